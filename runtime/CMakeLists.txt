@@ -1,0 +1,22 @@
+find_package(cereal REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+
+# The loader keeps its function pointers in a struct (--mx), so contexts share no global state.
+find_program(GLAD_PROGRAM glad REQUIRED)
+set(glad_dir ${CMAKE_CURRENT_BINARY_DIR}/glad)
+add_custom_command(
+  OUTPUT ${glad_dir}/src/gl.c ${glad_dir}/include/glad/gl.h
+  COMMAND ${GLAD_PROGRAM} --quiet --reproducible --api gl:core=4.3 --extensions= --out-path ${glad_dir} c --mx
+  VERBATIM)
+add_library(tp_glad STATIC ${glad_dir}/src/gl.c)
+target_include_directories(tp_glad SYSTEM PUBLIC ${glad_dir}/include)
+
+tensorpass_layer(model)
+tensorpass_layer(asset USES model LINKS cereal::cereal PkgConfig::xxhash)
+tensorpass_layer(ir USES model LINKS PkgConfig::xxhash)
+tensorpass_layer(ops USES model ir)
+tensorpass_layer(kernels USES model ir LINKS tp_shaders)
+tensorpass_layer(gl LINKS tp_glad)
+tensorpass_layer(graph USES gl)
+tensorpass_layer(compile USES model ir ops kernels gl graph)
+tensorpass_layer(execute USES model asset ir ops kernels gl graph compile)

@@ -1,0 +1,26 @@
+# tensorpass_layer(NAME [USES layer...] [LINKS target...])
+#
+# Makes the static library tp_NAME from the folder NAME below the current one. USES names the layers it may depend on;
+# an #include of any other layer stops the configuration.
+function(tensorpass_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.hpp)
+  add_library(tp_${name} STATIC ${sources})
+  set_target_properties(tp_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(tp_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  list(TRANSFORM arg_USES PREPEND tp_ OUTPUT_VARIABLE layers)
+  target_link_libraries(tp_${name} PUBLIC fmt::fmt ${layers} ${arg_LINKS})
+  tensorpass_check_includes("${sources}" "${name};${arg_USES}")
+endfunction()
+
+function(tensorpass_check_includes sources allowed)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} lines REGEX "^#include \"(runtime|editor|plugin)/")
+    foreach(line IN LISTS lines)
+      string(REGEX REPLACE "^#include \"[a-z]+/([a-z]+)/.*" "\\1" layer "${line}")
+      if(NOT layer IN_LIST allowed)
+        message(SEND_ERROR "${source} includes the layer '${layer}', but may use only: ${allowed}")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()

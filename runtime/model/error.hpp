@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tp {
+
+/// What kind of thing went wrong. The plugin reports each as a status code of its own.
+enum class Fault {
+    File,             ///< A file cannot be opened, read or written.
+    BadModel,         ///< A model or asset is damaged or contradicts itself.
+    Unsupported,      ///< Valid, but beyond Tensorpass, the device or a stated limit.
+    InvalidArgument,  ///< A call was made wrongly.
+    UnknownName,      ///< No input or output has that name.
+    Shape,            ///< Shapes or sizes do not fit.
+    Type,             ///< Element types do not fit.
+    MissingInput,     ///< An input's shape, data or binding is needed first.
+};
+
+/// A refusal. The message names the thing, what was found, what was expected and what to do.
+class Error : public std::runtime_error {
+public:
+    Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+    Fault fault() const { return fault_; }
+
+private:
+    Fault fault_;
+};
+
+template <typename... Args>
+[[noreturn]] void fail(Fault fault, fmt::format_string<Args...> format, Args&&... args) {
+    throw Error(fault, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// A user's text with control characters escaped, so that it cannot break a line or drive a terminal.
+std::string printable(std::string_view text);
+
+/// printable(), in single quotes.
+std::string quote(std::string_view text);
+
+}  // namespace tp

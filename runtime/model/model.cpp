@@ -1,0 +1,55 @@
+#include "runtime/model/model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/model/error.hpp"
+
+namespace tp {
+
+const AttributeValue* Operator::attribute(std::string_view attribute_name) const {
+    const auto found = std::ranges::find(attributes, attribute_name, &Attribute::name);
+    return found == attributes.end() ? nullptr : &found->value;
+}
+
+Array Model::initializer(TensorIndex index) const {
+    const Tensor& tensor = tensors[index];
+    return {tensor.type, fixed_shape(tensor).value(), blob.slice(tensor.offset, tensor.size)};
+}
+
+std::optional<Shape> fixed_shape(const Tensor& tensor) {
+    if (!tensor.shape) return std::nullopt;
+    Shape shape;
+    for (const Dimension& dimension : *tensor.shape) {
+        if (dimension.is_free()) return std::nullopt;
+        shape.push_back(dimension.size);
+    }
+    return shape;
+}
+
+std::string to_string(const std::vector<Dimension>& shape) {
+    if (shape.empty()) return "scalar";
+    std::vector<std::string> parts;
+    for (const Dimension& dimension : shape) {
+        const std::string symbol = dimension.symbol.empty() ? "?" : printable(dimension.symbol);
+        parts.push_back(dimension.is_free() ? symbol : std::to_string(dimension.size));
+    }
+    if (std::ranges::any_of(shape, &Dimension::is_free)) return fmt::format("[{}]", fmt::join(parts, ", "));
+    return fmt::format("{}", fmt::join(parts, "x"));
+}
+
+const char* to_string(TensorKind kind) {
+    static constexpr std::array kNames{"input", "output", "intermediate", "initializer", "empty"};
+    return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string describe(const Model& model, const Operator& op) {
+    const std::string type = printable(op.domain.empty() ? op.type : op.domain + "." + op.type);
+    if (!op.name.empty()) return type + " " + quote(op.name);
+    if (op.outputs.empty() || op.outputs[0] >= model.tensors.size()) return type;
+    return type + " writing " + quote(model.tensors[op.outputs[0]].name);
+}
+
+}  // namespace tp

@@ -1,0 +1,39 @@
+find_package(doctest REQUIRED)
+
+set(TENSORPASS_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+    "Folder of public models and conformance suites; tests that need it are skipped without it")
+
+add_library(tp_test_main STATIC support/main.cpp)
+target_link_libraries(tp_test_main PUBLIC doctest::doctest)
+target_include_directories(tp_test_main PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tp_test_main PUBLIC
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  TENSORPASS_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TENSORPASS_SHARED_DIR="${TENSORPASS_SHARED_DIR}")
+# Test bodies are long and run once, so optimising them only slows the build.
+target_compile_options(tp_test_main PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+
+# tensorpass_suite(target...): makes test_FOLDER from the current folder's sources, linked with the targets.
+# Cases in doctest's test suite "slow" become a test of their own with the label "slow", which the quick run leaves out.
+function(tensorpass_suite)
+  get_filename_component(name ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(test_${name} PRIVATE tp_test_main ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name} --test-suite-exclude=slow)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} slow REGEX "(TEST_SUITE|test_suite)\\(\"slow\"\\)")
+    if(slow)
+      add_test(NAME ${name}.slow COMMAND test_${name} --test-suite=slow)
+      set_tests_properties(${name}.slow PROPERTIES LABELS slow TIMEOUT 2400)
+      break()
+    endif()
+  endforeach()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
