@@ -1,0 +1,163 @@
+#include "runtime/model/file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <random>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace tp {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code last_error() {
+    return {errno, std::generic_category()};
+}
+
+[[noreturn]] void cannot_read(const fs::path& path, std::string_view reason) {
+    fail(Fault::File, "cannot read {}: {}; check the path and its permissions", quote_path(path), reason);
+}
+
+[[noreturn]] void cannot_write(const fs::path& path, std::string_view reason) {
+    fail(Fault::File, "cannot write {}: {}; name a file in a writable folder with free space", quote_path(path),
+         reason);
+}
+
+/// The standard streams cannot flush to the disk itself, without which a crash could keep a rename but not the data.
+std::error_code write_durably(const fs::path& path, std::span<const std::byte> bytes) {
+#ifdef _WIN32
+    std::FILE* file = _wfopen(path.c_str(), L"wb");
+    const auto sync = [&] { return _commit(_fileno(file)); };
+#else
+    std::FILE* file = std::fopen(path.c_str(), "wbx");
+    const auto sync = [&] { return fsync(fileno(file)); };
+#endif
+    if (!file) return last_error();
+    const bool written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
+    std::error_code error;
+    if (!written || std::fflush(file) != 0 || sync() != 0) error = last_error();
+    if (std::fclose(file) != 0 && !error) error = last_error();
+    return error;
+}
+
+}  // namespace
+
+fs::path path_from_utf8(std::string_view text) {
+    return std::u8string(text.begin(), text.end());
+}
+
+std::string to_utf8(const fs::path& path) {
+    const std::u8string text = path.generic_u8string();
+    return {text.begin(), text.end()};
+}
+
+std::string quote_path(const fs::path& path) {
+    return quote(to_utf8(path));
+}
+
+uint64_t regular_file_size(const fs::path& path) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error) cannot_read(path, error.message());
+    if (!fs::is_regular_file(status)) cannot_read(path, fs::is_directory(status) ? "it is a folder" : "it is no file");
+    const uint64_t size = fs::file_size(path, error);
+    if (error) cannot_read(path, error.message());
+    return size;
+}
+
+void read_file_range(const fs::path& path, uint64_t offset, std::span<std::byte> destination) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) cannot_read(path, last_error().message());
+    file.seekg(static_cast<std::streamoff>(offset));
+    if (!file.read(reinterpret_cast<char*>(destination.data()), static_cast<std::streamsize>(destination.size()))) {
+        cannot_read(path, fmt::format("it ends before byte {}", offset + destination.size()));
+    }
+}
+
+Bytes read_file(const fs::path& path, uint64_t limit) {
+    const uint64_t size = regular_file_size(path);
+    if (size > limit) {
+        fail(Fault::File, "{} has {} bytes, past the limit of {}; use a smaller file", quote_path(path), size, limit);
+    }
+    std::vector<std::byte> bytes(size);
+    read_file_range(path, 0, bytes);
+    return Bytes(std::move(bytes));
+}
+
+std::optional<std::string> identify_foreign_file(std::span<const std::byte> bytes) {
+    struct Signature {
+        size_t offset;
+        std::string_view magic;
+        const char* advice;
+    };
+    static constexpr const char* kWebPage = "a web page; download the raw model file instead";
+    static constexpr std::array kSignatures{
+        Signature{0, "version https://git-lfs", "a Git LFS pointer; fetch the real file with `git lfs pull`"},
+        Signature{0, "PK\x03\x04", "a zip archive, as a PyTorch checkpoint is; unpack it, or use torch.onnx.export"},
+        Signature{0, "\x80\x02", "a pickled PyTorch checkpoint; make an ONNX file of it with torch.onnx.export"},
+        Signature{4, "TFL3", "a TFLite model; make an ONNX file of it with tf2onnx"},
+        Signature{4, "ORTM", "an ONNX Runtime .ort model; use the .onnx file that it was made from"},
+        Signature{0, "\x89HDF", "an HDF5 file, as a Keras model is; make an ONNX file of it with tf2onnx"},
+        Signature{0, "GGUF", "a GGUF model; export the network to ONNX"},
+        Signature{8, "{\"", "a safetensors file, with weights but no graph; export the network to ONNX"},
+        Signature{0, "\x93NUMPY", "a NumPy array; name the model's file instead"},
+        Signature{0, "\x1f\x8b", "a gzip archive; unpack it first"},
+        Signature{0, "<!DOCTYPE", kWebPage},
+        Signature{0, "<!doctype", kWebPage},
+        Signature{0, "<html", kWebPage},
+    };
+    const std::string_view text = as_text(bytes);
+    if (text.empty()) return "the file is empty; copy or export it again";
+    for (const Signature& signature : kSignatures) {
+        if (text.substr(std::min(signature.offset, text.size())).starts_with(signature.magic)) {
+            return fmt::format("this is {}", signature.advice);
+        }
+    }
+    return std::nullopt;
+}
+
+StagedFile::StagedFile(const fs::path& path, std::span<const std::byte> bytes) {
+    std::error_code error;
+    std::error_code ignored;
+    path_ = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, error) : path;
+    if (error) cannot_write(path, error.message());
+    const fs::file_status existing = fs::status(path_, error);
+    if (!fs::status_known(existing)) cannot_write(path, error.message());
+    if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+        cannot_write(path, fs::is_directory(existing) ? "it is a folder" : "it is no regular file");
+    }
+    std::random_device random;
+    temporary_ = path_.parent_path() / fmt::format(".tensorpass-{:08x}{:08x}.tmp", random(), random());
+    error = write_durably(temporary_, bytes);
+    if (error) {
+        fs::remove(temporary_, ignored);
+        cannot_write(path, error.message());
+    }
+    if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), ignored);
+}
+
+StagedFile::~StagedFile() {
+    std::error_code ignored;
+    if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void StagedFile::commit() {
+    std::error_code error;
+    fs::rename(temporary_, path_, error);
+    if (error) cannot_write(path_, error.message());
+    temporary_.clear();
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+    StagedFile(path, bytes).commit();
+}
+
+}  // namespace tp

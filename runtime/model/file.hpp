@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/model/bytes.hpp"
+#include "runtime/model/error.hpp"
+
+// Whole files in and out. Failures are Fault::File, and name the file.
+namespace tp {
+
+constexpr uint64_t kMaxFileBytes = uint64_t{4} << 30;
+
+/// Tensorpass keeps paths as UTF-8 text on every system.
+std::filesystem::path path_from_utf8(std::string_view text);
+std::string to_utf8(const std::filesystem::path& path);
+std::string quote_path(const std::filesystem::path& path);
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The size of a regular file. Refuses anything else: a folder, a pipe, a device.
+uint64_t regular_file_size(const std::filesystem::path& path);
+
+/// Fills `destination` from `offset` on. Refuses a file that ends sooner.
+void read_file_range(const std::filesystem::path& path, uint64_t offset, std::span<std::byte> destination);
+
+/// Refuses a file larger than `limit` before reading any of it.
+Bytes read_file(const std::filesystem::path& path, uint64_t limit = kMaxFileBytes);
+
+/// If the bytes are of a kind that people mistake for a model, a sentence that says what they are and what to do.
+std::optional<std::string> identify_foreign_file(std::span<const std::byte> bytes);
+
+/// Calls `action`, and puts the file's name before the message of any refusal.
+template <typename Action>
+auto naming_file(const std::filesystem::path& path, Action action) {
+    try {
+        return action();
+    } catch (const Error& error) {
+        fail(error.fault(), "{}: {}", quote_path(path), error.what());
+    }
+}
+
+/// New contents for a file, flushed to disk under a temporary name beside it. The file itself is untouched until
+/// commit(), so several files can be staged first and replaced only if all of them could be written.
+class StagedFile {
+public:
+    StagedFile(const std::filesystem::path& path, std::span<const std::byte> bytes);
+    StagedFile(const StagedFile&) = delete;
+    StagedFile& operator=(const StagedFile&) = delete;
+    ~StagedFile();
+
+    /// Replaces the file in one step. A symbolic link is followed, and an existing file keeps its permissions.
+    void commit();
+
+private:
+    std::filesystem::path path_;
+    std::filesystem::path temporary_;
+};
+
+/// Atomic: `path` holds either what it held before or all of `bytes`.
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
+}  // namespace tp

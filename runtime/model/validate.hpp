@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runtime/model/model.hpp"
+
+namespace tp {
+
+/// How deeply subgraphs may nest below the main graph. It bounds every recursion over a model.
+constexpr int kMaxGraphDepth = 24;
+
+/// Refuses a model that contradicts itself, in time linear in its size. Later layers may then trust that:
+///  - every index is in range, and no rank is past kMaxRank;
+///  - the main graph's inputs are exactly the rows of kind Input, with distinct names and a declared element type;
+///  - an initializer has a fixed shape and lies inside the blob, and (for a supported type) its size is that of its
+///    elements; tensor attributes are initializers, and initializers are visible in every graph;
+///  - any other tensor is written once, before it is read, in the reader's graph or one around it;
+///  - no graph has an Empty row as an input or output, and an operator's attribute names are distinct;
+///  - subgraphs form a tree below the main graph, at most kMaxGraphDepth deep;
+///  - quantisation has as many scales and zero points as its kind and the shape call for.
+/// It does not know operators: how many inputs one takes, and of what type, is for lowering to check.
+void validate(const Model& model);
+
+}  // namespace tp
