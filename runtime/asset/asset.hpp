@@ -2,10 +2,18 @@
 
 #include <filesystem>
 
+#include "runtime/model/file.hpp"
 #include "runtime/model/model.hpp"
 
 // The .tpass file; docs/asset-format.md specifies it.
 namespace tp::asset {
+
+/// The first bytes of every asset. As in PNG, they show a transfer that dropped the high bit or changed line ends.
+inline constexpr std::string_view kMagic = "\x89TPASS\r\n";
+
+inline bool has_magic(const Bytes& file) {
+    return as_text(file.span()).starts_with(kMagic);
+}
 
 /// The same model always gives the same bytes.
 Bytes encode(const Model& model);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "runtime/model/model.hpp"
+
+// Shapes that the user sets for a model's inputs.
+namespace tp::importer {
+
+/// Reads "NAME=1x3xheightx?": each dimension is a number, a symbol, or "?" for free and unnamed. Commas may separate
+/// them instead, for symbols that hold an "x". "NAME=scalar" has rank 0.
+PinnedShape parse_pinned_shape(std::string_view text);
+
+/// The main graph's input of that name. A refusal lists the names there are.
+TensorIndex find_input(const Model& model, std::string_view name);
+
+/// Replaces the shapes of the named inputs, whether free or fixed, and records that in the import settings. A symbol
+/// that is replaced in one place is replaced wherever else it stands, unless the pins give it several values. If a
+/// fixed dimension changes, the extents declared for outputs and intermediates no longer hold, and become free.
+void pin_shapes(Model& model, const std::vector<PinnedShape>& pins);
+
+}  // namespace tp::importer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/model/array.hpp"
+
+// Cases in the layout of ONNX's own tests: a folder with model.onnx, test_data_set_N/input_K.pb and output_K.pb, and
+// perhaps case.json.
+namespace tp::importer {
+
+struct Tolerance {
+    /// If set, floats may differ by 1e-6 plus this share of the largest finite expected magnitude. Otherwise by
+    /// 1e-5 + 1e-3 |expected|, or for float16 by 1e-3 + 4e-3 |expected|.
+    std::optional<double> range;
+};
+
+struct DataSet {
+    std::string name;
+    /// In the graph's order.
+    std::vector<Array> inputs;
+    std::vector<Array> outputs;
+};
+
+struct TestCase {
+    std::filesystem::path model;
+    /// At least one, in the order of their numbers.
+    std::vector<DataSet> data_sets;
+    Tolerance tolerance;
+    /// Outputs, by index, whose values are random.
+    std::vector<size_t> skip_outputs;
+};
+
+/// The folders at or below `folder` that hold a model.onnx or a test_data_set_0, sorted. Refuses a missing folder.
+std::vector<std::filesystem::path> find_cases(const std::filesystem::path& folder);
+
+/// Reads the data sets and case.json, but not the model.
+TestCase load_case(const std::filesystem::path& folder);
+
+/// Says how `actual` differs, if it does. Type and shape must be equal, as must integers and booleans; floats must be
+/// within the tolerance, with NaN and infinities in the same places.
+std::optional<std::string> compare(const Array& actual, const Array& expected, const Tolerance& tolerance = {});
+
+}  // namespace tp::importer
