@@ -116,7 +116,9 @@ private:
 
 class Instance : public detail::Owner<tp_instance, tp_instance_destroy> {
 public:
-    explicit Instance(const Model& model) : Owner(model.context_) { call(tp_instance_create, model.handle(), &handle_); }
+    explicit Instance(const Model& model) : Owner(model.context_) {
+        call(tp_instance_create, model.handle(), &handle_);
+    }
 
     void set_shape(const char* input, const std::vector<int64_t>& dims) {
         call(tp_instance_set_shape, handle_, input, dims.data(), static_cast<uint32_t>(dims.size()));

@@ -10,10 +10,10 @@ extern "C" {
 #endif
 
 typedef enum tp_optimisation {
-    TP_OPTIMISE_FOLDING = 1, /* Work on constants is done once, on the CPU. */
-    TP_OPTIMISE_FUSION = 2,  /* Views and elementwise work join a neighbour's pass. */
-    TP_OPTIMISE_LAYOUT = 4,  /* Intermediates keep four channels to a vec4. */
-    TP_OPTIMISE_KERNELS = 8, /* Convolutions and matrix products use their tiled kernels. */
+    TP_OPTIMISE_FOLDING = 1,  /* Work on constants is done once, on the CPU. */
+    TP_OPTIMISE_FUSION = 2,   /* Views and elementwise work join a neighbour's pass. */
+    TP_OPTIMISE_LAYOUT = 4,   /* Intermediates keep four channels to a vec4. */
+    TP_OPTIMISE_KERNELS = 8,  /* Convolutions and matrix products use their tiled kernels. */
     TP_OPTIMISE_ALIASING = 16 /* Intermediates that are not alive together share memory. */
 } tp_optimisation;
 

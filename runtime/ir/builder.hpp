@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/ir/evaluator.hpp"
+#include "runtime/ir/program.hpp"
+
+namespace tp::ir {
+
+/// No primitive reads more values than this, so that any one fits the eight storage blocks of OpenGL 4.3. Longer lists
+/// (Sum, Concat) are built as chains or trees, which fusion merges again where it can.
+constexpr size_t kMaxOperands = 7;
+
+/// Appends primitives to a program. Shapes and types that do not fit are refused with Fault::Shape and Fault::Type, in
+/// words that read well after an operator's name.
+class Builder {
+public:
+    Builder() = default;
+    Builder(const Builder&) = delete;
+    Builder& operator=(const Builder&) = delete;
+
+    /// The operator that later primitives are attributed to.
+    void set_source(int source) { source_ = source; }
+
+    /// Names a value, unless it has a name.
+    void name(const Value& value, const std::string& name);
+
+    Value input(const std::string& name, ElementType type, Shape shape, std::optional<Array> values = std::nullopt);
+    Value constant(Array values);
+
+    /// See views.hpp for the usual ones.
+    Value view(ElementType type, Shape shape, std::vector<Region> regions);
+
+    /// The result has the type of the expression.
+    Value map(Shape shape, const std::function<Expr(const Coords& at)>& body);
+
+    /// A map over the broadcast of the inputs' shapes, given their elements.
+    Value elementwise(const std::vector<Value>& inputs, const std::function<Expr(const std::vector<Expr>& x)>& body);
+
+    /// `over` has a coordinate for each of `extents`. Floats are summed in at least float32.
+    Value reduce(Op op, Shape shape, Shape extents,
+                 const std::function<Expr(const Coords& at, const Coords& over)>& body);
+
+    /// Both have rank 2 or more; batch axes broadcast.
+    Value matmul(const Value& a, const Value& b);
+
+    /// `spatial` is the result's spatial extents. Pads may be negative.
+    Value conv(const Value& input, const Value& weights, const Shape& spatial, ConvGeometry geometry);
+
+    /// Appends any primitive as it is.
+    Value add(ElementType type, Shape shape, Primitive primitive);
+
+    /// True if the value follows from constants alone, and not from any input's data.
+    bool is_constant(const Value& value) const { return constant_[value.id]; }
+
+    /// The values, worked out on the CPU: for those that decide a shape. The program then holds only for the inputs'
+    /// values that were read; if one was not given, Fault::MissingInput names it.
+    Array host(const Value& value);
+
+    const Program& program() const { return program_; }
+    Program finish(const std::vector<Value>& outputs);
+
+private:
+    Program program_;
+    Evaluator evaluator_{program_};
+    std::vector<bool> constant_;
+    std::vector<bool> on_host_;
+    int source_ = kNoOperator;
+};
+
+/// NumPy's rule.
+Shape broadcast(const Shape& a, const Shape& b);
+
+}  // namespace tp::ir

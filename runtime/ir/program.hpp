@@ -1,0 +1,131 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/ir/index.hpp"
+#include "runtime/model/array.hpp"
+
+// A model for concrete shapes, as a list of primitives that each define one value.
+namespace tp::ir {
+
+using ValueId = uint32_t;
+
+/// A logical tensor. Where and how it is stored is the planner's business.
+struct Value {
+    ValueId id = 0;
+    ElementType type = ElementType::Float32;
+    Shape shape;
+
+    int rank() const { return static_cast<int>(shape.size()); }
+    int64_t count() const { return element_count(shape); }
+};
+
+/// One element. Coordinates out of range give an unspecified element of the same tensor.
+Expr load(const Value& value, const Coords& coords);
+
+/// The element that NumPy's broadcasting pairs with `coords`, which may have more axes than the value.
+Expr load_broadcast(const Value& value, const Coords& coords);
+
+struct Input {
+    /// Known on the host too, if the caller gave it.
+    std::optional<Array> values;
+    /// Lowering read `values`, so the program holds only for them.
+    bool consulted = false;
+};
+
+struct Constant {
+    Array values;
+};
+
+/// For each position r in `size`, the target's element at target_offset + r . target_strides is the source's at
+/// source_offset + r . source_strides. Positions are row-major. Each target stride divides the one before it, so the
+/// target is a box in some reshaping of the result; source strides are free, and may be zero or negative.
+struct Region {
+    ValueId source = 0;
+    Shape size;
+    int64_t source_offset = 0;
+    Shape source_strides;
+    int64_t target_offset = 0;
+    Shape target_strides;
+};
+
+/// Data movement. Regions do not overlap, and elements outside them all are zero.
+struct View {
+    std::vector<Region> regions;
+};
+
+/// Each element is `body`, whose variables are its coordinates.
+struct Map {
+    Expr body;
+};
+
+/// Each element combines `body` over all of `extents`. The variables are the element's coordinates, then one for each
+/// extent. `op` is Add, Mul, Min or Max.
+struct Reduce {
+    Op op = Op::Add;
+    Shape extents;
+    Expr body;
+};
+
+/// `a` is [batch..., M, K]. `b` is [K, N], or has the same batch axes.
+struct MatMul {
+    ValueId a = 0;
+    ValueId b = 0;
+};
+
+/// One entry for each spatial axis. Padding at the far end follows from the result's shape.
+struct ConvGeometry {
+    Shape strides;
+    Shape dilations;
+    Shape pads_begin;
+    int64_t groups = 1;
+    bool transposed = false;
+};
+
+/// `input` is [N, C, spatial...]. `weights` is [M, C / groups, kernel...], or [C, M / groups, kernel...] if transposed.
+struct Conv {
+    ValueId input = 0;
+    ValueId weights = 0;
+    ConvGeometry geometry;
+};
+
+using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv>;
+
+constexpr int kNoOperator = -1;
+
+struct Definition {
+    Value value;
+    Primitive primitive;
+    /// The main graph's operator that it came from.
+    int source = kNoOperator;
+    /// The model's name for the value, if it has one.
+    std::string name;
+};
+
+struct Program {
+    /// Indexed by ValueId; each follows those it reads.
+    std::vector<Definition> definitions;
+    std::vector<ValueId> inputs;
+    std::vector<ValueId> outputs;
+
+    const Value& value(ValueId id) const { return definitions[id].value; }
+};
+
+/// The values read, each once.
+std::vector<ValueId> operands(const Expr& expr);
+std::vector<ValueId> operands(const Primitive& primitive);
+
+/// For each value, whether one of `roots` is it or depends on it.
+std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& roots);
+
+/// The value that a reduction starts from.
+Expr identity(Op op, ElementType type);
+
+/// Of convolutions and matrix products, by the direct algorithm.
+int64_t multiply_adds(const Program& program, const Definition& definition);
+int64_t multiply_adds(const Program& program);
+
+}  // namespace tp::ir
