@@ -1,0 +1,101 @@
+#include "runtime/asset/asset.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "runtime/asset/properties.hpp"
+#include "runtime/model/validate.hpp"
+
+namespace tp::asset {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the checksum and the blob are stored as memory holds them");
+
+constexpr uint32_t kVersion = 1;
+constexpr size_t kArchiveOffset = kMagic.size() + sizeof(uint64_t);
+constexpr int64_t kBlobAlignment = 64;
+
+/// Covers all that follows the checksum itself. The magic before it is compared exactly.
+uint64_t checksum(std::span<const std::byte> file) {
+    return XXH3_64bits(file.data() + kArchiveOffset, file.size() - kArchiveOffset);
+}
+
+size_t blob_offset(size_t archive_size) {
+    return round_up(static_cast<int64_t>(kArchiveOffset + archive_size), kBlobAlignment);
+}
+
+void check_envelope(const Bytes& file) {
+    if (!has_magic(file)) {
+        fail(Fault::BadModel, "{}",
+             identify_foreign_file(file.span())
+                 .value_or("this is not a Tensorpass asset, or its start is damaged; make one from an ONNX file with "
+                           "`tensorpass import`"));
+    }
+    const bool has_archive = file.size() > kArchiveOffset;
+    uint64_t stored = 0;
+    if (has_archive) std::memcpy(&stored, file.data() + kMagic.size(), sizeof(stored));
+    if (!has_archive || stored != checksum(file.span())) {
+        fail(
+            Fault::BadModel,
+            "the checksum does not match the asset's {} bytes, so it was truncated or altered; copy or import it again",
+            file.size());
+    }
+}
+
+}  // namespace
+
+Bytes encode(const Model& model) {
+    Writer writer;
+    writer.numbers(kVersion, static_cast<uint64_t>(model.blob.size()));
+    writer.sized(model);
+    const std::string_view archive = writer.written();
+    const size_t offset = blob_offset(archive.size());
+    if (offset + model.blob.size() > kMaxFileBytes) {
+        fail(Fault::Unsupported, "the asset would take {} bytes, past the limit of {}; use a smaller model",
+             offset + model.blob.size(), kMaxFileBytes);
+    }
+    std::vector<std::byte> file(offset + model.blob.size());
+    std::memcpy(file.data(), kMagic.data(), kMagic.size());
+    std::memcpy(file.data() + kArchiveOffset, archive.data(), archive.size());
+    std::ranges::copy(model.blob.span(), file.data() + offset);
+    const uint64_t sum = checksum(file);
+    std::memcpy(file.data() + kMagic.size(), &sum, sizeof(sum));
+    return Bytes(std::move(file));
+}
+
+Model decode(const Bytes& file) {
+    check_envelope(file);
+    const std::string_view archive = as_text(file.span()).substr(kArchiveOffset);
+    if (archive[0] != 1) malformed("it is not little-endian");
+    Reader reader(archive);
+    if (const auto version = reader.number<uint32_t>(); version != kVersion) {
+        fail(Fault::Unsupported,
+             "the asset has format version {}, and this Tensorpass reads version {}; update Tensorpass, or import the "
+             "model again with this version",
+             version, kVersion);
+    }
+    const auto blob_size = reader.number<uint64_t>();
+    Model model;
+    reader.sized(model);
+    const size_t offset = blob_offset(reader.position());
+    if (offset > file.size() || blob_size != file.size() - offset) {
+        malformed(fmt::format("{} bytes of tensor data at offset {} do not end the file", blob_size, offset));
+    }
+    model.blob = file.slice(offset, blob_size);
+    validate(model);
+    return model;
+}
+
+Model load(const std::filesystem::path& path) {
+    const Bytes file = read_file(path);
+    return naming_file(path, [&] { return decode(file); });
+}
+
+void save(const Model& model, const std::filesystem::path& path) {
+    write_file(path, encode(model).span());
+}
+
+}  // namespace tp::asset

@@ -1,0 +1,270 @@
+#pragma once
+
+#include <cereal/archives/portable_binary.hpp>
+#include <sstream>
+#include <utility>
+
+#include "runtime/asset/schema.hpp"
+#include "runtime/model/file.hpp"
+
+// Tagged properties over cereal's portable binary archive. Only numbers and raw bytes go through cereal: its containers
+// would allocate whatever length a file claims.
+namespace tp::asset {
+
+/// A property's type. A list's is its items' with kListBit set.
+enum TypeCode : uint8_t { kInteger = 1, kFloat, kText, kRecord, kTensorRef, kGraphRef, kListBit = 0x80 };
+
+constexpr uint8_t kRequiredFlag = 1;
+
+/// A record or text of four bytes in a list takes up to fifty times that in memory, so their number is limited.
+constexpr size_t kMaxListItems = size_t{1} << 22;
+
+template <typename T>
+constexpr uint8_t kTypeCode = std::is_integral_v<T> || std::is_enum_v<T> ? kInteger : kRecord;
+template <>
+inline constexpr uint8_t kTypeCode<float> = kFloat;
+template <>
+inline constexpr uint8_t kTypeCode<std::string> = kText;
+template <>
+inline constexpr uint8_t kTypeCode<TensorRef> = kTensorRef;
+template <>
+inline constexpr uint8_t kTypeCode<GraphRef> = kGraphRef;
+template <typename T>
+inline constexpr uint8_t kTypeCode<std::vector<T>> = kTypeCode<T> | kListBit;
+template <typename T>
+inline constexpr uint8_t kTypeCode<std::optional<T>> = kTypeCode<T>;
+
+/// In a list, such an item is preceded by its length.
+template <typename T>
+constexpr bool kVariesInSize = kTypeCode<T> == kText || kTypeCode<T> == kRecord;
+
+template <typename Record, typename Action>
+void for_each_property(Action action) {
+    std::apply([&](const auto&... property) { (action(property), ...); }, kSchema<Record>);
+}
+
+inline void count_list_item(size_t& count) {
+    if (++count > kMaxListItems) {
+        fail(Fault::Unsupported, "the model is past the limit of {} tensors, dimensions, operators and attributes",
+             kMaxListItems);
+    }
+}
+
+[[noreturn]] inline void malformed(std::string_view what) {
+    fail(Fault::BadModel, "the asset is malformed: {}; import the model again", what);
+}
+
+class Writer {
+public:
+    template <typename... Numbers>
+    void numbers(Numbers... values) {
+        archive_(values...);
+    }
+
+    /// A value, preceded by its length.
+    template <typename T>
+    void sized(const T& value) {
+        const std::streamoff start = stream_.tellp();
+        archive_(uint32_t{0});
+        payload(value);
+        const std::streamoff end = stream_.tellp();
+        stream_.seekp(start);
+        archive_(static_cast<uint32_t>(end - start - sizeof(uint32_t)));
+        stream_.seekp(end);
+    }
+
+    std::string_view written() const { return stream_.view(); }
+
+private:
+    template <typename T>
+    void property(std::string_view name, bool is_required, const T& value) {
+        archive_(static_cast<uint8_t>(name.size()), cereal::binary_data(name.data(), name.size()));
+        archive_(kTypeCode<T>, static_cast<uint8_t>(is_required ? kRequiredFlag : 0));
+        sized(value);
+    }
+
+    void property(std::string_view name, bool is_required, const AttributeValue& value) {
+        std::visit([&](const auto& held) { this->property(name, is_required, held); }, value);
+    }
+
+    template <typename T>
+    void payload(const T& value) {
+        if constexpr (kTypeCode<T> == kInteger) {
+            archive_(static_cast<int64_t>(value));
+        } else if constexpr (kTypeCode<T> == kRecord) {
+            const T defaults{};
+            for_each_property<T>([&](const auto& entry) {
+                if (value.*entry.member == defaults.*entry.member) return;
+                this->property(entry.name, entry.required, value.*entry.member);
+            });
+        } else {
+            payload(value.index);
+        }
+    }
+
+    void payload(float value) { archive_(value); }
+    void payload(const std::string& text) { archive_(cereal::binary_data(text.data(), text.size())); }
+
+    template <typename T>
+    void payload(const std::optional<T>& value) {
+        payload(*value);
+    }
+
+    template <typename T>
+    void payload(const std::vector<T>& items) {
+        for (const T& item : items) {
+            if constexpr (kVariesInSize<T>) {
+                count_list_item(list_items_);
+                sized(item);
+            } else {
+                payload(item);
+            }
+        }
+    }
+
+    std::ostringstream stream_;
+    cereal::PortableBinaryOutputArchive archive_{stream_, cereal::PortableBinaryOutputArchive::Options::LittleEndian()};
+    size_t list_items_ = 0;
+};
+
+/// Every read is held to the end of the innermost payload, which was itself checked against the one around it.
+class Reader : private std::streambuf {
+public:
+    /// `bytes` must not be empty, and must outlive the reader.
+    explicit Reader(std::string_view bytes) : stream_(attach(bytes)), archive_(stream_) {}
+
+    template <typename T>
+    T number() {
+        require(sizeof(T));
+        T value{};
+        archive_(value);
+        return value;
+    }
+
+    /// A value, preceded by its length.
+    template <typename T>
+    void sized(T& value) {
+        within_length([&] { payload(value); });
+    }
+
+    size_t position() const { return gptr() - eback(); }
+
+private:
+    std::streambuf* attach(std::string_view bytes) {
+        char* first = const_cast<char*>(bytes.data());  // A get area is only read.
+        setg(first, first, first + bytes.size());
+        return this;
+    }
+
+    size_t remaining() const { return egptr() - gptr(); }
+
+    void require(size_t size) const {
+        if (size > remaining()) malformed(fmt::format("{} bytes are claimed where {} are left", size, remaining()));
+    }
+
+    std::string_view take(size_t size) {
+        require(size);
+        const std::string_view bytes(gptr(), size);
+        setg(eback(), gptr() + size, egptr());
+        return bytes;
+    }
+
+    /// Reads a length, and has `read` consume exactly that many bytes.
+    template <typename Read>
+    void within_length(Read read) {
+        const auto length = number<uint32_t>();
+        require(length);
+        char* const outer_end = egptr();
+        setg(eback(), gptr(), gptr() + length);
+        read();
+        if (remaining() > 0) malformed("a property is longer than its value");
+        setg(eback(), gptr(), outer_end);
+    }
+
+    template <typename Record>
+    void property(Record& record, uint64_t& seen) {
+        const std::string_view name = take(number<uint8_t>());
+        const auto type = number<uint8_t>();
+        const auto flags = number<uint8_t>();
+        within_length([&] {
+            bool known = false;
+            uint64_t bit = 1;
+            for_each_property<Record>([&](const auto& entry) {
+                if (entry.name == name) {
+                    if (seen & bit) malformed("the property " + quote(name) + " is repeated");
+                    if (!this->payload_of_type(type, record.*entry.member)) refuse_type(name, type);
+                    seen |= bit;
+                    known = true;
+                }
+                bit <<= 1;
+            });
+            if (!known) skip(name, flags);
+        });
+    }
+
+    void skip(std::string_view name, uint8_t flags) {
+        if (flags & kRequiredFlag) {
+            fail(
+                Fault::Unsupported,
+                "the asset requires the property {}, which this Tensorpass does not know; update Tensorpass, or import "
+                "the model again with this version",
+                quote(name));
+        }
+        take(remaining());
+    }
+
+    [[noreturn]] static void refuse_type(std::string_view name, uint8_t type) {
+        fail(Fault::Unsupported, "the property {} has the unexpected type {}; import the model again with this version",
+             quote(name), type);
+    }
+
+    template <typename T>
+    bool payload_of_type(uint8_t type, T& value) {
+        if (type == kTypeCode<T>) payload(value);
+        return type == kTypeCode<T>;
+    }
+
+    template <typename... Ts>
+    bool payload_of_type(uint8_t type, std::variant<Ts...>& value) {
+        return ((type == kTypeCode<Ts> && payload_of_type(type, value.template emplace<Ts>())) || ...);
+    }
+
+    template <typename T>
+    void payload(T& value) {
+        if constexpr (kTypeCode<T> == kInteger) {
+            const auto stored = number<int64_t>();
+            value = static_cast<T>(stored);
+            if (static_cast<int64_t>(value) != stored) malformed(fmt::format("the number {} is out of range", stored));
+        } else if constexpr (kTypeCode<T> == kRecord) {
+            for (uint64_t seen = 0; remaining() > 0;) property(value, seen);
+        } else {
+            payload(value.index);
+        }
+    }
+
+    void payload(float& value) { value = number<float>(); }
+    void payload(std::string& text) { text = take(remaining()); }
+
+    template <typename T>
+    void payload(std::optional<T>& value) {
+        payload(value.emplace());
+    }
+
+    template <typename T>
+    void payload(std::vector<T>& items) {
+        while (remaining() > 0) {
+            if constexpr (kVariesInSize<T>) {
+                count_list_item(list_items_);
+                sized(items.emplace_back());
+            } else {
+                payload(items.emplace_back());
+            }
+        }
+    }
+
+    std::istream stream_;
+    cereal::PortableBinaryInputArchive archive_;
+    size_t list_items_ = 0;
+};
+
+}  // namespace tp::asset

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <string_view>
+#include <tuple>
+
+#include "runtime/model/model.hpp"
+
+// The properties of each record. A line here serves both the reader and the writer; docs/asset-format.md lists them
+// too.
+namespace tp::asset {
+
+/// A value equal to that of a default-made record is not written, and a missing one is read as that. So the defaults
+/// in model.hpp are part of the format.
+template <typename Record, typename Value>
+struct Property {
+    std::string_view name;
+    Value Record::*member;
+    /// Whether a reader that does not know this property must refuse the file: set it if skipping would change results.
+    bool required;
+};
+
+template <typename Record, typename Value>
+constexpr Property<Record, Value> optional(std::string_view name, Value Record::*member) {
+    return {name, member, false};
+}
+
+template <typename Record, typename Value>
+constexpr Property<Record, Value> required(std::string_view name, Value Record::*member) {
+    return {name, member, true};
+}
+
+template <typename Record>
+constexpr auto kSchema = nullptr;
+
+// clang-format off
+template <> inline constexpr auto kSchema<Dimension> = std::tuple{
+    required("size", &Dimension::size),
+    optional("symbol", &Dimension::symbol),
+};
+
+template <> inline constexpr auto kSchema<Quantisation> = std::tuple{
+    required("kind", &Quantisation::kind),
+    required("scales", &Quantisation::scales),
+    required("zero_points", &Quantisation::zero_points),
+    required("axis", &Quantisation::axis),
+    required("block_size", &Quantisation::block_size),
+    optional("real_min", &Quantisation::real_min),
+    optional("real_max", &Quantisation::real_max),
+};
+
+template <> inline constexpr auto kSchema<Tensor> = std::tuple{
+    required("name", &Tensor::name),
+    required("kind", &Tensor::kind),
+    required("type", &Tensor::type),
+    required("shape", &Tensor::shape),
+    optional("layout", &Tensor::layout),
+    required("quantisation", &Tensor::quantisation),
+    required("offset", &Tensor::offset),
+    required("size", &Tensor::size),
+};
+
+template <> inline constexpr auto kSchema<Attribute> = std::tuple{
+    required("name", &Attribute::name),
+    required("value", &Attribute::value),
+};
+
+template <> inline constexpr auto kSchema<Operator> = std::tuple{
+    optional("name", &Operator::name),
+    required("type", &Operator::type),
+    required("domain", &Operator::domain),
+    required("version", &Operator::version),
+    required("inputs", &Operator::inputs),
+    required("outputs", &Operator::outputs),
+    required("attributes", &Operator::attributes),
+};
+
+template <> inline constexpr auto kSchema<Graph> = std::tuple{
+    optional("name", &Graph::name),
+    required("inputs", &Graph::inputs),
+    required("outputs", &Graph::outputs),
+    required("operators", &Graph::operators),
+};
+
+template <> inline constexpr auto kSchema<PinnedShape> = std::tuple{
+    optional("input", &PinnedShape::input),
+    optional("shape", &PinnedShape::shape),
+};
+
+template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
+    optional("source_path", &ImportSettings::source_path),
+    optional("source_hash", &ImportSettings::source_hash),
+    optional("pinned_shapes", &ImportSettings::pinned_shapes),
+};
+
+template <> inline constexpr auto kSchema<Model> = std::tuple{
+    required("tensors", &Model::tensors),
+    required("graphs", &Model::graphs),
+    optional("settings", &Model::settings),
+};
+// clang-format on
+
+}  // namespace tp::asset

@@ -1,0 +1,80 @@
+#include "runtime/model/validate.hpp"
+
+#include <cmath>
+
+#include "tests/asset/sample_model.hpp"
+#include "tests/support/scratch.hpp"
+
+using namespace tp;
+using namespace tp::test;
+
+namespace {
+
+void refused(const char* text, void (*damage)(Model&), Fault fault = Fault::BadModel) {
+    Model model = sample_model();
+    damage(model);
+    check_refused(fault, text, [&] { validate(model); });
+}
+
+Operator& mix(Model& model) {
+    return model.graphs[0].operators[0];
+}
+
+Model nested(uint32_t depth) {
+    Model model;
+    model.graphs.resize(depth + 1);
+    for (uint32_t i = 0; i < depth; ++i)
+        model.graphs[i].operators = {{"", "If", "", 1, {}, {}, {{"g", GraphRef{i + 1}}}}};
+    return model;
+}
+
+}  // namespace
+
+TEST_CASE("the tensor table is checked") {
+    CHECK_NOTHROW(validate(sample_model()));
+    refused("unknown kind", [](Model& m) { m.tensors[kSum].kind = static_cast<TensorKind>(5); });
+    refused("unknown layout", [](Model& m) { m.tensors[kSum].layout = static_cast<TensorLayout>(3); });
+    refused("no element type", [](Model& m) { m.tensors[kInput].type = ElementType::Undefined; });
+    refused("extent -2", [](Model& m) { m.tensors[kSum].shape = {{{-2, ""}}}; });
+    refused(
+        "rank 9", [](Model& m) { m.tensors[kSum].shape->resize(9); }, Fault::Unsupported);
+    refused("no fixed shape", [](Model& m) { m.tensors[kWeights].shape->front() = {}; });
+    refused("outside", [](Model& m) { m.tensors[kWeights].offset = UINT64_MAX - 1; });
+    refused("takes 16", [](Model& m) { m.tensors[kWeights].type = ElementType::Float32; });
+    refused("only an initializer", [](Model& m) { m.tensors[kSum].size = 1; });
+    refused("does not list the input", [](Model& m) { m.tensors.push_back(m.tensors[kInput]); });
+    refused("marked as an intermediate", [](Model& m) { m.graphs[0].outputs.push_back(kSum); });
+}
+
+TEST_CASE("quantisation is checked") {
+    refused("needs 2", [](Model& m) { m.tensors[kWeights].quantisation.scales.push_back(1); });
+    refused("1 zero points", [](Model& m) { m.tensors[kWeights].quantisation.zero_points.pop_back(); });
+    refused("axis 2", [](Model& m) { m.tensors[kWeights].quantisation.axis = 2; });
+    refused("not finite", [](Model& m) { m.tensors[kWeights].quantisation.scales[0] = NAN; });
+    refused("blocks of 0", [](Model& m) { m.tensors[kWeights].quantisation.kind = Quantisation::Kind::PerBlock; });
+    refused("needs 4", [](Model& m) {
+        m.tensors[kWeights].quantisation.kind = Quantisation::Kind::PerBlock;
+        m.tensors[kWeights].quantisation.block_size = 1;
+    });
+}
+
+TEST_CASE("data flow is checked") {
+    refused("tensor 99", [](Model& m) { mix(m).inputs[0] = 99; });
+    refused("tensor 99", [](Model& m) { mix(m).outputs[0] = 99; });
+    refused("written twice", [](Model& m) { mix(m).outputs[1] = kSum; });
+    refused("writes the initializer", [](Model& m) { mix(m).outputs[1] = kWeights; });
+    refused("reads 'sum'", [](Model& m) { std::swap(m.graphs[0].operators[0], m.graphs[0].operators[1]); });
+    refused("'int' twice", [](Model& m) { mix(m).attributes[1].name = "int"; });
+    refused("with no data", [](Model& m) { mix(m).attributes[0].value = TensorRef{kInput}; });
+    refused("nothing writes the output", [](Model& m) { m.graphs[0].outputs.push_back(kOmitted); });
+}
+
+TEST_CASE("subgraphs form a tree, and see only the graphs around them") {
+    refused("nothing writes the output 'in then'", [](Model& m) { m.graphs[2].outputs = {kInThen}; });
+    refused("reads 'output'", [](Model& m) { m.graphs[1].operators[0].inputs = {kOutput}; });
+    refused("inside itself", [](Model& m) { mix(m).attributes[0].value = GraphRef{0}; });
+    refused("graph 7", [](Model& m) { mix(m).attributes[0].value = GraphRef{7}; });
+    refused("belongs to no operator", [](Model& m) { m.graphs.emplace_back(); });
+    CHECK_NOTHROW(validate(nested(kMaxGraphDepth)));
+    check_refused(Fault::Unsupported, "nest past", [] { validate(nested(100000)); });
+}
