@@ -56,6 +56,12 @@ bool note_replacements(const Tensor& input, const PinnedShape& pin, Replacements
 
 }  // namespace
 
+std::vector<Dimension> fixed_dimensions(const Shape& shape) {
+    std::vector<Dimension> dimensions;
+    for (const int64_t extent : shape) dimensions.push_back({extent, ""});
+    return dimensions;
+}
+
 PinnedShape parse_pinned_shape(std::string_view text) {
     // A name may hold '=', and a shape may not.
     const size_t equals = text.rfind('=');

@@ -8,6 +8,9 @@
 // Shapes that the user sets for a model's inputs.
 namespace tp::importer {
 
+/// The inverse of fixed_shape().
+std::vector<Dimension> fixed_dimensions(const Shape& shape);
+
 /// Reads "NAME=1x3xheightx?": each dimension is a number, a symbol, or "?" for free and unnamed. Commas may separate
 /// them instead, for symbols that hold an "x". "NAME=scalar" has rank 0.
 PinnedShape parse_pinned_shape(std::string_view text);

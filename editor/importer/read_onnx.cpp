@@ -154,7 +154,7 @@ private:
         const TensorIndex index = add_tensor(name, TensorKind::Initializer);
         Tensor& tensor = model_.tensors[index];
         tensor.type = array.type;
-        tensor.shape = convert_each(array.shape, [](int64_t extent) { return Dimension{extent, ""}; });
+        tensor.shape = fixed_dimensions(array.shape);
         tensor.offset = round_up(static_cast<int64_t>(blob_size_), kTensorAlignment);
         tensor.size = array.bytes.size();
         blob_size_ = tensor.offset + tensor.size;

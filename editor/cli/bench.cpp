@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "editor/cli/commands.hpp"
+#include "editor/cli/json.hpp"
+#include "editor/cli/session.hpp"
+
+namespace tp::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Untimed runs after the first, which let the driver finish its lazy work.
+constexpr int kWarmUpRuns = 2;
+
+double milliseconds_since(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// Floats from 0 to 1 and any bytes; wider integers are often indices, so they are 0 or 1. The standard fixes the
+/// engine's sequence but not a distribution's, so none is used.
+Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
+    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
+    std::vector<double> values(element_count(shape));
+    for (double& value : values) {
+        const auto bits = static_cast<uint32_t>(random());
+        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
+    }
+    return Array::from_doubles(type, shape, values);
+}
+
+struct Times {
+    double first_result = 0;
+    /// Ascending.
+    std::vector<double> runs;
+
+    double median() const { return (runs[(runs.size() - 1) / 2] + runs[runs.size() / 2]) / 2; }
+    double p90() const { return runs[ceil_div(std::ssize(runs) * 9, 10) - 1]; }
+};
+
+std::vector<double> time_runs(Session& session, const std::vector<Array>& inputs, int count) {
+    for (int run = 0; run < kWarmUpRuns; ++run) session.run(inputs);
+    std::vector<double> times(count);
+    for (double& time : times) {
+        const Clock::time_point start = Clock::now();
+        session.run(inputs);
+        time = milliseconds_since(start);
+    }
+    std::ranges::sort(times);
+    return times;
+}
+
+Json to_json(const Times& times, const tp_context_info& driver) {
+    return {{"median_ms", times.median()},           {"min_ms", times.runs.front()},    {"p90_ms", times.p90()},
+            {"first_result_ms", times.first_result}, {"runs", times.runs.size()},       {"warm_up_runs", kWarmUpRuns},
+            {"renderer", driver.renderer},           {"software", driver.software != 0}};
+}
+
+void print_text(const Json& summary) {
+    for (const auto& item : summary.items()) {
+        const Json& value = item.value();
+        const std::string text = value.is_number_float() ? fmt::format("{:.3f}", value.get<double>())
+                                 : value.is_string()     ? value.get<std::string>()
+                                                         : value.dump();
+        fmt::print("{:<16} {}\n", item.key(), text);
+    }
+}
+
+}  // namespace
+
+void bench_command(const Arguments& arguments) {
+    const ModelFile file = load_model(arguments.model, arguments.shapes);
+    InputShapes settled = settle_shapes(file.model);
+    std::mt19937 random;
+    std::vector<Array> inputs;
+    Json shapes = Json::array();
+    for (size_t i = 0; i < settled.shapes.size(); ++i) {
+        const Tensor& input = file.model.tensors[file.model.main().inputs[i]];
+        inputs.push_back(seeded_array(input.type, settled.shapes[i], random));
+        shapes.push_back({{"name", input.name}, {"shape", settled.shapes[i]}});
+    }
+
+    const Device device(arguments.minimal_device);
+    const Clock::time_point start = Clock::now();
+    Session session(device.context, file, arguments.plan);
+    session.run(inputs);
+    Times times{milliseconds_since(start)};
+    times.runs = time_runs(session, inputs, arguments.runs);
+
+    const tp_context_info driver = device.context.info();
+    if (driver.software)
+        settled.notes.emplace_back("this driver runs shaders on the CPU, so these are not a GPU's times");
+    const std::string passes =
+        arguments.passes ? session.report(TP_REPORT_TIMES | (arguments.json ? TP_REPORT_JSON : 0)) : "";
+    Json summary = to_json(times, driver);
+    if (arguments.json) {
+        summary["inputs"] = shapes;
+        summary["notes"] = settled.notes;
+        if (arguments.passes) summary["plan"] = Json::parse(passes);
+        print_json(summary);
+        return;
+    }
+    fmt::print("{}", passes);
+    print_text(summary);
+    for (const std::string& note : settled.notes) fmt::print("note: {}\n", note);
+}
+
+}  // namespace tp::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "editor/cli/plan_options.hpp"
+#include "runtime/model/model.hpp"
+
+// The commands, one file each; docs/command-line.md describes them. Each prints its result, or throws its refusal.
+namespace tp::cli {
+
+/// What the command line said. Each command reads the fields for its own flags.
+struct Arguments {
+    std::filesystem::path model;
+    /// The asset for `import`, the folder for `run`.
+    std::filesystem::path output;
+    std::vector<PinnedShape> shapes;
+    /// Each is "FILE" or "NAME=FILE".
+    std::vector<std::string> inputs;
+    std::vector<std::string> cases;
+    int runs = 20;
+    bool json = false;
+    bool glsl = false;
+    bool primitives = false;
+    bool passes = false;
+    bool minimal_device = false;
+    PlanOptions plan;
+};
+
+void import_command(const Arguments& arguments);
+void info_command(const Arguments& arguments);
+void plan_command(const Arguments& arguments);
+void run_command(const Arguments& arguments);
+void verify_command(const Arguments& arguments);
+void bench_command(const Arguments& arguments);
+
+}  // namespace tp::cli

@@ -1,0 +1,152 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <map>
+
+#include "editor/cli/commands.hpp"
+#include "editor/importer/pinned_shapes.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::cli {
+namespace {
+
+constexpr int kRefused = 1;
+constexpr int kUsage = 2;
+constexpr int kMaxRuns = 1000000;
+
+using Texts = std::vector<std::string>;
+
+void add_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
+    command
+        .add_option_function<std::string>(
+            name, [&path](const auto& text) { path = path_from_utf8(text); }, help)
+        ->required()
+        ->type_name("PATH");
+}
+
+void add_model(CLI::App& command, Arguments& arguments) {
+    add_path(command, "MODEL", arguments.model, "A .tpass or .onnx file");
+}
+
+void add_shapes(CLI::App& command, Arguments& arguments) {
+    const auto parse = [&arguments](const Texts& texts) {
+        try {
+            for (const std::string& text : texts) arguments.shapes.push_back(importer::parse_pinned_shape(text));
+        } catch (const Error& error) {
+            throw CLI::ValidationError("--shape", error.what());
+        }
+    };
+    command.add_option_function<Texts>("--shape", parse, "An input's shape; repeat the flag for each input")
+        ->allow_extra_args(false)
+        ->type_name("NAME=1x3x224x224");
+}
+
+void add_json(CLI::App& command, Arguments& arguments) {
+    command.add_flag("--json", arguments.json, "Print JSON instead of text");
+}
+
+void add_planning(CLI::App& command, Arguments& arguments) {
+    static const std::map<std::string, tp_kernel_set> kKernelSets{{"software", TP_KERNELS_SOFTWARE},
+                                                                  {"hardware", TP_KERNELS_HARDWARE}};
+    static const std::map<std::string, uint32_t> kOptimisations{{"folding", TP_OPTIMISE_FOLDING},
+                                                                {"fusion", TP_OPTIMISE_FUSION},
+                                                                {"layout", TP_OPTIMISE_LAYOUT},
+                                                                {"kernels", TP_OPTIMISE_KERNELS},
+                                                                {"aliasing", TP_OPTIMISE_ALIASING}};
+    PlanOptions& plan = arguments.plan;
+    const auto choose = [&plan](const std::string& name) { plan.kernel_set = kKernelSets.at(name); };
+    const auto disable = [&plan](const Texts& names) {
+        for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
+    };
+    command.add_flag("--minimal-device", arguments.minimal_device, "Stay within the limits that OpenGL 4.3 guarantees");
+    command.add_option_function<std::string>("--kernels", choose, "Use the kernels tuned for this kind of driver")
+        ->check(CLI::IsMember(kKernelSets));
+    command.add_option_function<Texts>("--disable", disable, "Turn an optimisation off; may be repeated")
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember(kOptimisations));
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+    const auto add = [&](const char* name, void (*action)(const Arguments&), const char* help) -> CLI::App& {
+        return *app.add_subcommand(name, help)->callback([action, &arguments] { action(arguments); });
+    };
+
+    CLI::App& importing = add("import", import_command, "Convert an ONNX model to a .tpass asset");
+    add_path(importing, "MODEL", arguments.model, "An .onnx file");
+    add_path(importing, "-o,--output", arguments.output, "The asset to write");
+    add_shapes(importing, arguments);
+
+    CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
+    add_model(info, arguments);
+    add_shapes(info, arguments);
+    add_json(info, arguments);
+
+    CLI::App& plan = add("plan", plan_command, "Show the passes, barriers and arenas that would run a model");
+    add_model(plan, arguments);
+    add_shapes(plan, arguments);
+    add_json(plan, arguments);
+    plan.add_flag("--glsl", arguments.glsl, "Add each program's source");
+    plan.add_flag("--primitives", arguments.primitives, "Add the primitives that the passes came from");
+    add_planning(plan, arguments);
+
+    CLI::App& run = add("run", run_command, "Run a model once on files, and write its outputs");
+    add_model(run, arguments);
+    run.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
+        ->type_name("[NAME=]FILE");
+    add_path(run, "--output-dir", arguments.output, "The folder for output_K.npy; it is made if need be");
+    add_planning(run, arguments);
+
+    CLI::App& verify =
+        add("verify", verify_command, "Check cases in ONNX's test layout against their expected outputs");
+    verify.add_option("CASE_OR_FOLDER", arguments.cases, "A case's folder, or a folder of cases")->required();
+    add_planning(verify, arguments);
+
+    CLI::App& bench = add("bench", bench_command, "Time complete runs, from host input to host output");
+    add_model(bench, arguments);
+    add_shapes(bench, arguments);
+    bench.add_option("--runs", arguments.runs, "How many runs to time")
+        ->capture_default_str()
+        ->check(CLI::Range(1, kMaxRuns));
+    add_json(bench, arguments);
+    bench.add_flag("--passes", arguments.passes, "Add the time of each pass");
+    add_planning(bench, arguments);
+}
+
+int report(int status, const char* message) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "tensorpass: %s\n", message);
+    return status;
+}
+
+int dispatch(int argc, char** argv) {
+    Arguments arguments;
+    CLI::App app("Imports, inspects and runs neural networks on OpenGL 4.3 compute shaders.", "tensorpass");
+    app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION);
+    app.require_subcommand(0, 1);
+    add_commands(app, arguments);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        return report(kUsage, (printable(error.what()) + "; see --help").c_str());
+    }
+    if (app.get_subcommands().empty()) {
+        return report(kUsage, "name a command: import, info, plan, run, verify or bench; see --help");
+    }
+    if (std::fflush(stdout) != 0) return report(kRefused, "cannot write to standard output; check where it leads");
+    return 0;
+}
+
+}  // namespace
+}  // namespace tp::cli
+
+int main(int argc, char** argv) {
+    using namespace tp::cli;
+    try {
+        return dispatch(argc, argv);
+    } catch (const std::bad_alloc&) {
+        return report(kRefused, "out of memory; use a smaller model or input");
+    } catch (const std::exception& error) {
+        return report(kRefused, error.what());
+    }
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/model/model.hpp"
+
+// The MODEL argument, and the shapes of its inputs.
+namespace tp::cli {
+
+struct ModelFile {
+    /// With the pinned shapes applied.
+    Model model;
+    /// What the plugin loads.
+    Bytes asset;
+};
+
+/// Imports an ONNX file in memory. `pins` may change its fixed dimensions, but only an asset's free ones.
+ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {});
+
+/// As load_model(), but takes a model that cannot run too.
+Model inspect_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins);
+
+/// Whether `shape` has the tensor's rank and its fixed dimensions.
+bool fits(const Tensor& tensor, const std::vector<Dimension>& shape);
+
+struct InputShapes {
+    /// In the graph's order.
+    std::vector<Shape> shapes;
+    /// A sentence for each input whose shape was assumed.
+    std::vector<std::string> notes;
+};
+
+/// Takes a free leading dimension, and its symbol anywhere, to be a batch of 1. Any other free dimension is refused.
+InputShapes settle_shapes(const Model& model);
+
+/// "float32 1x3x224x224", as far as the model declares it.
+std::string declared_type(const Tensor& tensor);
+
+}  // namespace tp::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tensorpass_inspect.h"
+
+namespace tp::cli {
+
+/// How an instance is planned.
+struct PlanOptions {
+    /// tp_optimisation bits.
+    uint32_t disabled = 0;
+    tp_kernel_set kernel_set = TP_KERNELS_DEFAULT;
+};
+
+}  // namespace tp::cli

@@ -1,0 +1,61 @@
+#include "editor/cli/session.hpp"
+
+#include "runtime/model/error.hpp"
+
+namespace tp::cli {
+namespace {
+
+std::vector<std::string> names_of(const Model& model, const std::vector<TensorIndex>& tensors) {
+    std::vector<std::string> names;
+    for (const TensorIndex tensor : tensors) {
+        const std::string& name = names.emplace_back(model.tensors[tensor].name);
+        if (name.find('\0') != std::string::npos) {
+            fail(Fault::Unsupported, "the name {} holds a zero byte, which the C API cannot pass; rename the tensor",
+                 quote(name));
+        }
+    }
+    return names;
+}
+
+}  // namespace
+
+Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
+    : inputs_(names_of(file.model, file.model.main().inputs)),
+      outputs_(names_of(file.model, file.model.main().outputs)),
+      instance_(tensorpass::Model(context, file.asset.data(), file.asset.size())) {
+    const tp_inspect_options inspect{sizeof(tp_inspect_options), options.disabled, options.kernel_set};
+    tensorpass::call(tp_inspect_configure, instance_.handle(), &inspect);
+}
+
+void Session::set_shapes(const std::vector<Shape>& shapes) {
+    for (size_t i = 0; i < inputs_.size(); ++i) instance_.set_shape(inputs_[i].c_str(), shapes.at(i));
+}
+
+std::vector<Array> Session::run(const std::vector<Array>& inputs) {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+        const Array& input = inputs.at(i);
+        instance_.set_shape(inputs_[i].c_str(), input.shape);
+        instance_.write(inputs_[i].c_str(), static_cast<tp_type>(input.type), input.bytes.data(), input.bytes.size());
+    }
+    instance_.enqueue();
+    std::vector<Array> outputs;
+    outputs.reserve(outputs_.size());
+    for (const std::string& output : outputs_) outputs.push_back(read(output));
+    return outputs;
+}
+
+Array Session::read(const std::string& output) {
+    const tp_tensor_info info = instance_.tensor(output.c_str());
+    std::vector<std::byte> bytes(info.bytes);
+    instance_.read(output.c_str(), info.type, bytes.data(), bytes.size());
+    return {static_cast<ElementType>(info.type), Shape(info.dims, info.dims + info.rank), Bytes(std::move(bytes))};
+}
+
+std::string Session::report(uint32_t flags) {
+    std::string text;
+    const auto sink = [](void* user, const char* report) { *static_cast<std::string*>(user) = report; };
+    tensorpass::call(tp_inspect_report, instance_.handle(), flags, +sink, &text);
+    return text;
+}
+
+}  // namespace tp::cli

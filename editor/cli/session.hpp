@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "editor/cli/model_file.hpp"
+#include "editor/cli/plan_options.hpp"
+#include "plugin/headless/headless_context.hpp"
+#include "tensorpass.hpp"
+
+// The command line's use of the plugin, through its public headers alone.
+namespace tp::cli {
+
+/// A current GL context with no window, and the plugin's context in it.
+struct Device {
+    explicit Device(bool minimal) : context(HeadlessContext::loader, minimal ? TP_CONTEXT_MINIMAL_DEVICE : 0) {}
+
+    HeadlessContext gl;
+    tensorpass::Context context;
+};
+
+/// An instance of a model, whose inputs and outputs are arrays in the graph's order.
+class Session {
+public:
+    Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options);
+
+    void set_shapes(const std::vector<Shape>& shapes);
+
+    /// Writes the inputs, runs, and reads the outputs back.
+    std::vector<Array> run(const std::vector<Array>& inputs);
+
+    /// `flags` are tp_report_flags.
+    std::string report(uint32_t flags);
+
+private:
+    Array read(const std::string& output);
+
+    std::vector<std::string> inputs_;
+    std::vector<std::string> outputs_;
+    tensorpass::Instance instance_;
+};
+
+}  // namespace tp::cli
