@@ -1,0 +1,196 @@
+#include "runtime/ops/call.hpp"
+
+#include <algorithm>
+
+#include "runtime/ir/interpreter.hpp"
+#include "runtime/ops/lowering.hpp"
+
+namespace tp::ops {
+namespace {
+
+template <typename T>
+const T* find(const Operator& op, std::string_view name) {
+    return std::get_if<T>(op.attribute(name));
+}
+
+bool is_present(const Model& model, const std::vector<TensorIndex>& tensors, size_t i) {
+    return i < tensors.size() && model.tensors[tensors[i]].kind != TensorKind::Empty;
+}
+
+}  // namespace
+
+Call::Call(Lowering& lowering, const Operator& op)
+    : builder(lowering.builder()), opset(op.version), lowering_(lowering), op_(op) {}
+
+bool Call::has_input(size_t i) const {
+    return is_present(lowering_.model(), op_.inputs, i);
+}
+
+const Value& Call::input(size_t i) const {
+    if (!has_input(i)) fail(Fault::BadModel, "its input {} is omitted, but is required in opset {}", i, opset);
+    return lowering_.value(op_.inputs[i]);
+}
+
+std::vector<Value> Call::inputs() const {
+    std::vector<Value> values;
+    for (size_t i = 0; i < op_.inputs.size(); ++i) {
+        values.push_back(input(i));
+        require_same_type(values.front(), values.back());
+    }
+    return values;
+}
+
+const Value& Call::typed(size_t i, bool fits, const char* expected) const {
+    if (fits) return input(i);
+    fail(Fault::Type, "its input {} is {}, but must be {}", quote(lowering_.model().tensors[op_.inputs[i]].name),
+         to_string(input(i).type), expected);
+}
+
+const Value& Call::floats(size_t i) const {
+    return typed(i, is_float(input(i).type), "of a floating-point type");
+}
+
+const Value& Call::numbers(size_t i) const {
+    return typed(i, input(i).type != ElementType::Bool, "of a numeric type");
+}
+
+const Value& Call::indices(size_t i) const {
+    return typed(i, is_integer(input(i).type), "of an integer type");
+}
+
+const Value& Call::booleans(size_t i) const {
+    return typed(i, input(i).type == ElementType::Bool, "bool");
+}
+
+Expr Call::scalar(size_t i) const {
+    const Value& value = input(i);
+    if (value.count() != 1) {
+        fail(Fault::Shape, "its input {} has the shape {}, but must hold one value", i, to_string(value.shape));
+    }
+    if (builder.is_constant(value)) return ir::literal(value.type, ir::element(lowering_.host(value), 0));
+    return load(value, Coords(value.shape.size(), Index(0)));
+}
+
+bool Call::has_output(size_t i) const {
+    return is_present(lowering_.model(), op_.outputs, i);
+}
+
+void Call::set_output(size_t i, const Value& value) {
+    if (has_output(i)) lowering_.define(op_.outputs[i], value);
+}
+
+int64_t Call::integer(std::string_view name, int64_t fallback) const {
+    const auto* value = find<int64_t>(op_, name);
+    return value != nullptr ? *value : fallback;
+}
+
+double Call::real(std::string_view name, double fallback) const {
+    const auto* value = find<float>(op_, name);
+    return value != nullptr ? *value : fallback;
+}
+
+std::string_view Call::text(std::string_view name, std::string_view fallback) const {
+    const auto* value = find<std::string>(op_, name);
+    return value != nullptr ? std::string_view(*value) : fallback;
+}
+
+Shape Call::integers(std::string_view name, const Shape& fallback) const {
+    const auto* value = find<Shape>(op_, name);
+    return value != nullptr && !value->empty() ? *value : fallback;
+}
+
+std::vector<double> Call::reals(std::string_view name) const {
+    const auto* value = find<std::vector<float>>(op_, name);
+    return value != nullptr ? std::vector<double>(value->begin(), value->end()) : std::vector<double>();
+}
+
+const Value& Call::tensor(std::string_view name) const {
+    return lowering_.value(find<TensorRef>(op_, name)->index);
+}
+
+int Call::axis(int rank, int64_t fallback) const {
+    return normalise_axis(integer("axis", fallback), rank);
+}
+
+Array Call::host(size_t i, int64_t most) const {
+    const Value& value = input(i);
+    if (value.count() > most) {
+        fail(Fault::Shape, "its input {} holds {} values, but may hold at most {}", i, value.count(), most);
+    }
+    return lowering_.host(value);
+}
+
+Shape Call::host_integers(size_t i, int64_t most) const {
+    if (input(i).count() == 0) return {};
+    indices(i);
+    return host(i, most).integers();
+}
+
+bool Call::is_input_since(size_t i, int moved) const {
+    if (opset < moved && has_input(i)) {
+        fail(Fault::BadModel, "it has an input {}, which exists from opset {}, but the model's opset is {}", i, moved,
+             opset);
+    }
+    return opset >= moved;
+}
+
+std::optional<Shape> Call::list(std::string_view name, size_t i, int moved, int64_t most) const {
+    if (is_input_since(i, moved)) return has_input(i) ? std::optional(host_integers(i, most)) : std::nullopt;
+    if (!has(name)) return std::nullopt;
+    Shape values = integers(name);
+    in_range(fmt::format("the length of '{}'", name), std::ssize(values), 0, most);
+    return values;
+}
+
+int normalise_axis(int64_t axis, int rank) {
+    if (axis < -rank || axis >= rank) fail(Fault::Shape, "there is no axis {} in a tensor of rank {}", axis, rank);
+    return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+std::vector<int> normalise_axes(const Shape& axes, int rank) {
+    std::vector<int> result;
+    for (const int64_t given : axes) {
+        const int axis = normalise_axis(given, rank);
+        if (std::ranges::count(result, axis) > 0) fail(Fault::Shape, "the axis {} is listed twice", axis);
+        result.push_back(axis);
+    }
+    return result;
+}
+
+std::vector<int> axes_from(int first, int rank) {
+    std::vector<int> axes;
+    for (int axis = first; axis < rank; ++axis) axes.push_back(axis);
+    return axes;
+}
+
+int64_t in_range(std::string_view what, int64_t value, int64_t low, int64_t high) {
+    if (value < low || value > high) fail(Fault::Shape, "{} is {}, but must be from {} to {}", what, value, low, high);
+    return value;
+}
+
+void require_length(std::string_view what, size_t found, size_t expected) {
+    if (found != expected) fail(Fault::Shape, "{} has {} value(s), but needs {}", what, found, expected);
+}
+
+void require_rank(const Value& value, int least, int most) {
+    if (value.rank() >= least && value.rank() <= most) return;
+    fail(Fault::Shape, "an input has the shape {}, but must have {} axes", to_string(value.shape),
+         least == most ? std::to_string(least) : fmt::format("{} to {}", least, most));
+}
+
+void require_shape(std::string_view what, const Value& value, const Shape& expected) {
+    if (value.shape == expected) return;
+    fail(Fault::Shape, "{} has the shape {}, but must have {}", what, to_string(value.shape), to_string(expected));
+}
+
+void require_broadcasts_to(std::string_view what, const Value& value, const Shape& shape) {
+    if (ir::broadcast(value.shape, shape) == shape) return;
+    fail(Fault::Shape, "{} has the shape {}, but must broadcast to {}", what, to_string(value.shape), to_string(shape));
+}
+
+void require_same_type(const Value& a, const Value& b) {
+    if (a.type == b.type) return;
+    fail(Fault::Type, "its inputs are {} and {}, but must have one type", to_string(a.type), to_string(b.type));
+}
+
+}  // namespace tp::ops

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/ir/builder.hpp"
+#include "runtime/model/model.hpp"
+
+namespace tp::ops {
+
+/// Walks a model's graphs and holds the value of each row of its tensor table. All graphs share that table, so a
+/// subgraph sees the scopes around it. The model must have passed validate() and require_supported().
+class Lowering {
+public:
+    Lowering(const Model& model, ir::Builder& builder)
+        : model_(model), builder_(builder), values_(model.tensors.size()) {}
+
+    /// Lowers a graph's operators and gives its outputs.
+    std::vector<ir::Value> graph(const Graph& graph, const std::vector<ir::Value>& inputs);
+
+    /// An initializer becomes a constant when it is first asked for.
+    const ir::Value& value(TensorIndex index);
+    void define(TensorIndex index, const ir::Value& value);
+
+    /// Builder::host(), which first refuses a value that would take the CPU too long.
+    Array host(const ir::Value& value);
+
+    const Model& model() const { return model_; }
+    ir::Builder& builder() const { return builder_; }
+    const std::vector<std::optional<ir::Value>>& values() const { return values_; }
+
+private:
+    void lower_operator(const Operator& op);
+
+    const Model& model_;
+    ir::Builder& builder_;
+    std::vector<std::optional<ir::Value>> values_;
+    /// By ValueId: known to be cheap enough for the CPU.
+    std::vector<bool> affordable_;
+};
+
+}  // namespace tp::ops

@@ -1,0 +1,184 @@
+#include "runtime/ops/support.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/ops/table.hpp"
+
+namespace tp::ops {
+namespace {
+
+using Kind = AttributeRule::Kind;
+
+/// A report stays readable however large the model is.
+constexpr size_t kNodesPerReason = 8;
+
+/// If the value is of another kind, what it should have been.
+const char* wrong_kind(Kind kind, const AttributeValue& value) {
+    switch (kind) {
+        case Kind::Real: return std::holds_alternative<float>(value) ? nullptr : "a float";
+        case Kind::Text: return std::holds_alternative<std::string>(value) ? nullptr : "a string";
+        case Kind::Tensor: return std::holds_alternative<TensorRef>(value) ? nullptr : "a tensor";
+        case Kind::Integers: return std::holds_alternative<Shape>(value) ? nullptr : "a list of integers";
+        case Kind::Reals: return std::holds_alternative<std::vector<float>>(value) ? nullptr : "a list of floats";
+        default: return std::holds_alternative<int64_t>(value) ? nullptr : "an integer";
+    }
+}
+
+bool is_choice(std::string_view choices, std::string_view value) {
+    for (size_t begin = 0; begin < choices.size();) {
+        const size_t end = std::min(choices.find('|', begin), choices.size());
+        if (choices.substr(begin, end - begin) == value) return true;
+        begin = end + 1;
+    }
+    return false;
+}
+
+std::string count_text(Count count) {
+    if (count.most == kUnlimited) return fmt::format("at least {}", count.least);
+    return count.least == count.most ? std::to_string(count.least) : fmt::format("{} to {}", count.least, count.most);
+}
+
+class OperatorCheck {
+public:
+    OperatorCheck(const Model& model, const Operator& op, std::vector<Refusal>& found)
+        : model_(model), op_(op), found_(found) {}
+
+    void run() {
+        const Row* row = find_row(op_.type, op_.version);
+        if (!op_.domain.empty()) {
+            refuse(fmt::format("the operator and its domain {} are not supported", quote(op_.domain)));
+        } else if (find_row(op_.type, kNewestOpset) == nullptr) {
+            refuse("the operator is not supported");
+        } else if (op_.version > kNewestOpset) {
+            refuse(fmt::format("opset {} is newer than the newest supported, {}", op_.version, kNewestOpset));
+        } else if (row == nullptr) {
+            refuse(fmt::format("opset {} is too old for this operator", op_.version));
+        } else {
+            check_count("input", op_.inputs, row->inputs);
+            check_count("output", op_.outputs, row->outputs);
+            check_attributes(*row);
+        }
+    }
+
+private:
+    void refuse(const std::string& reason) {
+        const std::string type = op_.domain.empty() ? op_.type : op_.domain + "." + op_.type;
+        found_.push_back({&op_, printable(type) + ": " + reason});
+    }
+
+    void check_count(const char* what, const std::vector<TensorIndex>& tensors, Count allowed) {
+        const auto omitted = [&](int64_t i) { return model_.tensors[tensors[i]].kind == TensorKind::Empty; };
+        auto count = static_cast<int64_t>(tensors.size());
+        while (count > 0 && omitted(count - 1)) --count;
+        if (count < allowed.least || count > allowed.most) {
+            refuse(fmt::format("it has {} {}(s), but takes {}", count, what, count_text(allowed)));
+            return;
+        }
+        for (int i = 0; i < allowed.least; ++i) {
+            if (omitted(i)) refuse(fmt::format("its {} {} is omitted, but is required", what, i));
+        }
+    }
+
+    bool applies(const AttributeRule& rule) const {
+        return !rule.name.empty() && rule.first <= op_.version && op_.version <= rule.last;
+    }
+
+    void check_attributes(const Row& row) {
+        for (const Attribute& attribute : op_.attributes) {
+            const auto* rule = std::ranges::find_if(row.attributes, [&](const AttributeRule& candidate) {
+                return candidate.name == attribute.name && applies(candidate);
+            });
+            if (rule == row.attributes.end()) {
+                refuse(
+                    fmt::format("the attribute {} is not supported in opset {}", quote(attribute.name), op_.version));
+            } else {
+                check_value(*rule, attribute.value);
+            }
+        }
+        for (const AttributeRule& rule : row.attributes) {
+            if (rule.is_required && applies(rule) && op_.attribute(rule.name) == nullptr) {
+                refuse(fmt::format("the attribute '{}' is missing", rule.name));
+            }
+        }
+    }
+
+    void check_value(const AttributeRule& rule, const AttributeValue& value) {
+        if (const char* expected = wrong_kind(rule.kind, value)) {
+            refuse(fmt::format("the attribute '{}' must be {}", rule.name, expected));
+        } else if (rule.kind == Kind::Tensor) {
+            check_type(rule, model_.tensors[std::get<TensorRef>(value).index].type);
+        } else if (rule.kind == Kind::ElementType) {
+            check_type(rule, static_cast<ElementType>(std::clamp<int64_t>(std::get<int64_t>(value), 0, INT32_MAX)));
+        } else if (!rule.choices.empty()) {
+            const std::string text =
+                rule.kind == Kind::Text ? std::get<std::string>(value) : std::to_string(std::get<int64_t>(value));
+            if (is_choice(rule.choices, text)) return;
+            refuse(fmt::format("the attribute '{}' is {}, but only {} is supported", rule.name, quote(text),
+                               rule.choices));
+        }
+    }
+
+    void check_type(const AttributeRule& rule, ElementType type) {
+        if (is_supported(type)) return;
+        refuse(fmt::format("the element type {} of the attribute '{}' is not supported", to_string(type), rule.name));
+    }
+
+    const Model& model_;
+    const Operator& op_;
+    std::vector<Refusal>& found_;
+};
+
+/// Other tensors' declared types are only hints, and an initializer that nothing reads does no harm.
+void check_tensors(const Model& model, std::vector<Refusal>& found) {
+    std::vector<bool> read(model.tensors.size());
+    for (const Graph& graph : model.graphs) {
+        for (const TensorIndex index : graph.outputs) read[index] = true;
+        for (const Operator& op : graph.operators) {
+            for (const TensorIndex index : op.inputs) read[index] = true;
+        }
+    }
+    for (size_t i = 0; i < model.tensors.size(); ++i) {
+        const Tensor& tensor = model.tensors[i];
+        const bool matters = tensor.kind == TensorKind::Input || (tensor.kind == TensorKind::Initializer && read[i]);
+        if (!matters || is_supported(tensor.type)) continue;
+        found.push_back({nullptr, fmt::format("the {} {} has the element type {}, which is not supported",
+                                              to_string(tensor.kind), quote(tensor.name), to_string(tensor.type))});
+    }
+}
+
+std::string node_list(const Model& model, const std::vector<const Operator*>& nodes) {
+    std::string text;
+    for (size_t i = 0; i < std::min(nodes.size(), kNodesPerReason); ++i) {
+        text += (i == 0 ? " (" : ", ") + describe(model, *nodes[i]);
+    }
+    if (nodes.size() > kNodesPerReason) text += fmt::format(" and {} more", nodes.size() - kNodesPerReason);
+    return nodes.empty() ? text : text + ")";
+}
+
+}  // namespace
+
+std::vector<Refusal> find_unsupported(const Model& model) {
+    std::vector<Refusal> found;
+    for (const Graph& graph : model.graphs) {
+        for (const Operator& op : graph.operators) OperatorCheck(model, op, found).run();
+    }
+    check_tensors(model, found);
+    return found;
+}
+
+void require_supported(const Model& model) {
+    std::map<std::string, std::vector<const Operator*>> by_reason;
+    for (const Refusal& refusal : find_unsupported(model)) {
+        std::vector<const Operator*>& nodes = by_reason[refusal.reason];
+        if (refusal.op != nullptr) nodes.push_back(refusal.op);
+    }
+    if (by_reason.empty()) return;
+    std::string lines;
+    for (const auto& [reason, nodes] : by_reason) lines += "\n  " + reason + node_list(model, nodes);
+    fail(Fault::Unsupported,
+         "the model cannot run; export it again, in an opset from 7 to {}, without the following:{}", kNewestOpset,
+         lines);
+}
+
+}  // namespace tp::ops

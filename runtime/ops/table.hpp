@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/ops/call.hpp"
+
+// The operator table: what each operator accepts, as data, and the function that lowers it.
+namespace tp::ops {
+
+/// The newest version of ONNX's own operator set whose meaning is known.
+constexpr int kNewestOpset = 27;
+
+constexpr int kUnlimited = std::numeric_limits<int>::max();
+
+struct AttributeRule {
+    /// ElementType is an integer that names a supported type.
+    enum class Kind : uint8_t { Integer, Real, Text, Tensor, Integers, Reals, ElementType };
+
+    std::string_view name;
+    Kind kind = Kind::Integer;
+    /// The supported values of a Text or an Integer, separated by '|'. Empty allows any.
+    std::string_view choices;
+    /// The opsets that have the attribute, inclusive.
+    int first = 1;
+    int last = kNewestOpset;
+    bool is_required = false;
+
+    constexpr AttributeRule from(int opset) const { return {name, kind, choices, opset, last, is_required}; }
+    constexpr AttributeRule before(int opset) const { return {name, kind, choices, first, opset - 1, is_required}; }
+    constexpr AttributeRule required() const { return {name, kind, choices, first, last, true}; }
+};
+
+namespace attr {
+
+constexpr AttributeRule integer(std::string_view name, std::string_view choices = {}) {
+    return {name, AttributeRule::Kind::Integer, choices};
+}
+constexpr AttributeRule flag(std::string_view name) {
+    return integer(name, "0|1");
+}
+constexpr AttributeRule real(std::string_view name) {
+    return {name, AttributeRule::Kind::Real};
+}
+constexpr AttributeRule text(std::string_view name, std::string_view choices) {
+    return {name, AttributeRule::Kind::Text, choices};
+}
+constexpr AttributeRule tensor(std::string_view name) {
+    return {name, AttributeRule::Kind::Tensor};
+}
+constexpr AttributeRule integers(std::string_view name) {
+    return {name, AttributeRule::Kind::Integers};
+}
+constexpr AttributeRule reals(std::string_view name) {
+    return {name, AttributeRule::Kind::Reals};
+}
+constexpr AttributeRule element_type(std::string_view name) {
+    return {name, AttributeRule::Kind::ElementType};
+}
+
+}  // namespace attr
+
+/// How many inputs or outputs an operator has, leaving out omitted ones at the end.
+struct Count {
+    int least;
+    int most;
+
+    constexpr Count(int exactly) : least(exactly), most(exactly) {}
+    constexpr Count(int from, int to) : least(from), most(to) {}
+};
+
+/// An operator of ONNX's own domain, from the opset `since` until a later row of the same type takes over.
+struct Row {
+    std::string_view type;
+    int since;
+    Count inputs;
+    Count outputs;
+    /// Returns the first output, and gives any others to Call::set_output().
+    Value (*lower)(Call&);
+    /// Unused entries have no name.
+    std::array<AttributeRule, 9> attributes{};
+};
+
+struct Family {
+    std::string_view name;
+    std::span<const Row> rows;
+};
+
+// Each in the file of its name.
+Family activation_family();
+Family creation_family();
+Family elementwise_family();
+Family indexing_family();
+Family movement_family();
+Family normalisation_family();
+Family pooling_family();
+Family product_family();
+Family reduce_family();
+Family resize_family();
+
+std::span<const Family> families();
+
+/// The row that gives `type` its meaning in `opset`, or null.
+const Row* find_row(std::string_view type, int64_t opset);
+
+}  // namespace tp::ops
