@@ -167,18 +167,18 @@ private:
 
     /// `name` must outlive the scope.
     TensorIndex define(const std::string& name, TensorIndex tensor, int writer = Scope::kNoNode) {
-        if (!scopes_.back().names.emplace(name, Scope::Name{tensor, writer}).second) {
+        if (!scopes_.front().names.emplace(name, Scope::Name{tensor, writer}).second) {
             fail(Fault::BadModel, "tensor {} is defined twice; export the model again", quote(name));
         }
         return tensor;
     }
 
     std::optional<TensorIndex> resolve(const std::string& name) {
-        for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-            const auto found = scope->names.find(name);
-            if (found == scope->names.end()) continue;
-            if (found->second.writer != Scope::kNoNode && scope->reader != Scope::kNoNode) {
-                scope->readers[found->second.writer].push_back(scope->reader);
+        for (Scope& scope : scopes_) {
+            const auto found = scope.names.find(name);
+            if (found == scope.names.end()) continue;
+            if (found->second.writer != Scope::kNoNode && scope.reader != Scope::kNoNode) {
+                scope.readers[found->second.writer].push_back(scope.reader);
             }
             return found->second.tensor;
         }
@@ -188,7 +188,7 @@ private:
     GraphRef add_graph(const onnx::GraphProto& proto) {
         const auto index = static_cast<uint32_t>(model_.graphs.size());
         model_.graphs.emplace_back();
-        Scope& scope = scopes_.emplace_back();
+        Scope& scope = scopes_.emplace_front();
         scope.readers.resize(proto.node_size());
 
         Graph graph{proto.name()};
@@ -205,7 +205,7 @@ private:
         for (const onnx::ValueInfoProto& info : proto.output()) add_hint(info);
         sort_operators(graph.operators, scope.readers);
 
-        scopes_.pop_back();
+        scopes_.pop_front();
         model_.graphs[index] = std::move(graph);
         return {index};
     }
@@ -229,8 +229,8 @@ private:
     }
 
     Tensor* local(const std::string& name) {
-        const auto found = scopes_.back().names.find(name);
-        return found == scopes_.back().names.end() ? nullptr : &model_.tensors[found->second.tensor];
+        const auto found = scopes_.front().names.find(name);
+        return found == scopes_.front().names.end() ? nullptr : &model_.tensors[found->second.tensor];
     }
 
     void add_hint(const onnx::ValueInfoProto& info) {
@@ -339,7 +339,7 @@ private:
     fs::path folder_;
     std::map<std::string, int64_t> opsets_;
     Model model_;
-    /// Outermost first. A deque, since a scope is referred to while inner ones come and go.
+    /// Innermost first. A deque, since a scope is referred to while inner ones come and go.
     std::deque<Scope> scopes_;
     std::optional<TensorIndex> empty_;
     /// Initializers' bytes, by their offset in the blob to be.
