@@ -1,0 +1,3 @@
+tensorpass_suite(tp_importer PkgConfig::stb)
+add_dependencies(test_cli tensorpass_cli)
+target_compile_definitions(test_cli PRIVATE TENSORPASS_PROGRAM="$<TARGET_FILE:tensorpass_cli>")

@@ -1,0 +1,260 @@
+#include <stb_image.h>
+#include <stb_image_write.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "editor/importer/array_files.hpp"
+#include "tests/importer/onnx_text.hpp"
+
+using namespace tp;
+using namespace tp::test;
+using nlohmann::json;
+using Names = std::vector<std::string>;
+using Values = std::vector<double>;
+
+namespace {
+
+bool holds(const std::string& text, const std::string& part) {
+    return text.find(part) != std::string::npos;
+}
+
+/// Runs the real program in a scratch folder, where sub.onnx computes a - b for two inputs of shape [batch, 2].
+struct Shell : Scratch {
+    Shell() {
+        write("sub.onnx",
+              onnx_model(value("input", "a=b:0", "batch 2") + value("input", "a", "batch 2") +
+                         node("Sub", {"a=b:0", "a"}, "y") + node("Shape", {"y"}, "s") + output("y") + output("s")));
+        save("five.npy", {1, 2}, {5, 7});
+        save("one.npy", {1, 2}, {1, 2});
+    }
+
+    void save(const char* name, const Shape& shape, const Values& values,
+              ElementType type = ElementType::Float32) const {
+        importer::write_npy(Array::from_doubles(type, shape, values), path() / name);
+    }
+
+    Array load(const char* name) const { return importer::read_array(path() / name); }
+
+    /// A model that passes its input on.
+    void identity(const char* name, const char* dimensions, ElementType type = ElementType::Float32) const {
+        write(name, onnx_model(value("input", "x", dimensions, type) + node("Identity", {"x"}, "y") + output("y")));
+    }
+
+    int execute(const std::string& arguments) {
+        const Scratch logs;
+        const std::string command = fmt::format("cd '{0}' && {1} '{2}' {3} >'{4}/out' 2>'{4}/err'", to_utf8(path()),
+                                                environment, TENSORPASS_PROGRAM, arguments, to_utf8(logs.path()));
+        const int status = std::system(command.c_str());
+        out = logs.read("out");
+        err = logs.read("err");
+        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    }
+
+    const std::string& succeeds(const std::string& arguments) {
+        const int status = execute(arguments);
+        INFO(arguments, "\n", err);
+        REQUIRE(status == 0);
+        return out;
+    }
+
+    /// One line that holds `text`, and no new file.
+    void refuses(const std::string& arguments, const std::string& text, int expected_status = 1) {
+        const Names before = list();
+        const int status = execute(arguments);
+        INFO(arguments, "\n", err);
+        CHECK(status == expected_status);
+        CHECK(holds(err, text));
+        CHECK(std::ranges::count(err, '\n') == 1);
+        CHECK(list() == before);
+    }
+
+    std::string environment;
+    std::string out;
+    std::string err;
+};
+
+const std::string kUnsupported = value("input", "x", "1") + node("Frob", {"x"}, "h", "name: 'first'") +
+                                 node("Twiddle", {"h"}, "y", "name: 'second'") + output("y");
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Shell, "wrong usage exits with 2") {
+    for (const char* arguments :
+         {"", "frobnicate", "import sub.onnx", "info", "info sub.onnx --nope", "verify", "run sub.onnx --input one.npy",
+          "bench sub.onnx --runs 0", "plan sub.onnx --shape 1x2", "plan sub.onnx --disable all",
+          "plan sub.onnx --kernels 1"}) {
+        refuses(arguments, "--help", 2);
+    }
+    CHECK(holds(succeeds("--help"), "verify"));
+}
+
+TEST_CASE_FIXTURE(Shell, "an imported asset runs on inputs by name or in order") {
+    succeeds("import sub.onnx -o sub.tpass");
+    write("a=one.pb", onnx_tensor("data_type: 1 dims: [1, 2] float_data: [1, 2]"));
+    for (const char* inputs : {"five.npy one.npy", "a=one.npy --input a=b:0=five.npy", "a=one.npy five.npy",
+                               "five.npy a=one.pb --minimal-device --kernels hardware --disable fusion"}) {
+        std::filesystem::remove_all(path() / "made");
+        succeeds(fmt::format("run sub.tpass --input {} --output-dir made/here/", inputs));
+        CHECK(list("made/here") == Names{"output_0.npy", "output_1.npy"});
+        CHECK(load("made/here/output_0.npy").reals() == Values{4, 5});
+        CHECK(load("made/here/output_1.npy").type == ElementType::Int64);
+    }
+}
+
+TEST_CASE_FIXTURE(Shell, "imports repeat exactly, and a failed one harms nothing") {
+    succeeds("import --shape a=3x2 sub.onnx -o one.tpass");
+    succeeds(fmt::format("import '{}/./sub.onnx' -o two.tpass --shape a=3x2", to_utf8(path())));
+    CHECK(read("one.tpass") == read("two.tpass"));
+
+    refuses("import sub.onnx -o one.tpass --shape b=1x2", "no input 'b'");
+    refuses("import sub.onnx -o one.tpass --shape a=1x3", "Sub");
+    refuses("import absent.onnx -o one.tpass", "absent.onnx");
+    refuses("import sub.onnx -o absent/one.tpass", "absent/one.tpass");
+    refuses("import sub.onnx -o ./sub.onnx", "the model itself");
+    write("odd.onnx", onnx_model(kUnsupported));
+    CHECK(execute("import odd.onnx -o one.tpass") == 1);
+    for (const char* part : {"Frob", "first", "Twiddle", "second"}) CHECK(holds(err, part));
+    CHECK(read("one.tpass") == read("two.tpass"));
+}
+
+TEST_CASE_FIXTURE(Shell, "every command refuses a missing, truncated or altered model") {
+    succeeds("import sub.onnx -o sub.tpass");
+    std::string asset = read("sub.tpass");
+    write("short.tpass", asset.substr(0, asset.size() - 1));
+    asset[asset.size() / 2] ^= 1;
+    write("altered.tpass", asset);
+    write("short.onnx", read("sub.onnx").substr(0, 40));
+    for (const std::string command : {"info", "plan", "bench", "run --input five.npy one.npy --output-dir out"}) {
+        refuses(command + " absent.tpass", "absent.tpass");
+        refuses(command + " short.tpass", "truncated or altered");
+        refuses(command + " altered.tpass", "truncated or altered");
+        refuses(command + " short.onnx", "cut short");
+    }
+}
+
+TEST_CASE_FIXTURE(Shell, "run refuses bad inputs") {
+    save("wide.npy", {1, 3}, {1, 2, 3});
+    save("double.npy", {1, 2}, {1, 2}, ElementType::Float64);
+    save("two.npy", {2, 2}, Values(4));
+    save("three.npy", {3, 2}, Values(6));
+    write("short.npy", read("one.npy").substr(0, 130));
+    const auto bad = [&](const std::string& inputs, const char* text) {
+        refuses("run sub.onnx --output-dir out --input " + inputs, text);
+    };
+    bad("five.npy wide.npy", "1x3, but input 'a' is float32 [batch, 2]");
+    bad("five.npy double.npy", "holds float64");
+    bad("five.npy short.npy", "short.npy");
+    bad("five.npy absent.npy", "absent.npy");
+    bad("five.npy b=one.npy", "no input 'b'");
+    bad("five.npy", "--input a=FILE");
+    bad("a=five.npy a=one.npy", "two files");
+    bad("one.npy one.npy one.npy", "3 files");
+    bad("two.npy three.npy", "3");
+}
+
+TEST_CASE_FIXTURE(Shell, "run writes all of its outputs or none") {
+    write("out/output_0.npy", "precious");
+    write("out/output_1.npy/file", "");
+    refuses("run sub.onnx --input five.npy one.npy --output-dir out", "output_1.npy");
+    CHECK(read("out/output_0.npy") == "precious");
+    CHECK(list("out") == Names{"output_0.npy", "output_1.npy"});
+    refuses("run sub.onnx --input five.npy one.npy --output-dir one.npy", "--output-dir");
+}
+
+TEST_CASE_FIXTURE(Shell, "without OpenGL 4.3, commands that need it say so and the others work") {
+    environment = "__EGL_VENDOR_LIBRARY_FILENAMES=absent.json";
+    refuses("run sub.onnx --input five.npy one.npy --output-dir out", "OpenGL 4.3");
+    refuses("plan sub.onnx", "OpenGL 4.3");
+    succeeds("import sub.onnx -o sub.tpass");
+    succeeds("info sub.tpass");
+}
+
+TEST_CASE_FIXTURE(Shell, "pictures take the input's layout, channels and range") {
+    const std::vector<uint8_t> rgba{255, 0, 0, 10, 0, 255, 0, 20, 0, 0, 255, 30, 51, 51, 51, 40};
+    stbi_write_png((path() / "colour.PNG").c_str(), 2, 2, 4, rgba.data(), 0);
+    const auto through = [&](const char* dimensions, ElementType type) {
+        identity("m.onnx", dimensions, type);
+        succeeds("run m.onnx --input colour.PNG --output-dir out");
+        return load("out/output_0.npy").reals();
+    };
+    CHECK(through("1 h w 3", ElementType::Uint8) == Values{255, 0, 0, 0, 255, 0, 0, 0, 255, 51, 51, 51});
+    CHECK(through("n 1 2 2", ElementType::Uint8) == Values{76, 150, 29, 51});
+    CHECK(through("1 3 h w", ElementType::Float32) == Values{1, 0, 0, 0.2F, 0, 1, 0, 0.2F, 0, 0, 1, 0.2F});
+    CHECK(through("1 4 h w", ElementType::Float32).size() == 16);
+    int width = 0, height = 0, channels = 0;
+    const std::unique_ptr<stbi_uc, void (*)(void*)> written(
+        stbi_load((path() / "out/output_0.png").c_str(), &width, &height, &channels, 4), stbi_image_free);
+    REQUIRE(width * height == 4);
+    CHECK(std::equal(rgba.begin(), rgba.end(), written.get()));
+
+    write("short.png", read("colour.PNG").substr(0, 45));
+    refuses("run m.onnx --input short.png --output-dir none", "cut short");
+    identity("fixed.onnx", "1 3 8 8");
+    refuses("run fixed.onnx --input colour.PNG --output-dir none", "2 pixels wide");
+    identity("indices.onnx", "1 3 2 2", ElementType::Int64);
+    refuses("run indices.onnx --input colour.PNG --output-dir none", "not a float or uint8 picture");
+}
+
+TEST_CASE_FIXTURE(Shell, "info gives the cost where shapes allow, and lists what is unsupported") {
+    write("m.onnx", onnx_model(value("input", "x", "batch rows 3") + value("input", "w", "3 5") +
+                               node("MatMul", {"x", "w"}, "y") + output("y")));
+    CHECK(!json::parse(succeeds("info m.onnx --json")).contains("multiply_adds"));
+    CHECK(json::parse(succeeds("info m.onnx --json --shape x=batchx2x3"))["multiply_adds"] == 30);
+    CHECK(holds(succeeds("info m.onnx"), "MatMul-17(%0, %1)"));
+    write("odd.onnx", onnx_model(kUnsupported));
+    CHECK(json::parse(succeeds("info odd.onnx --json"))["unsupported"].size() == 2);
+}
+
+TEST_CASE_FIXTURE(Shell, "names stay text") {
+    const std::string name = R"({} %s \" \n \x1b \xff)";
+    write("m.onnx", onnx_model(value("input", name, "n") + node("Relu", {name}, name + "y", "name: '" + name + "'") +
+                               output(name + "y")));
+    CHECK(json::parse(succeeds("info m.onnx --json"))["inputs"][0]["name"] == "{} %s \" \n \x1b \uFFFD");
+    CHECK(json::accept(succeeds("plan m.onnx --json --glsl --primitives")));
+    CHECK(json::accept(succeeds("bench m.onnx --json --runs 1 --passes")));
+    for (const char* command : {"info m.onnx", "plan m.onnx --primitives"}) CHECK(!holds(succeeds(command), "\x1b"));
+}
+
+TEST_CASE_FIXTURE(Shell, "plan and bench assume only a batch of one") {
+    CHECK(holds(succeeds("plan sub.onnx"), "taken as 1"));
+    CHECK(holds(succeeds("plan sub.onnx --glsl"), "#version 430"));
+    const json result = json::parse(succeeds("bench sub.onnx --runs 3 --json --shape a=4x2"));
+    CHECK(result["runs"] == 3);
+    CHECK(result["inputs"][0]["shape"] == json{4, 2});
+    CHECK(result["min_ms"] <= result["median_ms"]);
+    CHECK(result["median_ms"] <= result["p90_ms"]);
+    CHECK(result.at("first_result_ms").is_number());
+    CHECK(result.at("renderer").is_string());
+
+    identity("m.onnx", "1 3 height width");
+    refuses("plan m.onnx", "--shape x=1x3xNxN");
+    succeeds("plan m.onnx --shape x=1x4x8x8");
+    succeeds("import m.onnx -o m.tpass");
+    succeeds("plan m.tpass --shape x=1x3x8x8");
+    refuses("bench m.tpass --shape x=1x4x8x8", "import the model with --shape");
+}
+
+TEST_CASE_FIXTURE(Shell, "verify tells passes, wrong answers and refusals apart, and goes on") {
+    const std::string relu = value("input", "x", "1") + node("Relu", {"x"}, "y") + output("y");
+    const auto add = [&](const std::string& name, const std::string& graph, const std::string& expected) {
+        write(name + "/model.onnx", onnx_model(graph));
+        write(name + "/test_data_set_0/input_0.pb", onnx_tensor("data_type: 1 dims: 1 float_data: 2"));
+        write(name + "/test_data_set_0/output_0.pb", onnx_tensor("data_type: 1 dims: 1 float_data: " + expected));
+    };
+    add("cases/a", kUnsupported, "2");
+    add("cases/b", relu, "3");
+    add("cases/c", relu, "2");
+    add("cases/d", relu, "2");
+    std::filesystem::remove(path() / "cases/d/test_data_set_0/output_0.pb");
+    refuses("verify cases", "3 of 4 cases did not pass");
+    CHECK(std::ranges::count(out, '\n') == 5);
+    for (const char* part : {"refused cases/a: ", "Twiddle", "FAIL    cases/b: wrong answer", "pass    cases/c\n",
+                             "FAIL    cases/d: error", "\n1 passed, 3 failed\n"}) {
+        CHECK(holds(out, part));
+    }
+    write("cases/b/case.json", R"({"skip_outputs": [0]})");
+    CHECK(holds(succeeds("verify cases/b cases/c"), "2 passed, 0 failed"));
+    refuses("verify absent", "absent");
+    refuses("verify cases/c/test_data_set_0", "holds no case");
+}
