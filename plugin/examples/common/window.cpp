@@ -1,0 +1,177 @@
+#include "plugin/examples/common/window.hpp"
+
+#include <GLFW/glfw3.h>
+#include <backends/imgui_impl_glfw.h>
+#include <backends/imgui_impl_opengl3.h>
+#include <imgui.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <stdexcept>
+#include <utility>
+
+#include "plugin/examples/common/screenshot.hpp"
+#include "plugin/headless/headless_context.hpp"
+
+namespace tp::example {
+
+/// Where frames go. Its GL and ImGui contexts are current for as long as it lives.
+class Surface {
+public:
+    Surface() { ImGui::CreateContext(); }
+    virtual ~Surface() { ImGui::DestroyContext(); }
+
+    /// Gives ImGui its input, time and display size. Returns the size in pixels, which is empty once closed.
+    virtual Size poll() = 0;
+    virtual GLuint framebuffer() const = 0;
+    virtual void present() = 0;
+
+    Gl gl{};
+    GLADloadfunc loader = nullptr;
+
+protected:
+    const Gl& load(GLADloadfunc function) {
+        loader = function;
+        gladLoadGLContext(&gl, loader);
+        return gl;
+    }
+};
+
+namespace {
+
+/// Enough for the timers to have results.
+constexpr int kScreenshotFrames = 10;
+
+/// Takes over from a successful glfwInit().
+class OnScreen : public Surface {
+public:
+    explicit OnScreen(const Options& options) {
+        glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 4);
+        glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+        glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+        window_ = glfwCreateWindow(options.size.width, options.size.height, options.name.c_str(), nullptr, nullptr);
+        if (!window_) {
+            glfwTerminate();
+            throw std::runtime_error(
+                "The display offers no OpenGL 4.3 window. Update the graphics driver, or try --headless.");
+        }
+        glfwMakeContextCurrent(window_);
+        glfwSwapInterval(1);
+        glfwSetInputMode(window_, GLFW_STICKY_KEYS, GLFW_TRUE);  // A slow frame must not miss a press of Escape.
+        load(glfwGetProcAddress);
+        ImGui_ImplGlfw_InitForOpenGL(window_, true);
+    }
+
+    ~OnScreen() override {
+        ImGui_ImplGlfw_Shutdown();
+        glfwTerminate();
+    }
+
+    Size poll() override {
+        for (glfwPollEvents(); !glfwWindowShouldClose(window_); glfwWaitEvents()) {
+            if (glfwGetKey(window_, GLFW_KEY_ESCAPE) == GLFW_PRESS) break;
+            Size size;
+            glfwGetFramebufferSize(window_, &size.width, &size.height);
+            if (size.width == 0 || size.height == 0) continue;  // Minimised.
+            ImGui_ImplGlfw_NewFrame();
+            return size;
+        }
+        return {};
+    }
+
+    GLuint framebuffer() const override { return 0; }
+    void present() override { glfwSwapBuffers(window_); }
+
+private:
+    GLFWwindow* window_;
+};
+
+class OffScreen : public Surface {
+public:
+    explicit OffScreen(Size size) : target_(load(HeadlessContext::loader)) { target_.resize(size); }
+
+    Size poll() override {
+        const auto now = std::chrono::steady_clock::now();
+        const Size size = target_.size();
+        ImGuiIO& io = ImGui::GetIO();
+        io.DeltaTime = std::max(std::chrono::duration<float>(now - std::exchange(last_frame_, now)).count(), 1e-6F);
+        io.DisplaySize = ImVec2(size.width, size.height);
+        return size;
+    }
+
+    GLuint framebuffer() const override { return target_.framebuffer(); }
+
+    /// With no swap to pace them, frames would queue without limit.
+    void present() override { gl.Finish(); }
+
+private:
+    HeadlessContext context_;
+    Target target_;
+    std::chrono::steady_clock::time_point last_frame_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+Window::Window(Options options) : options_(std::move(options)) {
+    if (!options_.headless && glfwInit()) {
+        surface_ = std::make_unique<OnScreen>(options_);
+    } else {
+        surface_ = std::make_unique<OffScreen>(options_.size);
+        if (options_.screenshot.empty()) options_.screenshot = options_.name + ".png";
+    }
+    if (!options_.screenshot.empty() && options_.frames == 0) options_.frames = kScreenshotFrames;
+
+    ImGui_ImplOpenGL3_Init("#version 430 core");
+    ImGui::GetIO().IniFilename = nullptr;
+    ImGuiStyle& style = ImGui::GetStyle();
+    style.WindowRounding = 6;
+    style.FrameRounding = 3;
+    style.WindowBorderSize = 0;
+    style.Colors[ImGuiCol_WindowBg].w = 0.8F;
+}
+
+Window::~Window() {
+    ImGui_ImplOpenGL3_Shutdown();
+}
+
+const Gl& Window::gl() const {
+    return surface_->gl;
+}
+
+GLADloadfunc Window::loader() const {
+    return surface_->loader;
+}
+
+bool Window::begin_frame() {
+    if (options_.frames > 0 && frame_ == options_.frames) return false;
+    const Size size = surface_->poll();
+    if (size == Size{}) return false;
+    size_ = size;
+    ImGui_ImplOpenGL3_NewFrame();
+    ImGui::NewFrame();
+    return true;
+}
+
+void Window::bind() const {
+    gl().BindFramebuffer(GL_FRAMEBUFFER, surface_->framebuffer());
+    gl().Viewport(0, 0, size_.width, size_.height);
+}
+
+void Window::end_frame() {
+    bind();
+    ImGui::Render();
+    ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
+    if (++frame_ == options_.frames && !options_.screenshot.empty()) {
+        save_screenshot(gl(), surface_->framebuffer(), size_, options_.screenshot);
+        std::printf("Wrote %s, drawn %s.\n", std::filesystem::absolute(options_.screenshot).c_str(),
+                    surface_->framebuffer() == 0 ? "in a window" : "headless");
+    }
+    surface_->present();
+}
+
+float Window::time_step() const {
+    return options_.frames > 0 ? 1.0F / 60 : ImGui::GetIO().DeltaTime;
+}
+
+}  // namespace tp::example

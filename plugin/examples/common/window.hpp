@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "plugin/examples/common/graphics.hpp"
+#include "plugin/examples/common/options.hpp"
+
+namespace tp::example {
+
+class Surface;
+
+/// An OpenGL 4.3 context with Dear ImGui: in a GLFW window, or off screen if there is no display or the options say
+/// so. Off screen it always ends after some frames and saves the last, by default as NAME.png.
+class Window {
+public:
+    /// Throws std::runtime_error if there is no OpenGL 4.3.
+    explicit Window(Options options);
+    ~Window();
+
+    const Gl& gl() const;
+    GLADloadfunc loader() const;
+
+    /// Handles events and starts an ImGui frame. False once the window is closed or the last frame has been shown.
+    bool begin_frame();
+
+    /// Binds the framebuffer that will be shown, and sets the viewport to all of it.
+    void bind() const;
+
+    /// Draws ImGui over the frame, saves the screenshot if this is the last frame, and shows it.
+    void end_frame();
+
+    /// In pixels, and never empty.
+    Size size() const { return size_; }
+
+    /// Seconds of animation since the last frame: 1/60 if the number of frames is fixed, so that such runs repeat.
+    float time_step() const;
+
+private:
+    Options options_;
+    std::unique_ptr<Surface> surface_;
+    Size size_;
+    int frame_ = 0;
+};
+
+}  // namespace tp::example
