@@ -131,10 +131,20 @@ Index divide_rest(const Sum& rest, int64_t divisor) {
     if (const int64_t factor = common_factor(rest, divisor); factor > 1) {
         return Split(rest, factor).quotient.index() / (divisor / factor);
     }
+    // (y + x / k) / m is (k * y + x) / (k * m). One spelling for both lets recombine() match digits.
+    for (size_t i = 0; i < rest.terms.size(); ++i) {
+        const Expr& term = rest.terms[i];
+        if (term->op != Op::FloorDiv || rest.factors[i] != 1) continue;
+        const int64_t inner = term->immediate.integer;
+        if (std::max(rest.bounds().second + 1, divisor) * inner > INT32_MAX) continue;
+        Sum merged(term->args[0]);
+        merged.add(rest.index().expr(), inner);
+        merged.add(term, -inner);
+        return merged.index() / (inner * divisor);
+    }
     if (rest.terms.size() == 1 && rest.factors[0] == 1) {
         const Expr& term = rest.terms[0];
         const int64_t inner = term->immediate.integer;
-        if (term->op == Op::FloorDiv) return (Index(term->args[0]) + rest.constant * inner) / (inner * divisor);
         if (term->op == Op::FloorMod && rest.constant == 0 && inner % divisor == 0) {
             return Index(term->args[0]) / divisor % (inner / divisor);
         }
