@@ -51,7 +51,7 @@ Window sliding_window(const Call& c, const Value& input, const Shape& kernel) {
             share_padding(c, window, axis, (window.output.back() - 1) * stride + window.span(axis) - extent);
             continue;
         }
-        const int64_t padded = extent + window.pads_begin[axis] + window.pads_end[axis];
+        const int64_t padded = in_range("a padded extent", extent + window.pads_begin[axis] + window.pads_end[axis], 0);
         const int64_t room = padded - window.span(axis) + (round_up ? stride - 1 : 0);
         if (room < 0) {
             fail(Fault::Shape, "its window spans {} along axis {}, but the input of shape {} has only {} with padding",
