@@ -1,0 +1,3 @@
+find_package(rapidcheck REQUIRED)
+
+tensorpass_suite(tp_ir rapidcheck)
