@@ -1,0 +1,81 @@
+// The form of lowered programs, on which the planner's speed depends.
+#include <algorithm>
+
+#include "tests/ops/single_operator.hpp"
+
+namespace tp::test {
+namespace {
+
+using namespace std::string_literals;
+
+const ir::Primitive& last_primitive(const ir::Program& program) {
+    return program.definitions[program.outputs[0]].primitive;
+}
+
+int64_t count_nodes(const ir::Program& program, ir::Op op) {
+    const std::vector<ir::Expr> nodes = ir::post_order({std::get<ir::Map>(last_primitive(program)).body});
+    return std::ranges::count_if(nodes, [&](const ir::Expr& node) { return node->op == op; });
+}
+
+}  // namespace
+
+TEST_CASE("data movement is one view of the input") {
+    const Array x = random_array({1, 8, 4, 4});
+    for (const Single& single : std::vector<Single>{{21, "DepthToSpace", {x}, {{"blocksize", int64_t{2}}}},
+                                                    {21, "SpaceToDepth", {x}, {{"blocksize", int64_t{2}}}},
+                                                    {21, "Tile", {x, int64s({1, 2, 1, 3})}},
+                                                    {21, "Gather", {x, int64s({-1, 5, 3})}, {{"axis", int64_t{1}}}},
+                                                    {21, "Pad", {x, int64s({0, 0, -1, 0, 0, 0, 0, -1})}}}) {
+        INFO(single.type);
+        const ir::Program program = single.program();
+        CHECK(std::holds_alternative<ir::View>(last_primitive(program)));
+        CHECK(operands(last_primitive(program)) == program.inputs);
+    }
+}
+
+TEST_CASE("resizing by whole numbers needs no table") {
+    for (const char* transformation : {"half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"}) {
+        const ir::Program program =
+            Single{19,
+                   "Resize",
+                   {random_array({1, 1, 5, 7}), kOmitted, row({1, 1, 2, 3})},
+                   {{"mode", "linear"s}, {"coordinate_transformation_mode", std::string(transformation)}}}
+                .program();
+        CHECK(operands(last_primitive(program)) == program.inputs);
+        CHECK(count_nodes(program, ir::Op::Load) == 4);
+    }
+}
+
+TEST_CASE("a range of reflected rows reads little more than those rows") {
+    const ir::Program program =
+        Single{19, "Pad", {random_array({1000}), int64s({4, 4})}, {{"mode", "reflect"s}}}.program();
+    for (const int64_t first : {0, 450, 908}) {
+        const ir::Expr read =
+            substitute(std::get<ir::Map>(last_primitive(program)).body, {ir::coordinate(0, 100) + first});
+        CHECK(read->args[0]->high - read->args[0]->low < 104);
+    }
+}
+
+TEST_CASE("a mean's count is a parameter") {
+    CHECK(count_nodes(Single{21, "GlobalAveragePool", {random_array({1, 2, 3, 3})}}.program(), ir::Op::Parameter) == 1);
+}
+
+TEST_CASE("only values that decide a shape are read on the host") {
+    ModelBuilder m;
+    const TensorIndex x = m.input("x", {6});
+    const TensorIndex bound = m.input("bound", {});
+    const TensorIndex picks = m.input("picks", {2}, ElementType::Int64);
+    const TensorIndex padded = m.op("Pad", {m.op("Clip", {x, bound}), m.ints({1, 1}), bound});
+    const TensorIndex gathered = m.op("Gather", {padded, picks});
+    const Model model = m.finish({m.op("Expand", {gathered, m.input("shape", {2}, ElementType::Int64)})});
+
+    std::vector<ops::InputSpec> inputs{{{6}}, {Shape{}}, {{2}}, {{2}}};
+    check_mentions(refusal([&] { ops::lower(model, inputs); }), "Expand 'Expand_3': a shape depends on");
+    inputs[3].values = int64s({3, 1});
+    const ir::Program program = ops::lower(model, inputs);
+    CHECK(program.value(program.outputs[0]).shape == Shape{3, 2});
+    CHECK(program.definitions[program.outputs[0]].source == 3);
+    CHECK(program.definitions[program.outputs[0]].name == model.tensors[model.main().outputs[0]].name);
+}
+
+}  // namespace tp::test

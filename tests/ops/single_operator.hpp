@@ -1,0 +1,56 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "runtime/model/error.hpp"
+#include "tests/support/model_builder.hpp"
+
+namespace tp::test {
+
+/// Stands for an omitted input.
+inline const Array kOmitted{ElementType::Undefined};
+
+/// A model of one operator, whose first input is the model's and whose others are constants.
+struct Single {
+    int64_t opset;
+    std::string type;
+    std::vector<Array> inputs;
+    std::vector<Attribute> attributes;
+    size_t outputs = 1;
+
+    Model model() const {
+        ModelBuilder m(opset);
+        ModelBuilder::Tensors tensors{m.input("x", inputs[0].shape, inputs[0].type)};
+        for (size_t i = 1; i < inputs.size(); ++i) {
+            tensors.push_back(inputs[i].type == kOmitted.type ? m.omitted() : m.constant(inputs[i]));
+        }
+        return m.finish(m.op(type, tensors, attributes, outputs));
+    }
+
+    Array result(size_t output = 0) const { return evaluate(model(), {inputs[0]})[output]; }
+    std::vector<double> values(size_t output = 0) const { return result(output).reals(); }
+    ir::Program program() const { return ops::lower(model(), {{inputs[0].shape}}); }
+};
+
+using Values = std::vector<double>;
+
+inline Array row(const Values& values) {
+    return floats({std::ssize(values)}, values);
+}
+
+/// The message of the refusal that `action` throws, or nothing.
+template <typename Action>
+std::string refusal(Action action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "";
+}
+
+inline void check_mentions(const std::string& text, const std::string& part) {
+    CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
+}
+
+}  // namespace tp::test
