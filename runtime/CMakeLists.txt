@@ -1,4 +1,5 @@
 find_package(cereal REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 # The loader keeps its function pointers in a struct (--mx), so contexts share no global state.
@@ -18,5 +19,5 @@ tensorpass_layer(ops USES model ir)
 tensorpass_layer(kernels USES model ir LINKS tp_shaders)
 tensorpass_layer(gl LINKS tp_glad)
 tensorpass_layer(graph USES gl)
-tensorpass_layer(compile USES model ir ops kernels gl graph)
+tensorpass_layer(compile USES model ir ops kernels gl graph LINKS nlohmann_json::nlohmann_json)
 tensorpass_layer(execute USES model asset ir ops kernels gl graph compile)

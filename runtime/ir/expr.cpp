@@ -168,6 +168,13 @@ std::vector<Expr> post_order(const std::vector<Expr>& roots) {
     return order;
 }
 
+bool only_moves(const Expr& expr) {
+    return std::ranges::all_of(post_order({expr}), [](const Expr& node) {
+        const bool logic = node.type() == ElementType::Bool && node->op >= Op::And;
+        return node->op < Op::Cast || node->op == Op::Select || logic;
+    });
+}
+
 Expr rewrite(const Expr& root, const std::function<std::optional<Expr>(const Expr&)>& replace) {
     std::unordered_map<uint64_t, Expr> done;
     for (const Expr& node : post_order({root})) {

@@ -104,6 +104,9 @@ inline Expr operator!(const Expr& a) {
 /// Each distinct node under the roots once, arguments first.
 std::vector<Expr> post_order(const std::vector<Expr>& roots);
 
+/// True if it does no arithmetic on values, and only picks among loads and literals by their coordinates.
+bool only_moves(const Expr& expr);
+
 /// Rebuilds an expression from the leaves up, simplifying again. `replace` sees each leaf (a load with its coordinates
 /// already rebuilt), and may give an expression in its place.
 Expr rewrite(const Expr& root, const std::function<std::optional<Expr>(const Expr&)>& replace);

@@ -1,0 +1,76 @@
+#include "plugin/src/boundary.hpp"
+
+#include <cstdio>
+
+namespace tp::plugin {
+namespace {
+
+tp_status status_of(Fault fault) {
+    switch (fault) {
+        case Fault::File: return TP_ERROR_FILE;
+        case Fault::BadModel: return TP_ERROR_BAD_MODEL;
+        case Fault::Unsupported: return TP_ERROR_UNSUPPORTED;
+        case Fault::InvalidArgument: return TP_ERROR_INVALID_ARGUMENT;
+        case Fault::UnknownName: return TP_ERROR_UNKNOWN_NAME;
+        case Fault::Shape: return TP_ERROR_SHAPE;
+        case Fault::Type: return TP_ERROR_TYPE;
+        case Fault::MissingInput: return TP_ERROR_MISSING_INPUT;
+    }
+    return TP_ERROR_INTERNAL;
+}
+
+}  // namespace
+
+tp_status report_failure(const tp_context* context, tp_error* error) noexcept {
+    const auto report = [&](tp_status status, const char* message) {
+        if (context != nullptr && context->log != nullptr) context->log(context->user, TP_LOG_ERROR, message);
+        if (error != nullptr) {
+            error->status = status;
+            std::snprintf(error->message, sizeof error->message, "%s", message);
+        }
+        return status;
+    };
+    try {
+        throw;
+    } catch (const Error& failure) {
+        return report(status_of(failure.fault()), failure.what());
+    } catch (const Misuse& failure) {
+        return report(failure.status, failure.what());
+    } catch (const gl::OutOfMemory& failure) {
+        return report(TP_ERROR_OUT_OF_MEMORY, failure.what());
+    } catch (const gl::Error& failure) {
+        return report(TP_ERROR_DEVICE, failure.what());
+    } catch (const std::bad_alloc&) {
+        return report(TP_ERROR_OUT_OF_MEMORY, "host memory ran out; free some, or use a smaller model or input");
+    } catch (const std::exception& failure) {
+        return report(TP_ERROR_INTERNAL, failure.what());
+    } catch (...) {
+        return report(TP_ERROR_INTERNAL, "a callback threw an exception");
+    }
+}
+
+tp_context& on_gl_thread(tp_context* context) {
+    if (required(context, "context")->gl_thread != std::this_thread::get_id()) {
+        throw Misuse(TP_ERROR_WRONG_THREAD, "this function must be called on the thread that made the context");
+    }
+    return *context;
+}
+
+std::shared_ptr<const Model> resolve(tp_model model) {
+    if (model.context != nullptr) {
+        const std::lock_guard lock(model.context->mutex);
+        if (const auto found = model.context->models.find(model.id); found != model.context->models.end())
+            return found->second;
+    }
+    throw Misuse(TP_ERROR_STALE_HANDLE, "the model was destroyed, or never loaded");
+}
+
+execute::Instance& resolve(tp_instance instance) {
+    if (instance.context != nullptr) {
+        const auto& instances = on_gl_thread(instance.context).instances;
+        if (const auto found = instances.find(instance.id); found != instances.end()) return *found->second;
+    }
+    throw Misuse(TP_ERROR_STALE_HANDLE, "the instance was destroyed, or never created");
+}
+
+}  // namespace tp::plugin

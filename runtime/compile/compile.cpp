@@ -1,0 +1,29 @@
+#include "runtime/compile/compile.hpp"
+
+#include <algorithm>
+
+#include "runtime/compile/stages.hpp"
+#include "runtime/ir/printer.hpp"
+
+namespace tp::compile {
+
+bool Work::has_free_extents() const {
+    return std::ranges::any_of(model.main().inputs,
+                               [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); });
+}
+
+Plan compile(const Model& model, const Request& request) {
+    Work work{model, request, {request}};
+    lower(work);
+    work.plan.primitives = ir::to_text(work.program);
+    legalise(work);
+    fold(work);
+    fuse(work);
+    write_passes(work);
+    const kernels::Limits& limits = request.device.limits;
+    graph::bake(work.plan.graph,
+                {.alignment = std::max<int64_t>(limits.offset_alignment, 64), .alias = request.options.alias});
+    return std::move(work.plan);
+}
+
+}  // namespace tp::compile

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <glad/gl.h>
+#include <xxhash.h>
+
+#include <map>
+
+#include "runtime/compile/stages.hpp"
+#include "runtime/model/error.hpp"
+
+namespace tp::compile {
+namespace {
+
+static_assert(static_cast<int>(kernels::Access::Image) == static_cast<int>(graph::Access::Image));
+
+uint32_t format_of(const kernels::Binding& binding) {
+    if (binding.access == kernels::Access::Image) return GL_RGBA8;
+    if (binding.floats) return binding.components == 4 ? GL_RGBA32F : GL_R32F;
+    return binding.components == 4 ? GL_RGBA32UI : binding.components == 2 ? GL_RG32UI : GL_R32UI;
+}
+
+std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Layout& layout) {
+    const std::string recipe = to_string(values.type) + to_string(values.shape) + to_string(layout);
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(values.bytes.data(), values.bytes.size(), XXH3_64bits(recipe.data(), recipe.size()));
+    return {hash.high64, hash.low64};
+}
+
+class PassWriter {
+public:
+    explicit PassWriter(Work& work) : work_(work), plan_(work.plan), evaluator_(work.program) {}
+
+    void run() {
+        const kernels::Target target = work_.target();
+        for (const FusedTask& fused : work_.tasks) {
+            try {
+                add_pass(fused, kernels::write_kernel(target, fused.task));
+            } catch (const Error& error) {
+                fail(error.fault(), "{}: {}", label(fused), error.what());
+            }
+        }
+        const auto connect = [&](std::vector<Port>& ports, const std::vector<ir::ValueId>& ids) {
+            for (size_t i = 0; i < ports.size(); ++i) {
+                if (resources_.contains(ids[i])) ports[i].resource = resources_[ids[i]];
+            }
+        };
+        connect(plan_.inputs, work_.program.inputs);
+        connect(plan_.outputs, work_.program.outputs);
+    }
+
+private:
+    std::string label(const FusedTask& fused) const {
+        const ir::Definition& main = work_.program.definitions[fused.task.anchor.value_or(fused.task.result)];
+        const int source =
+            main.source != ir::kNoOperator || fused.operators.empty() ? main.source : fused.operators.back();
+        if (source == ir::kNoOperator) return "copy of " + quote(main.name);
+        return describe(work_.model, work_.model.main().operators[source]);
+    }
+
+    graph::ResourceId resource(ir::ValueId id) {
+        const auto [entry, added] = resources_.emplace(id, plan_.graph.resources.size());
+        if (!added) return entry->second;
+        const ir::Definition& definition = work_.program.definitions[id];
+        const kernels::Placement& placement = work_.placements[id];
+        plan_.graph.resources.push_back(
+            {fmt::format("{} {} {} ({})", definition.name.empty() ? "unnamed" : quote(definition.name),
+                         to_string(definition.value.type), to_string(definition.value.shape),
+                         to_string(placement.layout)),
+             stored_bytes(definition.value, placement),
+             work_.folded[id] || placement.storage != kernels::Storage::Padded});
+        if (work_.folded[id]) {
+            const Array& values = evaluator_.evaluate(id);
+            plan_.weights.push_back({entry->second, values, placement.layout, weights_key(values, placement.layout)});
+        }
+        return entry->second;
+    }
+
+    void add_pass(const FusedTask& fused, kernels::Kernel kernel) {
+        graph::Graph& graph = plan_.graph;
+        const auto [program, added] = programs_.emplace(kernel.source, graph.programs.size());
+        if (added) graph.programs.push_back(std::move(kernel.source));
+        graph::Pass pass{.label = label(fused),
+                         .program = program->second,
+                         .workgroup = kernel.workgroup,
+                         .tag = plan_.notes.size()};
+        for (const kernels::Binding& binding : kernel.bindings) {
+            pass.uses.push_back({resource(binding.value), static_cast<graph::Access>(binding.access), binding.slot,
+                                 format_of(binding)});
+        }
+        for (kernels::Band& band : kernel.bands) {
+            pass.bands.push_back({band.first, band.end, {}, std::move(band.uniforms)});
+            for (const kernels::Window& window : band.windows)
+                pass.bands.back().windows.push_back({window.offset, window.size});
+        }
+        graph.passes.push_back(std::move(pass));
+        const std::optional<ir::ValueId>& anchor = fused.task.anchor;
+        plan_.notes.push_back({kernel.name, kernel.variant, fused.operators,
+                               anchor ? multiply_adds(work_.program, work_.program.definitions[*anchor]) : 0});
+    }
+
+    Work& work_;
+    Plan& plan_;
+    ir::Evaluator evaluator_;
+    std::map<ir::ValueId, graph::ResourceId> resources_;
+    std::unordered_map<std::string, size_t> programs_;
+};
+
+}  // namespace
+
+void write_passes(Work& work) {
+    PassWriter(work).run();
+}
+
+}  // namespace tp::compile

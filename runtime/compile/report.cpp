@@ -1,0 +1,145 @@
+#include "runtime/compile/report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "runtime/model/error.hpp"
+
+namespace tp::compile {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::vector<std::string> barrier_names(uint32_t bits) {
+    std::vector<std::string> names;
+    if (bits & barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
+    if (bits & barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
+    if (bits & barrier_bit(graph::Access::Image)) names.emplace_back("image");
+    return names;
+}
+
+std::vector<graph::ResourceId> touched(const graph::Pass& pass, bool written) {
+    std::vector<graph::ResourceId> ids;
+    for (const graph::Use& use : pass.uses) {
+        if (writes(use.access) == written) ids.push_back(use.resource);
+    }
+    return ids;
+}
+
+struct Totals {
+    int64_t barriers = 0;
+    int64_t multiply_adds = 0;
+    int64_t arena_bytes = 0;
+    int64_t weight_bytes = 0;
+
+    explicit Totals(const Plan& plan) {
+        for (const graph::Pass& pass : plan.graph.passes) {
+            barriers += pass.barrier != 0 ? 1 : 0;
+            multiply_adds += plan.notes[pass.tag].multiply_adds;
+        }
+        arena_bytes = std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
+        for (const Weights& weights : plan.weights) weight_bytes += plan.graph.resources[weights.resource].bytes;
+    }
+};
+
+Json pass_json(const Model& model, const Plan& plan, const graph::Pass& pass) {
+    const PassNote& note = plan.notes[pass.tag];
+    Json operators = Json::array();
+    for (const int index : note.operators) {
+        const Operator& op = model.main().operators[index];
+        operators.push_back({{"index", index}, {"type", op.type}, {"name", op.name}});
+    }
+    int64_t bytes = 0;
+    for (const graph::Use& use : pass.uses) bytes += plan.graph.resources[use.resource].bytes;
+    return {{"label", pass.label},
+            {"kernel", note.kernel},
+            {"variant", note.variant},
+            {"program", pass.program},
+            {"operators", operators},
+            {"barrier", barrier_names(pass.barrier)},
+            {"reads", touched(pass, false)},
+            {"writes", touched(pass, true)},
+            {"invocations", pass.bands.back().end},
+            {"workgroup", pass.workgroup},
+            {"windows", pass.bands.size()},
+            {"multiply_adds", note.multiply_adds},
+            {"bytes", bytes}};
+}
+
+std::string as_json(const Model& model, const Plan& plan, const ReportOptions& options) {
+    const Totals totals(plan);
+    Json json{{"passes", Json::array()},
+              {"resources", Json::array()},
+              {"programs", plan.graph.programs.size()},
+              {"barriers", totals.barriers},
+              {"arenas", plan.graph.arenas},
+              {"arena_bytes", totals.arena_bytes},
+              {"weight_bytes", totals.weight_bytes},
+              {"multiply_adds", totals.multiply_adds}};
+    for (size_t i = 0; i < plan.graph.passes.size(); ++i) {
+        json["passes"].push_back(pass_json(model, plan, plan.graph.passes[i]));
+        if (!options.times.empty()) json["passes"].back()["time_ms"] = options.times[i];
+    }
+    for (const graph::Resource& resource : plan.graph.resources) {
+        Json entry{{"label", resource.label},
+                   {"bytes", resource.bytes},
+                   {"first_pass", resource.first_pass},
+                   {"last_pass", resource.last_pass}};
+        if (resource.arena >= 0) entry.update({{"arena", resource.arena}, {"offset", resource.offset}});
+        json["resources"].push_back(entry);
+    }
+    if (options.glsl) json["glsl"] = plan.graph.programs;
+    if (options.primitives) json["primitives"] = plan.primitives;
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string pass_text(const Model& model, const Plan& plan, size_t index, const ReportOptions& options) {
+    const graph::Pass& pass = plan.graph.passes[index];
+    const PassNote& note = plan.notes[pass.tag];
+    std::string text;
+    if (pass.barrier != 0) text = fmt::format("     -- barrier: {}\n", fmt::join(barrier_names(pass.barrier), ", "));
+    text += fmt::format("{:4} ", index);
+    if (!options.times.empty()) text += fmt::format("{:9.3f} ms  ", options.times[index]);
+    std::vector<std::string> types;
+    for (const int op : note.operators) types.push_back(printable(model.main().operators[op].type));
+    text += fmt::format("{:<10} {:<12} {} [{}]\n", note.kernel, note.variant, pass.label, fmt::join(types, " "));
+    text += fmt::format("       program {}, {} invocations", pass.program, pass.bands.back().end);
+    if (pass.bands.size() > 1) text += fmt::format(" in {} windows", pass.bands.size());
+    if (note.multiply_adds > 0) text += fmt::format(", {} multiply-adds", note.multiply_adds);
+    return text + fmt::format("; reads [{}], writes [{}]\n", fmt::join(touched(pass, false), " "),
+                              fmt::join(touched(pass, true), " "));
+}
+
+std::string as_text(const Model& model, const Plan& plan, const ReportOptions& options) {
+    const graph::Graph& graph = plan.graph;
+    std::string text = options.primitives ? "Primitives\n" + plan.primitives + "\nPasses\n" : "Passes\n";
+    for (size_t i = 0; i < graph.passes.size(); ++i) text += pass_text(model, plan, i, options);
+    text += "\nResources\n";
+    for (size_t i = 0; i < graph.resources.size(); ++i) {
+        const graph::Resource& resource = graph.resources[i];
+        text += fmt::format("{:4} {}: {} bytes", i, resource.label, resource.bytes);
+        if (resource.arena >= 0) {
+            text += fmt::format(" at {} in arena {}, passes {} to {}", resource.offset, resource.arena,
+                                resource.first_pass, resource.last_pass);
+        }
+        text += "\n";
+    }
+    const Totals totals(plan);
+    text +=
+        fmt::format("\n{} passes, {} barriers, {} programs, {} multiply-adds\n{} bytes of arena, {} bytes of weights\n",
+                    graph.passes.size(), totals.barriers, graph.programs.size(), totals.multiply_adds,
+                    totals.arena_bytes, totals.weight_bytes);
+    for (size_t i = 0; options.glsl && i < graph.programs.size(); ++i)
+        text += fmt::format("\n// Program {}\n{}", i, graph.programs[i]);
+    return text;
+}
+
+}  // namespace
+
+std::string report(const Model& model, const Plan& plan, const ReportOptions& options) {
+    return options.json ? as_json(model, plan, options) : as_text(model, plan, options);
+}
+
+}  // namespace tp::compile

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/compile/plan.hpp"
+
+namespace tp::compile {
+
+struct ReportOptions {
+    bool json = false;
+    bool glsl = false;
+    bool primitives = false;
+    /// In milliseconds, one for each pass, or none.
+    std::span<const double> times;
+};
+
+/// The plan's passes, barriers, memory and costs, as text or JSON.
+std::string report(const Model& model, const Plan& plan, const ReportOptions& options);
+
+}  // namespace tp::compile

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "runtime/compile/plan.hpp"
+#include "runtime/kernels/kernel.hpp"
+
+// The stages of compile(), in order.
+namespace tp::compile {
+
+/// A task, and the operators whose work it holds.
+struct FusedTask {
+    kernels::Task task;
+    std::vector<int> operators;
+};
+
+/// What the stages pass along.
+struct Work {
+    const Model& model;
+    const Request& request;
+    Plan plan;
+    ir::Program program;
+    /// By value: computed once on the CPU, and uploaded.
+    std::vector<bool> folded;
+    /// By value; it means nothing for one that was fused away.
+    std::vector<kernels::Placement> placements;
+    std::vector<FusedTask> tasks;
+
+    bool has_free_extents() const;
+    kernels::Target target() const { return {program, placements, request.device, has_free_extents()}; }
+};
+
+/// Operators become primitives, between the conversions from and to textures.
+void lower(Work& work);
+
+/// Leaves only what kernels exist for. Products with no tiled kernel become reductions, long reductions are split, and
+/// outputs and the operands of products become copies, which fusion removes unless they change a layout.
+void legalise(Work& work);
+
+/// Marks what is computed on the CPU. Scalars among that become literals, and the other views become maps.
+void fold(Work& work);
+
+/// Decides which values are stored and in what layout, and gathers the rest into their tasks.
+void fuse(Work& work);
+
+/// Writes a kernel for each task, and declares it as a pass.
+void write_passes(Work& work);
+
+}  // namespace tp::compile

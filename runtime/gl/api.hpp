@@ -1,0 +1,42 @@
+#pragma once
+
+#include <glad/gl.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace tp::gl {
+
+/// The driver is missing something, or failed.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+class OutOfMemory : public Error {
+public:
+    using Error::Error;
+};
+
+/// The functions of the current context, and what it says of itself.
+struct Api : GladGLContext {
+    /// Throws unless a context of OpenGL 4.3 or later is current.
+    explicit Api(GLADloadfunc loader);
+    Api(const Api&) = delete;
+    Api& operator=(const Api&) = delete;
+
+    GLint integer(GLenum name) const;
+
+    std::string renderer;
+    std::string version;
+    /// Shaders run on the CPU.
+    bool software = false;
+    int64_t block_bytes = 0;
+    /// Suits both storage blocks and buffer textures.
+    int64_t offset_alignment = 0;
+    int64_t buffer_texels = 0;
+    int64_t workgroups = 0;
+};
+
+}  // namespace tp::gl

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+
+#include "runtime/gl/objects.hpp"
+#include "runtime/gl/programs.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace tp::graph {
+
+/// Where a resource or an arena is: a place in a buffer, or a texture.
+struct Attachment {
+    GLuint name = 0;
+    int64_t offset = 0;
+    /// GL gives the names of deleted objects out again; a different serial says that this is another object.
+    uint64_t serial = 0;
+
+    bool operator==(const Attachment&) const = default;
+};
+
+/// How far a run has come. It is all the state that a paused run has, besides the contents of its resources.
+struct Cursor {
+    size_t pass = 0;
+    size_t band = 0;
+    /// Items of the band that are done.
+    int64_t done = 0;
+};
+
+/// Issues a baked graph's GL commands. Running allocates nothing.
+class Runner {
+public:
+    /// The graph must outlive the runner. `programs` are its sources, compiled.
+    Runner(const gl::Api& gl, const Graph& graph, std::vector<std::shared_ptr<const gl::Program>> programs,
+           int64_t max_workgroups);
+
+    void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
+    void attach_arena(size_t arena, const Attachment& attachment) { arenas_[arena] = attachment; }
+
+    bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
+
+    /// Issues one dispatch of at most `items` items, after any barrier that it needs, and moves the cursor past it.
+    void step(gl::StateGuard& state, Cursor& cursor, int64_t items = std::numeric_limits<int64_t>::max());
+
+    /// Dispatches a pass over no items. Drivers finish compiling at a program's first dispatch, for the bindings it
+    /// has.
+    void warm_up(gl::StateGuard& state, size_t pass);
+
+private:
+    struct View {
+        gl::Texture texture;
+        Attachment target;
+    };
+
+    Attachment locate(ResourceId resource) const;
+    void bind(gl::StateGuard& state, const Use& use, const Window& window);
+    void dispatch(gl::StateGuard& state, const Pass& pass, const Band& band, int64_t first, int64_t end);
+
+    const Graph& graph_;
+    std::vector<std::shared_ptr<const gl::Program>> programs_;
+    int64_t max_workgroups_;
+    gl::Sampler sampler_;
+    std::vector<Attachment> arenas_;
+    /// By resource.
+    std::vector<Attachment> attachments_;
+    std::vector<View> views_;
+};
+
+}  // namespace tp::graph

@@ -1,0 +1,39 @@
+#include "runtime/kernels/device.hpp"
+
+namespace tp::kernels {
+
+// Measured on llvmpipe (Mesa 22.3, AVX2 code on two AMD EPYC cores). For its 8 lanes, a buffer texture fetch takes 5
+// ns, a storage block load 20, a store 13, and starting an invocation 16; so tiles are large and spill, and still win.
+Tuning software_tuning() {
+    return {.texture_reads = true,
+            .parallelism = 16,
+            .load_cost = 28,
+            .tile_run = 8,
+            .turn_size = 2048,
+            .dense = {.workgroup = 8, .max_width = 8, .max_quads = 4, .max_area = 32},
+            .depthwise = {.workgroup = 32, .max_width = 8, .max_quads = 1, .max_area = 8},
+            .map_workgroup = 32,
+            .map_quads = 8,
+            .reduce_workgroup = 16,
+            .reduce_serial = 2048,
+            .reduce_chunk = 256};
+}
+
+// Not measured on any GPU. Tiles keep to 32 accumulators, so that occupancy stays high, and neighbouring invocations
+// take neighbouring channels, so that weight loads and stores coalesce.
+Tuning hardware_tuning() {
+    return {.texture_reads = false,
+            .parallelism = 32768,
+            .load_cost = 8,
+            .tile_run = 1,
+            .turn_size = 512,
+            .dense = {.workgroup = 64, .max_width = 4, .max_quads = 2, .max_area = 8},
+            .depthwise = {.workgroup = 64, .max_width = 4, .max_quads = 1, .max_area = 4},
+            .map_workgroup = 128,
+            .map_quads = 1,
+            .reduce_workgroup = 64,
+            .reduce_serial = 128,
+            .reduce_chunk = 64};
+}
+
+}  // namespace tp::kernels

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+
+// What the planner knows of a device, as plain data.
+namespace tp::kernels {
+
+/// The defaults are what OpenGL 4.3 guarantees. Every plan keeps within its 8 storage blocks and 16 texture units.
+struct Limits {
+    int64_t block_bytes = 1 << 24;
+    int64_t offset_alignment = 256;
+    int64_t buffer_texels = 65536;
+    int64_t workgroups = 65535;
+};
+
+/// Bounds and costs from which each layer's register tile is chosen.
+struct TileTuning {
+    int workgroup = 0;
+    int max_width = 0;
+    int max_quads = 0;
+    /// Pixels times quads.
+    int max_area = 0;
+};
+
+struct Tuning {
+    /// Read tensors through buffer textures, where they fit, instead of storage blocks.
+    bool texture_reads = false;
+    /// Invocations that the device runs at once; fewer take as long.
+    int64_t parallelism = 0;
+    /// One vec4 load, in scalar multiply-adds.
+    int load_cost = 0;
+    /// Tiles of pixels that neighbouring invocations take before moving on to the next output channels.
+    int tile_run = 0;
+    /// Multiply-adds that one turn of a kernel's loop may be unrolled to.
+    int turn_size = 0;
+    TileTuning dense;
+    TileTuning depthwise;
+
+    int map_workgroup = 0;
+    int map_quads = 0;
+
+    int reduce_workgroup = 0;
+    /// A reduction longer than this, with too few results to fill the device, is split into chunks.
+    int64_t reduce_serial = 0;
+    int64_t reduce_chunk = 0;
+};
+
+Tuning software_tuning();
+Tuning hardware_tuning();
+
+struct Device {
+    Limits limits;
+    Tuning tuning;
+};
+
+/// llvmpipe in Mesa 22 ends an invocation's loops silently after 65,535 turns in all. No plan comes near that.
+constexpr int64_t kMaxLoopTurns = 16384;
+
+}  // namespace tp::kernels

@@ -1,0 +1,64 @@
+#include "runtime/kernels/kernel.hpp"
+
+#include <algorithm>
+
+#include "runtime/kernels/families.hpp"
+#include "runtime/model/error.hpp"
+
+namespace tp::kernels {
+namespace {
+
+std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool scattered) {
+    if (!task.anchor) return write_map(target, task, scattered);
+    const ir::Definition& anchor = target.program.definitions[*task.anchor];
+    if (std::holds_alternative<ir::Reduce>(anchor.primitive))
+        return write_reduce(target, task, *task.anchor, scattered);
+    if (scattered) return std::nullopt;
+    const bool matrices = std::holds_alternative<ir::MatMul>(anchor.primitive) || is_pointwise(target.program, anchor);
+    return matrices ? write_matmul(target, task, anchor) : write_conv(target, task, anchor);
+}
+
+}  // namespace
+
+Kernel write_kernel(const Target& target, const Task& task) {
+    for (const bool scattered : {false, true}) {
+        if (auto kernel = try_kernel(target, task, scattered)) return std::move(*kernel);
+    }
+    fail(Fault::Unsupported,
+         "it reaches across a tensor that is larger than this device's storage blocks of {} MiB; use a smaller input",
+         target.device.limits.block_bytes >> 20);
+}
+
+bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product) {
+    if (product.value.type != ElementType::Float32 && product.value.type != ElementType::Float16) return false;
+    const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
+    return matmul ? program.value(matmul->a).shape.back() <= 4 * kMaxLoopTurns : conv_has_kernel(program, product);
+}
+
+Layout result_layout(const ir::Definition& product) {
+    const int rank = product.value.rank();
+    return Layout::packed(rank, std::holds_alternative<ir::Conv>(product.primitive) ? 1 : rank - 1);
+}
+
+Layout operand_layout(const ir::Program& program, const ir::Definition& product, int operand) {
+    if (operand == 0) return result_layout(product);
+    if (const auto* matmul = std::get_if<ir::MatMul>(&product.primitive)) {
+        const int rank = program.value(matmul->b).rank();
+        return Layout::packed(rank, rank - 1);
+    }
+    // Weights lie in the order of the kernels' loops: taps, input channels, output channels.
+    Layout layout;
+    for (int axis = 2; axis < product.value.rank(); ++axis) layout.order.push_back(axis);
+    const int outputs = std::get<ir::Conv>(product.primitive).geometry.transposed ? 1 : 0;
+    layout.order.insert(layout.order.end(), {1 - outputs, outputs});
+    return layout;
+}
+
+ir::Expr epilogue(const Task& task, const ir::Coords& coords, const ir::Expr& anchor) {
+    return ir::rewrite(ir::substitute(task.body, coords), [&](const ir::Expr& leaf) -> std::optional<ir::Expr> {
+        if (leaf->op == ir::Op::Load && task.anchor == leaf->immediate.integer) return anchor;
+        return std::nullopt;
+    });
+}
+
+}  // namespace tp::kernels

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/ir/program.hpp"
+#include "runtime/kernels/device.hpp"
+#include "runtime/kernels/layout.hpp"
+
+// From a fused piece of a program to a shader and the dispatches that run it.
+namespace tp::kernels {
+
+/// The work of one pass. Its expressions load only values that are stored.
+struct Task {
+    /// The value that it stores.
+    ir::ValueId result = 0;
+    /// Each element of the result. With an anchor this is the epilogue, and loads the anchor at the element's own
+    /// place.
+    ir::Expr body;
+    /// A Reduce, MatMul or Conv that is computed in registers.
+    std::optional<ir::ValueId> anchor;
+    /// A Reduce's body, or the elements of a product's two operands.
+    std::vector<ir::Expr> operands;
+};
+
+/// What all of a plan's kernels are written against.
+struct Target {
+    const ir::Program& program;
+    /// By value.
+    const std::vector<Placement>& placements;
+    const Device& device;
+    /// The model leaves extents free, so numbers that follow from them become uniforms.
+    bool free_extents = false;
+};
+
+enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, Image };
+
+struct Binding {
+    ir::ValueId value = 0;
+    Access access = Access::StorageRead;
+    int slot = 0;
+    /// A buffer texture's texel: this many 32-bit components, floats or unsigned integers.
+    int components = 4;
+    bool floats = true;
+};
+
+struct Window {
+    int64_t offset = 0;
+    int64_t size = 0;
+};
+
+/// A range of items, with a window of each binding's tensor that holds all they touch.
+struct Band {
+    int64_t first = 0;
+    int64_t end = 0;
+    std::vector<Window> windows;
+    /// The array at location 1. Location 0 takes the range of items in each dispatch.
+    std::vector<int32_t> uniforms;
+};
+
+struct Kernel {
+    /// "conv", "pointwise", "map"...
+    std::string name;
+    /// Its parameters in words, such as "tile 8x16".
+    std::string variant;
+    std::string source;
+    int workgroup = 0;
+    std::vector<Binding> bindings;
+    std::vector<Band> bands;
+};
+
+/// Refuses a task whose tensors cannot be windowed into the device's block size.
+Kernel write_kernel(const Target& target, const Task& task);
+
+/// True if a Conv or MatMul has a tiled kernel; any other is planned as a reduction.
+bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product);
+
+/// How a product's tiled kernel would like an operand (0 or 1) to be stored, and how it stores its own result.
+Layout operand_layout(const ir::Program& program, const ir::Definition& product, int operand);
+Layout result_layout(const ir::Definition& product);
+
+/// The loads that `body` makes to give the elements at `lanes`, counting once a vec4 that several share.
+int count_loads(const Target& target, const ir::Expr& body, const std::vector<ir::Coords>& lanes);
+
+}  // namespace tp::kernels

@@ -1,0 +1,299 @@
+#include "runtime/kernels/writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace tp::kernels {
+namespace {
+
+using ir::Expr;
+using ir::Index;
+using ir::Op;
+
+constexpr int kMaxStorageBlocks = 8;
+constexpr int kMaxTextureUnits = 16;
+/// Of 512 guaranteed components; past this, numbers are literals again.
+constexpr size_t kMaxUniforms = 448;
+constexpr size_t kLongestInlineText = 100;
+
+bool is_storage(Access access) {
+    return access == Access::StorageRead || access == Access::StorageWrite;
+}
+
+std::string uniform_name(size_t slot) {
+    return fmt::format("u_numbers[{}].{}", slot / 4, "xyzw"[slot % 4]);
+}
+
+bool is_literal(const Expr& expr, int64_t value) {
+    const auto known = ir::literal_value(expr);
+    return known && known->integer == value;
+}
+
+}  // namespace
+
+ir::Coords Accessor::variables() const {
+    Shape extents;
+    for (const Parameter& parameter : parameters) extents.push_back(parameter.extent);
+    return ir::coordinates(extents);
+}
+
+Expr Accessor::lane(int lane, ElementType type) const {
+    return Expr({Op::Coordinate, type, {static_cast<int64_t>(parameters.size()) + lane}});
+}
+
+void Writer::define(const char* name, int64_t value) {
+    constants_[name] = value;
+    define_text(name, glsl::literal(ElementType::Int32, {value}));
+}
+
+void Writer::define_text(const char* name, const std::string& text) {
+    defines_ += fmt::format("#define {} {}\n", name, text);
+}
+
+void Writer::define_extent(const char* name, int64_t value) {
+    define_text(name, target_.free_extents ? uniform(value) : glsl::literal(ElementType::Int32, {value}));
+}
+
+// Equal numbers never share a uniform: the text would then depend on coincidences, such as a square picture.
+std::string Writer::uniform(int64_t value) {
+    uniforms_.push_back(static_cast<int32_t>(value));
+    return uniform_name(uniforms_.size() - 1);
+}
+
+// Numbers up to 4 come from quads, strides and taps, and seldom from an extent.
+std::string Writer::number(const Body& body, int64_t value) {
+    const bool varies = target_.free_extents && !body.accessor.fixed && std::abs(value) > 4;
+    if (varies && uniforms_.size() < kMaxUniforms) return uniform(value);
+    return glsl::literal(ElementType::Int32, {static_cast<int32_t>(value)});
+}
+
+size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
+    const Placement& placement = target_.placements[id];
+    const Limits& limits = target_.device.limits;
+    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    Access access = writes ? Access::StorageWrite : Access::StorageRead;
+    if (placement.storage == Storage::Texture) {
+        access = writes ? Access::Image : Access::Texture;
+    } else if (!writes && target_.device.tuning.texture_reads && bytes / unit.bytes() <= limits.buffer_texels) {
+        access = Access::BufferTexture;
+    }
+    const bool windowed = is_storage(access) && bytes > limits.block_bytes;
+    int slot = 0;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+        const Binding& other = bound_[i].binding;
+        if (other.value == id && (writes || !windowed || !window_per_load_)) return i;
+        if (is_storage(other.access) == is_storage(access) &&
+            (other.access == Access::Image) == (access == Access::Image))
+            ++slot;
+    }
+    Footprint footprint{bytes, unit.bytes()};
+    if (windowed) {
+        footprint.base_uniform = static_cast<int>(uniforms_.size());
+        uniform(0);
+    }
+    bound_.push_back({{id, access, slot, unit.bytes() / 4, unit.is_float()}, unit, footprint});
+    return bound_.size() - 1;
+}
+
+std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
+    Footprint& footprint = bound_[binding].footprint;
+    if (footprint.base_uniform < 0) return fmt::format("tensor{}[{}]", binding, text);
+    ir::Coords reach;
+    for (const Parameter& parameter : body.accessor.parameters) {
+        const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
+        reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent - 1) : any);
+    }
+    for (int lane = 0; lane < 4; ++lane) reach.emplace_back(body.accessor.lane(lane, ElementType::Int32));
+    footprint.units.emplace_back(ir::substitute(unit, reach));
+    return fmt::format("tensor{}[{} - {}]", binding, text, uniform_name(footprint.base_uniform));
+}
+
+std::string Writer::declaration(size_t binding) const {
+    const Bound& bound = bound_[binding];
+    const int slot = bound.binding.slot;
+    switch (bound.binding.access) {
+        case Access::Texture: return fmt::format("layout(binding = {}) uniform sampler2D tensor{};\n", slot, binding);
+        case Access::Image:
+            return fmt::format("layout(binding = {}, {}) writeonly restrict uniform image2D tensor{};\n", slot,
+                               target_.placements[bound.binding.value].image_format, binding);
+        case Access::BufferTexture:
+            return fmt::format("layout(binding = {}) uniform {}samplerBuffer tensor{};\n", slot,
+                               bound.unit.is_float() ? "" : "u", binding);
+        default:
+            return fmt::format("layout(binding = {0}, std430) {1} restrict buffer Block{2} {{ {3} tensor{2}[]; }};\n",
+                               slot, bound.binding.access == Access::StorageRead ? "readonly" : "writeonly", binding,
+                               bound.unit.type());
+    }
+}
+
+std::string Writer::temporary(Body& body, const char* type, const std::string& text) {
+    std::string name = fmt::format("t{}", body.temporaries++);
+    body.text += fmt::format("    {} {} = {};\n", type, name, text);
+    return name;
+}
+
+std::string Writer::load_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
+    const auto id = static_cast<ir::ValueId>(node->immediate.integer);
+    const glsl::Unit unit = widest_unit(target_, id);
+    std::string& loaded = body.units[unit_key(node)];
+    if (loaded.empty()) {
+        const size_t binding = bind(id, unit, false);
+        const Access access = bound_[binding].binding.access;
+        loaded = temporary(body, unit.type(),
+                           access == Access::Texture
+                               ? fmt::format("texelFetch(tensor{}, ivec2({}, {}), 0)", binding, args[0], args[1])
+                           : access == Access::BufferTexture
+                               ? fmt::format("{}(texelFetch(tensor{}, {}))", unit.type(), binding, args[0])
+                               : address(body, binding, node->args[0], args[0]));
+    }
+    return unit.extract(loaded, args.back());
+}
+
+std::string Writer::index_text(const Body& body, const Expr& node, const std::vector<std::string>& args) {
+    const int64_t immediate = node->immediate.integer;
+    if (node->op == Op::AtLeast) return fmt::format("({} >= {})", args[0], number(body, immediate));
+    if (node->op == Op::Clamp) {
+        const std::string low = number(body, node->constants[0]);
+        return fmt::format("clamp({}, {}, {})", args[0], low, number(body, node->constants[1]));
+    }
+    if (node->op == Op::Linear) {
+        std::vector<std::string> terms = args;
+        for (size_t i = 0; i < terms.size(); ++i) {
+            if (node->constants[i] != 1) terms[i] += " * " + number(body, node->constants[i]);
+        }
+        if (immediate != 0) terms.push_back(number(body, immediate));
+        return fmt::format("({})", fmt::join(terms, " + "));
+    }
+    const size_t before = uniforms_.size();
+    const std::string divisor = number(body, immediate);
+    const bool remainder = node->op == Op::FloorMod;
+    if (uniforms_.size() == before) return fmt::format("int(uint({}) {} {}u)", args[0], remainder ? '%' : '/', divisor);
+    // Granlund and Montgomery's multiplier, exact for dividends below 2^31.
+    const int bits = std::bit_width(static_cast<uint64_t>(immediate - 1));
+    const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / immediate + 1);
+    const std::string quotient = fmt::format("tp_divide({}, {}, {})", args[0], multiplier, uniform(bits - 1));
+    return remainder ? fmt::format("({} - {} * {})", args[0], quotient, divisor) : quotient;
+}
+
+std::string Writer::node_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
+    libraries_ |= glsl::libraries_for(node);
+    if (node->op == Op::Parameter && target_.free_extents) {
+        return fmt::format("intBitsToFloat({})",
+                           uniform(std::bit_cast<int32_t>(static_cast<float>(node->immediate.real))));
+    }
+    if (node->op <= Op::Parameter) return glsl::literal(node.type(), node->immediate);
+    if (node->op == Op::Coordinate) {
+        const std::vector<Parameter>& parameters = body.accessor.parameters;
+        const auto which = static_cast<size_t>(node->immediate.integer);
+        return which < parameters.size() ? parameters[which].name : fmt::format("lanes[{}]", which - parameters.size());
+    }
+    if (node->op == Op::Load) return load_text(body, node, args);
+    return node->op < Op::Cast ? index_text(body, node, args) : glsl::operation(node, args);
+}
+
+std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& values) {
+    std::vector<Expr> roots;
+    roots.reserve(values.size());
+    for (const Expr& value : values) roots.push_back(to_physical(target_, value));
+    const std::vector<Expr> nodes = ir::post_order(roots);
+    std::unordered_map<uint64_t, int> uses;
+    for (const Expr& root : roots) ++uses[root.key()];
+    for (const Expr& node : nodes) {
+        // The arms of ?: are worked out beforehand, or the compiler would make branches of them.
+        const bool repeats = node->op == Op::FloorMod || node->op == Op::Select;
+        for (const Expr& arg : node->args) uses[arg.key()] += repeats ? 2 : 1;
+    }
+    std::unordered_map<uint64_t, std::string> texts;
+    for (const Expr& node : nodes) {
+        std::vector<std::string> args;
+        for (const Expr& arg : node->args) args.push_back(texts.at(arg.key()));
+        std::string text = node_text(body, node, args);
+        const bool named = !args.empty() && (uses[node.key()] > 1 || text.size() > kLongestInlineText);
+        texts[node.key()] = named ? temporary(body, glsl::type(node.type()), text) : std::move(text);
+    }
+    std::vector<std::string> results;
+    results.reserve(roots.size());
+    for (const Expr& root : roots) results.push_back(texts.at(root.key()));
+    return results;
+}
+
+void Writer::close(const Body& body, const std::string& type) {
+    std::vector<std::string> parameters;
+    for (const Parameter& parameter : body.accessor.parameters)
+        parameters.push_back(fmt::format("int {}", parameter.name));
+    if (!body.accessor.lanes.empty()) parameters.push_back(body.accessor.lanes);
+    functions_ +=
+        fmt::format("\n{} {}({}) {{\n{}}}\n", type, body.accessor.name, fmt::join(parameters, ", "), body.text);
+}
+
+void Writer::add_load(const Accessor& accessor, const std::string& type, const std::vector<Expr>& values) {
+    Body body{accessor};
+    const std::vector<std::string> texts = emit(body, values);
+    body.text += fmt::format("    return {}({});\n", type, fmt::join(texts, ", "));
+    close(body, type);
+}
+
+void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::vector<StoredElement>& elements) {
+    const ir::Value& value = target_.program.value(result);
+    const Placement& placement = target_.placements[result];
+    Body body{accessor};
+    std::vector<Expr> exprs;
+    std::vector<Index> positions;
+    bool is_quad = true;
+    for (const StoredElement& element : elements) {
+        exprs.push_back(element.value);
+        positions.push_back(element.position);
+        const auto lane = static_cast<int64_t>(positions.size()) - 1;
+        is_quad = is_quad && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);
+    }
+    if (placement.storage == Storage::Texture) {
+        const ir::Coords texel = element_at(positions[0], value.shape, placement.layout);
+        exprs.insert(exprs.end(), {texel[1].expr(), texel[0].expr()});
+        const std::vector<std::string> t = emit(body, exprs);
+        body.text += fmt::format("    imageStore(tensor{}, ivec2({}, {}), vec4({}, {}, {}, {}));\n",
+                                 bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
+        return close(body, "void");
+    }
+    const glsl::Unit unit = is_quad ? widest_unit(target_, result) : narrowest_unit(value.type);
+    if (!is_quad && unit.count > 1) throw std::logic_error("narrow elements must be stored by quads");
+    for (int lane = 0; lane < 4; lane += unit.count) {
+        exprs.insert(exprs.end(), {(positions[lane] / unit.count).expr(), elements[lane].valid});
+    }
+    const std::vector<std::string> texts = emit(body, exprs);
+    for (int lane = 0, at = 4; lane < 4; lane += unit.count, at += 2) {
+        if (is_literal(exprs[at + 1], 0)) continue;
+        const std::string place = address(body, bind(result, unit, true), to_physical(target_, exprs[at]), texts[at]);
+        body.text += fmt::format("    {}{} = {};\n", is_literal(exprs[at + 1], 1) ? "" : "if (" + texts[at + 1] + ") ",
+                                 place, unit.assemble({texts.begin() + lane, texts.begin() + lane + unit.count}));
+    }
+    close(body, "void");
+}
+
+std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
+    define("WORKGROUP", workgroup);
+    uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
+    Kernel kernel{.source = "#version 430 core\n" + defines_, .workgroup = workgroup};
+    if (!uniforms_.empty()) {
+        kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
+    }
+    std::vector<Footprint> footprints;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+        const Binding& binding = bound_[i].binding;
+        if (binding.slot >= (is_storage(binding.access) ? kMaxStorageBlocks : kMaxTextureUnits)) return std::nullopt;
+        kernel.source += declaration(i);
+        kernel.bindings.push_back(binding);
+        footprints.push_back(bound_[i].footprint);
+    }
+    auto bands = cut_into_bands(items, footprints, uniforms_, target_.device.limits);
+    if (!bands) return std::nullopt;
+    kernel.bands = std::move(*bands);
+    kernel.source += "\n" + expand_shader("entry.glsl", constants_);
+    for (const char* file : glsl::library_files(libraries_)) kernel.source += "\n" + expand_shader(file, constants_);
+    kernel.source += functions_ + "\n" + expand_shader(shader, constants_);
+    return kernel;
+}
+
+}  // namespace tp::kernels

@@ -1,0 +1,23 @@
+// Depthwise convolution: each channel has its own filter, so a tile is one quad deep.
+#include "tile.glsl"
+#include "row.glsl"
+
+void run(int item) {
+    Tile tile = begin_tile(item);
+    if (tile.quad < 0) return;
+    for (uint turn = 0u; turn < uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)); ++turn) {
+        int kx = int(turn % uint(KERNEL_WIDTH / TAPS)) * TAPS;
+        int ky = int(turn / uint(KERNEL_WIDTH / TAPS));
+        load_row(tile.image, tile.y * STRIDE_Y + ky * DILATION_Y - PAD_TOP,
+                 tile.x * STRIDE_X + kx * DILATION_X - PAD_LEFT, tile.quad);
+        #pragma unroll
+        for (int t = 0; t < TAPS; ++t) {
+            vec4 weights = load_weights(ky, kx + t, tile.quad);
+            #pragma unroll
+            for (int p = 0; p < TILE_WIDTH; ++p) {
+                sums[p] += weights * ROW_AT(p, t);
+            }
+        }
+    }
+    store_tile(tile, 1);
+}

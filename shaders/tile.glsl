@@ -1,0 +1,40 @@
+// A register tile: TILE_WIDTH pixels (or matrix rows) by TILE_QUADS groups of four output channels.
+vec4 sums[TILE_WIDTH * TILE_QUADS];
+
+// Where an item's tile lies. An item past the end of the grid has a negative quad.
+struct Tile {
+    int image;
+    int y;
+    int x;
+    int quad;
+};
+
+Tile begin_tile(int item) {
+    #pragma unroll
+    for (int i = 0; i < TILE_WIDTH * TILE_QUADS; ++i) {
+        sums[i] = vec4(0.0);
+    }
+    ivec4 at = locate(item);
+    return Tile(at.x, at.y, at.z, at.w);
+}
+
+// The last tile may hang over the edge; it then repeats the last quad, and does not store it.
+int tile_quad(Tile tile, int q) {
+    return OUT_QUADS % TILE_QUADS == 0 ? tile.quad + q : min(tile.quad + q, OUT_QUADS - 1);
+}
+
+// Column i of `weights` takes input channel i to four output channels.
+#define MULTIPLY_ADD(sum, weights, v) sum = sum + weights[0] * v.x + weights[1] * v.y + weights[2] * v.z + weights[3] * v.w
+
+void store_tile(Tile tile, int x_step) {
+    #pragma unroll
+    for (int p = 0; p < TILE_WIDTH; ++p) {
+        int x = tile.x + p * x_step;
+        #pragma unroll
+        for (int q = 0; q < TILE_QUADS; ++q) {
+            if ((WHOLE_TILES || x < OUT_WIDTH) && (OUT_QUADS % TILE_QUADS == 0 || tile.quad + q < OUT_QUADS)) {
+                store_output(tile.image, tile.y, x, tile.quad + q, sums[p * TILE_QUADS + q]);
+            }
+        }
+    }
+}
