@@ -132,7 +132,7 @@ Value pad(Call& c) {
         added[axis] = std::max<int64_t>(begin, 0);
         kept[axis] = std::max<int64_t>(kept[axis] - cropped[axis] + std::min<int64_t>(end, 0), 0);
     }
-    const Value core = slice(c.builder, x, kept, cropped, Shape(x.rank(), 1));
+    Value core = slice(c.builder, x, kept, cropped, Shape(x.rank(), 1));
     if (shape == kept) return core;
     if (mode != "constant" && core.count() == 0 && element_count(shape) > 0) {
         fail(Fault::Shape, "the mode '{}' needs elements to repeat, but has the shape {}", mode, to_string(kept));
