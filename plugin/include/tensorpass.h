@@ -11,7 +11,8 @@
  *  - Threads. "GL thread" means the thread that made the context, with its GL context current. "Any thread" functions
  *    make no GL call.
  *  - Blocking. "Blocks" means that it may compile, read a file or wait for the GPU. No other function does.
- *  - GL state. Every call leaves it as it found it.
+ *  - GL state. Every call leaves it as it found it, and works whatever you left set. Only end conditional rendering
+ *    and transform feedback first.
  */
 #ifndef TENSORPASS_H
 #define TENSORPASS_H
@@ -53,7 +54,8 @@ typedef enum tp_status {
     TP_ERROR_MISSING_INPUT = 10,   /* An input has no shape, data or binding yet, or nothing has run yet. */
     TP_ERROR_DEVICE = 11,          /* There is no OpenGL 4.3, or the driver failed. */
     TP_ERROR_OUT_OF_MEMORY = 12,
-    TP_ERROR_INTERNAL = 13 /* A fault in Tensorpass. */
+    TP_ERROR_INTERNAL = 13, /* A fault in Tensorpass. */
+    TP_NOT_READY = 14       /* No fault, and not logged: try again in a later frame. */
 } tp_status;
 
 typedef struct tp_error {
@@ -71,17 +73,41 @@ typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_INFO = 2 } tp_log_level;
 
 typedef enum tp_context_flags {
     /* Plan within the limits that OpenGL 4.3 guarantees, whatever this driver allows: a test of portability. */
-    TP_CONTEXT_MINIMAL_DEVICE = 1
+    TP_CONTEXT_MINIMAL_DEVICE = 1,
+    /* For hosts that track their own GL state: query nothing and restore nothing. docs/hosting.md lists what changes.
+     */
+    TP_CONTEXT_NO_RESTORE = 2
 } tp_context_flags;
+
+/* How an instance gets ready for new shapes, bindings or a reloaded model. In the last two modes planning and weight
+ * packing run on a thread of ours, you call tp_context_update once a frame, and runs use the last plan that was ready.
+ */
+typedef enum tp_prepare_mode {
+    TP_PREPARE_BLOCKING = 0,      /* All at once, in the call that needs it. */
+    TP_PREPARE_INCREMENTAL = 1,   /* tp_context_update compiles at most one program. */
+    TP_PREPARE_SHARED_CONTEXT = 2 /* Our thread compiles, on a second GL context of yours. */
+} tp_prepare_mode;
 
 typedef struct tp_context_desc {
     uint32_t size;
     uint32_t flags;
     /* Required: glfwGetProcAddress, eglGetProcAddress or the like. Called only during tp_context_create. */
     tp_gl_function (*gl_loader)(const char* name);
-    /* Optional. Called on the thread of the call that logs; it must not call Tensorpass. */
+    /* Optional. Called on the thread of the call that logs. No callback may call Tensorpass. */
     void (*log)(void* user, tp_log_level level, const char* message);
     void* user;
+
+    tp_prepare_mode prepare_mode;
+    /* Required by TP_PREPARE_SHARED_CONTEXT, and called on our thread: with 1, make a context that shares objects with
+     * yours current and return nonzero; with 0, release it. */
+    int (*bind_shared_context)(void* user, int current);
+
+    /* Optional: keep compiled programs in this folder, or through both callbacks. A stale or damaged entry is only a
+     * miss. A key is 32 hex digits. cache_load returns the entry's size, or 0, and copies it if `capacity` suffices.
+     * The callbacks run on the GL thread or on ours, one at a time. */
+    const char* cache_directory;
+    size_t (*cache_load)(void* user, const char* key, void* data, size_t capacity);
+    void (*cache_store)(void* user, const char* key, const void* data, size_t size);
 } tp_context_desc;
 
 typedef struct tp_context_info {
@@ -89,8 +115,12 @@ typedef struct tp_context_info {
     uint32_t software;          /* 1 if the driver runs shaders on the CPU. */
     const char* renderer;       /* GL_RENDERER; lives as long as the context. */
     const char* version;        /* GL_VERSION; likewise. */
-    uint64_t programs_compiled; /* Since the context was made. */
-    uint64_t weight_bytes;      /* GPU memory that holds weights now. */
+    uint64_t programs_compiled; /* From source, since the context was made. */
+    uint64_t programs_loaded;   /* From the cache. */
+    /* GPU memory now: weights, intermediates, and the rest (inputs, outputs, state, staging, readback). */
+    uint64_t weight_bytes;
+    uint64_t transient_bytes;
+    uint64_t other_bytes;
 } tp_context_info;
 
 /* The calling thread becomes the GL thread. You own the context. */
@@ -98,6 +128,11 @@ TP_API tp_status tp_context_create(const tp_context_desc* desc, tp_context** con
 
 /* Also destroys its models and instances, whose handles must not be used again. NULL is ignored. GL thread. */
 TP_API void tp_context_destroy(tp_context* context);
+
+/* Call once a frame, unless the mode is TP_PREPARE_BLOCKING. It does a frame's share of preparing: about 2 ms of
+ * uploads and warm-up, or one program. A failure to prepare is logged, and shows in the instance's own calls. GL
+ * thread. */
+TP_API tp_status tp_context_update(tp_context* context, tp_error* error);
 
 /* GL thread. */
 TP_API tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_error* error);
@@ -151,6 +186,11 @@ typedef struct tp_tensor_info {
 /* Refuses a damaged asset, and one with operators that cannot run. You own the model. Any thread. Blocks. */
 TP_API tp_status tp_model_load(tp_context* context, const tp_model_desc* desc, tp_model* model, tp_error* error);
 
+/* Swaps in another asset with the same inputs, outputs and state pairs. Each instance keeps its bindings and state, and
+ * runs the old model until it is ready for the new one, or for good if it cannot get ready. If this call fails, nothing
+ * changes. Any thread. Blocks. */
+TP_API tp_status tp_model_reload(tp_model model, const tp_model_desc* desc, tp_error* error);
+
 /* Its instances keep working. A stale or zero handle is ignored. Any thread. */
 TP_API void tp_model_destroy(tp_model model);
 
@@ -169,14 +209,72 @@ typedef struct tp_instance {
     uint64_t id;
 } tp_instance;
 
-/* A range of a GL buffer of yours, laid out as tp_type says. */
+/* You own the instance. Instances share weights, and those that are not paused in a run share intermediates' memory.
+ * From here on, every function is for the GL thread. */
+TP_API tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* error);
+
+/* Your buffers and textures stay yours. A stale or zero handle is ignored. */
+TP_API void tp_instance_destroy(tp_instance instance);
+
+/* Gives an input's free dimensions their values; the fixed ones must match. Data written for another shape is
+ * forgotten. */
+TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, const int64_t* dims, uint32_t rank,
+                                       tp_error* error);
+
+/* The true type and shape of an input or output, for the input shapes now set. An output's needs a plan: this blocks
+ * for one in TP_PREPARE_BLOCKING, and otherwise gives TP_NOT_READY until there is one. */
+TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
+
+/* ---- Host memory ---- */
+
+/* Copies a whole input in, replacing any binding. It holds for all later runs. */
+TP_API tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data,
+                                   size_t bytes, tp_error* error);
+
+/* Copies a whole output of the last finished run out; it must not be bound to a texture. Blocks. */
+TP_API tp_status tp_instance_read(tp_instance instance, const char* output, tp_type type, void* data, size_t bytes,
+                                  tp_error* error);
+
+/* Starts copying an output of the last finished run, or a state input, toward the host. Up to four copies of a tensor
+ * can be on their way; a fifth gives TP_NOT_READY. */
+TP_API tp_status tp_instance_request_readback(tp_instance instance, const char* name, tp_error* error);
+
+/* Takes the oldest requested copy if it has arrived, and otherwise gives TP_NOT_READY. `run`, unless NULL, gets the
+ * number of the run that it is from (see tp_instance_status). */
+TP_API tp_status tp_instance_poll_readback(tp_instance instance, const char* name, tp_type type, void* data,
+                                           size_t bytes, uint64_t* run, tp_error* error);
+
+/* ---- Buffers ---- */
+
+/* How you will next use an output. A run ends with just the barriers that these need; with none, with all. */
+typedef enum tp_next_use {
+    TP_USE_SAMPLE = 1,  /* Through a sampler. */
+    TP_USE_STORAGE = 2, /* As a storage block, uniform block or image. */
+    TP_USE_DRAW = 4,    /* As vertices, indices or indirect commands, or attached to a framebuffer. */
+    TP_USE_COPY = 8     /* By a copy, blit, pixel transfer or mapping. */
+} tp_next_use;
+
+/* A range of a GL buffer, laid out as tp_type says. */
 typedef struct tp_buffer_desc {
     uint32_t size;
     uint32_t buffer;
-    /* A multiple of GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT (256 always is). From here the buffer must hold the
-     * tensor's bytes, rounded up to a multiple of four. */
+    /* A multiple of the driver's offset alignments (256 always is). From here the buffer must hold the tensor's bytes,
+     * rounded up to a multiple of four. An output's range must overlap no other binding's. */
     uint64_t offset;
+    uint32_t next_use; /* tp_next_use bits. */
 } tp_buffer_desc;
+
+/* Runs read an input from, or write an output to, your buffer. It stays yours: keep it alive while it is bound or
+ * `outdated` (see tp_instance_status), and bind it again if you give it new storage. A NULL desc unbinds. */
+TP_API tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc,
+                                         tp_error* error);
+
+/* The buffer that an output goes to, to draw from or to bind as another instance's input. Unless you bound it, it is
+ * ours, and lasts until the output's shape changes. Needs a plan, as tp_instance_get_tensor does. */
+TP_API tp_status tp_instance_get_buffer(tp_instance instance, const char* output, tp_buffer_desc* desc,
+                                        tp_error* error);
+
+/* ---- Textures (docs/textures.md) ---- */
 
 typedef enum tp_layout {
     TP_LAYOUT_DEFAULT = 0, /* NCHW, unless only the last axis can be the channels. */
@@ -184,53 +282,175 @@ typedef enum tp_layout {
     TP_LAYOUT_NHWC = 2
 } tp_layout;
 
-/* Level 0 of a GL_TEXTURE_2D of yours, of format GL_RGBA8, for a float tensor that is one image of 1 to 4 channels.
- * Texel (x, y) is the tensor's column x and row y, with values from 0 to 1. An output of one channel is written as
- * grey, and alpha is 1 unless the tensor has a fourth channel. */
+/* How a picture is matched to the tensor. An output's fit undoes the same fit of an input. */
+typedef enum tp_fit {
+    TP_FIT_EXACT = 0,     /* Texel for element. An input's free extents take the picture's. */
+    TP_FIT_STRETCH = 1,   /* These three resample bilinearly; set the input's free extents yourself. */
+    TP_FIT_CROP = 2,      /* The largest centred part that has the tensor's proportions. */
+    TP_FIT_LETTERBOX = 3, /* The whole picture, centred between black bars. */
+    TP_FIT_PAD = 4        /* Texel for element, the last row and column repeated; an output is cropped back. */
+} tp_fit;
+
+typedef enum tp_colour_space { TP_COLOUR_DEFAULT = 0, TP_COLOUR_SRGB = 1, TP_COLOUR_LINEAR = 2 } tp_colour_space;
+
+typedef enum tp_convention_flags {
+    TP_IMAGE_BGR = 1,  /* The first three channels are blue, green, red. */
+    TP_IMAGE_LUMA = 2, /* The one channel is BT.601 luma. */
+    TP_IMAGE_FLIP = 4, /* The tensor's first row is the texture's last: what a picture that GL rendered needs. */
+    TP_IMAGE_HDR = 8   /* Colours are not clamped to 0..1. */
+} tp_convention_flags;
+
+/* tensor = (colour * scale - mean) / deviation, with colours from 0 to 1; an output is converted back. */
+typedef struct tp_convention {
+    uint32_t size;
+    uint32_t flags;
+    tp_layout layout;
+    tp_colour_space colour_space; /* What the model expects. By default numbers stay as the texture stores them. */
+    float scale;                  /* 0 means 1. */
+    float mean[4];                /* In the tensor's channel order. */
+    float deviation[4];           /* 0 means 1. */
+    tp_fit fit;
+    uint32_t multiple; /* TP_FIT_PAD rounds an input's free extents up to this. */
+} tp_convention;
+
+typedef struct tp_rect {
+    int32_t x, y, width, height; /* In texels; no width means the whole level. */
+} tp_rect;
+
+typedef enum tp_texture_flags {
+    /* An input that tp_instance_set_transform places, instead of its fit. */
+    TP_TEXTURE_TRANSFORMED = 1,
+    /* An output whose alpha comes from `source`. */
+    TP_TEXTURE_KEEP_ALPHA = 2
+} tp_texture_flags;
+
+/* A texture of yours, for a tensor that is one image. Formats: R, RG and RGBA in 8, 16, 16F and 32F; RGB8; RGB16F;
+ * SRGB8_ALPHA8; R11F_G11F_B10F; RGB10_A2; and, as inputs, depth formats. An output of one channel is written as grey,
+ * and alpha is 1 unless something supplies it. */
 typedef struct tp_texture_desc {
     uint32_t size;
     uint32_t texture;
-    tp_layout layout;
+    uint32_t flags;
+    uint32_t target; /* GL_TEXTURE_2D (the default) or GL_TEXTURE_2D_ARRAY. */
+    int32_t level;
+    int32_t layer;
+    tp_rect rect;
+    const tp_convention* convention; /* NULL for the asset's. */
+    /* What the texels hold, if the convention names a colour space: by default float formats are linear, others sRGB.
+     */
+    tp_colour_space colour_space;
+    /* To feed one input from several textures, bind each to a range of its channels. By default, all. */
+    uint32_t first_channel;
+    uint32_t channel_count;
+    /* Unless both are 0, a depth becomes the distance from the eye. They are the distances at depths 0 and 1: swap them
+     * for reversed depth; either may be INFINITY. */
+    float depth_near;
+    float depth_far;
+    /* For an output: a 2D texture of any size, stretched over it, that gives alpha, and the colour of a luma output. */
+    uint32_t source;
+    uint32_t next_use; /* tp_next_use bits. */
 } tp_texture_desc;
 
-/* You own the instance. Instances of one model share its weights. GL thread. */
-TP_API tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* error);
+/* The convention stored in the asset for an input or output, to change and bind with. Any thread. */
+TP_API tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error);
 
-/* Your buffers and textures stay yours. A stale or zero handle is ignored. GL thread. */
-TP_API void tp_instance_destroy(tp_instance instance);
-
-/* Gives an input's free dimensions their values; the fixed ones must match. Data written for another shape is
- * forgotten. GL thread. */
-TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, const int64_t* dims, uint32_t rank,
-                                       tp_error* error);
-
-/* The true type and shape of an input or output, for the input shapes now set. GL thread. Plans if a shape changed. */
-TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
-
-/* Copies a whole input in, replacing any binding. It holds for all later runs. GL thread. */
-TP_API tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data,
-                                   size_t bytes, tp_error* error);
-
-/* Copies a whole output of the last run out; it must not be bound to a texture. GL thread. Blocks. */
-TP_API tp_status tp_instance_read(tp_instance instance, const char* output, tp_type type, void* data, size_t bytes,
-                                  tp_error* error);
-
-/* Runs read an input from, or write an output to, your buffer or texture, with no copy. It stays yours: keep it alive
- * while it is bound, and bind it again if you give it new storage. An input texture also sets the input's shape. A NULL
- * desc unbinds. GL thread. */
-TP_API tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc,
-                                         tp_error* error);
+/* As tp_instance_bind_buffer. Another texture, level, layer or place needs no new plan, nor does another size of an
+ * input that is resampled. */
 TP_API tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const tp_texture_desc* desc,
                                           tp_error* error);
 
-/* Plans, compiles, uploads weights and allocates for the present shapes and bindings, so that no later run has to. Call
- * it on a loading screen. GL thread. Blocks. */
+typedef enum tp_pixel_format {
+    TP_PIXELS_BGRA8 = 0,
+    TP_PIXELS_RGBA8 = 1,
+    TP_PIXELS_RGB8 = 2,
+    TP_PIXELS_R8 = 3
+} tp_pixel_format;
+
+/* A picture in host memory, such as a camera's frame. */
+typedef struct tp_image_desc {
+    uint32_t size;
+    tp_pixel_format format;
+    const void* pixels; /* The first row. */
+    int32_t width;
+    int32_t height;
+    int64_t row_pitch; /* Bytes from one row to the next; 0 if rows are tight. It may be negative. */
+    uint32_t flags;    /* TP_TEXTURE_TRANSFORMED, or 0. */
+    const tp_convention* convention;
+} tp_image_desc;
+
+/* Uploads the picture without a stall, to a texture of ours that it binds to the input. */
+TP_API tp_status tp_instance_write_image(tp_instance instance, const char* input, const tp_image_desc* desc,
+                                         tp_error* error);
+
+/* Six floats m that take the tensor's (u, v) to the picture's (m0 u + m1 v + m2, m3 u + m4 v + m5). Both run from 0 to
+ * 1, and from the top, where the convention flips. What falls outside the picture is black. */
+typedef struct tp_transform_desc {
+    uint32_t size;
+    uint32_t buffer; /* If not 0, each run reads the six floats from this GL buffer at `offset`, a multiple of four. */
+    uint64_t offset;
+    float matrix[6];
+} tp_transform_desc;
+
+/* For an input bound with TP_TEXTURE_TRANSFORMED; it holds for later runs. */
+TP_API tp_status tp_instance_set_transform(tp_instance instance, const char* input, const tp_transform_desc* desc,
+                                           tp_error* error);
+
+/* Six floats as above, that take the tensor's (u, v) to texel coordinates in the input's texture, through its fit or
+ * your matrix, its flip and its rectangle: where a detection lies on screen. */
+TP_API tp_status tp_instance_get_mapping(tp_instance instance, const char* input, float matrix[6], tp_error* error);
+
+/* ---- Runs ---- */
+
+typedef struct tp_instance_status {
+    uint32_t size;
+    /* 1 while a run would still use earlier shapes, bindings or model, or could not start, for want of a ready plan. */
+    uint32_t outdated;
+    uint32_t running;   /* 1 while a run is paused. */
+    float progress;     /* Of that run, from 0 to 1, by cost. */
+    float predicted_ms; /* What the last tp_instance_advance expected its work to cost. */
+    uint32_t slices;    /* The dispatches and copies that it issued. */
+    uint64_t runs;      /* Finished so far; the last one has this number. */
+} tp_instance_status;
+
+/* Plans, compiles, uploads and warms up for the present shapes and bindings, in any mode, so that no later run has to.
+ * Call it on a loading screen. Blocks. */
 TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
 
-/* Issues one whole run and returns without waiting for it. It issues the barriers on both sides: the run sees what your
- * earlier commands wrote, and your later commands see its outputs. GL thread. Blocks only if the instance is not
- * prepared. */
+/* Issues one whole run, or the rest of a paused one, and returns without waiting for it. The run sees what your earlier
+ * commands wrote. If the instance is not prepared, this blocks in TP_PREPARE_BLOCKING; in the other modes it repeats
+ * the last run's plan and bindings, or gives TP_NOT_READY if there was none. */
 TP_API tp_status tp_instance_enqueue(tp_instance instance, tp_error* error);
+
+/* Issues about `budget_ms` of GPU work, and at least one slice; starts a run if none is paused, and stops at its end.
+ * Such a run copies its inputs first, and writes its outputs (to the bindings it started with) and state in one last
+ * step. Otherwise as tp_instance_enqueue. `status` may be NULL. */
+TP_API tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_instance_status* status,
+                                     tp_error* error);
+
+/* Drops a paused run, if there is one. Outputs and state stay as they were. */
+TP_API tp_status tp_instance_cancel(tp_instance instance, tp_error* error);
+
+TP_API tp_status tp_instance_get_status(tp_instance instance, tp_instance_status* status, tp_error* error);
+
+/* ---- State and crowds ---- */
+
+/* The input of a state pair starts as zeros, and after each run holds the paired output. A row is one index along its
+ * batch axis. A row changed during a paused run keeps that change. A NULL `input` resets those rows of every state. */
+TP_API tp_status tp_instance_reset_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
+                                         tp_error* error);
+
+/* `data` has the input's type and shape, but for `rows` along the batch axis. Reading blocks. */
+TP_API tp_status tp_instance_write_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
+                                         const void* data, size_t bytes, tp_error* error);
+TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
+                                        void* data, size_t bytes, tp_error* error);
+
+#define TP_ALL_ROWS UINT32_MAX
+
+/* Later runs need to compute only the first `rows` of the batch, whose capacity is the first input's first extent.
+ * Later rows of outputs are then unspecified, and those of state are kept. Call it once before preparing; after that,
+ * no count needs a new plan. */
+TP_API tp_status tp_instance_set_rows(tp_instance instance, uint32_t rows, tp_error* error);
 
 #ifdef __cplusplus
 }

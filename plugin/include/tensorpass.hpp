@@ -2,6 +2,7 @@
 #ifndef TENSORPASS_HPP
 #define TENSORPASS_HPP
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
@@ -26,6 +27,15 @@ template <typename Function, typename... Args>
 void call(Function function, Args... args) {
     tp_error error;
     if (function(args..., &error) != TP_OK) throw Error(error);
+}
+
+/// As call(), but gives false for TP_NOT_READY.
+template <typename Function, typename... Args>
+bool attempt(Function function, Args... args) {
+    tp_error error;
+    const tp_status status = function(args..., &error);
+    if (status != TP_OK && status != TP_NOT_READY) throw Error(error);
+    return status == TP_OK;
 }
 
 // clang-format off
@@ -77,6 +87,8 @@ public:
     explicit Context(tp_gl_function (*gl_loader)(const char*), uint32_t flags = 0)
         : Context(tp_context_desc{sizeof(tp_context_desc), flags, gl_loader}) {}
 
+    void update() { call(tp_context_update, handle()); }
+
     tp_context_info info() const {
         tp_context_info info = TP_INIT(tp_context_info);
         call(tp_context_get_info, handle(), &info);
@@ -98,6 +110,15 @@ public:
     Model(const Context& context, const char* path) : Model(context, tp_model_desc{sizeof(tp_model_desc), path}) {}
     Model(const Context& context, const void* data, size_t size)
         : Model(context, tp_model_desc{sizeof(tp_model_desc), nullptr, data, size}) {}
+
+    void reload(const tp_model_desc& desc) { call(tp_model_reload, handle_, &desc); }
+    void reload(const char* path) { reload(tp_model_desc{sizeof(tp_model_desc), path}); }
+
+    tp_convention convention(const char* name) const {
+        tp_convention convention = TP_INIT(tp_convention);
+        call(tp_model_get_convention, handle_, name, &convention);
+        return convention;
+    }
 
     std::vector<tp_tensor_info> inputs() const { return tensors(TP_INPUT); }
     std::vector<tp_tensor_info> outputs() const { return tensors(TP_OUTPUT); }
@@ -148,10 +169,26 @@ public:
         return values;
     }
 
-    void bind_buffer(const char* name, uint32_t buffer, uint64_t offset = 0) {
-        const tp_buffer_desc desc{sizeof(tp_buffer_desc), buffer, offset};
+    bool request_readback(const char* name) { return attempt(tp_instance_request_readback, handle_, name); }
+    /// `values` must already have the tensor's size.
+    template <typename T>
+    bool poll_readback(const char* name, std::vector<T>& values, uint64_t* run = nullptr) {
+        return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T),
+                       run);
+    }
+
+    void bind_buffer(const char* name, const tp_buffer_desc& desc) {
         call(tp_instance_bind_buffer, handle_, name, &desc);
     }
+    void bind_buffer(const char* name, uint32_t buffer, uint64_t offset = 0) {
+        bind_buffer(name, tp_buffer_desc{sizeof(tp_buffer_desc), buffer, offset});
+    }
+    tp_buffer_desc buffer(const char* output) {
+        tp_buffer_desc desc = TP_INIT(tp_buffer_desc);
+        call(tp_instance_get_buffer, handle_, output, &desc);
+        return desc;
+    }
+
     void bind_texture(const char* name, const tp_texture_desc& desc) {
         call(tp_instance_bind_texture, handle_, name, &desc);
     }
@@ -160,8 +197,42 @@ public:
     }
     void unbind(const char* name) { call(tp_instance_bind_buffer, handle_, name, nullptr); }
 
+    void write_image(const char* input, const tp_image_desc& desc) {
+        call(tp_instance_write_image, handle_, input, &desc);
+    }
+    void set_transform(const char* input, const tp_transform_desc& desc) {
+        call(tp_instance_set_transform, handle_, input, &desc);
+    }
+    std::array<float, 6> mapping(const char* input) {
+        std::array<float, 6> matrix{};
+        call(tp_instance_get_mapping, handle_, input, matrix.data());
+        return matrix;
+    }
+
     void prepare() { call(tp_instance_prepare, handle_); }
-    void enqueue() { call(tp_instance_enqueue, handle_); }
+    /// These two give false while no plan is ready.
+    bool enqueue() { return attempt(tp_instance_enqueue, handle_); }
+    bool advance(float budget_ms) { return attempt(tp_instance_advance, handle_, budget_ms, nullptr); }
+    void cancel() { call(tp_instance_cancel, handle_); }
+
+    tp_instance_status status() {
+        tp_instance_status status = TP_INIT(tp_instance_status);
+        call(tp_instance_get_status, handle_, &status);
+        return status;
+    }
+
+    void set_rows(uint32_t rows) { call(tp_instance_set_rows, handle_, rows); }
+    void reset_state(const char* input, uint32_t first_row, uint32_t rows) {
+        call(tp_instance_reset_state, handle_, input, first_row, rows);
+    }
+    template <typename T>
+    void write_state(const char* input, uint32_t first_row, uint32_t rows, const std::vector<T>& values) {
+        call(tp_instance_write_state, handle_, input, first_row, rows, values.data(), values.size() * sizeof(T));
+    }
+    template <typename T>
+    void read_state(const char* input, uint32_t first_row, uint32_t rows, std::vector<T>& values) {
+        call(tp_instance_read_state, handle_, input, first_row, rows, values.data(), values.size() * sizeof(T));
+    }
 };
 
 }  // namespace tensorpass

@@ -71,7 +71,7 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
     return with_instance(instance, error, [&](Instance& self) {
         if (desc == nullptr) return self.unbind(required(name, "name"));
         const tp_texture_desc texture = read_struct(desc, "desc");
-        self.bind_texture(required(name, "name"), texture.texture, static_cast<TensorLayout>(texture.layout));
+        self.bind_texture(required(name, "name"), texture.texture, TensorLayout::Unspecified);
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -118,10 +119,68 @@ struct PinnedShape {
     bool operator==(const PinnedShape&) const = default;
 };
 
+/// How a picture is matched to a tensor of another size.
+enum class Fit : uint8_t { Exact, Stretch, Crop, Letterbox, Pad };
+
+/// What a model expects of a picture's numbers. AsStored leaves them as the texture holds them.
+enum class ColourSpace : uint8_t { AsStored, Srgb, Linear };
+
+/// How a tensor relates to a picture: tensor = (colour * scale - mean) / deviation, where colours run from 0 to 1.
+struct ImageConvention {
+    TensorLayout layout = TensorLayout::Unspecified;
+    /// The first three channels are blue, green, red.
+    bool bgr = false;
+    /// The one channel is BT.601 luma.
+    bool luma = false;
+    /// The tensor's first row is the texture's last.
+    bool flip = false;
+    /// Colours are not clamped to 0..1.
+    bool hdr = false;
+    ColourSpace colour_space = ColourSpace::AsStored;
+    float scale = 1;
+    /// In the tensor's channel order.
+    std::array<float, 4> mean{0, 0, 0, 0};
+    std::array<float, 4> deviation{1, 1, 1, 1};
+    Fit fit = Fit::Exact;
+    /// Fit::Pad rounds free extents up to this.
+    int32_t multiple = 1;
+
+    bool operator==(const ImageConvention&) const = default;
+};
+
+/// The convention that an input or output has unless a binding gives another.
+struct ImageSetting {
+    std::string tensor;
+    ImageConvention convention;
+
+    bool operator==(const ImageSetting&) const = default;
+};
+
+/// After each run the output becomes the input.
+struct StatePair {
+    std::string output;
+    std::string input;
+    /// The axis of the input along which its rows (agents, streams) lie.
+    int32_t batch_axis = 0;
+
+    bool operator==(const StatePair&) const = default;
+};
+
+/// An operator that the host promises to register, and that import therefore does not refuse.
+struct KeptOperator {
+    std::string domain;
+    std::string type;
+
+    bool operator==(const KeptOperator&) const = default;
+};
+
 struct ImportSettings {
     std::string source_path;
     uint64_t source_hash = 0;
     std::vector<PinnedShape> pinned_shapes;
+    std::vector<ImageSetting> images;
+    std::vector<StatePair> state_pairs;
+    std::vector<KeptOperator> kept_operators;
 
     bool operator==(const ImportSettings&) const = default;
 };
