@@ -70,7 +70,7 @@ void print_text(const Json& summary) {
 }  // namespace
 
 void bench_command(const Arguments& arguments) {
-    const ModelFile file = load_model(arguments.model, arguments.shapes);
+    const ModelFile file = load_model(arguments.model, arguments.options.shapes);
     InputShapes settled = settle_shapes(file.model);
     std::mt19937 random;
     std::vector<Array> inputs;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "editor/cli/plan_options.hpp"
-#include "runtime/model/model.hpp"
+#include "editor/importer/importer.hpp"
 
 // The commands, one file each; docs/command-line.md describes them. Each prints its result, or throws its refusal.
 namespace tp::cli {
@@ -15,7 +15,8 @@ struct Arguments {
     std::filesystem::path model;
     /// The asset for `import`, the folder for `run`.
     std::filesystem::path output;
-    std::vector<PinnedShape> shapes;
+    /// Only `import` sets more than the shapes.
+    importer::ImportOptions options;
     /// Each is "FILE" or "NAME=FILE".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;

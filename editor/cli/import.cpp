@@ -11,7 +11,7 @@ void import_command(const Arguments& arguments) {
         fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass",
              quote_path(arguments.output));
     }
-    const Model model = importer::import_onnx(arguments.model, arguments.shapes);
+    const Model model = importer::import_onnx(arguments.model, arguments.options);
     asset::save(model, arguments.output);
     fmt::print("wrote {}: {} operators, {} bytes of weights\n", quote_path(arguments.output),
                model.main().operators.size(), model.blob.size());
@@ -22,6 +22,7 @@ void import_command(const Arguments& arguments) {
     };
     list("input", model.main().inputs);
     list("output", model.main().outputs);
+    for (const SettingLine& line : describe_settings(model.settings)) fmt::print("  {} {}\n", line.label, line.text);
 }
 
 }  // namespace tp::cli

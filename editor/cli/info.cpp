@@ -6,6 +6,7 @@
 #include "editor/cli/commands.hpp"
 #include "editor/cli/json.hpp"
 #include "editor/cli/model_file.hpp"
+#include "editor/importer/option_text.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/ops/lower.hpp"
 #include "runtime/ops/support.hpp"
@@ -109,12 +110,22 @@ Json graph_json(const Graph& graph) {
 Json model_json(const Model& model, const Analysis& analysis) {
     const auto row = [&](TensorIndex index) { return tensor_json(model.tensors[index]); };
     const auto pin = [](const PinnedShape& p) { return Json{{"input", p.input}, {"shape", shape_json(p.shape)}}; };
+    const auto image = [](const ImageSetting& i) {
+        return Json{{"tensor", i.tensor}, {"convention", importer::convention_text(i.convention)}};
+    };
+    const auto pair = [](const StatePair& p) {
+        return Json{{"output", p.output}, {"input", p.input}, {"batch_axis", p.batch_axis}};
+    };
+    const auto kept = [](const KeptOperator& k) { return Json{{"domain", k.domain}, {"type", k.type}}; };
     const auto refusal = [&](const ops::Refusal& r) {
         return Json{{"operator", r.op ? Json(describe(model, *r.op)) : Json()}, {"reason", r.reason}};
     };
     Json json{{"source", model.settings.source_path},
               {"source_hash", fmt::format("{:016x}", model.settings.source_hash)},
               {"pinned_shapes", json_list(model.settings.pinned_shapes, pin)},
+              {"images", json_list(model.settings.images, image)},
+              {"state_pairs", json_list(model.settings.state_pairs, pair)},
+              {"kept_operators", json_list(model.settings.kept_operators, kept)},
               {"inputs", json_list(model.main().inputs, row)},
               {"outputs", json_list(model.main().outputs, row)},
               {"tensors", json_list(model.tensors, tensor_json)},
@@ -193,6 +204,7 @@ void print_summary(const Model& model, const Analysis& analysis) {
         line("pinned", quote(pin.input) + " " + to_string(pin.shape));
     for (const TensorIndex row : model.main().inputs) line("input", tensor_text(row));
     for (const TensorIndex row : model.main().outputs) line("output", tensor_text(row));
+    for (const SettingLine& setting : describe_settings(model.settings)) line(setting.label, setting.text);
     line("operators", fmt::format("{}", fmt::join(tally, ", ")));
     line("weight bytes", model.blob.size());
     if (analysis.multiply_adds) line("multiply-adds", *analysis.multiply_adds);
@@ -205,7 +217,7 @@ void print_summary(const Model& model, const Analysis& analysis) {
 }  // namespace
 
 void info_command(const Arguments& arguments) {
-    const Model model = inspect_model(arguments.model, arguments.shapes);
+    const Model model = inspect_model(arguments.model, arguments.options.shapes);
     const Analysis analysis = analyse(model);
     if (arguments.json) {
         print_json(model_json(model, analysis));

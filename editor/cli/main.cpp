@@ -3,6 +3,7 @@
 #include <map>
 
 #include "editor/cli/commands.hpp"
+#include "editor/importer/option_text.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/model/file.hpp"
 
@@ -27,17 +28,39 @@ void add_model(CLI::App& command, Arguments& arguments) {
     add_path(command, "MODEL", arguments.model, "A .tpass or .onnx file");
 }
 
-void add_shapes(CLI::App& command, Arguments& arguments) {
-    const auto parse = [&arguments](const Texts& texts) {
+/// A flag that may be repeated, each time with one item for `parse`.
+template <typename Item>
+void add_list(CLI::App& command, const char* flag, const char* syntax, const char* help, std::vector<Item>& items,
+              Item (*parse)(std::string_view)) {
+    const auto parse_all = [flag, parse, &items](const Texts& texts) {
         try {
-            for (const std::string& text : texts) arguments.shapes.push_back(importer::parse_pinned_shape(text));
+            for (const std::string& text : texts) items.push_back(parse(text));
         } catch (const Error& error) {
-            throw CLI::ValidationError("--shape", error.what());
+            throw CLI::ValidationError(flag, error.what());
         }
     };
-    command.add_option_function<Texts>("--shape", parse, "An input's shape; repeat the flag for each input")
-        ->allow_extra_args(false)
-        ->type_name("NAME=1x3x224x224");
+    command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->type_name(syntax);
+}
+
+void add_shapes(CLI::App& command, Arguments& arguments) {
+    add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; repeat the flag for each input",
+             arguments.options.shapes, importer::parse_pinned_shape);
+}
+
+void add_settings(CLI::App& command, importer::ImportOptions& options) {
+    std::string help =
+        "How an input or output relates to a picture: a preset, then any of bgr, luma, flip, hdr,\n"
+        "layout=nchw|nhwc, colour=srgb|linear, fit=stretch|crop|letterbox|pad, multiple=N,\n"
+        "scale=X, mean=X[:Y:Z], deviation=X[:Y:Z]. The presets:";
+    for (const importer::ConventionPreset& preset : importer::convention_presets()) {
+        help += fmt::format("\n  {:<10} {}", preset.name, preset.description);
+    }
+    add_list(command, "--image", "NAME=PRESET,...", help.c_str(), options.images, importer::parse_image_setting);
+    add_list(command, "--state", "OUTPUT=INPUT[,axis=N]",
+             "Feed an output back to an input between runs; the batch axis is by default the free one",
+             options.state_pairs, importer::parse_state_pair);
+    add_list(command, "--keep", "DOMAIN:TYPE", "Keep an operator that the host will register", options.kept_operators,
+             importer::parse_kept_operator);
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
@@ -74,6 +97,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_path(importing, "MODEL", arguments.model, "An .onnx file");
     add_path(importing, "-o,--output", arguments.output, "The asset to write");
     add_shapes(importing, arguments);
+    add_settings(importing, arguments.options);
 
     CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
     add_model(info, arguments);

@@ -5,6 +5,7 @@
 
 #include "editor/importer/array_files.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/importer/option_text.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/support.hpp"
@@ -57,12 +58,12 @@ ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins)
         naming_file(path, [&] { ops::require_supported(file.model); });
         return file;
     }
-    const Bytes encoded = asset::encode(importer::import_onnx(path, pins));
+    const Bytes encoded = asset::encode(importer::import_onnx(path, {pins}));
     return {asset::decode(encoded), encoded};
 }
 
 Model inspect_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
-    return is_asset(path) ? load_asset(path, pins).model : importer::read_onnx(path, pins);
+    return is_asset(path) ? load_asset(path, pins).model : importer::read_onnx(path, {pins});
 }
 
 bool fits(const Tensor& tensor, const std::vector<Dimension>& shape) {
@@ -100,6 +101,22 @@ InputShapes settle_shapes(const Model& model) {
 
 std::string declared_type(const Tensor& tensor) {
     return to_string(tensor.type) + " " + (tensor.shape ? to_string(*tensor.shape) : "of any shape");
+}
+
+std::vector<SettingLine> describe_settings(const ImportSettings& settings) {
+    std::vector<SettingLine> lines;
+    lines.reserve(settings.images.size() + settings.state_pairs.size() + settings.kept_operators.size());
+    for (const ImageSetting& image : settings.images) {
+        lines.push_back({"image", quote(image.tensor) + " " + importer::convention_text(image.convention)});
+    }
+    for (const StatePair& pair : settings.state_pairs) {
+        lines.push_back({"state", fmt::format("{} feeds {}, batch axis {}", quote(pair.output), quote(pair.input),
+                                              pair.batch_axis)});
+    }
+    for (const KeptOperator& kept : settings.kept_operators) {
+        lines.push_back({"kept", printable(kept.domain + ":" + kept.type)});
+    }
+    return lines;
 }
 
 }  // namespace tp::cli

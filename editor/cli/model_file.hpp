@@ -38,4 +38,12 @@ InputShapes settle_shapes(const Model& model);
 /// "float32 1x3x224x224", as far as the model declares it.
 std::string declared_type(const Tensor& tensor);
 
+struct SettingLine {
+    const char* label;
+    std::string text;
+};
+
+/// A line for each image convention, state pair and kept operator.
+std::vector<SettingLine> describe_settings(const ImportSettings& settings);
+
 }  // namespace tp::cli

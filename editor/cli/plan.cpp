@@ -5,7 +5,7 @@
 namespace tp::cli {
 
 void plan_command(const Arguments& arguments) {
-    const ModelFile file = load_model(arguments.model, arguments.shapes);
+    const ModelFile file = load_model(arguments.model, arguments.options.shapes);
     const InputShapes inputs = settle_shapes(file.model);
     const Device device(arguments.minimal_device);
     Session session(device.context, file, arguments.plan);

@@ -1,13 +1,17 @@
+#include <algorithm>
+
 #include "editor/importer/importer.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/validate.hpp"
 #include "runtime/ops/lower.hpp"
 #include "runtime/ops/support.hpp"
 
 namespace tp::importer {
 namespace {
 
-/// Nothing if the program depends on what is known only when the model runs: an input's shape or values.
+/// Nothing if the program depends on what is known only when the model runs: an input's shape or values, or a host's
+/// operator.
 std::optional<ir::Program> try_lowering(const Model& model) {
     std::vector<ops::InputSpec> inputs;
     for (const TensorIndex input : model.main().inputs) {
@@ -23,24 +27,100 @@ std::optional<ir::Program> try_lowering(const Model& model) {
     }
 }
 
-void correct_outputs(Model& model, const ir::Program& program) {
-    for (size_t i = 0; i < program.outputs.size(); ++i) {
-        Tensor& tensor = model.tensors[model.main().outputs[i]];
-        const ir::Value& value = program.value(program.outputs[i]);
-        tensor.type = value.type;
-        tensor.shape = fixed_dimensions(value.shape);
+/// The program for free dimensions of 1, if the model has one.
+std::optional<ir::Program> trial_program(Model model) {
+    for (const TensorIndex input : model.main().inputs) {
+        if (!model.tensors[input].shape) return std::nullopt;
+        for (Dimension& dimension : *model.tensors[input].shape) {
+            if (dimension.is_free()) dimension = {1, ""};
+        }
     }
+    try {
+        return try_lowering(model);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+/// Exporters declare recurrent outputs wrongly, so a pair is judged by what the graph computes, where that is known.
+void correct_state_outputs(Model& model) {
+    if (model.settings.state_pairs.empty()) return;
+    const std::optional<ir::Program> program = trial_program(model);
+    if (!program) return;
+    for (size_t i = 0; i < program->outputs.size(); ++i) {
+        Tensor& output = model.tensors[model.main().outputs[i]];
+        const auto pair = std::ranges::find(model.settings.state_pairs, output.name, &StatePair::output);
+        if (pair == model.settings.state_pairs.end() || output.kind != TensorKind::Output) continue;
+        const ir::Value& value = program->value(program->outputs[i]);
+        const std::vector<Dimension>& input = *model.tensors[find_input(model, pair->input)].shape;
+        output.type = value.type;
+        output.shape = fixed_dimensions(value.shape);
+        for (size_t axis = 0; axis < std::min(input.size(), value.shape.size()); ++axis) {
+            if (input[axis].is_free()) (*output.shape)[axis] = input[axis];
+        }
+    }
+}
+
+int32_t infer_batch_axis(const Model& model, const Tensor& state) {
+    if (!state.shape) return 0;
+    const auto leads_another_input = [&](const Dimension& dimension) {
+        return !dimension.symbol.empty() && std::ranges::any_of(model.main().inputs, [&](TensorIndex index) {
+            const Tensor& other = model.tensors[index];
+            return &other != &state && other.shape && !other.shape->empty() && other.shape->front() == dimension;
+        });
+    };
+    auto found = std::ranges::find_if(*state.shape, leads_another_input);
+    if (found == state.shape->end()) found = std::ranges::find_if(*state.shape, &Dimension::is_free);
+    return found == state.shape->end() ? 0 : static_cast<int32_t>(found - state.shape->begin());
 }
 
 }  // namespace
 
-Model import_onnx(const std::filesystem::path& path, const std::vector<PinnedShape>& pins) {
-    Model model = read_onnx(path, pins);
-    naming_file(path, [&] {
-        ops::require_supported(model);
-        if (const std::optional<ir::Program> program = try_lowering(model)) correct_outputs(model, *program);
-    });
+ImportOptions stored_options(const Model& model) {
+    const ImportSettings& settings = model.settings;
+    return {settings.pinned_shapes, settings.images, settings.state_pairs, settings.kept_operators};
+}
+
+Model apply_options(Model model, const ImportOptions& options) {
+    ImportSettings& settings = model.settings;
+    settings.images = options.images;
+    settings.state_pairs = options.state_pairs;
+    settings.kept_operators = options.kept_operators;
+    // The order of the flags must not reach the asset.
+    std::ranges::stable_sort(settings.images, {}, &ImageSetting::tensor);
+    std::ranges::stable_sort(settings.state_pairs, {}, &StatePair::input);
+    std::ranges::sort(settings.kept_operators, {}, [](const KeptOperator& k) { return std::tie(k.domain, k.type); });
+
+    // Pins may fix the batch or free it, so whichever of the two shapes shows it is used.
+    const Model unpinned = settings.state_pairs.empty() ? Model() : model;
+    pin_shapes(model, options.shapes);
+    for (StatePair& pair : settings.state_pairs) {
+        const TensorIndex input = find_input(model, pair.input);
+        const Model& source = fixed_shape(model.tensors[input]) ? unpinned : model;
+        if (pair.batch_axis == kInferBatchAxis) pair.batch_axis = infer_batch_axis(source, source.tensors[input]);
+    }
+    correct_state_outputs(model);
+    validate_settings(model);
+    validate(model);
     return model;
+}
+
+Model finish_import(Model model) {
+    ops::require_supported(model);
+    const std::optional<ir::Program> program = try_lowering(model);
+    if (!program) return model;
+    for (size_t i = 0; i < program->outputs.size(); ++i) {
+        Tensor& tensor = model.tensors[model.main().outputs[i]];
+        const ir::Value& value = program->value(program->outputs[i]);
+        tensor.type = value.type;
+        tensor.shape = fixed_dimensions(value.shape);
+    }
+    return model;
+}
+
+Model import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
+    Model model = read_onnx(path, options);
+    return naming_file(path, [&] { return finish_import(std::move(model)); });
 }
 
 }  // namespace tp::importer

@@ -119,6 +119,8 @@ void pin_shapes(Model& model, const std::vector<PinnedShape>& pins) {
     }
     for (const auto& [input, pin] : pinned) {
         model.tensors[input].shape = pin->shape;
+        std::erase_if(model.settings.pinned_shapes,
+                      [&name = pin->input](const auto& old) { return old.input == name; });
         model.settings.pinned_shapes.push_back(*pin);
     }
 }

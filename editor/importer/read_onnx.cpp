@@ -362,7 +362,7 @@ onnx::ModelProto parse(const Bytes& file) {
 
 }  // namespace
 
-Model read_onnx(const fs::path& path, const std::vector<PinnedShape>& pins) {
+Model read_onnx(const fs::path& path, const ImportOptions& options) {
     Bytes file = read_file(path, kMaxProtoBytes);
     return naming_file(path, [&] {
         const uint64_t file_hash = XXH3_64bits(file.data(), file.size());
@@ -371,9 +371,8 @@ Model read_onnx(const fs::path& path, const std::vector<PinnedShape>& pins) {
         model.settings.source_path = to_utf8(path.filename());
         // The blob brings in the external data.
         model.settings.source_hash = XXH3_64bits_withSeed(model.blob.data(), model.blob.size(), file_hash);
-        pin_shapes(model, pins);
         validate(model);
-        return model;
+        return apply_options(std::move(model), options);
     });
 }
 

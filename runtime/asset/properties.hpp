@@ -31,6 +31,8 @@ template <>
 inline constexpr uint8_t kTypeCode<GraphRef> = kGraphRef;
 template <typename T>
 inline constexpr uint8_t kTypeCode<std::vector<T>> = kTypeCode<T> | kListBit;
+template <size_t Size>
+inline constexpr uint8_t kTypeCode<std::array<float, Size>> = kFloat | kListBit;
 template <typename T>
 inline constexpr uint8_t kTypeCode<std::optional<T>> = kTypeCode<T>;
 
@@ -104,6 +106,11 @@ private:
 
     void payload(float value) { archive_(value); }
     void payload(const std::string& text) { archive_(cereal::binary_data(text.data(), text.size())); }
+
+    template <size_t Size>
+    void payload(const std::array<float, Size>& items) {
+        for (const float item : items) payload(item);
+    }
 
     template <typename T>
     void payload(const std::optional<T>& value) {
@@ -244,6 +251,11 @@ private:
 
     void payload(float& value) { value = number<float>(); }
     void payload(std::string& text) { text = take(remaining()); }
+
+    template <size_t Size>
+    void payload(std::array<float, Size>& items) {
+        for (float& item : items) payload(item);
+    }
 
     template <typename T>
     void payload(std::optional<T>& value) {

@@ -86,10 +86,43 @@ template <> inline constexpr auto kSchema<PinnedShape> = std::tuple{
     optional("shape", &PinnedShape::shape),
 };
 
+template <> inline constexpr auto kSchema<ImageConvention> = std::tuple{
+    required("layout", &ImageConvention::layout),
+    required("bgr", &ImageConvention::bgr),
+    required("luma", &ImageConvention::luma),
+    required("flip", &ImageConvention::flip),
+    required("hdr", &ImageConvention::hdr),
+    required("colour_space", &ImageConvention::colour_space),
+    required("scale", &ImageConvention::scale),
+    required("mean", &ImageConvention::mean),
+    required("deviation", &ImageConvention::deviation),
+    required("fit", &ImageConvention::fit),
+    required("multiple", &ImageConvention::multiple),
+};
+
+template <> inline constexpr auto kSchema<ImageSetting> = std::tuple{
+    required("tensor", &ImageSetting::tensor),
+    required("convention", &ImageSetting::convention),
+};
+
+template <> inline constexpr auto kSchema<StatePair> = std::tuple{
+    required("output", &StatePair::output),
+    required("input", &StatePair::input),
+    required("batch_axis", &StatePair::batch_axis),
+};
+
+template <> inline constexpr auto kSchema<KeptOperator> = std::tuple{
+    required("domain", &KeptOperator::domain),
+    required("type", &KeptOperator::type),
+};
+
 template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     optional("source_path", &ImportSettings::source_path),
     optional("source_hash", &ImportSettings::source_hash),
     optional("pinned_shapes", &ImportSettings::pinned_shapes),
+    required("images", &ImportSettings::images),
+    required("state_pairs", &ImportSettings::state_pairs),
+    required("kept_operators", &ImportSettings::kept_operators),
 };
 
 template <> inline constexpr auto kSchema<Model> = std::tuple{

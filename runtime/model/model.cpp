@@ -45,6 +45,12 @@ const char* to_string(TensorKind kind) {
     return kNames.at(static_cast<size_t>(kind));
 }
 
+bool is_kept(const Model& model, const Operator& op) {
+    return std::ranges::any_of(model.settings.kept_operators, [&](const KeptOperator& kept) {
+        return kept.type == op.type && kept.domain == op.domain;
+    });
+}
+
 std::string describe(const Model& model, const Operator& op) {
     const std::string type = printable(op.domain.empty() ? op.type : op.domain + "." + op.type);
     if (!op.name.empty()) return type + " " + quote(op.name);

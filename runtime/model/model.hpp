@@ -206,6 +206,9 @@ std::optional<Shape> fixed_shape(const Tensor& tensor);
 std::string to_string(const std::vector<Dimension>& shape);
 const char* to_string(TensorKind kind);
 
+/// Whether the host supplies this operator, even if Tensorpass has one of that name.
+bool is_kept(const Model& model, const Operator& op);
+
 /// "Conv 'stem'", or "Conv writing 'features'" for an operator with no name.
 std::string describe(const Model& model, const Operator& op);
 

@@ -241,6 +241,11 @@ void validate(const Model& model) {
     if (model.graphs.empty()) reject("it has no graph");
     for (const Tensor& tensor : model.tensors) check_tensor(tensor, model.blob.size());
     FlowChecker(model).check();
+    try {
+        validate_settings(model);
+    } catch (const Error& error) {
+        reject("{}", error.what());
+    }
 }
 
 }  // namespace tp

@@ -15,8 +15,16 @@ constexpr int kMaxGraphDepth = 24;
 ///  - any other tensor is written once, before it is read, in the reader's graph or one around it;
 ///  - no graph has an Empty row as an input or output, and an operator's attribute names are distinct;
 ///  - subgraphs form a tree below the main graph, at most kMaxGraphDepth deep;
-///  - quantisation has as many scales and zero points as its kind and the shape call for.
+///  - quantisation has as many scales and zero points as its kind and the shape call for;
+///  - the settings pass validate_settings().
 /// It does not know operators: how many inputs one takes, and of what type, is for lowering to check.
 void validate(const Model& model);
+
+/// Refuses import settings that do not suit an otherwise valid model. Later layers may then trust that:
+///  - an image convention names an input or output, once; its numbers are finite, and no scale or deviation is 0;
+///  - a state pair names an output and an input whose declared types and shapes agree, no input is in two pairs, and
+///    the batch axis is one of the input's (0 for a scalar);
+///  - a kept operator is listed once, and some node is of that kind.
+void validate_settings(const Model& model);
 
 }  // namespace tp

@@ -41,6 +41,7 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
 }
 
 void Lowering::lower_operator(const Operator& op) {
+    if (is_kept(model_, op)) fail(Fault::MissingInput, "only a host that registers this operator can run it");
     Call call(*this, op);
     call.set_output(0, find_row(op.type, op.version)->lower(call));
 }

@@ -45,6 +45,7 @@ public:
         : model_(model), op_(op), found_(found) {}
 
     void run() {
+        if (is_kept(model_, op_)) return;
         const Row* row = find_row(op_.type, op_.version);
         if (!op_.domain.empty()) {
             refuse(fmt::format("the operator and its domain {} are not supported", quote(op_.domain)));

@@ -16,7 +16,7 @@ const std::string kRelu = value("input", "x", "2") + node("Relu", {"x"}, "y") + 
 Model read(const std::string& graph, const std::vector<std::string>& shapes = {}, decltype(read_onnx) how = read_onnx) {
     std::vector<PinnedShape> pins(shapes.size());
     std::ranges::transform(shapes, pins.begin(), parse_pinned_shape);
-    return how(Scratch().write("model.onnx", onnx_model(graph)), pins);
+    return how(Scratch().write("model.onnx", onnx_model(graph)), {pins});
 }
 
 void refused(Fault fault, const char* text, const std::string& graph, const std::vector<std::string>& shapes = {}) {

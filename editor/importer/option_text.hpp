@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/model/model.hpp"
+
+// Image conventions, state pairs and kept operators as `import` flags spell them; docs/importing.md lists the words.
+namespace tp::importer {
+
+struct ConventionPreset {
+    const char* name;
+    const char* description;
+    ImageConvention convention;
+};
+
+/// The ranges and channel orders that most models use.
+std::span<const ConventionPreset> convention_presets();
+
+/// Reads "NAME=imagenet,flip,fit=letterbox,mean=0.4:0.5:0.6". A preset, if there is one, comes first.
+ImageSetting parse_image_setting(std::string_view text);
+
+/// Reads "OUTPUT=INPUT" or "OUTPUT=INPUT,axis=1". The first has the batch axis kInferBatchAxis.
+StatePair parse_state_pair(std::string_view text);
+
+/// Reads "DOMAIN:TYPE", or "TYPE" for ONNX's own domain.
+KeptOperator parse_kept_operator(std::string_view text);
+
+/// What parse_image_setting() reads back, after "NAME=", as this convention.
+std::string convention_text(const ImageConvention& convention);
+
+}  // namespace tp::importer
