@@ -452,6 +452,63 @@ TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input,
  * no count needs a new plan. */
 TP_API tp_status tp_instance_set_rows(tp_instance instance, uint32_t rows, tp_error* error);
 
+/* ---- Custom operators (docs/custom-operators.md) ---- */
+
+typedef enum tp_attribute_kind {
+    TP_ATTRIBUTE_FLOAT = 0,
+    TP_ATTRIBUTE_INT = 1,
+    TP_ATTRIBUTE_FLOATS = 2,
+    TP_ATTRIBUTE_INTS = 3
+} tp_attribute_kind;
+
+/* An attribute that the operator's nodes may have. Your GLSL knows it as attr_NAME. */
+typedef struct tp_attribute_desc {
+    const char* name;
+    tp_attribute_kind kind;
+    uint32_t required;
+    double default_value; /* For a node that lacks it. A list is then empty. */
+} tp_attribute_desc;
+
+typedef struct tp_attribute {
+    const double* values;
+    uint32_t count; /* 1, unless it is a list. */
+} tp_attribute;
+
+typedef struct tp_shape {
+    tp_type type; /* TP_TYPE_UNKNOWN for an omitted input. */
+    int32_t rank;
+    int64_t dims[TP_MAX_RANK];
+} tp_shape;
+
+/* One node, for concrete shapes. It lasts only for the call. */
+typedef struct tp_shape_query {
+    uint32_t size;
+    uint32_t input_count;
+    uint32_t output_count;
+    const tp_shape* inputs;
+    const tp_attribute* attributes; /* In the order that you declared them. */
+    tp_shape* outputs;              /* For you to set. Each starts as a copy of the first input. */
+} tp_shape_query;
+
+typedef struct tp_operator_desc {
+    uint32_t size;
+    uint32_t attribute_count;
+    const char* domain; /* NULL for ONNX's own. */
+    const char* type;
+    const tp_attribute_desc* attributes;
+    /* Sets the outputs and returns NULL, or returns why the inputs do not fit, as text that outlives the call. It runs
+     * on the GL thread or on ours, perhaps on both at once, for as long as the context lives. If NULL, every output is
+     * like the first input. */
+    const char* (*shape)(void* user, const tp_shape_query* query);
+    void* user;
+    /* Defines a function for each output, such as: float output0(int index) { return 2.0 * input0_flat(index); } */
+    const char* glsl;
+} tp_operator_desc;
+
+/* Supplies an operator that `tensorpass import --keep DOMAIN:TYPE` left to you. Register it before loading the model.
+ * Registering it again replaces it for models loaded or reloaded afterwards. Any thread. */
+TP_API tp_status tp_context_register_operator(tp_context* context, const tp_operator_desc* desc, tp_error* error);
+
 #ifdef __cplusplus
 }
 #endif

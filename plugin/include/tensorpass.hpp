@@ -89,6 +89,8 @@ public:
 
     void update() { call(tp_context_update, handle()); }
 
+    void register_operator(const tp_operator_desc& desc) { call(tp_context_register_operator, handle(), &desc); }
+
     tp_context_info info() const {
         tp_context_info info = TP_INIT(tp_context_info);
         call(tp_context_get_info, handle(), &info);

@@ -21,6 +21,7 @@ void mark_folded(Work& work) {
         const ir::Primitive& primitive = definition.primitive;
         const int64_t count = definition.value.count();
         int64_t read = std::holds_alternative<ir::Input>(primitive) ? -1 : 0;
+        if (std::holds_alternative<ir::Custom>(primitive)) read = -1;
         for (const ir::ValueId id : ir::operands(primitive))
             read = read < 0 || stored[id] < 0 ? -1 : std::min(read + stored[id], kMaxElements);
         const bool worthwhile = read >= 0 && count <= std::max(read, kAlwaysFolded) && !is_output[definition.value.id];

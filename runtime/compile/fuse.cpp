@@ -36,6 +36,8 @@ public:
             if (!usage_[id].live || std::holds_alternative<ir::Input>(definition.primitive)) continue;
             if (work_.folded[id]) {
                 work_.placements[id].layout = usage_[id].demanded.value_or(kernels::Layout{});
+            } else if (std::holds_alternative<ir::Custom>(definition.primitive)) {
+                visit_custom(definition);
             } else if (const Expr* body = body_of(definition)) {
                 visit_expression(definition, *body);
             } else {
@@ -141,6 +143,18 @@ private:
         }
     }
 
+    /// A host's GLSL may read any element any number of times, so its inputs are stored.
+    void visit_custom(const ir::Definition& definition) {
+        State& state = states_[definition.value.id];
+        // One body makes it a pass, even with no input.
+        state.bodies = {ir::literal(definition.value.type, 0.0)};
+        for (const ValueId id : ir::operands(definition.primitive)) {
+            if (states_[id].is_virtual) store(id);
+            state.bodies.push_back(load(program_.value(id), ir::coordinates(program_.value(id).shape)));
+        }
+        note_operators(state, definition);
+    }
+
     std::set<ValueId> read_by(const std::vector<Expr>& bodies) const {
         std::set<ValueId> ids;
         for (const Expr& body : bodies) {
@@ -157,6 +171,7 @@ private:
         const Expr& body = states_[id].bodies[0];
         if (state.bodies.empty() || state.readers != 1 || std::holds_alternative<ir::Map>(definition.primitive))
             return false;
+        if (std::holds_alternative<ir::Custom>(definition.primitive)) return false;
         if (!reads_in_place(body, value.shape, definition.value) || kernels::glsl::has_loop(body)) return false;
         if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > ir::kMaxOperands) return false;
         const kernels::Placement& placement = work_.placements[id];

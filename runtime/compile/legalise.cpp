@@ -69,6 +69,9 @@ private:
             return staged(value, {reduce->op, reduce->extents, renumber(reduce->body)});
         }
         if (auto* map = std::get_if<ir::Map>(&primitive)) map->body = renumber(map->body);
+        if (auto* custom = std::get_if<ir::Custom>(&primitive)) {
+            for (ir::ValueId& id : custom->inputs) id = values_[id].id;
+        }
         if (auto* view = std::get_if<ir::View>(&primitive)) {
             for (ir::Region& region : view->regions) region.source = values_[region.source].id;
         }

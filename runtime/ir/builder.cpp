@@ -50,7 +50,8 @@ Value Builder::add(ElementType type, Shape shape, Primitive primitive) {
     if (element_count(shape) == 0 && !is_input) primitive = Constant{{type, shape, {}}};
     const std::vector<ValueId> read = operands(primitive);
     if (read.size() > kMaxOperands) throw std::logic_error("a primitive reads too many values");
-    constant_.push_back(!is_input && std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
+    const bool is_opaque = is_input || std::holds_alternative<Custom>(primitive);
+    constant_.push_back(!is_opaque && std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
     on_host_.push_back(constant_.back());
     Value value{static_cast<ValueId>(program_.definitions.size()), type, std::move(shape)};
     if (is_input) program_.inputs.push_back(value.id);

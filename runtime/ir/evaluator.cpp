@@ -5,6 +5,7 @@
 
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/interpreter.hpp"
+#include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::ir {
@@ -127,6 +128,10 @@ Array Evaluator::compute(const Definition& definition) const {
     if (const auto* input = std::get_if<Input>(&primitive)) {
         if (!input->values) fail(Fault::MissingInput, "the input {} has no values", quote(definition.name));
         return *input->values;
+    }
+    if (const auto* custom = std::get_if<Custom>(&primitive)) {
+        fail(Fault::Unsupported, "it needs the values of the custom operator {} on the CPU, but only the GPU can run it",
+             quote(custom->op->name.domain + ":" + custom->op->name.type));
     }
     if (const auto* constant = std::get_if<Constant>(&primitive)) return constant->values;
     if (const auto* view = std::get_if<View>(&primitive)) return run_view(value, *view, known_);

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::ir {
@@ -41,6 +42,11 @@ struct PrimitiveText {
     std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
     std::string operator()(const Reduce& reduce) const {
         return fmt::format("reduce {} over {}: {}", name(reduce.op), to_string(reduce.extents), to_text(reduce.body));
+    }
+    std::string operator()(const Custom& custom) const {
+        std::string text = fmt::format("custom {} output {}", quote(custom.op->name.type), custom.output);
+        for (const ValueId id : custom.inputs) text += fmt::format(" %{}", id);
+        return text;
     }
     std::string operator()(const View& view) const {
         std::string text = "view";

@@ -41,6 +41,8 @@ std::vector<ValueId> operands(const Primitive& primitive) {
     std::vector<ValueId> ids;
     if (const auto* view = std::get_if<View>(&primitive)) {
         for (const Region& region : view->regions) add_once(ids, region.source);
+    } else if (const auto* custom = std::get_if<Custom>(&primitive)) {
+        for (const ValueId id : custom->inputs) add_once(ids, id);
     } else if (const auto* matmul = std::get_if<MatMul>(&primitive)) {
         for (const ValueId id : {matmul->a, matmul->b}) add_once(ids, id);
     } else if (const auto* conv = std::get_if<Conv>(&primitive)) {

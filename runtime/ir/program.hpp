@@ -9,6 +9,11 @@
 #include "runtime/model/array.hpp"
 
 // A model for concrete shapes, as a list of primitives that each define one value.
+namespace tp {
+struct CustomOperator;
+struct CustomSignature;
+}  // namespace tp
+
 namespace tp::ir {
 
 using ValueId = uint32_t;
@@ -92,7 +97,16 @@ struct Conv {
     ConvGeometry geometry;
 };
 
-using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv>;
+/// One output of a host's operator. Only its GLSL can compute it, so it is never constant, folded or fused.
+struct Custom {
+    std::shared_ptr<const CustomOperator> op;
+    std::shared_ptr<const CustomSignature> signature;
+    /// Those of the signature's inputs that are not omitted.
+    std::vector<ValueId> inputs;
+    size_t output = 0;
+};
+
+using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv, Custom>;
 
 constexpr int kNoOperator = -1;
 

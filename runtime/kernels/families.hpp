@@ -14,6 +14,8 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
 /// A MatMul, or a Conv for which is_pointwise() holds.
 std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& product);
 
+std::optional<Kernel> write_custom(const Target& target, const ir::Definition& definition);
+
 bool conv_has_kernel(const ir::Program& program, const ir::Definition& product);
 bool is_pointwise(const ir::Program& program, const ir::Definition& product);
 

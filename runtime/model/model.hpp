@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -185,6 +186,8 @@ struct ImportSettings {
     bool operator==(const ImportSettings&) const = default;
 };
 
+struct CustomOperator;
+
 struct Model {
     /// One table for all graphs.
     std::vector<Tensor> tensors;
@@ -192,6 +195,8 @@ struct Model {
     std::vector<Graph> graphs;
     ImportSettings settings;
     Bytes blob;
+    /// Never stored: the host's definitions of the kept operators, attached when it loads the model.
+    std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
 
     const Graph& main() const { return graphs.front(); }
 

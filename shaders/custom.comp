@@ -1,0 +1,33 @@
+// A host's operator. Its GLSL follows this file and defines TP_OUTPUT, which gives the element at a flat index.
+TP_ELEMENT TP_OUTPUT(int index);
+
+void run(int quad) {
+    TP_ELEMENT lanes[4];
+    for (int lane = 0; lane < 4; ++lane) {
+        int index = quad * 4 + lane;
+        lanes[lane] = TP_ELEMENT(0);
+        if (index < TP_COUNT) lanes[lane] = TP_OUTPUT(index);
+    }
+    tp_store(quad, lanes);
+}
+
+// The accessors that the host's GLSL may call are made from these, for each tensor and list attribute.
+#define TP_SHAPE_ACCESSORS(name, rank, dims)                                   \
+    int name##_dim(int axis) {                                                 \
+        if (axis < 0) axis += rank;                                            \
+        return axis >= 0 && axis < rank ? dims[axis] : 1;                      \
+    }                                                                          \
+    int name##_coord(int index, int axis) {                                    \
+        if (axis < 0) axis += rank;                                            \
+        for (int inner = rank - 1; inner >= 0; --inner) {                      \
+            if (inner > axis) index /= max(name##_dim(inner), 1);              \
+        }                                                                      \
+        return index % max(name##_dim(axis), 1);                               \
+    }
+
+#define TP_LIST_ACCESSOR(type, name, count, values) \
+    type name(int i) { return values[clamp(i, 0, max(count - 1, 0))]; }
+
+int tp_inside(int i, int extent) {
+    return clamp(i, 0, max(extent - 1, 0));
+}
