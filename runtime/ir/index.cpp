@@ -49,6 +49,8 @@ struct Sum {
         return {low, high};
     }
 
+    int64_t width() const { return bounds().second - bounds().first; }
+
     int64_t divisions() const {
         return std::ranges::count_if(terms,
                                      [](const Expr& t) { return t->op == Op::FloorDiv || t->op == Op::FloorMod; });
@@ -106,7 +108,8 @@ bool recombine(Sum& sum) {
             trial.add(digit, -factor);
             trial.add(higher.expr(), -factor * base);
             trial.add(joined.expr(), factor);
-            const bool simpler = trial.divisions() < sum.divisions();
+            // Digits that only look adjacent would trade a division for bounds so wide that they overflow.
+            const bool simpler = trial.divisions() < sum.divisions() && trial.width() <= sum.width();
             if (simpler) sum = trial;
             return simpler;
         };

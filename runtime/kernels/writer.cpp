@@ -6,6 +6,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "runtime/model/error.hpp"
+
 namespace tp::kernels {
 namespace {
 
@@ -167,6 +169,8 @@ std::string Writer::index_text(const Body& body, const Expr& node, const std::ve
         if (immediate != 0) terms.push_back(number(body, immediate));
         return fmt::format("({})", fmt::join(terms, " + "));
     }
+    if (node->args[0]->high > INT32_MAX)
+        fail(Fault::Unsupported, "its indices need more than 32 bits; use a smaller input");
     const size_t before = uniforms_.size();
     const std::string divisor = number(body, immediate);
     const bool remainder = node->op == Op::FloorMod;
