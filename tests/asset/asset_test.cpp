@@ -151,3 +151,12 @@ TEST_CASE("assets are saved and loaded by path, and refusals name the file") {
     scratch.write("c.tpass", "version https://git-lfs.github.com/spec/v1\n");
     check_refused(Fault::BadModel, "c.tpass': this is a Git LFS pointer", [&] { asset::load(scratch / "c.tpass"); });
 }
+
+TEST_CASE("a reader that does not know a setting that changes results refuses the asset") {
+    const std::string body = text_of(asset::encode(sample_model())).substr(16);
+    for (const std::string name : {"images", "state_pairs", "kept_operators", "deviation", "batch_axis"}) {
+        std::string renamed = body;
+        renamed.at(body.find(name)) = 'X';
+        check_refused(Fault::Unsupported, "X" + name.substr(1), [&] { asset::decode(seal(renamed)); });
+    }
+}

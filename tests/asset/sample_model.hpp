@@ -42,6 +42,11 @@ inline Model sample_model() {
         {"else", {kInElse}, {kInElse, kSum}},
     };
     model.settings = {"sample.onnx", UINT64_MAX - 1, {{"input", free_shape}}};
+    const ImageConvention image{TensorLayout::Nhwc, true,         false,    true, true, ColourSpace::Linear, 255,
+                                {1, 2, 3, 4},       {5, 6, 7, 8}, Fit::Pad, 32};
+    model.settings.images = {{"input", image}, {"output", {.luma = true}}};
+    model.settings.state_pairs = {{"output", "input", 2}};
+    model.settings.kept_operators = {{"example", "Mix"}};
     return model;
 }
 

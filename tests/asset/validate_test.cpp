@@ -78,3 +78,24 @@ TEST_CASE("subgraphs form a tree, and see only the graphs around them") {
     CHECK_NOTHROW(validate(nested(kMaxGraphDepth)));
     check_refused(Fault::Unsupported, "nest past", [] { validate(nested(100000)); });
 }
+
+TEST_CASE("import settings are checked") {
+    refused("no such input or output", [](Model& m) { m.settings.images[0].tensor = "sum"; });
+    refused("two image conventions", [](Model& m) { m.settings.images[1].tensor = "input"; });
+    refused("scale 0", [](Model& m) { m.settings.images[0].convention.scale = 0; });
+    refused("mean nan", [](Model& m) { m.settings.images[0].convention.mean[3] = NAN; });
+    refused("deviation inf", [](Model& m) { m.settings.images[0].convention.deviation[1] = INFINITY; });
+    refused("multiple 0", [](Model& m) { m.settings.images[0].convention.multiple = 0; });
+    refused("unknown layout", [](Model& m) { m.settings.images[0].convention.fit = static_cast<Fit>(5); });
+    refused("BGR and luma", [](Model& m) { m.settings.images[0].convention.luma = true; });
+    refused("2 to 4 dimensions", [](Model& m) { m.tensors[kInput].shape->resize(5); });
+    refused("no such output", [](Model& m) { m.settings.state_pairs[0].output = "sum"; });
+    refused("no such input", [](Model& m) { m.settings.state_pairs[0].input = "output"; });
+    refused("one type", [](Model& m) { m.tensors[kOutput].type = ElementType::Int32; });
+    refused("one shape", [](Model& m) { m.tensors[kOutput].shape = {{{7}, {0}, {7}, {3}}}; });
+    refused("batch axis 4", [](Model& m) { m.settings.state_pairs[0].batch_axis = 4; });
+    refused("batch axis -1", [](Model& m) { m.settings.state_pairs[0].batch_axis = -1; });
+    refused("two state pairs", [](Model& m) { m.settings.state_pairs.push_back({"input", "input"}); });
+    refused("no such node", [](Model& m) { m.settings.kept_operators[0].domain = ""; });
+    refused("kept twice", [](Model& m) { m.settings.kept_operators.push_back({"example", "Mix"}); });
+}

@@ -1,0 +1,101 @@
+#include "editor/importer/importer.hpp"
+#include "editor/importer/option_text.hpp"
+#include "editor/importer/pinned_shapes.hpp"
+#include "runtime/asset/asset.hpp"
+#include "tests/importer/onnx_text.hpp"
+
+using namespace tp;
+using namespace tp::importer;
+using namespace tp::test;
+
+namespace {
+
+/// The output 'next' is declared wrongly, as recurrent models' often are.
+Model recurrent(const char* state = "layers batch 4") {
+    const std::string graph = value("input", "x", "batch 4") + value("input", "h", state) +
+                              node("Add", {"h", "x"}, "next") + node("Shape", {"x"}, "size") +
+                              node("Relu", {"x"}, "y") + value("output", "next", "7 7") + output("size") + output("y");
+    return read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+}
+
+Model paired(const Model& model, const char* pair, const std::vector<PinnedShape>& shapes = {}) {
+    return apply_options(model, {.shapes = shapes, .state_pairs = {parse_state_pair(pair)}});
+}
+
+}  // namespace
+
+TEST_CASE("an image convention is a preset and changes to it, and prints as it is read") {
+    const ImageSetting setting = parse_image_setting(
+        "a=b:0=bytes,bgr,flip,hdr,layout=nhwc,colour=linear,fit=pad,multiple=8,mean=1:2:3,deviation=4");
+    CHECK(setting.tensor == "a=b:0");
+    CHECK(setting.convention == ImageConvention{TensorLayout::Nhwc,
+                                                true,
+                                                false,
+                                                true,
+                                                true,
+                                                ColourSpace::Linear,
+                                                255,
+                                                {1, 2, 3, 0},
+                                                {4, 4, 4, 4},
+                                                Fit::Pad,
+                                                8});
+    CHECK(parse_image_setting("x=" + convention_text(setting.convention)).convention == setting.convention);
+    CHECK(parse_image_setting("x=fit=crop") == ImageSetting{"x", {.fit = Fit::Crop}});
+    for (const ConventionPreset& preset : convention_presets()) {
+        CHECK(parse_image_setting(std::string("x=") + preset.name).convention == preset.convention);
+        CHECK(parse_image_setting("x=" + convention_text(preset.convention)).convention == preset.convention);
+    }
+    check_refused(Fault::InvalidArgument, "names no tensor", [] { parse_image_setting("unit"); });
+    for (const std::string item : {"", "upright", "signed", "fit=", "fit=fill", "scale=1x", "scale=1e99",
+                                   "multiple=1.5", "mean=1:2:3:4:5", "mean=1:", "size=3"}) {
+        check_refused(Fault::InvalidArgument, "'" + item + "'", [&] { parse_image_setting("x=flip," + item); });
+    }
+}
+
+TEST_CASE("a state pair's batch axis is the free one, unless it is given") {
+    const auto axis = [](const Model& model) { return model.settings.state_pairs.at(0).batch_axis; };
+    CHECK(axis(paired(recurrent(), "next=h")) == 1);
+    CHECK(axis(paired(recurrent(), "next=h", {parse_pinned_shape("h=2x5x4")})) == 1);
+    CHECK(axis(paired(recurrent("2 n 4"), "next=h")) == 1);
+    CHECK(axis(paired(recurrent("2 1 4"), "next=h")) == 0);
+    CHECK(axis(paired(recurrent(), "next=h,axis=2")) == 2);
+    for (const char* text : {"h", "next=h,axis=", "next=h,axis=-1"}) {
+        check_refused(Fault::InvalidArgument, text, [&] { parse_state_pair(text); });
+    }
+}
+
+TEST_CASE("a state pair is judged by what the graph computes") {
+    const Model model = asset::decode(asset::encode(finish_import(paired(recurrent(), "next=h"))));
+    CHECK(to_string(model.tensors[model.main().outputs[0]].shape.value()) == "[layers, batch, 4]");
+    check_refused(Fault::Type, "'size' is int64", [] { paired(recurrent(), "size=h"); });
+    check_refused(Fault::Shape, "one shape", [] { paired(recurrent(), "y=h"); });
+    check_refused(Fault::Shape, "batch axis 3", [] { paired(recurrent(), "next=h,axis=3"); });
+    check_refused(Fault::UnknownName, "'z'", [] { paired(recurrent(), "z=h"); });
+    check_refused(Fault::UnknownName, "'z'", [] { paired(recurrent(), "next=z"); });
+}
+
+TEST_CASE("options can be applied again, in any order, and taken away") {
+    const ImportOptions options{{parse_pinned_shape("x=3x4")}, {{"y", {.flip = true}}, {"x", {}}}, {{"next", "h", 1}}};
+    const Model model = apply_options(recurrent(), options);
+    ImportOptions reversed = options;
+    std::ranges::reverse(reversed.images);
+    CHECK(apply_options(recurrent(), reversed).settings == model.settings);
+    CHECK(apply_options(model, stored_options(model)).settings == model.settings);
+    CHECK(stored_options(apply_options(model, {})) == ImportOptions{options.shapes});
+}
+
+TEST_CASE("a kept operator is imported, and no other unknown one") {
+    const Scratch scratch;
+    const auto path = scratch.write(
+        "m.onnx", onnx_model(value("input", "x", "2") + node("Frob", {"x"}, "h", "domain: 'my.ops'") +
+                                 node("Twiddle", {"h"}, "y") + output("y"),
+                             "opset_import { version: 17 } opset_import { domain: 'my.ops' version: 1 }"));
+    const auto keeping = [&](const char* first, const char* second) {
+        return import_onnx(path, {.kept_operators = {parse_kept_operator(first), parse_kept_operator(second)}});
+    };
+    CHECK(keeping("my.ops:Frob", "ai.onnx:Twiddle").settings.kept_operators ==
+          std::vector<KeptOperator>{{"", "Twiddle"}, {"my.ops", "Frob"}});
+    check_refused(Fault::UnknownName, "'Frob'", [&] { keeping("Frob", "Twiddle"); });
+    check_refused(Fault::InvalidArgument, "DOMAIN:TYPE", [&] { keeping("my.ops:", "Twiddle"); });
+    check_refused(Fault::Unsupported, "Twiddle", [&] { import_onnx(path, {.kept_operators = {{"my.ops", "Frob"}}}); });
+}
