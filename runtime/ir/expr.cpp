@@ -86,6 +86,7 @@ Expr rebuild(const Expr& old, std::vector<Expr> args) {
         case Op::Clamp: return clamp(Index(args[0]), old->constants[0], old->constants[1]).expr();
         case Op::AtLeast: return at_least(Index(args[0]), old->immediate.integer);
         case Op::Cast: return cast(args[0], old.type());
+        case Op::BitCast: return reinterpret(args[0], old.type());
         case Op::Select: return select(args[0], args[1], args[2]);
         default: return args.size() == 1 ? unary(old->op, args[0]) : binary(old->op, args[0], args[1]);
     }
@@ -132,6 +133,22 @@ Expr cast(const Expr& value, ElementType type) {
     if (value.type() == type) return value;
     if (const auto known = literal_value(value)) return literal(type, convert(*known, value.type(), type));
     return Expr({.op = Op::Cast, .type = type, .args = {value}});
+}
+
+Expr reinterpret(const Expr& value, ElementType type) {
+    const ElementType from = value.type();
+    const int size = element_size(type);
+    if (element_size(from) != size) {
+        fail(Fault::Type, "{} cannot be read as {}, which has another size", to_string(from), to_string(type));
+    }
+    if (is_float(from) == is_float(type)) return cast(value, type);
+    const ElementType bits = size == 2 ? ElementType::Uint16 : size == 4 ? ElementType::Uint32 : ElementType::Uint64;
+    const Expr source = is_float(from) ? value : cast(value, bits);
+    const ElementType target = is_float(from) ? bits : type;
+    if (const auto known = literal_value(source)) {
+        return cast(literal(target, reinterpret(*known, source.type(), target)), type);
+    }
+    return cast(Expr({.op = Op::BitCast, .type = target, .args = {source}}), type);
 }
 
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {

@@ -67,6 +67,9 @@ Expr binary(Op op, const Expr& a, const Expr& b);
 
 Expr cast(const Expr& value, ElementType type);
 
+/// The same bits as a type of the same size. A bool counts as the byte 0 or 1.
+Expr reinterpret(const Expr& value, ElementType type);
+
 /// Both sides are always evaluated; loads out of range are harmless.
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 

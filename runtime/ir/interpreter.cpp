@@ -69,6 +69,8 @@ private:
                     [&](int64_t i) { return std::clamp(a[i].integer, node->constants[0], node->constants[1]); });
             case Op::AtLeast: return each([&](int64_t i) { return a[i].integer >= number; });
             case Op::Cast: return each([&](int64_t i) { return convert(a[i], node->args[0].type(), node.type()); });
+            case Op::BitCast:
+                return each([&](int64_t i) { return reinterpret(a[i], node->args[0].type(), node.type()); });
             case Op::Select: return each([&](int64_t i) { return a[i].integer ? args[1][i] : args[2][i]; });
             default:
                 return each([&](int64_t i) { return apply(node->op, node->args[0].type(), a[i], args.back()[i]); });

@@ -30,6 +30,7 @@ std::string node_text(const Expr& node, const std::vector<std::string>& args) {
         case Op::FloorMod: return fmt::format("({} mod {})", args[0], immediate.integer);
         case Op::Clamp: return fmt::format("clamp({}, {})", args[0], fmt::join(node->constants, ", "));
         case Op::AtLeast: return fmt::format("({} >= {})", args[0], immediate.integer);
+        case Op::BitCast: return fmt::format("bits_as_{}({})", to_string(node.type()), args[0]);
         case Op::Cast: return fmt::format("{}({})", to_string(node.type()), args[0]);
         default: return fmt::format("{}({})", name(node->op), fmt::join(args, ", "));
     }

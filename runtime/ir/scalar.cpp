@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -97,13 +98,12 @@ int64_t truncate(double value, ElementType to) {
 }  // namespace
 
 const char* name(Op op) {
-    static constexpr std::array kNames{"literal",    "parameter", "coordinate", "load",       "linear",     "floor_div",
-                                       "floor_mod",  "clamp",     "at_least",   "cast",       "select",     "less",
-                                       "less_equal", "equal",     "add",        "sub",        "mul",        "div",
-                                       "rem",        "pow",       "min",        "max",        "neg",        "abs",
-                                       "floor",      "round",     "sqrt",       "exp",        "log",        "tanh",
-                                       "erf",        "sin",       "cos",        "atan",       "is_nan",     "and",
-                                       "or",         "xor",       "not",        "shift_left", "shift_right"};
+    static constexpr std::array kNames{
+        "literal", "parameter", "coordinate", "load", "linear",     "floor_div",  "floor_mod", "clamp", "at_least",
+        "cast",    "bit_cast",  "select",     "less", "less_equal", "equal",      "add",       "sub",   "mul",
+        "div",     "rem",       "pow",        "min",  "max",        "neg",        "abs",       "floor", "round",
+        "sqrt",    "exp",       "log",        "tanh", "erf",        "sin",        "cos",       "atan",  "is_nan",
+        "and",     "or",        "xor",        "not",  "shift_left", "shift_right"};
     return kNames.at(static_cast<size_t>(op));
 }
 
@@ -129,6 +129,15 @@ Scalar convert(Scalar value, ElementType from, ElementType to) {
                                          : static_cast<double>(value.integer);
     if (to == Float16) return Scalar::of_real(half_to_float(half_from_double(real)));
     return Scalar::of_real(to == Float32 ? static_cast<float>(real) : real);
+}
+
+Scalar reinterpret(Scalar value, ElementType from, ElementType to) {
+    if (from == Float16) return {half_from_double(value.real)};
+    if (from == Float32) return {std::bit_cast<uint32_t>(static_cast<float>(value.real))};
+    if (from == Float64) return {std::bit_cast<int64_t>(value.real)};
+    if (to == Float16) return Scalar::of_real(half_to_float(static_cast<uint16_t>(value.integer)));
+    if (to == Float32) return Scalar::of_real(std::bit_cast<float>(static_cast<uint32_t>(value.integer)));
+    return Scalar::of_real(std::bit_cast<double>(value.integer));
 }
 
 Scalar lowest(ElementType type) {

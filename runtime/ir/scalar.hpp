@@ -21,6 +21,7 @@ enum class Op : uint8_t {
     AtLeast,
     // Any type.
     Cast,
+    BitCast,
     Select,
     Less,
     LessEqual,
@@ -79,6 +80,9 @@ Scalar apply(Op op, ElementType type, Scalar a, Scalar b);
 
 /// Floats become integers by truncation, saturating at 32 bits (64 for the 64-bit types); narrower integers then wrap.
 Scalar convert(Scalar value, ElementType from, ElementType to);
+
+/// Between a float and the unsigned integer of its width, keeping the bits. A NaN's payload may change.
+Scalar reinterpret(Scalar value, ElementType from, ElementType to);
 
 /// The ends of a type's range: infinities for floats.
 Scalar lowest(ElementType type);

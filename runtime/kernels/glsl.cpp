@@ -39,6 +39,12 @@ std::string cast(const std::string& value, ElementType from, ElementType to) {
     return fmt::format("{}(tp_widen({}))", type(to), from == Bool ? "uint(" + value + ")" : value);
 }
 
+const char* reinterpretation(ElementType from, ElementType to) {
+    if (is_float(from))
+        return from == Float16 ? "tp_to_half" : from == Float32 ? "floatBitsToUint" : "unpackDouble2x32";
+    return to == Float16 ? "tp_from_half" : to == Float32 ? "uintBitsToFloat" : "packDouble2x32";
+}
+
 /// GLSL's own operator, where it means the same; otherwise null.
 const char* symbol(Op op, ElementType element) {
     const bool logical = element == Bool;
@@ -105,6 +111,7 @@ std::string literal(ElementType element, ir::Scalar value) {
 std::string operation(const ir::Expr& node, const std::vector<std::string>& args) {
     const ElementType operand = node->args[0].type();
     if (node->op == Op::Cast) return cast(args[0], operand, node.type());
+    if (node->op == Op::BitCast) return fmt::format("{}({})", reinterpretation(operand, node.type()), args[0]);
     if (node->op == Op::Select) return fmt::format("({} ? {} : {})", args[0], args[1], args[2]);
     const char* sign = symbol(node->op, operand);
     if (sign == nullptr) return wrap(node.type(), fmt::format("tp_{}({})", name(node->op), fmt::join(args, ", ")));
@@ -119,6 +126,7 @@ unsigned libraries_for(const ir::Expr& node) {
     const unsigned half = node.type() == Float16 ? kFloat16 : 0U;
     if (node->op < Op::Cast || node->op == Op::Select) return half;
     const ElementType operand = node->args[0].type();
+    if (node->op == Op::BitCast) return operand == Float16 ? kFloat16 : half;
     if (node->op == Op::Cast) return half | library_of(operand) | library_of(node.type());
     return half | (symbol(node->op, operand) == nullptr ? library_of(operand) : 0);
 }
