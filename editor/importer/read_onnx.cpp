@@ -6,6 +6,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "editor/importer/functions.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "editor/importer/tensor_proto.hpp"
@@ -366,7 +367,8 @@ Model read_onnx(const fs::path& path, const ImportOptions& options) {
     Bytes file = read_file(path, kMaxProtoBytes);
     return naming_file(path, [&] {
         const uint64_t file_hash = XXH3_64bits(file.data(), file.size());
-        const onnx::ModelProto proto = parse(std::exchange(file, {}));
+        onnx::ModelProto proto = parse(std::exchange(file, {}));
+        inline_functions(proto, options.kept_operators);
         Model model = Converter(proto, fs::absolute(path).parent_path()).convert(proto.graph());
         model.settings.source_path = to_utf8(path.filename());
         // The blob brings in the external data.
