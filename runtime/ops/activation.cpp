@@ -18,14 +18,6 @@ Value on_numbers(Call& c) {
     return each(c.builder, c.numbers(0), [&](const Expr& x) { return function(c, x); });
 }
 
-Expr logistic(const Expr& x) {
-    return 1 / (1 + exp(-x));
-}
-
-Expr ramp(const Expr& x, double slope, double offset) {
-    return not_above(not_below(x * slope + offset, number(x, 0)), number(x, 1));
-}
-
 Expr relu(const Call&, const Expr& x) {
     return not_below(x, number(x, 0));
 }
@@ -77,8 +69,8 @@ Expr hard_swish(const Call&, const Expr& x) {
     return x * ramp(x, 1.0 / 6, 0.5);
 }
 
-Expr softplus(const Call& c, const Expr& x) {
-    return relu(c, x) + log1p(exp(-abs(x)));
+Expr softplus(const Call&, const Expr& x) {
+    return soft_maximum(x);
 }
 
 Expr softsign(const Call&, const Expr& x) {

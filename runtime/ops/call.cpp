@@ -108,6 +108,19 @@ const Value& Call::tensor(std::string_view name) const {
     return lowering_.value(find<TensorRef>(op_, name)->index);
 }
 
+std::vector<std::string> Call::texts(std::string_view name) const {
+    const auto* value = find<std::vector<std::string>>(op_, name);
+    return value != nullptr ? *value : std::vector<std::string>();
+}
+
+const Graph& Call::graph(std::string_view name) const {
+    return lowering_.model().graphs[find<GraphRef>(op_, name)->index];
+}
+
+ElementType Call::type(std::string_view name, ElementType fallback) const {
+    return static_cast<ElementType>(integer(name, static_cast<int64_t>(fallback)));
+}
+
 int Call::axis(int rank, int64_t fallback) const {
     return normalise_axis(integer("axis", fallback), rank);
 }

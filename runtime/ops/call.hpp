@@ -30,6 +30,7 @@ public:
     ir::Builder& builder;
     const int64_t opset;
 
+    size_t input_count() const { return op_.inputs.size(); }
     bool has_input(size_t i) const;
     const Value& input(size_t i) const;
     /// All of them, which must have one type.
@@ -56,7 +57,15 @@ public:
     std::string_view text(std::string_view name, std::string_view fallback = {}) const;
     Shape integers(std::string_view name, const Shape& fallback = {}) const;
     std::vector<double> reals(std::string_view name) const;
+    std::vector<std::string> texts(std::string_view name) const;
     const Value& tensor(std::string_view name) const;
+    const Graph& graph(std::string_view name) const;
+
+    /// An attribute that names an element type.
+    ElementType type(std::string_view name, ElementType fallback) const;
+
+    /// For operators that lower subgraphs.
+    Lowering& lowering() const { return lowering_; }
 
     /// The attribute 'axis', counted from the front of `rank` axes.
     int axis(int rank, int64_t fallback) const;
@@ -106,6 +115,12 @@ template <typename T>
 std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
+}
+
+/// `items` with the one at `axis` replaced by all of `middle`.
+template <typename T>
+std::vector<T> spliced(const std::vector<T>& items, int axis, const std::vector<T>& middle) {
+    return joined(joined(part(items, 0, axis), middle), part(items, axis + 1));
 }
 
 }  // namespace tp::ops

@@ -75,7 +75,7 @@ Value range(Call& c) {
 Value eye_like(Call& c) {
     const Value& x = c.input(0);
     require_rank(x, 2, 2);
-    const auto type = static_cast<ElementType>(c.integer("dtype", static_cast<int64_t>(x.type)));
+    const ElementType type = c.type("dtype", x.type);
     const int64_t diagonal = std::clamp(c.integer("k"), -kMaxElements, kMaxElements);
     return c.builder.map(x.shape,
                          [&](const Coords& at) { return cast(inside(at[1] - at[0], diagonal, diagonal + 1), type); });

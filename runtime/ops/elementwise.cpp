@@ -114,6 +114,10 @@ Value cast_to(Call& c) {
     return converted(c.builder, c.input(0), static_cast<ElementType>(c.integer("to")));
 }
 
+Value bit_cast(Call& c) {
+    return each(c.builder, c.input(0), [&](const Expr& x) { return reinterpret(x, c.type("to", x.type())); });
+}
+
 Value cast_like(Call& c) {
     return converted(c.builder, c.input(0), c.input(1).type);
 }
@@ -251,6 +255,7 @@ constexpr Row kRows[] = {
     {"Atanh", 9, 1, 1, function_of<atanh>},
 
     {"Cast", 6, 1, 1, cast_to, {attr::element_type("to").required(), kSaturate, kRoundMode}},
+    {"BitCast", 26, 1, 1, bit_cast, {attr::element_type("to").required()}},
     {"CastLike", 15, 2, 1, cast_like, {kSaturate, kRoundMode}},
 };
 

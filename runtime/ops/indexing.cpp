@@ -1,47 +1,18 @@
 // Operators that work out where each element comes from.
 #include <algorithm>
 
+#include "runtime/ops/axes.hpp"
 #include "runtime/ops/math.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
 namespace {
 
-/// Longer lists of constant indices are not examined while lowering.
-constexpr int64_t kMaxExaminedIndices = int64_t{1} << 20;
-
-/// A negative index counts from the end. A shader cannot refuse one that is out of range, so it is clamped.
-Index position(const Expr& given, int64_t extent) {
-    const Index index = ir::to_index(given, -extent, extent - 1);
-    return clamp(choose(at_least(index, 0), index, index + extent), 0, extent - 1);
-}
-
-/// The indices in input 1, counted from the front, if they are constant. Entry i indexes an axis of extents[i % size].
-std::optional<Shape> known_indices(const Call& c, const Shape& extents) {
-    const Value& indices = c.indices(1);
-    if (indices.count() > 0 && std::ranges::count(extents, 0) > 0) {
-        fail(Fault::Shape, "it has indices into an axis of extent 0");
-    }
-    if (!c.builder.is_constant(indices) || indices.count() > kMaxExaminedIndices) return std::nullopt;
-    Shape values = c.host_integers(1, kMaxExaminedIndices);
-    for (size_t i = 0; i < values.size(); ++i) {
-        const int64_t extent = extents[i % extents.size()];
-        if (in_range("an index", values[i], -extent, extent - 1) < 0) values[i] += extent;
-    }
-    return values;
-}
-
 /// The step, if the values are evenly spaced.
 std::optional<int64_t> common_step(const Shape& values) {
     const int64_t step = values.size() > 1 ? values[1] - values[0] : 1;
     const auto uneven = std::ranges::adjacent_find(values, [&](int64_t a, int64_t b) { return b - a != step; });
     return values.empty() || uneven != values.end() ? std::nullopt : std::optional(step);
-}
-
-/// `items` with the one at `axis` replaced by all of `middle`.
-template <typename T>
-std::vector<T> spliced(const std::vector<T>& items, int axis, const std::vector<T>& middle) {
-    return joined(joined(part(items, 0, axis), middle), part(items, axis + 1));
 }
 
 Value gather(Call& c) {
@@ -68,10 +39,7 @@ Value gather_elements(Call& c) {
     const Value& x = c.input(0);
     const Value& indices = c.input(1);
     const int axis = c.axis(x.rank(), 0);
-    require_rank(indices, x.rank(), x.rank());
-    for (int other = 0; other < x.rank(); ++other) {
-        if (other != axis) in_range("an extent of the indices", indices.shape[other], 0, x.shape[other]);
-    }
+    require_indices_along(indices, x, axis);
     known_indices(c, {x.shape[axis]});
     return c.builder.map(indices.shape, [&](const Coords& at) {
         return load(x, spliced(at, axis, {position(load(indices, at), x.shape[axis])}));
@@ -184,6 +152,37 @@ Value one_hot(Call& c) {
     });
 }
 
+Value center_crop_pad(Call& c) {
+    const Value& x = c.input(0);
+    const std::vector<int> axes = c.has("axes") ? normalise_axes(c.integers("axes"), x.rank()) : axes_from(0, x.rank());
+    const Shape wanted = c.host_integers(1);
+    require_length("the shape", wanted.size(), axes.size());
+    Shape shape = x.shape;
+    for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = in_range("an extent", wanted[i], 0);
+    return c.builder.map(shape, [&](Coords at) {
+        Expr within = ir::literal(ElementType::Bool, 1.0);
+        for (const int axis : axes) {
+            at[axis] = at[axis] + (x.shape[axis] - shape[axis]) / 2;
+            within = within & inside(at[axis], 0, x.shape[axis]);
+        }
+        return select(within, load(x, at), ir::literal(x.type, 0.0));
+    });
+}
+
+Value reverse_sequence(Call& c) {
+    const Value& x = c.input(0);
+    require_rank(x, 2);
+    const int64_t batch = c.integer("batch_axis", 1);
+    const int64_t time = c.integer("time_axis", 0);
+    if (batch == time) fail(Fault::BadModel, "'batch_axis' and 'time_axis' are both {}, but must differ", time);
+    require_shape("the list of lengths", c.indices(1), {x.shape[batch]});
+    return c.builder.map(x.shape, [&](Coords at) {
+        const Index mirrored = ir::to_index(load(c.input(1), {at[batch]}), 0, x.shape[time]) - 1 - at[time];
+        at[time] = choose(at_least(mirrored, 0), clamp(mirrored, 0, x.shape[time] - 1), at[time]);
+        return load(x, at);
+    });
+}
+
 constexpr AttributeRule kAxis = attr::integer("axis");
 
 constexpr Row kRows[] = {
@@ -199,6 +198,8 @@ constexpr Row kRows[] = {
       attr::real("value").before(11)}},
     {"Trilu", 14, {1, 2}, 1, trilu, {attr::flag("upper")}},
     {"OneHot", 9, 3, 1, one_hot, {kAxis}},
+    {"CenterCropPad", 18, 2, 1, center_crop_pad, {attr::integers("axes")}},
+    {"ReverseSequence", 10, 2, 1, reverse_sequence, {attr::flag("batch_axis"), attr::flag("time_axis")}},
 };
 
 }  // namespace

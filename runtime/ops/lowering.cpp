@@ -1,5 +1,8 @@
 #include "runtime/ops/lowering.hpp"
 
+#include <algorithm>
+
+#include "runtime/ops/custom.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -14,6 +17,12 @@ int64_t work(const ir::Program& program, const ir::Definition& definition) {
     const auto* reduce = std::get_if<ir::Reduce>(&primitive);
     const int64_t terms = reduce != nullptr ? element_count(reduce->extents) : 1;
     return std::max(definition.value.count() * terms, multiply_adds(program, definition));
+}
+
+Origin input_origin(const Value& value, const ir::Input& input) {
+    if (value.count() > (is_float(value.type) ? 1 : Call::kMaxList)) return Origin::Data;
+    if (is_float(value.type)) return Origin::Number;
+    return input.values ? Origin::Settings : Origin::UnknownSettings;
 }
 
 }  // namespace
@@ -41,9 +50,9 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
 }
 
 void Lowering::lower_operator(const Operator& op) {
-    if (is_kept(model_, op)) fail(Fault::MissingInput, "only a host that registers this operator can run it");
+    if (is_kept(model_, op)) return lower_custom(*this, op);
     Call call(*this, op);
-    call.set_output(0, find_row(op.type, op.version)->lower(call));
+    call.set_output(0, find_row(op.type, op.version, op.domain)->lower(call));
 }
 
 const Value& Lowering::value(TensorIndex index) {
@@ -65,6 +74,18 @@ void Lowering::define(TensorIndex index, const Value& value) {
     }
     builder_.name(value, name);
     values_[index] = value;
+}
+
+Origin Lowering::origin(const Value& value) {
+    while (origins_.size() <= value.id) {
+        const ir::Definition& definition = builder_.program().definitions[origins_.size()];
+        const auto* input = std::get_if<ir::Input>(&definition.primitive);
+        Origin found = input != nullptr ? input_origin(definition.value, *input) : Origin::Settings;
+        if (std::holds_alternative<ir::Custom>(definition.primitive)) found = Origin::Data;
+        for (const ir::ValueId operand : operands(definition.primitive)) found = std::max(found, origins_[operand]);
+        origins_.push_back(found);
+    }
+    return origins_[value.id];
 }
 
 Array Lowering::host(const Value& value) {

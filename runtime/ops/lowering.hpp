@@ -8,6 +8,14 @@
 
 namespace tp::ops {
 
+/// The model's inputs that a value follows from, by the last of these that describes one of them.
+enum class Origin : uint8_t {
+    Settings,         ///< None, or a few integers or booleans whose values the host has given.
+    UnknownSettings,  ///< Such inputs, whose values the host has not given.
+    Number,           ///< A single float.
+    Data,             ///< Anything larger, or a custom operator. The CPU must not steer by it.
+};
+
 /// Walks a model's graphs and holds the value of each row of its tensor table. All graphs share that table, so a
 /// subgraph sees the scopes around it. The model must have passed validate() and require_supported().
 class Lowering {
@@ -25,6 +33,8 @@ public:
     /// Builder::host(), which first refuses a value that would take the CPU too long.
     Array host(const ir::Value& value);
 
+    Origin origin(const ir::Value& value);
+
     const Model& model() const { return model_; }
     ir::Builder& builder() const { return builder_; }
     const std::vector<std::optional<ir::Value>>& values() const { return values_; }
@@ -37,6 +47,8 @@ private:
     std::vector<std::optional<ir::Value>> values_;
     /// By ValueId: known to be cheap enough for the CPU.
     std::vector<bool> affordable_;
+    /// By ValueId, as far as it has been asked for.
+    std::vector<Origin> origins_;
 };
 
 }  // namespace tp::ops

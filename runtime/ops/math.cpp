@@ -59,6 +59,18 @@ Expr not_above(const Expr& x, const Expr& bound) {
     return select(less(bound, x), bound, x);
 }
 
+Expr logistic(const Expr& x) {
+    return 1 / (1 + exp(-x));
+}
+
+Expr ramp(const Expr& x, double slope, double offset) {
+    return not_above(not_below(x * slope + offset, number(x, 0)), number(x, 1));
+}
+
+Expr soft_maximum(const Expr& x) {
+    return not_below(x, number(x, 0)) + log1p(exp(-abs(x)));
+}
+
 Expr is_extreme(const Expr& x, const Expr& extreme) {
     return is_float(x.type()) ? equal(x, extreme) | unary(Op::IsNan, x) : equal(x, extreme);
 }
@@ -69,6 +81,10 @@ Value each(ir::Builder& builder, const Value& value, const std::function<Expr(co
 
 Value converted(ir::Builder& builder, const Value& value, ElementType type) {
     return value.type == type ? value : each(builder, value, [&](const Expr& x) { return cast(x, type); });
+}
+
+Value as_reals(ir::Builder& builder, const Value& value) {
+    return converted(builder, value, real_type(value.type));
 }
 
 Value filled(ir::Builder& builder, const Shape& shape, const Expr& element) {

@@ -26,6 +26,14 @@ Expr log1p(const Expr& x);
 Expr not_below(const Expr& x, const Expr& bound);
 Expr not_above(const Expr& x, const Expr& bound);
 
+Expr logistic(const Expr& x);
+
+/// x * slope + offset, kept from 0 to 1.
+Expr ramp(const Expr& x, double slope, double offset);
+
+/// log(1 + exp(x)), without overflow.
+Expr soft_maximum(const Expr& x);
+
 /// Whether `x` is the one that gave a minimum or maximum, into which a NaN always passes.
 Expr is_extreme(const Expr& x, const Expr& extreme);
 
@@ -34,6 +42,9 @@ Value each(ir::Builder& builder, const Value& value, const std::function<Expr(co
 
 /// The value itself if it has that type.
 Value converted(ir::Builder& builder, const Value& value, ElementType type);
+
+/// Converted to its real_type().
+Value as_reals(ir::Builder& builder, const Value& value);
 
 Value filled(ir::Builder& builder, const Shape& shape, const Expr& element);
 

@@ -1,42 +1,73 @@
 // Convolutions and matrix products.
+#include "runtime/ops/product.hpp"
+
 #include <cmath>
 
 #include "runtime/ops/window.hpp"
 
 namespace tp::ops {
+
+Value convolve(const Call& c, const Value& x, const Value& weights, bool transposed) {
+    const Window window = convolution_window(c, x, weights, transposed);
+    return c.builder.conv(x, weights, window.output,
+                          {window.strides, window.dilations, window.pads_begin, c.integer("group", 1), transposed});
+}
+
+Value with_bias(const Call& c, const Value& y, size_t i) {
+    if (!c.has_input(i)) return y;
+    const Value& bias = c.input(i);
+    require_shape("the bias", bias, {y.shape[1]});
+    return c.builder.map(y.shape, [&](const Coords& at) { return load(y, at) + load(bias, {at[1]}); });
+}
+
+Value matrix_product(ir::Builder& builder, const Value& a, const Value& b) {
+    require_rank(a, 1);
+    require_rank(b, 1);
+    const Value left = a.rank() == 1 ? reshape(builder, a, {1, a.shape[0]}) : a;
+    const Value right = b.rank() == 1 ? reshape(builder, b, {b.shape[0], 1}) : b;
+    const Value y = builder.matmul(left, right);
+    Shape shape = y.shape;
+    if (a.rank() == 1) shape.erase(shape.end() - 2);
+    if (b.rank() == 1) shape.pop_back();
+    return reshape(builder, y, shape);
+}
+
 namespace {
 
 template <bool transposed>
 Value convolution(Call& c) {
     const Value& x = c.input(0);
-    const Value& weights = c.input(1);
-    require_rank(x, 3);
-    require_rank(weights, x.rank(), x.rank());
-    const Shape kernel = part(weights.shape, 2);
-    require_shape("the tensor of weights", weights,
-                  joined(part(weights.shape, 0, 2), c.integers("kernel_shape", kernel)));
-    const Window window = transposed ? transposed_window(c, x, kernel) : sliding_window(c, x, kernel);
-    Value y = c.builder.conv(x, weights, window.output,
-                             {window.strides, window.dilations, window.pads_begin, c.integer("group", 1), transposed});
-    if (!c.has_input(2)) return y;
-    const Value& bias = c.input(2);
-    require_shape("the bias", bias, {y.shape[1]});
-    return c.builder.map(y.shape, [&](const Coords& at) { return load(y, at) + load(bias, {at[1]}); });
+    return with_bias(c, convolve(c, x, c.input(1), transposed), 2);
 }
 
-/// A vector counts as a row on the left and as a column on the right, and that axis is dropped again.
 Value matmul(Call& c) {
     const Value& a = c.input(0);
-    const Value& b = c.input(1);
-    require_rank(a, 1);
-    require_rank(b, 1);
-    const Value left = a.rank() == 1 ? reshape(c.builder, a, {1, a.shape[0]}) : a;
-    const Value right = b.rank() == 1 ? reshape(c.builder, b, {b.shape[0], 1}) : b;
-    const Value y = c.builder.matmul(left, right);
-    Shape shape = y.shape;
-    if (a.rank() == 1) shape.erase(shape.end() - 2);
-    if (b.rank() == 1) shape.pop_back();
-    return reshape(c.builder, y, shape);
+    return matrix_product(c.builder, a, c.input(1));
+}
+
+/// Each element sums the blocks that cover it.
+Value col2im(Call& c) {
+    const Value& x = c.numbers(0);
+    require_rank(x, 3, 3);
+    const Shape image = c.host_integers(1, kMaxRank - 2);
+    const Shape block = c.host_integers(2);
+    element_count(image);
+    const Window window = sliding_window(c, {0, x.type, joined({1, 1}, image)}, block);
+    const int64_t taps = element_count(block);
+    require_shape("the tensor of columns", x, {x.shape[0], x.shape[1] / taps * taps, element_count(window.output)});
+    const Shape shape = joined({x.shape[0], x.shape[1] / taps}, image);
+    return c.builder.reduce(Op::Add, shape, block, [&](const Coords& at, const Coords& over) {
+        Coords column;
+        Expr covers = ir::literal(ElementType::Bool, 1.0);
+        for (size_t axis = 0; axis < block.size(); ++axis) {
+            const Index start = at[axis + 2] + window.pads_begin[axis] - over[axis] * window.dilations[axis];
+            const Index nth = start / window.strides[axis];
+            covers = covers & inside(nth, 0, window.output[axis]) & !at_least(start % window.strides[axis], 1);
+            column.push_back(clamp(nth, 0, window.output[axis] - 1));
+        }
+        return select(covers, load(x, {at[0], at[1] * taps + flatten(over, block), flatten(column, window.output)}),
+                      ir::literal(x.type, 0.0));
+    });
 }
 
 Value gemm(Call& c) {
@@ -71,6 +102,7 @@ constexpr Row kRows[] = {
      convolution<true>,
      {kAutoPad, kKernelShape, kStrides, kDilations, kPads, integer("group"), integers("output_padding"),
       integers("output_shape")}},
+    {"Col2Im", 18, 3, 1, col2im, {kStrides, kDilations, kPads}},
     {"MatMul", 1, 2, 1, matmul},
     {"Gemm",
      1,

@@ -79,13 +79,7 @@ Reduction softmax_axes(const Call& c, const Value& x) {
 template <bool logarithm>
 Value softmax(Call& c) {
     const Value& x = c.floats(0);
-    const Reduction over = softmax_axes(c, x);
-    const Value largest = plain<Op::Max>(c.builder, over, x);
-    const auto shifted = [&](const Coords& at) { return to_real(load(x, at)) - to_real(load(largest, at)); };
-    const Value sum = over.reduce(Op::Add, [&](const Coords& at) { return exp(shifted(at)); });
-    return c.builder.map(x.shape, [&](const Coords& at) {
-        return cast(logarithm ? shifted(at) - log(load(sum, at)) : exp(shifted(at)) / load(sum, at), x.type);
-    });
+    return softmax_axes(c, x).softmax(x, logarithm);
 }
 
 Value hardmax(Call& c) {

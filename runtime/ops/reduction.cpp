@@ -45,6 +45,16 @@ Value Reduction::find_extreme(Op op, const Value& x, bool last) const {
     });
 }
 
+Value Reduction::softmax(const Value& x, bool logarithm) const {
+    const Value largest = reduce(Op::Max, [&](const Coords& at) { return load(x, at); });
+    const auto shifted = [&](const Coords& at) { return to_real(load(x, at)) - to_real(result_at(largest, at)); };
+    const Value sum = reduce(Op::Add, [&](const Coords& at) { return exp(shifted(at)); });
+    return builder_.map(x.shape, [&](const Coords& at) {
+        const Expr total = result_at(sum, at);
+        return cast(logarithm ? shifted(at) - log(total) : exp(shifted(at)) / total, x.type);
+    });
+}
+
 Expr Reduction::result_at(const Value& result, const Coords& at) const {
     Coords outer;
     for (size_t axis = 0; axis < reduced_.size(); ++axis) {

@@ -23,6 +23,9 @@ public:
     /// The position(), as int32, of the first or the last extreme element. `op` is Min or Max; NaN counts as extreme.
     Value find_extreme(Op op, const Value& x, bool last) const;
 
+    /// With `logarithm`, its log. The result has the type of `x`.
+    Value softmax(const Value& x, bool logarithm) const;
+
     /// The element of a result that the element at `at` went into.
     Expr result_at(const Value& result, const Coords& at) const;
 

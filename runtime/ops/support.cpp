@@ -21,6 +21,9 @@ const char* wrong_kind(Kind kind, const AttributeValue& value) {
         case Kind::Tensor: return std::holds_alternative<TensorRef>(value) ? nullptr : "a tensor";
         case Kind::Integers: return std::holds_alternative<Shape>(value) ? nullptr : "a list of integers";
         case Kind::Reals: return std::holds_alternative<std::vector<float>>(value) ? nullptr : "a list of floats";
+        case Kind::Texts:
+            return std::holds_alternative<std::vector<std::string>>(value) ? nullptr : "a list of strings";
+        case Kind::Graph: return std::holds_alternative<GraphRef>(value) ? nullptr : "a graph";
         default: return std::holds_alternative<int64_t>(value) ? nullptr : "an integer";
     }
 }
@@ -46,10 +49,10 @@ public:
 
     void run() {
         if (is_kept(model_, op_)) return;
-        const Row* row = find_row(op_.type, op_.version);
-        if (!op_.domain.empty()) {
+        const Row* row = find_row(op_.type, op_.version, op_.domain);
+        if (!op_.domain.empty() && row == nullptr) {
             refuse(fmt::format("the operator and its domain {} are not supported", quote(op_.domain)));
-        } else if (find_row(op_.type, kNewestOpset) == nullptr) {
+        } else if (find_row(op_.type, kNewestOpset, op_.domain) == nullptr) {
             refuse("the operator is not supported");
         } else if (op_.version > kNewestOpset) {
             refuse(fmt::format("opset {} is newer than the newest supported, {}", op_.version, kNewestOpset));

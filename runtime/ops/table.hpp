@@ -18,7 +18,7 @@ constexpr int kUnlimited = std::numeric_limits<int>::max();
 
 struct AttributeRule {
     /// ElementType is an integer that names a supported type.
-    enum class Kind : uint8_t { Integer, Real, Text, Tensor, Integers, Reals, ElementType };
+    enum class Kind : uint8_t { Integer, Real, Text, Tensor, Integers, Reals, Texts, Graph, ElementType };
 
     std::string_view name;
     Kind kind = Kind::Integer;
@@ -45,7 +45,7 @@ constexpr AttributeRule flag(std::string_view name) {
 constexpr AttributeRule real(std::string_view name) {
     return {name, AttributeRule::Kind::Real};
 }
-constexpr AttributeRule text(std::string_view name, std::string_view choices) {
+constexpr AttributeRule text(std::string_view name, std::string_view choices = {}) {
     return {name, AttributeRule::Kind::Text, choices};
 }
 constexpr AttributeRule tensor(std::string_view name) {
@@ -56,6 +56,12 @@ constexpr AttributeRule integers(std::string_view name) {
 }
 constexpr AttributeRule reals(std::string_view name) {
     return {name, AttributeRule::Kind::Reals};
+}
+constexpr AttributeRule texts(std::string_view name) {
+    return {name, AttributeRule::Kind::Texts};
+}
+constexpr AttributeRule graph(std::string_view name) {
+    return {name, AttributeRule::Kind::Graph};
 }
 constexpr AttributeRule element_type(std::string_view name) {
     return {name, AttributeRule::Kind::ElementType};
@@ -72,7 +78,7 @@ struct Count {
     constexpr Count(int from, int to) : least(from), most(to) {}
 };
 
-/// An operator of ONNX's own domain, from the opset `since` until a later row of the same type takes over.
+/// An operator, from the opset `since` until a later row of the same type takes over.
 struct Row {
     std::string_view type;
     int since;
@@ -82,6 +88,8 @@ struct Row {
     Value (*lower)(Call&);
     /// Unused entries have no name.
     std::array<AttributeRule, 9> attributes{};
+    /// Empty for ONNX's own operators.
+    std::string_view domain{};
 };
 
 struct Family {
@@ -91,19 +99,29 @@ struct Family {
 
 // Each in the file of its name.
 Family activation_family();
+Family algebra_family();
+Family attention_family();
+Family control_family();
 Family creation_family();
 Family elementwise_family();
 Family indexing_family();
+Family loss_family();
 Family movement_family();
 Family normalisation_family();
+Family ordering_family();
 Family pooling_family();
 Family product_family();
+Family quantised_family();
+Family recurrent_family();
 Family reduce_family();
 Family resize_family();
+Family scatter_family();
+Family signal_family();
+Family warping_family();
 
 std::span<const Family> families();
 
 /// The row that gives `type` its meaning in `opset`, or null.
-const Row* find_row(std::string_view type, int64_t opset);
+const Row* find_row(std::string_view type, int64_t opset, std::string_view domain = {});
 
 }  // namespace tp::ops

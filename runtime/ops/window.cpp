@@ -86,4 +86,13 @@ Window transposed_window(const Call& c, const Value& input, const Shape& kernel)
     return window;
 }
 
+Window convolution_window(const Call& c, const Value& x, const Value& weights, bool transposed) {
+    require_rank(x, 3);
+    require_rank(weights, x.rank(), x.rank());
+    const Shape kernel = part(weights.shape, 2);
+    require_shape("the tensor of weights", weights,
+                  joined(part(weights.shape, 0, 2), c.integers("kernel_shape", kernel)));
+    return transposed ? transposed_window(c, x, kernel) : sliding_window(c, x, kernel);
+}
+
 }  // namespace tp::ops

@@ -22,6 +22,9 @@ struct Window {
 Window sliding_window(const Call& c, const Value& input, const Shape& kernel);
 Window transposed_window(const Call& c, const Value& input, const Shape& kernel);
 
+/// Either of those, for the kernel that `weights` has.
+Window convolution_window(const Call& c, const Value& x, const Value& weights, bool transposed);
+
 namespace attr {
 
 constexpr AttributeRule kAutoPad = text("auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER");

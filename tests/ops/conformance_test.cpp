@@ -44,7 +44,7 @@ int64_t supported_cases(const std::string& folder) {
 
 TEST_SUITE("slow") {
     TEST_CASE("ONNX's suite passes or is refused" * doctest::skip(!exists(shared("onnx-suite")))) {
-        CHECK(supported_cases("onnx-suite") >= 1208);
+        CHECK(supported_cases("onnx-suite") >= 1584);
     }
 
     TEST_CASE("the edge cases pass" * doctest::skip(!exists(shared("edge-cases")))) {
@@ -54,7 +54,8 @@ TEST_SUITE("slow") {
     TEST_CASE("trained models give the reference outputs" * doctest::skip(!exists(shared("models")))) {
         for (const std::string name :
              {"blazeface", "espcn_x3", "face_landmark", "godot_car_parking", "mnist_cntk", "policy_external_data",
-              "ppocr_cls", "realesrgan_anime_x4", "selfie_segmentation", "style_mosaic", "vittrack", "yunet_dynamic"}) {
+              "ppocr_cls", "silero_vad", "gtcrn_denoise", "ppocr_rec", "mlagents_gridworld_visual", "squeezenet_fp16",
+              "realesrgan_anime_x4", "selfie_segmentation", "style_mosaic", "vittrack", "yunet_dynamic"}) {
             CHECK_MESSAGE(check_case(shared("models") / name), name, " is refused");
         }
     }
