@@ -1,3 +1,5 @@
+find_package(Threads REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/*.hpp)
 tensorpass_check_includes("${sources}" "src;model;asset;ir;ops;kernels;gl;graph;compile;execute")
 add_library(tp_plugin OBJECT ${sources})
@@ -17,7 +19,7 @@ endif()
 set(layers model asset ir ops kernels gl graph compile execute shaders glad plugin)
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:tp_\\1>")
 add_library(tensorpass_static STATIC ${layers})
-target_link_libraries(tensorpass_static PRIVATE fmt::fmt PkgConfig::xxhash)
+target_link_libraries(tensorpass_static PRIVATE fmt::fmt PkgConfig::xxhash Threads::Threads)
 set_target_properties(tensorpass_static PROPERTIES OUTPUT_NAME tensorpass LINKER_LANGUAGE CXX)
 
 foreach(library tensorpass tensorpass_static)

@@ -49,6 +49,32 @@ tp_status report_failure(const tp_context* context, tp_error* error) noexcept {
     }
 }
 
+tp_status report_outcome(bool ready, tp_error* error) noexcept {
+    const tp_status status = ready ? TP_OK : TP_NOT_READY;
+    if (error != nullptr) {
+        error->status = status;
+        std::snprintf(error->message, sizeof error->message, "%s",
+                      ready ? "" : "it is not ready yet; try again in a later frame");
+    }
+    return status;
+}
+
+GLbitfield barriers_for(uint32_t next_use) {
+    if (next_use > 2 * TP_USE_COPY - 1)
+        fail(Fault::InvalidArgument, "'next_use' is {}, which is not made of tp_next_use bits", next_use);
+    GLbitfield bits = next_use == 0 ? GL_ALL_BARRIER_BITS : 0;
+    if (next_use & TP_USE_SAMPLE) bits |= GL_TEXTURE_FETCH_BARRIER_BIT;
+    if (next_use & TP_USE_STORAGE)
+        bits |= GL_SHADER_STORAGE_BARRIER_BIT | GL_UNIFORM_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;
+    if (next_use & TP_USE_DRAW)
+        bits |= GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT | GL_ELEMENT_ARRAY_BARRIER_BIT | GL_COMMAND_BARRIER_BIT |
+                GL_FRAMEBUFFER_BARRIER_BIT;
+    if (next_use & TP_USE_COPY)
+        bits |= GL_BUFFER_UPDATE_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT |
+                GL_FRAMEBUFFER_BARRIER_BIT;
+    return bits;
+}
+
 tp_context& on_gl_thread(tp_context* context) {
     if (required(context, "context")->gl_thread != std::this_thread::get_id()) {
         throw Misuse(TP_ERROR_WRONG_THREAD, "this function must be called on the thread that made the context");
@@ -56,7 +82,7 @@ tp_context& on_gl_thread(tp_context* context) {
     return *context;
 }
 
-std::shared_ptr<const Model> resolve(tp_model model) {
+std::shared_ptr<execute::ModelSource> resolve(tp_model model) {
     if (model.context != nullptr) {
         const std::lock_guard lock(model.context->mutex);
         if (const auto found = model.context->models.find(model.id); found != model.context->models.end())

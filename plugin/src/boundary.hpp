@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
@@ -13,8 +14,7 @@
 // What every function of the C API shares: handles, sized structs, and exceptions turned into statuses.
 
 struct tp_context {
-    explicit tp_context(const tp_context_desc& desc)
-        : log(desc.log), user(desc.user), runtime(desc.gl_loader, (desc.flags & TP_CONTEXT_MINIMAL_DEVICE) != 0) {}
+    explicit tp_context(const tp_context_desc& desc);
 
     void (*log)(void*, tp_log_level, const char*);
     void* user;
@@ -24,8 +24,9 @@ struct tp_context {
     /// Guards `models` and `last_id`. Ids are never used twice, which is how a stale handle shows.
     std::mutex mutex;
     uint64_t last_id = 0;
-    std::unordered_map<uint64_t, std::shared_ptr<const tp::Model>> models;
-    std::unordered_map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
+    std::unordered_map<uint64_t, std::shared_ptr<tp::execute::ModelSource>> models;
+    /// In order of age, which is the order in which they are prepared.
+    std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
 };
 
 namespace tp::plugin {
@@ -39,18 +40,22 @@ struct Misuse : std::runtime_error {
 /// Turns the exception in flight into a status, and reports it to the log and to `error`.
 tp_status report_failure(const tp_context* context, tp_error* error) noexcept;
 
+/// TP_OK or TP_NOT_READY, also written to `error`.
+tp_status report_outcome(bool ready, tp_error* error) noexcept;
+
+/// A body that returns false is not ready.
 template <typename Body>
 tp_status guarded(const tp_context* context, tp_error* error, Body body) noexcept {
     try {
-        body();
+        if constexpr (std::is_void_v<decltype(body())>) {
+            body();
+            return report_outcome(true, error);
+        } else {
+            return report_outcome(body(), error);
+        }
     } catch (...) {
         return report_failure(context, error);
     }
-    if (error != nullptr) {
-        error->status = TP_OK;
-        error->message[0] = '\0';
-    }
-    return TP_OK;
 }
 
 template <typename T>
@@ -84,14 +89,40 @@ void write_struct(T* target, const char* name, T value) {
     std::memcpy(target, &value, size);
 }
 
+/// Refuses a value past the last of its enumeration.
+template <typename Result, typename Enum>
+Result checked_enum(const Enum& given, Enum last, const char* name) {
+    std::underlying_type_t<Enum> value{};
+    std::memcpy(&value, &given, sizeof value);
+    if (static_cast<uint32_t>(value) > static_cast<uint32_t>(last))
+        fail(Fault::InvalidArgument, "'{}' is {}, which means nothing", name, value);
+    return static_cast<Result>(value);
+}
+
+inline std::span<const std::byte> bytes_of(const void* data, size_t size) {
+    return {static_cast<const std::byte*>(size == 0 ? data : required(data, "data")), size};
+}
+
+inline std::span<std::byte> bytes_of(void* data, size_t size) {
+    return {static_cast<std::byte*>(size == 0 ? data : required(data, "data")), size};
+}
+
+/// The port that a host names.
+inline size_t port_named(execute::Instance& instance, const char* name, execute::Ports::Roles roles) {
+    return instance.ports().find(required(name, "name"), roles);
+}
+
+/// The barriers that tp_next_use bits ask for.
+GLbitfield barriers_for(uint32_t next_use);
+
 tp_context& on_gl_thread(tp_context* context);
-std::shared_ptr<const Model> resolve(tp_model model);
+std::shared_ptr<execute::ModelSource> resolve(tp_model model);
 execute::Instance& resolve(tp_instance instance);
 
 /// For the functions of an instance.
 template <typename Body>
 tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexcept {
-    return guarded(instance.context, error, [&] { body(resolve(instance)); });
+    return guarded(instance.context, error, [&] { return body(resolve(instance)); });
 }
 
 }  // namespace tp::plugin

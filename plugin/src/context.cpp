@@ -1,13 +1,87 @@
-#include "plugin/src/boundary.hpp"
+#include <chrono>
 
+#include "plugin/src/boundary.hpp"
+#include "runtime/execute/program_folder.hpp"
+#include "runtime/model/file.hpp"
+
+using namespace tp;
 using namespace tp::plugin;
+
+namespace {
+
+/// What tp_context_update spends on steps that build no program.
+constexpr std::chrono::microseconds kUpdateTime{2000};
+
+class CallbackStore : public gl::ProgramStore {
+public:
+    explicit CallbackStore(const tp_context_desc& desc) : desc_(desc) {}
+
+    std::vector<std::byte> load(const std::string& key) override {
+        const std::lock_guard lock(mutex_);
+        const size_t size = desc_.cache_load(desc_.user, key.c_str(), nullptr, 0);
+        if (size == 0 || size > execute::kMaxProgramBytes) return {};
+        std::vector<std::byte> bytes(size);
+        desc_.cache_load(desc_.user, key.c_str(), bytes.data(), size);
+        return bytes;
+    }
+
+    void store(const std::string& key, std::vector<std::byte> bytes) override {
+        const std::lock_guard lock(mutex_);
+        desc_.cache_store(desc_.user, key.c_str(), bytes.data(), bytes.size());
+    }
+
+private:
+    tp_context_desc desc_;
+    std::mutex mutex_;
+};
+
+execute::Settings settings_from(const tp_context_desc& desc) {
+    execute::Settings settings{
+        .loader = required(desc.gl_loader, "desc->gl_loader"),
+        .minimal_device = (desc.flags & TP_CONTEXT_MINIMAL_DEVICE) != 0,
+        .restore_state = (desc.flags & TP_CONTEXT_NO_RESTORE) == 0,
+        .mode = checked_enum<execute::PrepareMode>(desc.prepare_mode, TP_PREPARE_SHARED_CONTEXT, "desc->prepare_mode")};
+    if (settings.mode == execute::PrepareMode::SharedContext) {
+        required(desc.bind_shared_context, "desc->bind_shared_context");
+        settings.bind_shared_context = [desc](bool current) {
+            return desc.bind_shared_context(desc.user, current) != 0;
+        };
+    }
+    if (desc.log != nullptr)
+        settings.log_error = [desc](const char* message) { desc.log(desc.user, TP_LOG_ERROR, message); };
+    if (desc.cache_load != nullptr || desc.cache_store != nullptr) {
+        required(desc.cache_load, "desc->cache_load");
+        required(desc.cache_store, "desc->cache_store");
+        if (desc.cache_directory != nullptr)
+            fail(Fault::InvalidArgument, "give a cache folder or cache callbacks, not both");
+        settings.program_store = std::make_unique<CallbackStore>(desc);
+    } else if (desc.cache_directory != nullptr) {
+        settings.program_store = std::make_unique<execute::ProgramFolder>(path_from_utf8(desc.cache_directory));
+    }
+    return settings;
+}
+
+void update(tp_context& context) {
+    using Progress = execute::Planner::Progress;
+    const auto deadline = std::chrono::steady_clock::now() + kUpdateTime;
+    for (const auto& entry : context.instances) {
+        for (Progress progress = Progress::Some; progress != Progress::None;) {
+            progress = entry.second->planner().update();
+            if (progress == Progress::Program ||
+                (progress == Progress::Some && std::chrono::steady_clock::now() > deadline))
+                return;
+        }
+    }
+}
+
+}  // namespace
+
+tp_context::tp_context(const tp_context_desc& desc) : log(desc.log), user(desc.user), runtime(settings_from(desc)) {}
 
 tp_status tp_context_create(const tp_context_desc* desc, tp_context** context, tp_error* error) {
     return guarded(nullptr, error, [&] {
         *required(context, "context") = nullptr;
-        const tp_context_desc settings = read_struct(desc, "desc");
-        required(settings.gl_loader, "desc->gl_loader");
-        *context = new tp_context(settings);
+        *context = new tp_context(read_struct(desc, "desc"));
     });
 }
 
@@ -15,14 +89,26 @@ void tp_context_destroy(tp_context* context) {
     if (context != nullptr) guarded(context, nullptr, [&] { delete &on_gl_thread(context); });
 }
 
+tp_status tp_context_update(tp_context* context, tp_error* error) {
+    return guarded(context, error, [&] {
+        if (on_gl_thread(context).runtime.mode() != execute::PrepareMode::Blocking) update(*context);
+    });
+}
+
 tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_error* error) {
     return guarded(context, error, [&] {
-        tp::execute::Context& runtime = on_gl_thread(context).runtime;
+        execute::Context& runtime = on_gl_thread(context).runtime;
+        const auto bytes = [&](execute::Purpose purpose) {
+            return static_cast<uint64_t>(runtime.memory().bytes(purpose));
+        };
         write_struct(info, "info",
                      {.software = runtime.gl().software,
                       .renderer = runtime.gl().renderer.c_str(),
                       .version = runtime.gl().version.c_str(),
                       .programs_compiled = runtime.programs().compiled(),
-                      .weight_bytes = static_cast<uint64_t>(runtime.weight_bytes())});
+                      .programs_loaded = runtime.programs().loaded(),
+                      .weight_bytes = bytes(execute::Purpose::Weights),
+                      .transient_bytes = bytes(execute::Purpose::Transient),
+                      .other_bytes = bytes(execute::Purpose::Other)});
     });
 }

@@ -38,6 +38,7 @@ tp_status tp_inspect_report(tp_instance instance, uint32_t flags, void (*sink)(v
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
         const compile::ReportOptions options{(flags & TP_REPORT_JSON) != 0, (flags & TP_REPORT_GLSL) != 0,
                                              (flags & TP_REPORT_PRIMITIVES) != 0, times};
-        sink(user, compile::report(self.model(), self.plan(), options).c_str());
+        const execute::Executable& planned = self.plan();
+        sink(user, compile::report(*planned.model(), planned.plan(), options).c_str());
     });
 }

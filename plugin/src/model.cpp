@@ -1,5 +1,6 @@
 #include "plugin/src/boundary.hpp"
 #include "runtime/asset/asset.hpp"
+#include "runtime/model/file.hpp"
 #include "runtime/ops/support.hpp"
 
 using namespace tp;
@@ -7,14 +8,18 @@ using namespace tp::plugin;
 
 namespace {
 
-const std::vector<TensorIndex>& ports(const Model& model, tp_role role) {
-    if (role != TP_INPUT && role != TP_OUTPUT) fail(Fault::InvalidArgument, "'role' must be TP_INPUT or TP_OUTPUT");
-    return role == TP_INPUT ? model.main().inputs : model.main().outputs;
+const std::vector<Tensor>& ports(const execute::ModelSource& source, tp_role role) {
+    return checked_enum<tp_role>(role, TP_OUTPUT, "role") == TP_INPUT ? source.inputs() : source.outputs();
 }
 
-Model read_model(const tp_model_desc& desc) {
-    if (desc.path != nullptr) return asset::load(std::u8string(desc.path, desc.path + std::strlen(desc.path)));
-    return asset::decode(Bytes::copy_of(required(desc.data, "desc->path or desc->data"), desc.data_size));
+std::shared_ptr<const Model> read_model(const tp_model_desc* given) {
+    const tp_model_desc desc = read_struct(given, "desc");
+    auto model = std::make_shared<const Model>(
+        desc.path != nullptr
+            ? asset::load(path_from_utf8(desc.path))
+            : asset::decode(Bytes::copy_of(required(desc.data, "desc->path or desc->data"), desc.data_size)));
+    ops::require_supported(*model);
+    return model;
 }
 
 }  // namespace
@@ -23,12 +28,15 @@ tp_status tp_model_load(tp_context* context, const tp_model_desc* desc, tp_model
     return guarded(context, error, [&] {
         *required(model, "model") = {};
         required(context, "context");
-        auto loaded = std::make_shared<const Model>(read_model(read_struct(desc, "desc")));
-        ops::require_supported(*loaded);
+        auto loaded = std::make_shared<execute::ModelSource>(read_model(desc));
         const std::lock_guard lock(context->mutex);
         context->models.emplace(++context->last_id, std::move(loaded));
         *model = {context, context->last_id};
     });
+}
+
+tp_status tp_model_reload(tp_model model, const tp_model_desc* desc, tp_error* error) {
+    return guarded(model.context, error, [&] { resolve(model)->reload(read_model(desc)); });
 }
 
 void tp_model_destroy(tp_model model) {
@@ -43,11 +51,11 @@ tp_status tp_model_count(tp_model model, tp_role role, uint32_t* count, tp_error
 
 tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_tensor_info* info, tp_error* error) {
     return guarded(model.context, error, [&] {
-        const std::shared_ptr<const Model> loaded = resolve(model);
-        const std::vector<TensorIndex>& indices = ports(*loaded, role);
-        if (index >= indices.size())
-            fail(Fault::InvalidArgument, "'index' is {}, but there are {}", index, indices.size());
-        const Tensor& tensor = loaded->tensors[indices[index]];
+        const std::shared_ptr<execute::ModelSource> source = resolve(model);
+        const std::vector<Tensor>& tensors = ports(*source, role);
+        if (index >= tensors.size())
+            fail(Fault::InvalidArgument, "'index' is {}, but there are {}", index, tensors.size());
+        const Tensor& tensor = tensors[index];
         tp_tensor_info result{
             .type = static_cast<tp_type>(is_supported(tensor.type) ? tensor.type : ElementType::Undefined),
             .name = tensor.name.c_str(),

@@ -12,6 +12,11 @@ bool Work::has_free_extents() const {
                                [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); });
 }
 
+ir::ValueId Work::terminal_value(size_t terminal) const {
+    const size_t inputs = program.inputs.size();
+    return terminal < inputs ? program.inputs[terminal] : program.outputs[terminal - inputs];
+}
+
 Plan compile(const Model& model, const Request& request) {
     Work work{model, request, {request}};
     lower(work);
@@ -20,6 +25,7 @@ Plan compile(const Model& model, const Request& request) {
     fold(work);
     fuse(work);
     write_passes(work);
+    if (request.partial_batches) limit_rows(work);
     const kernels::Limits& limits = request.device.limits;
     graph::bake(work.plan.graph,
                 {.alignment = std::max<int64_t>(limits.offset_alignment, 64), .alias = request.options.alias});

@@ -59,13 +59,14 @@ private:
     void place_ports() {
         const Request& request = work_.request;
         work_.placements.resize(states_.size());
-        for (size_t i = 0; i < program_.inputs.size(); ++i) {
-            work_.placements[program_.inputs[i]].storage =
-                request.inputs[i].texture ? Storage::Texture : Storage::Exact;
-        }
-        for (size_t i = 0; i < program_.outputs.size(); ++i) {
-            const bool textured = i < request.output_textures.size() && request.output_textures[i];
-            work_.placements[program_.outputs[i]].storage = textured ? Storage::Texture : Storage::Exact;
+        for (size_t i = 0; i < work_.terminals.size(); ++i) {
+            const Terminal& terminal = work_.terminals[i];
+            kernels::Placement& placement = work_.placements[work_.terminal_value(i)];
+            placement.storage = terminal.texture ? Storage::Texture : Storage::Exact;
+            if (!terminal.texture) continue;
+            const Textures& specs =
+                terminal.of_output ? request.output_textures[terminal.port] : request.inputs[terminal.port].textures;
+            placement.texture = specs[*terminal.texture].access;
         }
     }
 
@@ -120,6 +121,8 @@ private:
         const Expr& body = states_[id].bodies[0];
         const std::vector<ValueId> sources = ir::operands(body);
         if (sources.size() > 2 || !ir::only_moves(body)) return false;
+        if (std::ranges::any_of(sources, [&](ValueId source) { return work_.placements[source].texture.resampled; }))
+            return false;
         if (!work_.request.options.pack_channels) return true;
         const int loads = loads_per_quad(work_, value, body, usage_[id].demanded.value());
         if (loads > 1 && std::ranges::any_of(sources, [&](ValueId source) { return is_oversized(source); }))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "runtime/compile/plan.hpp"
 
 // Between tensors and textures. A texture is a float32 value of shape [height, width, 4], so conversions are ordinary
@@ -12,12 +14,32 @@ struct ImageAxes {
     int y = 0;
     int x = 0;
 
-    /// Refuses a tensor that is not one image of 1 to 4 channels. Extents below zero are free, and may be anything.
+    /// Refuses a tensor that is not one image with a fixed number of channels. Extents below zero are free.
     ImageAxes(const std::string& name, const Shape& shape, TensorLayout layout);
 };
 
-ir::Value from_texture(ir::Builder& builder, const std::string& name, const Port& tensor, const TextureSpec& texture);
-ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor,
-                     const TextureSpec& texture);
+struct Extent {
+    int64_t width = 0;
+    int64_t height = 0;
+};
+
+/// Takes a tensor's (u, v) to a picture's (m0 u + m1 v + m2, m3 u + m4 v + m5), each from 0 to 1.
+using Transform = std::array<float, 6>;
+
+Transform fit_transform(Fit fit, Extent tensor, Extent picture);
+
+/// Whether elements are filtered from the picture, and do not match its texels one for one.
+constexpr bool resamples(Fit fit) {
+    return fit != Fit::Exact && fit != Fit::Pad;
+}
+
+/// Refuses sizes that the fit cannot match.
+void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture);
+
+/// Adds an input to the program for each texture, in order.
+ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures);
+
+/// Adds an input to the program if there is a source texture.
+ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures);
 
 }  // namespace tp::compile

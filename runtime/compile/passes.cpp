@@ -10,10 +10,10 @@
 namespace tp::compile {
 namespace {
 
-static_assert(static_cast<int>(kernels::Access::Image) == static_cast<int>(graph::Access::Image));
+static_assert(static_cast<int>(kernels::Access::View) == static_cast<int>(graph::Access::Uniform));
 
-uint32_t format_of(const kernels::Binding& binding) {
-    if (binding.access == kernels::Access::Image) return GL_RGBA8;
+uint32_t format_of(const kernels::Binding& binding, const kernels::Placement& placement) {
+    if (binding.access == kernels::Access::Image) return placement.texture.image_format;
     if (binding.floats) return binding.components == 4 ? GL_RGBA32F : GL_R32F;
     return binding.components == 4 ? GL_RGBA32UI : binding.components == 2 ? GL_RG32UI : GL_R32UI;
 }
@@ -38,13 +38,17 @@ public:
                 fail(error.fault(), "{}: {}", label(fused), error.what());
             }
         }
-        const auto connect = [&](std::vector<Port>& ports, const std::vector<ir::ValueId>& ids) {
-            for (size_t i = 0; i < ports.size(); ++i) {
-                if (resources_.contains(ids[i])) ports[i].resource = resources_[ids[i]];
+        for (size_t i = 0; i < work_.terminals.size(); ++i) {
+            const Terminal& terminal = work_.terminals[i];
+            const ir::ValueId id = work_.terminal_value(i);
+            Port& port = (terminal.of_output ? plan_.outputs : plan_.inputs)[terminal.port];
+            if (!resources_.contains(id)) continue;
+            if (terminal.texture) {
+                port.textures[*terminal.texture] = {resources_[id], views_.at(id)};
+            } else {
+                port.resource = resources_[id];
             }
-        };
-        connect(plan_.inputs, work_.program.inputs);
-        connect(plan_.outputs, work_.program.outputs);
+        }
     }
 
 private:
@@ -74,6 +78,14 @@ private:
         return entry->second;
     }
 
+    graph::ResourceId view(ir::ValueId id) {
+        const auto [entry, added] = views_.emplace(id, plan_.graph.resources.size());
+        if (added)
+            plan_.graph.resources.push_back(
+                {"view of " + quote(work_.program.definitions[id].name), kernels::kViewBytes, true});
+        return entry->second;
+    }
+
     void add_pass(const FusedTask& fused, kernels::Kernel kernel) {
         graph::Graph& graph = plan_.graph;
         const auto [program, added] = programs_.emplace(kernel.source, graph.programs.size());
@@ -83,8 +95,10 @@ private:
                          .workgroup = kernel.workgroup,
                          .tag = plan_.notes.size()};
         for (const kernels::Binding& binding : kernel.bindings) {
-            pass.uses.push_back({resource(binding.value), static_cast<graph::Access>(binding.access), binding.slot,
-                                 format_of(binding)});
+            pass.uses.push_back(
+                {binding.access == kernels::Access::View ? view(binding.value) : resource(binding.value),
+                 static_cast<graph::Access>(binding.access), binding.slot,
+                 format_of(binding, work_.placements[binding.value])});
         }
         for (kernels::Band& band : kernel.bands) {
             pass.bands.push_back({band.first, band.end, {}, std::move(band.uniforms)});
@@ -92,6 +106,7 @@ private:
                 pass.bands.back().windows.push_back({window.offset, window.size});
         }
         graph.passes.push_back(std::move(pass));
+        work_.footprints.push_back(std::move(kernel.footprints));
         const std::optional<ir::ValueId>& anchor = fused.task.anchor;
         plan_.notes.push_back({kernel.name, kernel.variant, fused.operators,
                                anchor ? multiply_adds(work_.program, work_.program.definitions[*anchor]) : 0});
@@ -101,6 +116,7 @@ private:
     Plan& plan_;
     ir::Evaluator evaluator_;
     std::map<ir::ValueId, graph::ResourceId> resources_;
+    std::map<ir::ValueId, graph::ResourceId> views_;
     std::unordered_map<std::string, size_t> programs_;
 };
 

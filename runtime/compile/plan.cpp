@@ -6,9 +6,10 @@ namespace tp::compile {
 
 bool Plan::serves(const Request& other) const {
     if (other.options != request.options || other.output_textures != request.output_textures) return false;
+    if (other.device.tuning != request.device.tuning || other.partial_batches != request.partial_batches) return false;
     for (size_t i = 0; i < inputs.size(); ++i) {
         const InputRequest& input = other.inputs[i];
-        if (input.tensor.shape != inputs[i].shape || input.texture != request.inputs[i].texture) return false;
+        if (input.tensor.shape != inputs[i].shape || input.textures != request.inputs[i].textures) return false;
         const std::optional<Array>& assumed = inputs[i].assumed;
         const std::optional<Array>& given = input.tensor.values;
         if (assumed && !(given && std::ranges::equal(assumed->bytes.span(), given->bytes.span()))) return false;

@@ -6,13 +6,29 @@
 
 namespace tp::compile {
 
-/// An input or output: the model's tensor, and the imported resource that holds it, unless no pass touches it.
+/// The imported resources of a texture and of its view, unless no pass touches them.
+struct TexturePort {
+    std::optional<graph::ResourceId> texture;
+    std::optional<graph::ResourceId> view;
+};
+
+/// An input or output: the model's tensor, and the imported resource of its buffer if a pass touches one.
 struct Port {
     ElementType type = ElementType::Undefined;
     Shape shape;
     std::optional<graph::ResourceId> resource;
+    /// As the request lists them.
+    std::vector<TexturePort> textures;
     /// For an input whose values decided a shape: the values that the plan holds for.
     std::optional<Array> assumed;
+
+    int64_t bytes() const { return element_count(shape) * element_size(type); }
+};
+
+/// For the first `rows` of the batch, the item that each pass may stop before, by Pass::tag.
+struct RowLimits {
+    int64_t rows = 0;
+    std::vector<int64_t> items;
 };
 
 /// A constant that passes read, before packing.
@@ -42,10 +58,17 @@ struct Plan {
     std::vector<Port> outputs;
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
+    /// By rising rows, if the request asks for them.
+    std::vector<RowLimits> row_limits;
     /// The primitives that the passes came from, as text.
     std::string primitives;
 
-    /// True if the plan can serve a request for the same device.
+    /// Counting inputs first, then outputs.
+    const Port& port(size_t index) const {
+        return index < inputs.size() ? inputs[index] : outputs[index - inputs.size()];
+    }
+
+    /// True if the plan can serve a request for the same model and limits.
     bool serves(const Request& other) const;
 };
 

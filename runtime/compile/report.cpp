@@ -17,6 +17,7 @@ std::vector<std::string> barrier_names(uint32_t bits) {
     if (bits & barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
     if (bits & barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
     if (bits & barrier_bit(graph::Access::Image)) names.emplace_back("image");
+    if (bits & barrier_bit(graph::Access::Uniform)) names.emplace_back("uniform");
     return names;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/kernels/device.hpp"
+#include "runtime/kernels/layout.hpp"
 #include "runtime/ops/lower.hpp"
 
 // All that a plan depends on, besides the model.
@@ -23,26 +24,50 @@ struct Options {
     bool operator==(const Options&) const = default;
 };
 
-/// A tensor that is read from or written to an RGBA8 texture.
+/// What sampling a texture gives.
+enum class Texels : uint8_t {
+    Srgb,
+    Linear,
+    /// Linear, decoded by the sampler from an sRGB format.
+    Decoded,
+    Depth,
+};
+
+/// A texture that feeds an input, takes an output, or lends an output its alpha or colour.
 struct TextureSpec {
-    int64_t width = 0;
-    int64_t height = 0;
-    TensorLayout layout = TensorLayout::Unspecified;
+    ImageConvention convention;
+    kernels::TextureAccess access;
+    Texels texels = Texels::Srgb;
+    int components = 4;
+    /// The format cannot hold values outside 0..1.
+    bool normalised = true;
+    /// For an input: the tensor's channels that it feeds; no count means all from the first on.
+    int first_channel = 0;
+    int channel_count = 0;
+    /// For an output: the size of the picture, and whether its alpha comes from the second texture.
+    int width = 0;
+    int height = 0;
+    bool keep_alpha = false;
 
     bool operator==(const TextureSpec&) const = default;
 };
 
+/// None for a tensor in a buffer. An output has the texture that it is written to, then maybe a source.
+using Textures = std::vector<TextureSpec>;
+
 struct InputRequest {
     ops::InputSpec tensor;
-    std::optional<TextureSpec> texture;
+    Textures textures;
 };
 
 struct Request {
     std::vector<InputRequest> inputs;
-    /// One for each of the model's outputs.
-    std::vector<std::optional<TextureSpec>> output_textures;
+    /// One for each output, or fewer.
+    std::vector<Textures> output_textures;
     Options options;
     kernels::Device device;
+    /// Work out how much of each pass the first rows of the batch need.
+    bool partial_batches = false;
 };
 
 }  // namespace tp::compile

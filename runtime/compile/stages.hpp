@@ -12,20 +12,35 @@ struct FusedTask {
     std::vector<int> operators;
 };
 
+/// Ties one of the program's inputs or outputs to the plan's port that it stands for.
+struct Terminal {
+    bool of_output = false;
+    size_t port = 0;
+    /// Which of the port's textures it is; nothing for its buffer.
+    std::optional<size_t> texture;
+};
+
 /// What the stages pass along.
 struct Work {
     const Model& model;
     const Request& request;
     Plan plan;
     ir::Program program;
+    /// One for each of the program's inputs, then for each of its outputs.
+    std::vector<Terminal> terminals;
     /// By value: computed once on the CPU, and uploaded.
     std::vector<bool> folded;
     /// By value; it means nothing for one that was fused away.
     std::vector<kernels::Placement> placements;
     std::vector<FusedTask> tasks;
+    /// By Pass::tag, one for each use.
+    std::vector<std::vector<kernels::Footprint>> footprints;
 
     bool has_free_extents() const;
-    kernels::Target target() const { return {program, placements, request.device, has_free_extents()}; }
+    ir::ValueId terminal_value(size_t terminal) const;
+    kernels::Target target() const {
+        return {program, placements, request.device, has_free_extents(), request.partial_batches};
+    }
 };
 
 /// Operators become primitives, between the conversions from and to textures.
@@ -43,5 +58,8 @@ void fuse(Work& work);
 
 /// Writes a kernel for each task, and declares it as a pass.
 void write_passes(Work& work);
+
+/// Follows the first rows of the outputs back through the passes' footprints.
+void limit_rows(Work& work);
 
 }  // namespace tp::compile

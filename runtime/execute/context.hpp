@@ -1,52 +1,65 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include <set>
 
-#include "runtime/compile/plan.hpp"
-#include "runtime/graph/runner.hpp"
+#include "runtime/execute/memory.hpp"
+#include "runtime/execute/worker.hpp"
 
 namespace tp::execute {
 
-/// A buffer of ours that a runner can tell from every other.
-struct Allocation {
-    gl::Buffer buffer;
-    uint64_t serial = 0;
+enum class PrepareMode : uint8_t { Blocking, Incremental, SharedContext };
 
-    graph::Attachment attachment() const { return {buffer.name(), 0, serial}; }
+struct Settings {
+    GLADloadfunc loader = nullptr;
+    bool minimal_device = false;
+    bool restore_state = true;
+    PrepareMode mode = PrepareMode::Blocking;
+    /// For SharedContext: makes the second context current on the calling thread, or releases it. False if it failed.
+    std::function<bool(bool current)> bind_shared_context;
+    /// May be null.
+    std::unique_ptr<gl::ProgramStore> program_store;
+    /// For failures that no call returns. May be empty.
+    std::function<void(const char* message)> log_error;
 };
 
-/// Transient memory. Whole runs follow one another in the command stream, so all instances can use the same.
-struct Arenas {
-    std::vector<Allocation> buffers;
-};
-
-/// What the instances of one GL context share. For the GL thread only.
+/// What the instances of one GL context share. For the GL thread, except where noted.
 class Context {
 public:
-    Context(GLADloadfunc loader, bool minimal_device);
+    explicit Context(Settings settings);
+    ~Context();
 
     const gl::Api& gl() const { return gl_; }
     const kernels::Limits& limits() const { return limits_; }
+    PrepareMode mode() const { return settings_.mode; }
+
+    gl::StateGuard guard() const { return {gl_, settings_.restore_state}; }
     gl::ProgramCache& programs() { return programs_; }
+    Memory& memory() { return memory_; }
+    const gl::Blitter& blitter() const { return blitter_; }
 
-    uint64_t next_serial() { return ++serial_; }
-    Allocation allocate(gl::StateGuard& state, int64_t bytes, GLenum usage);
+    void post(std::function<void()> job) { worker_.post(std::move(job)); }
 
-    /// Packs and uploads the weights, unless some plan already holds the same.
-    std::shared_ptr<const Allocation> weights(gl::StateGuard& state, const compile::Weights& weights);
-    int64_t weight_bytes() const;
+    /// For jobs: makes the host's second context current on the worker, the first time. Throws if it cannot.
+    void enter_shared_context();
 
-    /// The shared arenas, grown to hold these sizes. They are freed when nothing holds them.
-    std::shared_ptr<const Arenas> arenas(gl::StateGuard& state, const std::vector<int64_t>& sizes);
+    void log_error(const std::string& message) const;
+
+    /// Each living plan reports its arenas' total size, so that they shrink when the largest plans are gone.
+    void add_demand(int64_t bytes) { demands_.insert(bytes); }
+    void remove_demand(int64_t bytes);
 
 private:
+    Settings settings_;
     gl::Api gl_;
     kernels::Limits limits_;
-    gl::ProgramCache programs_{gl_};
-    std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const Allocation>> weights_;
-    std::weak_ptr<Arenas> arenas_;
-    uint64_t serial_ = 0;
+    gl::ProgramCache programs_;
+    Memory memory_;
+    gl::Blitter blitter_{gl_};
+    std::multiset<int64_t> demands_;
+    /// Touched only by the worker.
+    bool shared_context_current_ = false;
+    /// Last, so that its jobs end before all that they use.
+    Worker worker_;
 };
 
 }  // namespace tp::execute

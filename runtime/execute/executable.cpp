@@ -1,66 +1,177 @@
 #include "runtime/execute/executable.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace tp::execute {
 namespace {
 
-std::vector<std::shared_ptr<const gl::Program>> compile_programs(Context& context, const graph::Graph& graph) {
-    std::vector<std::shared_ptr<const gl::Program>> programs(graph.programs.size());
-    for (const graph::Pass& pass : graph.passes) {
-        if (!programs[pass.program]) programs[pass.program] = context.programs().get(graph.programs[pass.program]);
-    }
-    return programs;
+int64_t arena_bytes(const compile::Plan& plan) {
+    return std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
+}
+
+/// A pass that samples a texture must not also write it.
+bool is_also_read(const std::vector<Binding>& bindings, const TextureBinding& written) {
+    return std::ranges::any_of(bindings, [&](const Binding& binding) {
+        return std::ranges::any_of(binding.textures, [&](const TextureBinding& other) {
+            return other.spec.access.image_format == 0 && other.corner.texture == written.corner.texture;
+        });
+    });
 }
 
 }  // namespace
 
-Executable::Executable(Context& context, gl::StateGuard& state, std::shared_ptr<const compile::Plan> plan)
-    : plan_(std::move(plan)),
-      arenas_(context.arenas(state, plan_->graph.arenas)),
-      runner_(context.gl(), plan_->graph, compile_programs(context, plan_->graph), context.limits().workgroups) {
-    for (const compile::Weights& weights : plan_->weights) {
-        weights_.push_back(context.weights(state, weights));
+Executable::Executable(Context& context, std::shared_ptr<Preparation> preparation)
+    : context_(context),
+      model_(preparation->model),
+      plan_(preparation->plan),
+      preparation_(std::move(preparation)),
+      runner_(context.gl(), plan_->graph, context.limits().workgroups),
+      costs_(*plan_),
+      stages_(port_count()) {
+    for (size_t i = 0; i < stages_.size(); ++i) stages_[i].textures.resize(port(i).textures.size());
+    context.add_demand(arena_bytes(*plan_));
+}
+
+Executable::~Executable() {
+    abandon();
+    context_.remove_demand(arena_bytes(*plan_));
+}
+
+bool Executable::waiting() const {
+    return preparation_ && !preparation_->abandoned && preparation_->stage != Preparation::Stage::Done;
+}
+
+void Executable::abandon() {
+    if (preparation_) preparation_->abandoned = true;
+}
+
+bool Executable::build_step(gl::StateGuard& state) {
+    if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
+        std::rethrow_exception(preparation_->compile_failure);
+    }
+    const graph::Graph& graph = plan_->graph;
+    bool built = false;
+    if (const size_t next = weights_.size(); next < plan_->weights.size()) {
+        const compile::Weights& weights = plan_->weights[next];
+        weights_.push_back(context_.memory().weights(state, weights, std::exchange(preparation_->packed[next], {}),
+                                                     graph.resources[weights.resource].label));
         runner_.attach(weights.resource, weights_.back()->attachment());
+    } else if (warm_passes_ < graph.passes.size()) {
+        const graph::Pass& pass = graph.passes[warm_passes_];
+        const std::string& source = graph.programs[pass.program];
+        std::shared_ptr<const gl::Program> program = context_.programs().find(source);
+        built = !program;
+        if (built) {
+            program = context_.programs().build(source, pass.label);
+            context_.programs().add(source, program);
+        }
+        runner_.set_program(pass.program, std::move(program));
+        runner_.warm_up(state, warm_passes_++);
+    }
+    if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) preparation_.reset();
+    return built;
+}
+
+graph::Attachment Executable::place(size_t index, const Binding& binding) const {
+    return staged_ && stages_[index].buffer ? stages_[index].buffer->attachment() : binding.buffer();
+}
+
+void Executable::attach(const Arenas& arenas) {
+    for (size_t i = 0; i < plan_->graph.arenas.size(); ++i) runner_.attach_arena(i, arenas.buffers[i]->attachment());
+}
+
+void Executable::attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged) {
+    staged_ = staged;
+    for (size_t i = 0; i < stages_.size(); ++i) {
+        const compile::Port& tensor = port(i);
+        for (size_t k = 0; k < tensor.textures.size(); ++k) {
+            if (tensor.textures[k].texture) attach_texture(state, bindings, i, k);
+        }
+        if (!tensor.resource) continue;
+        if (staged && !stages_[i].buffer)
+            stages_[i].buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
+        runner_.attach(*tensor.resource, place(i, bindings[i]));
     }
 }
 
-void Executable::attach(const compile::Port& port, const graph::Attachment& attachment) {
-    if (port.resource) runner_.attach(*port.resource, attachment);
-}
-
-// Another instance may have grown the arenas since the last run.
-void Executable::attach_arenas() {
-    for (size_t i = 0; i < plan_->graph.arenas.size(); ++i) runner_.attach_arena(i, arenas_->buffers[i].attachment());
-}
-
-void Executable::warm_up(gl::StateGuard& state) {
-    if (std::exchange(warm_, true)) return;
-    attach_arenas();
-    for (size_t pass = 0; pass < plan_->graph.passes.size(); ++pass) runner_.warm_up(state, pass);
-}
-
-void Executable::run(gl::StateGuard& state) {
-    attach_arenas();
-    for (graph::Cursor cursor; !runner_.finished(cursor);) runner_.step(state, cursor);
-}
-
-// llvmpipe gives 0 for GL_TIME_ELAPSED round a dispatch, and the host may have such a query running: hence timestamps.
-std::vector<double> Executable::run_timed(gl::StateGuard& state) {
-    const gl::Api& gl = state.gl();
-    std::vector<gl::Query> stamps;
-    attach_arenas();
-    for (graph::Cursor cursor;; runner_.step(state, cursor)) {
-        if (stamps.size() == cursor.pass) gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
-        if (runner_.finished(cursor)) break;
+void Executable::attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port_index,
+                                size_t index) {
+    const TextureBinding& texture = bindings[port_index].textures[index];
+    const compile::TexturePort& resources = port(port_index).textures[index];
+    TextureStage& stage = stages_[port_index].textures[index];
+    const bool written = is_written(port_index, index);
+    stage.in_use = staged_ || (written && (!texture.level.writable || is_also_read(bindings, texture)));
+    if (stage.in_use) {
+        const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
+        context_.memory().ensure_picture(state, stage.picture, written ? GL_TEXTURE_2D : texture.corner.target, format,
+                                         texture.width, texture.height);
+        runner_.attach(*resources.texture, {stage.picture->picture.name()});
+    } else {
+        runner_.attach(*resources.texture, {texture.corner.texture, 0, 0,
+                                            written ? texture.corner.level : texture.level.lod, texture.corner.layer});
     }
-    std::vector<double> times;
-    GLuint64 before = 0;
-    for (const gl::Query& stamp : stamps) {
-        GLuint64 now = 0;
-        gl.GetQueryObjectui64v(stamp.name(), GL_QUERY_RESULT, &now);
-        if (&stamp != stamps.data()) times.push_back(static_cast<double>(now - before) * 1e-6);
-        before = now;
+    if (!stage.view)
+        stage.view = context_.memory().allocate(state, sizeof(TextureView), "texture view", GL_DYNAMIC_DRAW);
+    runner_.attach(*resources.view, stage.view->attachment());
+    upload_view(state, bindings[port_index], port_index, index);
+}
+
+void Executable::upload_view(gl::StateGuard& state, const Binding& binding, size_t port_index, size_t index) {
+    const TextureBinding& texture = binding.textures[index];
+    TextureStage& stage = stages_[port_index].textures[index];
+    compile::Extent size{binding.textures[0].width, binding.textures[0].height};
+    if (port_index < plan_->inputs.size()) {
+        const Shape& shape = port(port_index).shape;
+        const compile::ImageAxes axes({}, shape, binding.textures[0].spec.convention.layout);
+        size = {shape[axes.x], shape[axes.y]};
     }
-    return times;
+    TextureView view = view_of(texture, binding.placing, size);
+    if (stage.in_use) view.rect[0] = view.rect[1] = view.place[0] = view.place[1] = 0;
+    if (stage.uploaded != view)
+        gl::write_buffer(state, stage.view->buffer.name(), 0, std::as_bytes(std::span(&view, 1)));
+    stage.uploaded = view;
+    if (!texture.transformed || binding.placing.buffer == 0) return;
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    gl::copy_buffer(state, binding.placing.buffer, binding.placing.offset, stage.view->buffer.name(), 0,
+                    sizeof view.matrix);
+    stage.uploaded.reset();
+}
+
+void Executable::take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings) {
+    copy_stages(state, bindings, false);
+}
+
+void Executable::publish(gl::StateGuard& state, const std::vector<Binding>& bindings) {
+    copy_stages(state, bindings, true);
+}
+
+void Executable::copy_stages(gl::StateGuard& state, const std::vector<Binding>& bindings, bool outward) {
+    bool fenced = false;
+    const auto wait_for_shaders = [&] {
+        if (!std::exchange(fenced, true))
+            state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT);
+    };
+    for (size_t i = 0; i < stages_.size(); ++i) {
+        if (staged_ && stages_[i].buffer && outward == (i >= plan_->inputs.size())) {
+            graph::Attachment from = bindings[i].buffer();
+            graph::Attachment to = stages_[i].buffer->attachment();
+            if (outward) std::swap(from, to);
+            wait_for_shaders();
+            gl::copy_buffer(state, from.name, from.offset, to.name, to.offset, port(i).bytes());
+        }
+        for (size_t k = 0; k < stages_[i].textures.size(); ++k) {
+            const TextureStage& stage = stages_[i].textures[k];
+            if (!stage.in_use || outward != is_written(i, k)) continue;
+            const TextureBinding& texture = bindings[i].textures[k];
+            gl::Corner from = texture.corner;
+            gl::Corner to{stage.picture->target, stage.picture->picture.name()};
+            if (outward) std::swap(from, to);
+            wait_for_shaders();
+            context_.blitter().copy(state, from, to, texture.width, texture.height,
+                                    texture.level.format->kind == gl::Format::Depth);
+        }
+    }
 }
 
 }  // namespace tp::execute

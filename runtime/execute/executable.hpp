@@ -1,36 +1,77 @@
 #pragma once
 
-#include "runtime/execute/context.hpp"
+#include "runtime/execute/binding.hpp"
+#include "runtime/execute/preparation.hpp"
+#include "runtime/execute/schedule.hpp"
 
 namespace tp::execute {
 
-/// A plan with its GL objects: programs, weights and transient memory.
+/// A plan with its GL objects, which it gains a step at a time. Ports are numbered inputs first, then outputs.
 class Executable {
 public:
-    /// Compiles and uploads whatever the context does not hold yet.
-    Executable(Context& context, gl::StateGuard& state, std::shared_ptr<const compile::Plan> plan);
+    /// The preparation has a plan, though it may still be compiling.
+    Executable(Context& context, std::shared_ptr<Preparation> preparation);
+    Executable(const Executable&) = delete;
+    Executable& operator=(const Executable&) = delete;
+    ~Executable();
 
+    const std::shared_ptr<const Model>& model() const { return model_; }
     const compile::Plan& plan() const { return *plan_; }
+    size_t port_count() const { return plan_->inputs.size() + plan_->outputs.size(); }
+    const compile::Port& port(size_t index) const { return plan_->port(index); }
 
-    /// Says where an input or output is; nothing happens for one that no pass touches.
-    void attach(const compile::Port& port, const graph::Attachment& attachment);
+    bool ready() const { return !preparation_; }
 
-    /// Does nothing the second time. All ports must be attached.
-    void warm_up(gl::StateGuard& state);
+    /// True while another thread compiles for it. abandon() stops that, and leaves the rest to build_step().
+    bool waiting() const;
+    void abandon();
 
-    void run(gl::StateGuard& state);
+    /// Uploads one tensor of weights, or builds and warms up one pass; its ports must be attached. True if that took a
+    /// program which the context did not have.
+    bool build_step(gl::StateGuard& state);
 
-    /// Runs and waits. Gives each pass's GPU time in milliseconds.
-    std::vector<double> run_timed(gl::StateGuard& state);
+    /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
+    void attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged);
+    void attach(const Arenas& arenas);
+    void take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings);
+
+    /// Copies to the bindings what the passes wrote elsewhere.
+    void publish(gl::StateGuard& state, const std::vector<Binding>& bindings);
+
+    /// Where the passes find a port's buffer.
+    graph::Attachment place(size_t port, const Binding& binding) const;
+
+    graph::Runner& runner() { return runner_; }
+    Costs& costs() { return costs_; }
 
 private:
-    void attach_arenas();
+    struct TextureStage {
+        SharedPicture picture;
+        bool in_use = false;
+        SharedBuffer view;
+        std::optional<TextureView> uploaded;
+    };
 
+    struct Stage {
+        SharedBuffer buffer;
+        std::vector<TextureStage> textures;
+    };
+
+    bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
+    void attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port, size_t index);
+    void upload_view(gl::StateGuard& state, const Binding& binding, size_t port, size_t index);
+    void copy_stages(gl::StateGuard& state, const std::vector<Binding>& bindings, bool outward);
+
+    Context& context_;
+    std::shared_ptr<const Model> model_;
     std::shared_ptr<const compile::Plan> plan_;
-    std::vector<std::shared_ptr<const Allocation>> weights_;
-    std::shared_ptr<const Arenas> arenas_;
+    std::shared_ptr<Preparation> preparation_;
     graph::Runner runner_;
-    bool warm_ = false;
+    Costs costs_;
+    std::vector<SharedBuffer> weights_;
+    size_t warm_passes_ = 0;
+    std::vector<Stage> stages_;
+    bool staged_ = false;
 };
 
 }  // namespace tp::execute

@@ -1,90 +1,81 @@
 #pragma once
 
-#include <list>
-
-#include "runtime/execute/executable.hpp"
+#include "runtime/execute/planner.hpp"
+#include "runtime/execute/run.hpp"
+#include "runtime/execute/transfers.hpp"
 
 namespace tp::execute {
 
-/// One use of a model: its shapes, where its inputs and outputs are, and the plans that have served it.
-/// A call that throws changes nothing. For the GL thread only.
+/// One use of a model: its ports, its state, its plans and its runs. For the GL thread only. Functions that give false
+/// or null do so for want of a ready plan, which happens only where the context does not block for one.
 class Instance {
 public:
-    Instance(Context& context, std::shared_ptr<const Model> model);
+    Instance(Context& context, const std::shared_ptr<ModelSource>& source);
 
-    const Model& model() const { return *model_; }
+    const std::shared_ptr<ModelSource>& source() const { return source_; }
+    const Model& model() const { return planner_.model(); }
+    Ports& ports() { return ports_; }
+    States& states() { return states_; }
+    Planner& planner() { return planner_; }
+    const Run& run() const { return run_; }
 
+    /// Also drops a paused run.
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
-    void set_shape(std::string_view name, std::span<const int64_t> shape);
 
-    void write(std::string_view name, ElementType type, std::span<const std::byte> bytes);
-    void read(std::string_view name, ElementType type, std::span<std::byte> bytes);
+    /// For the present shapes and bindings. The first blocks in any mode.
+    const Executable& plan();
+    const compile::Port* output(size_t port);
+    std::optional<graph::Attachment> output_buffer(size_t port);
 
-    void bind_buffer(std::string_view name, GLuint buffer, uint64_t offset);
-    void bind_texture(std::string_view name, GLuint texture, TensorLayout layout);
-    void unbind(std::string_view name);
+    void write(size_t input, ElementType type, std::span<const std::byte> bytes);
+    void write_image(size_t input, const HostImage& image, const ImageConvention& convention, bool transformed);
 
-    struct Description {
-        const Tensor& tensor;
-        ElementType type;
-        const Shape& shape;
-    };
-    Description describe(std::string_view name);
+    /// The host bound the port anew, so its last result may be gone.
+    void rebound(size_t port);
 
-    /// For the present shapes and bindings.
-    const compile::Plan& plan();
+    /// Of the last finished run; or, if `partial`, as far as the paused one has written it.
+    void read(size_t output, ElementType type, std::span<std::byte> bytes, bool partial = false);
+    bool request_readback(size_t port);
+    std::optional<uint64_t> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
+
+    /// Nothing means all.
+    void set_rows(std::optional<int64_t> rows);
+
+    /// Makes this a bystander to `other`, an instance of the same model: its runs read the other's inputs and state as
+    /// they are now, and change neither.
+    void mirror_inputs(const Instance& other);
+
+    /// While false, nothing that the host has unbound will be used again.
+    bool outdated();
 
     void prepare();
-    void enqueue();
+    bool enqueue();
+    bool advance(double budget_ms);
+    bool advance_pass();
+    void cancel() { run_.cancel(); }
     std::vector<double> run_timed();
 
+    /// What the last advance() issued.
+    const Run::Spent& spent() const { return spent_; }
+
 private:
-    /// An input or output, and where its data is.
-    struct Slot {
-        enum class Source : uint8_t { Own, Buffer, Texture };
-
-        const Tensor* tensor = nullptr;
-        bool is_input = false;
-        Source source = Source::Own;
-        Allocation own;
-        /// The host's buffer or texture, and how many bytes a buffer has from its offset on.
-        graph::Attachment bound;
-        int64_t room = 0;
-        compile::TextureSpec texture;
-        /// An input's shape once it is known; an output's in the last run.
-        std::optional<Shape> shape;
-        ElementType type = ElementType::Undefined;
-        /// An input was written for its shape; an output was computed where it now is.
-        bool has_data = false;
-        /// A small input's bytes, in case they decide a shape.
-        std::vector<std::byte> copy;
-
-        graph::Attachment attachment() const { return source == Source::Own ? own.attachment() : bound; }
-    };
-
-    struct Planned {
-        std::shared_ptr<const compile::Plan> plan;
-        std::unique_ptr<Executable> executable;
-    };
-
-    Slot& find(std::string_view name, bool inputs, bool outputs);
-    void adopt_shape(Slot& slot, Shape shape);
-    void rebind(Slot& slot, Slot::Source source, GLuint name, int64_t offset);
-    const Shape& shape_of(const Slot& input) const;
-    void reserve(gl::StateGuard& state, Slot& slot, int64_t bytes);
-    Executable& ready(gl::StateGuard& state);
-    Executable& begin_run(gl::StateGuard& state);
+    bool blocks() const { return context_.mode() == PrepareMode::Blocking; }
+    void require_capacity(int64_t rows) const;
+    bool load_run(bool block);
+    void after_run();
+    const Held& result(size_t output) const;
 
     Context& context_;
-    std::shared_ptr<const Model> model_;
-    compile::Options options_;
-    kernels::Tuning tuning_;
-    std::vector<Slot> inputs_;
-    std::vector<Slot> outputs_;
-    /// Most recently used first.
-    std::list<Planned> plans_;
-    /// The first of plans_ is the one for the present shapes and bindings.
-    bool planned_ = false;
+    std::shared_ptr<ModelSource> source_;
+    Ports ports_;
+    States states_;
+    Planner planner_;
+    Run run_;
+    Run::Spent spent_;
+    std::optional<int64_t> rows_;
+    bool bystander_ = false;
+    std::map<size_t, Readback> readbacks_;
+    std::map<size_t, ImageUpload> uploads_;
 };
 
 }  // namespace tp::execute

@@ -2,6 +2,7 @@
 
 #include <glad/gl.h>
 
+#include <atomic>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -37,6 +38,8 @@ struct Api : GladGLContext {
     int64_t offset_alignment = 0;
     int64_t buffer_texels = 0;
     int64_t workgroups = 0;
+    /// Counts objects deleted. Deleting unbinds, and frees a name for another object; a StateGuard must know of both.
+    mutable std::atomic<uint64_t> deletions = 0;
 };
 
 }  // namespace tp::gl

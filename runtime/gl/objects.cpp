@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace tp::gl {
@@ -18,23 +19,61 @@ Buffer::Buffer(StateGuard& state, int64_t size, GLenum usage) : object_(state.gl
     }
 }
 
-void Buffer::write(StateGuard& state, int64_t offset, std::span<const std::byte> bytes) const {
-    state.bind_buffer(GL_COPY_WRITE_BUFFER, name());
-    state.gl().BufferSubData(GL_COPY_WRITE_BUFFER, offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
-    state.bind_buffer(GL_COPY_WRITE_BUFFER, 0);
+Picture::Picture(StateGuard& state, GLenum target, GLenum format, int width, int height) : texture_(state.gl()) {
+    const Api& gl = state.gl();
+    state.bind_texture(0, target, name());
+    if (target == GL_TEXTURE_2D) {
+        gl.TexStorage2D(target, 1, format, width, height);
+    } else {
+        gl.TexStorage3D(target, 1, format, width, height, 1);
+    }
+    gl.TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    GLint made = 0;
+    gl.GetTexLevelParameteriv(target, 0, GL_TEXTURE_WIDTH, &made);
+    if (made != width) throw OutOfMemory(fmt::format("the GPU has no room for a texture of {} by {}", width, height));
 }
 
-// Buffers are unbound again because the guard would not notice if one were deleted and its name given out anew.
+// 256 is the least limit on the length of a label; a group's is no less.
+DebugGroup::DebugGroup(const Api& gl, std::string_view name) : gl_(gl) {
+    gl.PushDebugGroup(GL_DEBUG_SOURCE_THIRD_PARTY, 0, static_cast<GLsizei>(std::min<size_t>(name.size(), 255)),
+                      name.data());
+}
+
+void label(const Api& gl, GLenum kind, GLuint name, std::string_view text) {
+    gl.ObjectLabel(kind, name, static_cast<GLsizei>(std::min<size_t>(text.size(), 255)), text.data());
+}
+
+void copy_buffer(StateGuard& state, GLuint source, int64_t source_offset, GLuint target, int64_t target_offset,
+                 int64_t size) {
+    if (size == 0) return;
+    state.bind_buffer(GL_COPY_READ_BUFFER, source);
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, target);
+    state.gl().CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, source_offset, target_offset, size);
+}
+
+void write_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes) {
+    if (bytes.empty()) return;
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer);
+    state.gl().BufferSubData(GL_COPY_WRITE_BUFFER, offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+}
+
+void zero_buffer(StateGuard& state, GLuint buffer, int64_t offset, int64_t size) {
+    if (size == 0) return;
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer);
+    state.gl().ClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R8UI, offset, size, GL_RED_INTEGER, GL_UNSIGNED_BYTE,
+                                  nullptr);
+}
+
 int64_t buffer_size(StateGuard& state, GLuint buffer) {
     if (!state.gl().IsBuffer(buffer)) return -1;
     GLint64 size = 0;
     state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer);
     state.gl().GetBufferParameteri64v(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &size);
-    state.bind_buffer(GL_COPY_WRITE_BUFFER, 0);
     return size;
 }
 
 void read_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<std::byte> bytes) {
+    if (bytes.empty()) return;
     state.bind_buffer(GL_COPY_READ_BUFFER, buffer);
     state.gl().GetBufferSubData(GL_COPY_READ_BUFFER, offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
 }

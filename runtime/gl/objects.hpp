@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "runtime/gl/state.hpp"
@@ -21,7 +23,9 @@ public:
         return *this;
     }
     ~Object() {
-        if (name_ != 0) (gl_->*destroy)(1, &name_);
+        if (name_ == 0) return;
+        (gl_->*destroy)(1, &name_);
+        ++gl_->deletions;
     }
 
     GLuint name() const { return name_; }
@@ -33,6 +37,7 @@ private:
 
 using Texture = Object<&Api::GenTextures, &Api::DeleteTextures>;
 using Sampler = Object<&Api::GenSamplers, &Api::DeleteSamplers>;
+using Framebuffer = Object<&Api::GenFramebuffers, &Api::DeleteFramebuffers>;
 using Query = Object<&Api::GenQueries, &Api::DeleteQueries>;
 
 class Buffer {
@@ -45,12 +50,60 @@ public:
     GLuint name() const { return object_.name(); }
     int64_t size() const { return size_; }
 
-    void write(StateGuard& state, int64_t offset, std::span<const std::byte> bytes) const;
-
 private:
     Object<&Api::GenBuffers, &Api::DeleteBuffers> object_;
     int64_t size_ = 0;
 };
+
+/// A texture of one level and one layer.
+class Picture {
+public:
+    /// Throws OutOfMemory.
+    Picture(StateGuard& state, GLenum target, GLenum format, int width, int height);
+
+    GLuint name() const { return texture_.name(); }
+
+private:
+    Texture texture_;
+};
+
+class Fence {
+public:
+    /// Is passed when the commands before it are complete.
+    void insert(const Api& gl) { sync_ = {gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), Deleter{&gl}}; }
+
+    /// Never waits.
+    bool passed(const Api& gl) const {
+        return gl.ClientWaitSync(sync_.get(), GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED;
+    }
+
+private:
+    struct Deleter {
+        const Api* gl;
+        void operator()(GLsync sync) const { gl->DeleteSync(sync); }
+    };
+    std::unique_ptr<std::remove_pointer_t<GLsync>, Deleter> sync_{nullptr, Deleter{nullptr}};
+};
+
+/// Names the commands of a scope, for RenderDoc and its like.
+class DebugGroup {
+public:
+    DebugGroup(const Api& gl, std::string_view name);
+    DebugGroup(const DebugGroup&) = delete;
+    DebugGroup& operator=(const DebugGroup&) = delete;
+    ~DebugGroup() { gl_.PopDebugGroup(); }
+
+private:
+    const Api& gl_;
+};
+
+/// `kind` is GL_BUFFER, GL_TEXTURE or GL_PROGRAM.
+void label(const Api& gl, GLenum kind, GLuint name, std::string_view text);
+
+void copy_buffer(StateGuard& state, GLuint source, int64_t source_offset, GLuint target, int64_t target_offset,
+                 int64_t size);
+void write_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes);
+void zero_buffer(StateGuard& state, GLuint buffer, int64_t offset, int64_t size);
 
 /// Of any buffer; -1 if the name is not a buffer's.
 int64_t buffer_size(StateGuard& state, GLuint buffer);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "runtime/gl/api.hpp"
 
@@ -11,35 +14,63 @@ namespace tp::gl {
 /// A linked compute program.
 class Program {
 public:
-    /// Throws with the driver's log.
-    Program(const Api& gl, const std::string& source);
+    explicit Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) {}
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
-    ~Program() { gl_.DeleteProgram(name_); }
+    ~Program();
+
+    /// Throws with the driver's log.
+    void compile(const std::string& source);
+
+    /// What load() takes: a checksum, the driver's format and its binary. Empty if the driver gives none.
+    std::vector<std::byte> save() const;
+    /// False for anything damaged, or from another driver.
+    bool load(std::span<const std::byte> saved);
 
     GLuint name() const { return name_; }
     /// False if the compiler dropped the array of uniforms at location 1, which must then not be set.
     bool has_numbers() const { return has_numbers_; }
 
 private:
+    bool finish_linking();
+
     const Api& gl_;
     GLuint name_;
     bool has_numbers_ = false;
 };
 
-/// Programs by their source. Those that nothing uses stay for a while, since shapes and models come back.
+/// Keeps programs from one process to the next. Neither function fails: a fault is only a miss.
+class ProgramStore {
+public:
+    virtual ~ProgramStore() = default;
+    virtual std::vector<std::byte> load(const std::string& key) = 0;
+    virtual void store(const std::string& key, std::vector<std::byte> bytes) = 0;
+};
+
+/// Programs by their source, for any thread that has a context of the share group current. Those that nothing uses stay
+/// for a while, since shapes and models come back.
 class ProgramCache {
 public:
-    explicit ProgramCache(const Api& gl) : gl_(gl) {}
+    /// `store` may be null.
+    ProgramCache(const Api& gl, ProgramStore* store) : gl_(gl), store_(store) {}
 
-    std::shared_ptr<const Program> get(const std::string& source);
+    /// Null if the cache does not hold it.
+    std::shared_ptr<const Program> find(const std::string& source);
+
+    /// Loads or compiles a program, which others see only once it is added.
+    std::shared_ptr<const Program> build(const std::string& source, std::string_view name);
+    void add(const std::string& source, std::shared_ptr<const Program> program);
 
     uint64_t compiled() const { return compiled_; }
+    uint64_t loaded() const { return loaded_; }
 
 private:
     const Api& gl_;
+    ProgramStore* store_;
+    std::mutex mutex_;
     std::unordered_map<std::string, std::shared_ptr<const Program>> programs_;
-    uint64_t compiled_ = 0;
+    std::atomic<uint64_t> compiled_ = 0;
+    std::atomic<uint64_t> loaded_ = 0;
 };
 
 }  // namespace tp::gl

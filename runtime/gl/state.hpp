@@ -7,15 +7,12 @@
 
 namespace tp::gl {
 
-/// The only way in which we change the context's bindings. It asks what the host had bound the first time that each
-/// binding point is touched, puts that back when it dies, and drops binds that change nothing. It never allocates.
+/// The only way in which we change the context's state. It asks what the host had set the first time that each piece is
+/// touched, puts that back when it dies, and drops changes that change nothing. It never allocates.
 class StateGuard {
 public:
-    static constexpr int kStorageSlots = 8;
-    static constexpr int kTextureUnits = 16;
-    static constexpr int kImageUnits = 8;
-
-    explicit StateGuard(const Api& gl) : gl_(gl) {}
+    /// Without `restore` it neither asks nor puts back.
+    StateGuard(const Api& gl, bool restore) : gl_(gl), restore_(restore) {}
     StateGuard(const StateGuard&) = delete;
     StateGuard& operator=(const StateGuard&) = delete;
     ~StateGuard();
@@ -24,22 +21,30 @@ public:
 
     void use_program(GLuint program);
 
-    /// For GL_COPY_READ_BUFFER or GL_COPY_WRITE_BUFFER.
+    /// For the copy and pixel unpack targets.
     void bind_buffer(GLenum target, GLuint buffer);
-    void bind_storage(int slot, GLuint buffer, int64_t offset, int64_t size);
+    /// For GL_SHADER_STORAGE_BUFFER and GL_UNIFORM_BUFFER.
+    void bind_range(GLenum target, int slot, GLuint buffer, int64_t offset, int64_t size);
 
-    /// For GL_TEXTURE_BUFFER or GL_TEXTURE_2D. It leaves the unit active.
+    /// For buffer, 2D and 2D array textures. It leaves the unit active.
     void bind_texture(int unit, GLenum target, GLuint texture);
     void bind_sampler(int unit, GLuint sampler);
+    /// For writing.
+    void bind_image(int unit, GLuint texture, GLint level, GLint layer, GLenum format);
 
-    /// Level 0, for writing.
-    void bind_image(int unit, GLuint texture, GLenum format);
+    /// Binds the two, and turns off all that could alter a blit between them.
+    void prepare_blit(GLuint read_framebuffer, GLuint draw_framebuffer);
+
+    /// Makes texture uploads read tight rows.
+    void unpack_tightly();
 
 private:
     template <typename T>
     struct Tracked {
         std::optional<T> host;
-        T now{};
+        std::optional<T> now;
+        /// Api::deletions when `now` was set.
+        uint64_t deletions = 0;
     };
 
     struct Range {
@@ -52,21 +57,31 @@ private:
     /// Texture, level, layered, layer, access and format, as glBindImageTexture takes them.
     using Image = std::array<GLint, 6>;
 
+    /// As many as OpenGL 4.3 guarantees of the most plentiful, texture units.
+    static constexpr int kSlots = 16;
+
     template <typename T, typename Query, typename Set>
-    static void change(Tracked<T>& tracked, const T& value, Query query, Set set);
+    void change(Tracked<T>& tracked, const T& value, Query query, Set set);
 
     void activate(GLint unit);
-    void set_storage(int slot, const Range& range);
+    void set_range(size_t point, int slot, const Range& range);
     void set_image(int unit, const Image& image);
+    void set_framebuffer(size_t point, GLint framebuffer);
+    void set_switch(size_t index, GLint on);
+    void set_unpack(size_t index, GLint value);
 
     const Api& gl_;
+    bool restore_;
     Tracked<GLint> program_;
     Tracked<GLint> active_unit_;
-    std::array<Tracked<GLint>, 3> buffers_;
-    std::array<Tracked<Range>, kStorageSlots> storage_;
-    std::array<std::array<Tracked<GLint>, 2>, kTextureUnits> textures_;
-    std::array<Tracked<GLint>, kTextureUnits> samplers_;
-    std::array<Tracked<Image>, kImageUnits> images_;
+    std::array<Tracked<GLint>, 5> buffers_;
+    std::array<std::array<Tracked<Range>, kSlots>, 2> ranges_;
+    std::array<std::array<Tracked<GLint>, 3>, kSlots> textures_;
+    std::array<Tracked<GLint>, kSlots> samplers_;
+    std::array<Tracked<Image>, kSlots> images_;
+    std::array<Tracked<GLint>, 2> framebuffers_;
+    std::array<Tracked<GLint>, 3> switches_;
+    std::array<Tracked<GLint>, 5> unpack_;
 };
 
 }  // namespace tp::gl

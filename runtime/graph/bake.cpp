@@ -51,7 +51,9 @@ void find_lifetimes(Graph& graph) {
 uint32_t barrier_bit(Access access) {
     switch (access) {
         case Access::BufferTexture:
+        case Access::TextureArray:
         case Access::Texture: return GL_TEXTURE_FETCH_BARRIER_BIT;
+        case Access::Uniform: return GL_UNIFORM_BARRIER_BIT;
         case Access::Image: return GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;
         default: return GL_SHADER_STORAGE_BARRIER_BIT;
     }

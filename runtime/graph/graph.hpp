@@ -22,7 +22,7 @@ struct Resource {
     int last_pass = -1;
 };
 
-enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, Image };
+enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, TextureArray, Image, Uniform };
 
 constexpr bool writes(Access access) {
     return access == Access::StorageWrite || access == Access::Image;
@@ -32,7 +32,7 @@ constexpr bool writes(Access access) {
 struct Use {
     ResourceId resource = 0;
     Access access = Access::StorageRead;
-    /// The storage slot, texture unit or image unit.
+    /// The storage or uniform slot, texture unit or image unit.
     int slot = 0;
     /// The GL format of a buffer texture or image.
     uint32_t format = 0;

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <memory>
+#include <span>
 
 #include "runtime/gl/objects.hpp"
 #include "runtime/gl/programs.hpp"
@@ -15,6 +16,9 @@ struct Attachment {
     int64_t offset = 0;
     /// GL gives the names of deleted objects out again; a different serial says that this is another object.
     uint64_t serial = 0;
+    /// The part of a texture that is written. One that is read needs its mipmaps if `level` is above 0.
+    GLint level = 0;
+    GLint layer = 0;
 
     bool operator==(const Attachment&) const = default;
 };
@@ -30,17 +34,27 @@ struct Cursor {
 /// Issues a baked graph's GL commands. Running allocates nothing.
 class Runner {
 public:
-    /// The graph must outlive the runner. `programs` are its sources, compiled.
-    Runner(const gl::Api& gl, const Graph& graph, std::vector<std::shared_ptr<const gl::Program>> programs,
-           int64_t max_workgroups);
+    /// The graph must outlive the runner.
+    Runner(const gl::Api& gl, const Graph& graph, int64_t max_workgroups);
+
+    void set_program(size_t index, std::shared_ptr<const gl::Program> program) {
+        programs_[index] = std::move(program);
+    }
+
+    /// Each pass stops before this item, indexed by Pass::tag; with none, passes run whole. The span is not copied.
+    void set_limits(std::span<const int64_t> limits) { limits_ = limits; }
 
     void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
     void attach_arena(size_t arena, const Attachment& attachment) { arenas_[arena] = attachment; }
 
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
-    /// Issues one dispatch of at most `items` items, after any barrier that it needs, and moves the cursor past it.
-    void step(gl::StateGuard& state, Cursor& cursor, int64_t items = std::numeric_limits<int64_t>::max());
+    /// The items that a pass runs, and those that the next step could take.
+    int64_t items(const Pass& pass) const;
+    int64_t items_ahead(const Cursor& cursor) const;
+
+    /// Issues one dispatch of `at_most` items or fewer, after any barrier that it needs, and moves the cursor past it.
+    void step(gl::StateGuard& state, Cursor& cursor, int64_t at_most = std::numeric_limits<int64_t>::max());
 
     /// Dispatches a pass over no items. Drivers finish compiling at a program's first dispatch, for the bindings it
     /// has.
@@ -59,11 +73,16 @@ private:
     const Graph& graph_;
     std::vector<std::shared_ptr<const gl::Program>> programs_;
     int64_t max_workgroups_;
+    std::span<const int64_t> limits_;
     gl::Sampler sampler_;
+    gl::Sampler mipmap_sampler_;
     std::vector<Attachment> arenas_;
     /// By resource.
     std::vector<Attachment> attachments_;
     std::vector<View> views_;
 };
+
+/// As Runner::warm_up, on any context and with stand-ins for the pass's resources.
+void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program);
 
 }  // namespace tp::graph

@@ -29,8 +29,7 @@ Expr to_physical(const Target& target, const Expr& expr) {
         const ir::Coords coords(leaf->args.begin(), leaf->args.end());
         ir::Node physical{Op::Load, value.type, leaf->immediate};
         if (placement.storage == Storage::Texture) {
-            for (const int axis : {1, 0, 2})
-                physical.args.push_back(clamp(coords[axis], 0, value.shape[axis] - 1).expr());
+            physical.args = {coords[1].expr(), coords[0].expr(), clamp(coords[2], 0, 3).expr()};
         } else {
             const glsl::Unit unit = widest_unit(target, value.id);
             const Index position = locate(coords, value.shape, placement.layout);

@@ -16,7 +16,11 @@ Tuning software_tuning() {
             .map_quads = 8,
             .reduce_workgroup = 16,
             .reduce_serial = 2048,
-            .reduce_chunk = 256};
+            .reduce_chunk = 256,
+            .slice_items = 64,
+            .dispatch_ns = 30000,
+            .multiply_adds_per_ns = 10,
+            .bytes_per_ns = 2};
 }
 
 // Not measured on any GPU. Tiles keep to 32 accumulators, so that occupancy stays high, and neighbouring invocations
@@ -33,7 +37,11 @@ Tuning hardware_tuning() {
             .map_quads = 1,
             .reduce_workgroup = 64,
             .reduce_serial = 128,
-            .reduce_chunk = 64};
+            .reduce_chunk = 64,
+            .slice_items = 4096,
+            .dispatch_ns = 4000,
+            .multiply_adds_per_ns = 100,
+            .bytes_per_ns = 20};
 }
 
 }  // namespace tp::kernels

@@ -20,6 +20,8 @@ struct TileTuning {
     int max_quads = 0;
     /// Pixels times quads.
     int max_area = 0;
+
+    bool operator==(const TileTuning&) const = default;
 };
 
 struct Tuning {
@@ -43,6 +45,15 @@ struct Tuning {
     /// A reduction longer than this, with too few results to fill the device, is split into chunks.
     int64_t reduce_serial = 0;
     int64_t reduce_chunk = 0;
+
+    /// The fewest invocations that a time budget cuts a pass into, and what a dispatch costs however small it is.
+    int64_t slice_items = 0;
+    double dispatch_ns = 0;
+    /// Cautious rates, from which a pass's cost is guessed until it has been timed.
+    double multiply_adds_per_ns = 0;
+    double bytes_per_ns = 0;
+
+    bool operator==(const Tuning&) const = default;
 };
 
 Tuning software_tuning();

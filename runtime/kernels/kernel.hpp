@@ -32,9 +32,15 @@ struct Target {
     const Device& device;
     /// The model leaves extents free, so numbers that follow from them become uniforms.
     bool free_extents = false;
+    /// Kernels note what their items touch in every buffer, and not only in oversized ones.
+    bool track_footprints = false;
 };
 
-enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, Image };
+/// View is the uniform block that goes with a texture or image.
+enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, TextureArray, Image, View };
+
+/// The size of shaders/texture.glsl's TextureView.
+constexpr int64_t kViewBytes = 80;
 
 struct Binding {
     ir::ValueId value = 0;
@@ -48,6 +54,20 @@ struct Binding {
 struct Window {
     int64_t offset = 0;
     int64_t size = 0;
+};
+
+/// What a kernel touches through one binding.
+struct Footprint {
+    int64_t bytes = 0;
+    int unit_bytes = 0;
+    /// For a tensor too large to bind whole, the uniform that takes the number of its window's first unit; otherwise
+    /// -1.
+    int base_uniform = -1;
+    /// The units touched, in terms of the item (variable 0); none if they were not noted.
+    std::vector<ir::Index> units;
+
+    /// Holds all that the items from `first` to before `end` touch.
+    Window window(int64_t first, int64_t end) const;
 };
 
 /// A range of items, with a window of each binding's tensor that holds all they touch.
@@ -67,6 +87,8 @@ struct Kernel {
     std::string source;
     int workgroup = 0;
     std::vector<Binding> bindings;
+    /// One for each binding.
+    std::vector<Footprint> footprints;
     std::vector<Band> bands;
 };
 

@@ -25,15 +25,28 @@ enum class Storage : uint8_t {
     Padded,
     /// A buffer that may be the host's, and ends on the tensor's last 32-bit word.
     Exact,
-    /// A 2D texture, for a float32 value of shape [height, width, 4].
+    /// A texture, for a float32 value of shape [height, width, 4].
     Texture,
+};
+
+/// How a texture is reached; shaders/texture.glsl does it.
+struct TextureAccess {
+    bool array = false;
+    /// Elements are filtered from texels through a transform, and are not texels themselves.
+    bool resampled = false;
+    /// Depths become distances.
+    bool distance = false;
+    /// For a written texture: its image format, as GL numbers it and as GLSL spells it.
+    uint32_t image_format = 0;
+    std::string_view image_qualifier;
+
+    bool operator==(const TextureAccess&) const = default;
 };
 
 struct Placement {
     Storage storage = Storage::Padded;
     Layout layout;
-    /// A written texture's image format, as GLSL spells it.
-    const char* image_format = "rgba8";
+    TextureAccess texture;
 };
 
 /// The extents in memory order, with padding.

@@ -10,22 +10,27 @@ constexpr size_t kMaxBands = 4096;
 
 Window window_for(const Footprint& footprint, int64_t first, int64_t end, int64_t alignment) {
     if (footprint.base_uniform < 0) return {0, footprint.bytes};
+    const Window exact = footprint.window(first, end);
+    return {exact.offset - exact.offset % alignment, exact.size + exact.offset % alignment};
+}
+
+}  // namespace
+
+Window Footprint::window(int64_t first, int64_t end) const {
+    if (units.empty()) return {0, bytes};
     const ir::Expr items = (ir::coordinate(0, end - first) + first).expr();
-    int64_t low = footprint.bytes - footprint.unit_bytes;
+    int64_t low = bytes - unit_bytes;
     int64_t high = 0;
-    for (const ir::Index& unit : footprint.units) {
+    for (const ir::Index& unit : units) {
         const ir::Expr bounded = ir::rewrite(unit.expr(), [&](const ir::Expr& leaf) -> std::optional<ir::Expr> {
             if (leaf->op == ir::Op::Coordinate && leaf->immediate.integer == 0) return items;
             return std::nullopt;
         });
-        low = std::min(low, std::max<int64_t>(bounded->low, 0) * footprint.unit_bytes);
-        high = std::max(high, (std::max<int64_t>(bounded->high, 0) + 1) * footprint.unit_bytes);
+        low = std::min(low, std::max<int64_t>(bounded->low, 0) * unit_bytes);
+        high = std::max(high, (std::max<int64_t>(bounded->high, 0) + 1) * unit_bytes);
     }
-    const int64_t offset = low / alignment * alignment;
-    return {offset, std::min(high, footprint.bytes) - offset};
+    return {low, std::min(high, bytes) - low};
 }
-
-}  // namespace
 
 std::optional<std::vector<Band>> cut_into_bands(int64_t items, const std::vector<Footprint>& footprints,
                                                 const std::vector<int32_t>& uniforms, const Limits& limits) {

@@ -15,14 +15,19 @@ using ir::Expr;
 using ir::Index;
 using ir::Op;
 
-constexpr int kMaxStorageBlocks = 8;
-constexpr int kMaxTextureUnits = 16;
 /// Of 512 guaranteed components; past this, numbers are literals again.
 constexpr size_t kMaxUniforms = 448;
 constexpr size_t kLongestInlineText = 100;
 
 bool is_storage(Access access) {
     return access == Access::StorageRead || access == Access::StorageWrite;
+}
+
+/// Kinds of access that share a range of slots, and how many of those OpenGL 4.3 guarantees.
+std::pair<int, int> slot_range(Access access) {
+    if (is_storage(access)) return {0, 8};
+    if (access == Access::Image) return {1, 8};
+    return access == Access::View ? std::pair{2, 12} : std::pair{3, 16};
 }
 
 std::string uniform_name(size_t slot) {
@@ -78,31 +83,35 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
     const int64_t bytes = stored_bytes(target_.program.value(id), placement);
     Access access = writes ? Access::StorageWrite : Access::StorageRead;
     if (placement.storage == Storage::Texture) {
-        access = writes ? Access::Image : Access::Texture;
+        access = writes ? Access::Image : placement.texture.array ? Access::TextureArray : Access::Texture;
     } else if (!writes && target_.device.tuning.texture_reads && bytes / unit.bytes() <= limits.buffer_texels) {
         access = Access::BufferTexture;
     }
     const bool windowed = is_storage(access) && bytes > limits.block_bytes;
-    int slot = 0;
     for (size_t i = 0; i < bound_.size(); ++i) {
-        const Binding& other = bound_[i].binding;
-        if (other.value == id && (writes || !windowed || !window_per_load_)) return i;
-        if (is_storage(other.access) == is_storage(access) &&
-            (other.access == Access::Image) == (access == Access::Image))
-            ++slot;
+        if (bound_[i].binding.value == id && (writes || !windowed || !window_per_load_)) return i;
     }
+    const auto next_slot = [&](Access kind) {
+        return static_cast<int>(
+            std::ranges::count(bound_, slot_range(kind), [](const Bound& b) { return slot_range(b.binding.access); }));
+    };
     Footprint footprint{bytes, unit.bytes()};
     if (windowed) {
         footprint.base_uniform = static_cast<int>(uniforms_.size());
         uniform(0);
     }
-    bound_.push_back({{id, access, slot, unit.bytes() / 4, unit.is_float()}, unit, footprint});
-    return bound_.size() - 1;
+    const size_t index = bound_.size();
+    bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, unit.is_float()}, unit, footprint});
+    if (placement.storage == Storage::Texture) {
+        bound_.push_back({{id, Access::View, next_slot(Access::View)}, unit, {kViewBytes}});
+        uses_textures_ = true;
+    }
+    return index;
 }
 
-std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
+void Writer::note_footprint(const Body& body, size_t binding, const Expr& unit) {
     Footprint& footprint = bound_[binding].footprint;
-    if (footprint.base_uniform < 0) return fmt::format("tensor{}[{}]", binding, text);
+    if (footprint.base_uniform < 0 && !target_.track_footprints) return;
     ir::Coords reach;
     for (const Parameter& parameter : body.accessor.parameters) {
         const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
@@ -110,7 +119,15 @@ std::string Writer::address(const Body& body, size_t binding, const Expr& unit, 
     }
     for (int lane = 0; lane < 4; ++lane) reach.emplace_back(body.accessor.lane(lane, ElementType::Int32));
     footprint.units.emplace_back(ir::substitute(unit, reach));
-    return fmt::format("tensor{}[{} - {}]", binding, text, uniform_name(footprint.base_uniform));
+}
+
+std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
+    note_footprint(body, binding, unit);
+    const int base = bound_[binding].footprint.base_uniform;
+    if (bound_[binding].binding.access == Access::BufferTexture) {
+        return fmt::format("{}(texelFetch(tensor{}, {}))", bound_[binding].unit.type(), binding, text);
+    }
+    return fmt::format("tensor{}[{}{}]", binding, text, base < 0 ? "" : " - " + uniform_name(base));
 }
 
 std::string Writer::declaration(size_t binding) const {
@@ -118,9 +135,14 @@ std::string Writer::declaration(size_t binding) const {
     const int slot = bound.binding.slot;
     switch (bound.binding.access) {
         case Access::Texture: return fmt::format("layout(binding = {}) uniform sampler2D tensor{};\n", slot, binding);
+        case Access::TextureArray:
+            return fmt::format("layout(binding = {}) uniform sampler2DArray tensor{};\n", slot, binding);
+        case Access::View:
+            return fmt::format("layout(binding = {0}, std140) uniform View{1} {{ TextureView view{1}; }};\n", slot,
+                               binding - 1);
         case Access::Image:
             return fmt::format("layout(binding = {}, {}) writeonly restrict uniform image2D tensor{};\n", slot,
-                               target_.placements[bound.binding.value].image_format, binding);
+                               target_.placements[bound.binding.value].texture.image_qualifier, binding);
         case Access::BufferTexture:
             return fmt::format("layout(binding = {}) uniform {}samplerBuffer tensor{};\n", slot,
                                bound.unit.is_float() ? "" : "u", binding);
@@ -143,13 +165,13 @@ std::string Writer::load_text(Body& body, const Expr& node, const std::vector<st
     std::string& loaded = body.units[unit_key(node)];
     if (loaded.empty()) {
         const size_t binding = bind(id, unit, false);
-        const Access access = bound_[binding].binding.access;
+        const Placement& placement = target_.placements[id];
         loaded = temporary(body, unit.type(),
-                           access == Access::Texture
-                               ? fmt::format("texelFetch(tensor{}, ivec2({}, {}), 0)", binding, args[0], args[1])
-                           : access == Access::BufferTexture
-                               ? fmt::format("{}(texelFetch(tensor{}, {}))", unit.type(), binding, args[0])
-                               : address(body, binding, node->args[0], args[0]));
+                           placement.storage != Storage::Texture
+                               ? address(body, binding, node->args[0], args[0])
+                               : fmt::format("tp_{0}(tensor{1}, view{1}, ivec2({2}, {3}), {4})",
+                                             placement.texture.resampled ? "resample" : "texel", binding, args[0],
+                                             args[1], placement.texture.distance));
     }
     return unit.extract(loaded, args.back());
 }
@@ -257,8 +279,9 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
         const ir::Coords texel = element_at(positions[0], value.shape, placement.layout);
         exprs.insert(exprs.end(), {texel[1].expr(), texel[0].expr()});
         const std::vector<std::string> t = emit(body, exprs);
-        body.text += fmt::format("    imageStore(tensor{}, ivec2({}, {}), vec4({}, {}, {}, {}));\n",
-                                 bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
+        body.text +=
+            fmt::format("    imageStore(tensor{0}, tp_texel_at(view{0}, ivec2({1}, {2})), vec4({3}, {4}, {5}, {6}));\n",
+                        bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
         return close(body, "void");
     }
     const glsl::Unit unit = is_quad ? widest_unit(target_, result) : narrowest_unit(value.type);
@@ -283,15 +306,15 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int work
     if (!uniforms_.empty()) {
         kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
     }
-    std::vector<Footprint> footprints;
+    if (uses_textures_) kernel.source += "\n" + expand_shader("texture.glsl", constants_) + "\n";
     for (size_t i = 0; i < bound_.size(); ++i) {
         const Binding& binding = bound_[i].binding;
-        if (binding.slot >= (is_storage(binding.access) ? kMaxStorageBlocks : kMaxTextureUnits)) return std::nullopt;
+        if (binding.slot >= slot_range(binding.access).second) return std::nullopt;
         kernel.source += declaration(i);
         kernel.bindings.push_back(binding);
-        footprints.push_back(bound_[i].footprint);
+        kernel.footprints.push_back(bound_[i].footprint);
     }
-    auto bands = cut_into_bands(items, footprints, uniforms_, target_.device.limits);
+    auto bands = cut_into_bands(items, kernel.footprints, uniforms_, target_.device.limits);
     if (!bands) return std::nullopt;
     kernel.bands = std::move(*bands);
     kernel.source += "\n" + expand_shader("entry.glsl", constants_);

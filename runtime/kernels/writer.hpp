@@ -80,6 +80,7 @@ private:
     std::string uniform(int64_t value);
     std::string number(const Body& body, int64_t value);
     size_t bind(ir::ValueId id, glsl::Unit unit, bool writes);
+    void note_footprint(const Body& body, size_t binding, const ir::Expr& unit);
     std::string address(const Body& body, size_t binding, const ir::Expr& unit, const std::string& text);
     std::string declaration(size_t binding) const;
 
@@ -96,6 +97,7 @@ private:
     std::string defines_;
     std::string functions_;
     unsigned libraries_ = 0;
+    bool uses_textures_ = false;
     std::vector<int32_t> uniforms_;
     std::vector<Bound> bound_;
 };

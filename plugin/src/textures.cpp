@@ -1,0 +1,121 @@
+#include <cmath>
+
+#include "plugin/src/boundary.hpp"
+
+// Pictures in and out: conventions, textures, camera frames and transforms.
+using namespace tp;
+using namespace tp::plugin;
+using execute::Instance;
+using execute::Ports;
+
+namespace {
+
+constexpr uint32_t kLargestMultiple = 4096;
+
+/// A NULL convention is the asset's.
+ImageConvention convention_from(const Instance& self, const char* name, const tp_convention* pointer) {
+    if (pointer == nullptr) return self.source()->convention(name);
+    const tp_convention given = read_struct(pointer, "convention");
+    ImageConvention result{
+        .layout = checked_enum<TensorLayout>(given.layout, TP_LAYOUT_NHWC, "convention->layout"),
+        .bgr = (given.flags & TP_IMAGE_BGR) != 0,
+        .luma = (given.flags & TP_IMAGE_LUMA) != 0,
+        .flip = (given.flags & TP_IMAGE_FLIP) != 0,
+        .hdr = (given.flags & TP_IMAGE_HDR) != 0,
+        .colour_space = checked_enum<ColourSpace>(given.colour_space, TP_COLOUR_LINEAR, "convention->colour_space"),
+        .scale = given.scale == 0 ? 1 : given.scale,
+        .fit = checked_enum<Fit>(given.fit, TP_FIT_PAD, "convention->fit"),
+        .multiple = static_cast<int32_t>(std::max(given.multiple, 1U))};
+    bool finite = std::isfinite(given.scale);
+    for (size_t i = 0; i < result.mean.size(); ++i) {
+        result.mean[i] = given.mean[i];
+        result.deviation[i] = given.deviation[i] == 0 ? 1 : given.deviation[i];
+        finite = finite && std::isfinite(given.mean[i]) && std::isfinite(given.deviation[i]);
+    }
+    if (!finite || given.multiple > kLargestMultiple) {
+        fail(Fault::InvalidArgument,
+             "the convention for {} needs a finite scale, mean and deviation, and a multiple of at most {}",
+             quote(name), kLargestMultiple);
+    }
+    return result;
+}
+
+tp_convention convention_to(const ImageConvention& stored) {
+    const auto flag = [](bool set, uint32_t bit) { return set ? bit : 0; };
+    tp_convention result{.flags = flag(stored.bgr, TP_IMAGE_BGR) | flag(stored.luma, TP_IMAGE_LUMA) |
+                                  flag(stored.flip, TP_IMAGE_FLIP) | flag(stored.hdr, TP_IMAGE_HDR),
+                         .layout = static_cast<tp_layout>(stored.layout),
+                         .colour_space = static_cast<tp_colour_space>(stored.colour_space),
+                         .scale = stored.scale,
+                         .fit = static_cast<tp_fit>(stored.fit),
+                         .multiple = static_cast<uint32_t>(stored.multiple)};
+    std::ranges::copy(stored.mean, result.mean);
+    std::ranges::copy(stored.deviation, result.deviation);
+    return result;
+}
+
+}  // namespace
+
+tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error) {
+    return guarded(model.context, error, [&] {
+        const std::shared_ptr<execute::ModelSource> source = resolve(model);
+        const auto has_it = [&](const std::vector<Tensor>& tensors) {
+            return std::ranges::count(tensors, required(name, "name"), &Tensor::name) > 0;
+        };
+        if (!has_it(source->inputs()) && !has_it(source->outputs()))
+            fail(Fault::UnknownName, "the model has no input or output named {}", quote(name));
+        write_struct(convention, "convention", convention_to(source->convention(name)));
+    });
+}
+
+tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const tp_texture_desc* desc,
+                                   tp_error* error) {
+    if (desc == nullptr) return tp_instance_bind_buffer(instance, name, nullptr, error);
+    return with_instance(instance, error, [&](Instance& self) {
+        const size_t port = port_named(self, name, Ports::kAll);
+        const tp_texture_desc given = read_struct(desc, "desc");
+        const execute::TextureRequest request{
+            .corner = {given.target == 0 ? GL_TEXTURE_2D : given.target, given.texture, given.level, given.layer,
+                       given.rect.x, given.rect.y},
+            .width = given.rect.width,
+            .height = given.rect.height,
+            .convention = convention_from(self, name, given.convention),
+            .colour_space = checked_enum<ColourSpace>(given.colour_space, TP_COLOUR_LINEAR, "desc->colour_space"),
+            .first_channel = static_cast<int>(given.first_channel),
+            .channel_count = static_cast<int>(given.channel_count),
+            .depths = {given.depth_near, given.depth_far},
+            .transformed = (given.flags & TP_TEXTURE_TRANSFORMED) != 0,
+            .keep_alpha = (given.flags & TP_TEXTURE_KEEP_ALPHA) != 0,
+            .source = given.source};
+        self.ports().bind_texture(port, request, barriers_for(given.next_use));
+        self.rebound(port);
+    });
+}
+
+tp_status tp_instance_write_image(tp_instance instance, const char* input, const tp_image_desc* desc, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        static constexpr std::array<GLenum, 4> kOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED};
+        const size_t port = port_named(self, input, Ports::kInputs);
+        const tp_image_desc given = read_struct(desc, "desc");
+        const execute::HostImage image{kOrders[checked_enum<size_t>(given.format, TP_PIXELS_R8, "desc->format")],
+                                       static_cast<const std::byte*>(required(given.pixels, "desc->pixels")),
+                                       given.width, given.height, given.row_pitch};
+        self.write_image(port, image, convention_from(self, input, given.convention),
+                         (given.flags & TP_TEXTURE_TRANSFORMED) != 0);
+    });
+}
+
+tp_status tp_instance_set_transform(tp_instance instance, const char* input, const tp_transform_desc* desc,
+                                    tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        const tp_transform_desc given = read_struct(desc, "desc");
+        self.ports().set_transform(port_named(self, input, Ports::kInputs),
+                                   {std::to_array(given.matrix), given.buffer, static_cast<int64_t>(given.offset)});
+    });
+}
+
+tp_status tp_instance_get_mapping(tp_instance instance, const char* input, float matrix[6], tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        std::ranges::copy(self.ports().mapping(port_named(self, input, Ports::kInputs)), required(matrix, "matrix"));
+    });
+}

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "runtime/compile/images.hpp"
+#include "runtime/execute/memory.hpp"
+
+// Where an input's or output's data is. A run keeps a copy, so that the host may bind anew while it is paused.
+namespace tp::execute {
+
+struct TextureBinding {
+    gl::Corner corner;
+    int width = 0;
+    int height = 0;
+    gl::Level level;
+    compile::TextureSpec spec;
+    bool transformed = false;
+    /// The distances at depths 0 and 1.
+    std::array<float, 2> depths{};
+    /// Set if the texture is ours.
+    SharedPicture own;
+};
+
+struct Placing {
+    compile::Transform matrix{1, 0, 0, 0, 1, 0};
+    /// If not 0, the matrix is read from here instead.
+    GLuint buffer = 0;
+    int64_t offset = 0;
+};
+
+struct Binding {
+    /// Unless there are textures, the data is in `own` if that is set, and else in the host's buffer.
+    std::vector<TextureBinding> textures;
+    SharedBuffer own;
+    graph::Attachment host;
+    /// The bytes that the host's buffer has from the offset on.
+    int64_t room = 0;
+    Placing placing;
+    /// For an output: the barrier bits that the host's next use needs.
+    GLbitfield barriers = GL_ALL_BARRIER_BITS;
+
+    bool is_hosts() const { return !textures.empty() || host.name != 0; }
+    graph::Attachment buffer() const { return own ? own->attachment() : host; }
+};
+
+/// What the host says of a texture.
+struct TextureRequest {
+    gl::Corner corner;
+    /// No width means the whole level.
+    int width = 0;
+    int height = 0;
+    ImageConvention convention;
+    /// AsStored leaves it to the format.
+    ColourSpace colour_space = ColourSpace::AsStored;
+    int first_channel = 0;
+    int channel_count = 0;
+    std::array<float, 2> depths{};
+    bool transformed = false;
+    bool keep_alpha = false;
+    GLuint source = 0;
+};
+
+/// Checks the texture against the request, for the tensor `name`, which it is to feed or to be `written` from.
+TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, const TextureRequest& request,
+                               bool written);
+
+/// The texture that lends an output its alpha or colour.
+TextureBinding examine_source(gl::StateGuard& state, const std::string& name, const TextureRequest& request);
+
+/// The twin of TextureView in shaders/texture.glsl.
+struct TextureView {
+    compile::Transform matrix{};
+    std::array<float, 2> element{};
+    std::array<int32_t, 4> rect{};
+    std::array<int32_t, 4> place{};
+    std::array<float, 4> depth{};
+
+    bool operator==(const TextureView&) const = default;
+};
+
+/// `tensor` is the size of the value that the shader sees in the texture's place.
+TextureView view_of(const TextureBinding& texture, const Placing& placing, compile::Extent tensor);
+
+/// Takes the tensor's (u, v) to the texture's texel coordinates.
+compile::Transform texel_mapping(const TextureView& view);
+
+}  // namespace tp::execute

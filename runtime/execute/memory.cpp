@@ -1,0 +1,83 @@
+#include "runtime/execute/memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tp::execute {
+namespace {
+
+bool fits(const Arenas& arenas, const std::vector<int64_t>& sizes) {
+    return arenas.buffers.size() >= sizes.size() &&
+           std::equal(sizes.begin(), sizes.end(), arenas.buffers.begin(),
+                      [](int64_t size, const SharedBuffer& held) { return held && held->buffer.size() >= size; });
+}
+
+}  // namespace
+
+SharedBuffer Memory::allocate(gl::StateGuard& state, int64_t size, std::string_view label, GLenum usage,
+                              Purpose purpose) {
+    SharedBuffer result(
+        new OwnBuffer{{state, size, usage}, next_serial(), {totals_[static_cast<size_t>(purpose)], size}});
+    gl::label(state.gl(), GL_BUFFER, result->buffer.name(), "Tensorpass " + std::string(label));
+    return result;
+}
+
+void Memory::ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
+                            int width, int height) {
+    if (picture && picture->target == target && &picture->format == &format && picture->width == width &&
+        picture->height == height)
+        return;
+    picture.reset(
+        new OwnPicture{{state, target, format.id, width, height},
+                       target,
+                       format,
+                       width,
+                       height,
+                       {totals_[static_cast<size_t>(Purpose::Other)], int64_t{width} * height * format.bytes}});
+    gl::label(state.gl(), GL_TEXTURE, picture->picture.name(), "Tensorpass staging");
+}
+
+bool Memory::holds(const compile::Weights& weights) {
+    const std::lock_guard lock(weights_mutex_);
+    const auto found = weights_.find(weights.key);
+    return found != weights_.end() && !found->second.expired();
+}
+
+SharedBuffer Memory::weights(gl::StateGuard& state, const compile::Weights& weights, Bytes packed,
+                             std::string_view label) {
+    const std::lock_guard lock(weights_mutex_);
+    if (SharedBuffer held = weights_[weights.key].lock()) return held;
+    if (packed.size() == 0) packed = kernels::pack(weights.values, weights.layout);
+    SharedBuffer result = allocate(state, static_cast<int64_t>(packed.size()), label, GL_STATIC_DRAW, Purpose::Weights);
+    gl::write_buffer(state, result->buffer.name(), 0, packed.span());
+    weights_[weights.key] = result;
+    // Sweeping whenever the count doubles costs a constant time for each entry.
+    if (std::has_single_bit(weights_.size()))
+        std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
+    return result;
+}
+
+Arenas& Memory::lease(gl::StateGuard& state, const std::vector<int64_t>& sizes) {
+    auto found =
+        std::ranges::find_if(arenas_, [&](const Arenas& arenas) { return !arenas.leased && fits(arenas, sizes); });
+    if (found == arenas_.end()) found = std::ranges::find(arenas_, false, &Arenas::leased);
+    Arenas& arenas = found == arenas_.end() ? arenas_.emplace_back() : *found;
+    if (arenas.buffers.size() < sizes.size()) arenas.buffers.resize(sizes.size());
+    for (size_t i = 0; i < sizes.size(); ++i) {
+        SharedBuffer& held = arenas.buffers[i];
+        if (!held || held->buffer.size() < sizes[i])
+            held = allocate(state, sizes[i], "arena", GL_DYNAMIC_COPY, Purpose::Transient);
+    }
+    arenas.leased = true;
+    return arenas;
+}
+
+void Memory::trim(int64_t needed) {
+    std::erase_if(arenas_, [&](const Arenas& arenas) {
+        int64_t size = 0;
+        for (const SharedBuffer& held : arenas.buffers) size += held ? held->buffer.size() : 0;
+        return !arenas.leased && size > 2 * needed;
+    });
+}
+
+}  // namespace tp::execute

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "runtime/compile/plan.hpp"
+#include "runtime/gl/textures.hpp"
+#include "runtime/graph/runner.hpp"
+
+namespace tp::execute {
+
+enum class Purpose : uint8_t { Weights, Transient, Other };
+
+/// Counts some bytes toward a total for as long as it lives.
+class Tally {
+public:
+    Tally(int64_t& total, int64_t bytes) : total_(total), bytes_(bytes) { total_ += bytes_; }
+    Tally(const Tally&) = delete;
+    Tally& operator=(const Tally&) = delete;
+    ~Tally() { total_ -= bytes_; }
+
+private:
+    int64_t& total_;
+    int64_t bytes_;
+};
+
+struct OwnBuffer {
+    gl::Buffer buffer;
+    uint64_t serial;
+    Tally tally;
+
+    graph::Attachment attachment() const { return {buffer.name(), 0, serial}; }
+};
+
+struct OwnPicture {
+    gl::Picture picture;
+    GLenum target;
+    const gl::Format& format;
+    int width;
+    int height;
+    Tally tally;
+};
+
+using SharedBuffer = std::shared_ptr<const OwnBuffer>;
+using SharedPicture = std::shared_ptr<const OwnPicture>;
+
+/// One run's transient memory.
+struct Arenas {
+    std::vector<SharedBuffer> buffers;
+    bool leased = false;
+};
+
+/// All of a context's GPU memory. For the GL thread, but for holds().
+class Memory {
+public:
+    int64_t bytes(Purpose purpose) const { return totals_[static_cast<size_t>(purpose)]; }
+
+    /// For Attachment::serial.
+    uint64_t next_serial() { return ++serial_; }
+
+    SharedBuffer allocate(gl::StateGuard& state, int64_t size, std::string_view label, GLenum usage = GL_DYNAMIC_COPY,
+                          Purpose purpose = Purpose::Other);
+
+    /// Makes `picture` a texture of this kind, unless it is one.
+    void ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
+                        int width, int height);
+
+    /// Whether some plan has these weights on the GPU now. Any thread.
+    bool holds(const compile::Weights& weights);
+
+    /// Uploads the weights, unless some plan has. They are packed here if `packed` is empty.
+    SharedBuffer weights(gl::StateGuard& state, const compile::Weights& weights, Bytes packed, std::string_view label);
+
+    /// Arenas of at least these sizes that no other run is using; clear `leased` to give them back. Whole runs follow
+    /// one another in the command stream, so only a paused run keeps others from its arenas.
+    Arenas& lease(gl::StateGuard& state, const std::vector<int64_t>& sizes);
+
+    /// Frees idle arenas that are more than twice as large as `needed`, which is what the largest plan takes.
+    void trim(int64_t needed);
+
+private:
+    std::array<int64_t, 3> totals_{};
+    uint64_t serial_ = 0;
+    std::mutex weights_mutex_;
+    std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const OwnBuffer>> weights_;
+    std::list<Arenas> arenas_;
+};
+
+}  // namespace tp::execute

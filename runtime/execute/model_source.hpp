@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "runtime/compile/plan.hpp"
+
+namespace tp::execute {
+
+/// A model that can be reloaded under its instances. For any thread.
+class ModelSource {
+public:
+    explicit ModelSource(std::shared_ptr<const Model> model);
+
+    std::shared_ptr<const Model> model() const;
+    /// Rises with each reload.
+    uint64_t version() const { return version_; }
+
+    /// The inputs and outputs as first loaded; no reload changes their names, or an input's type or shape.
+    const std::vector<Tensor>& inputs() const { return inputs_; }
+    const std::vector<Tensor>& outputs() const { return outputs_; }
+    const std::vector<StatePair>& state_pairs() const { return state_pairs_; }
+
+    /// Refuses a model that existing bindings would not suit.
+    void reload(std::shared_ptr<const Model> model);
+
+    /// The asset's convention for an input or output.
+    ImageConvention convention(std::string_view name) const;
+
+    /// A plan that some instance still holds, so that a crowd of instances plans once.
+    std::shared_ptr<const compile::Plan> find_plan(const std::shared_ptr<const Model>& model,
+                                                   const compile::Request& request);
+    void share_plan(const std::shared_ptr<const Model>& model, const std::shared_ptr<const compile::Plan>& plan);
+
+private:
+    struct SharedPlan {
+        std::weak_ptr<const Model> model;
+        std::weak_ptr<const compile::Plan> plan;
+    };
+
+    std::vector<Tensor> inputs_;
+    std::vector<Tensor> outputs_;
+    std::vector<StatePair> state_pairs_;
+    mutable std::mutex mutex_;
+    std::shared_ptr<const Model> model_;
+    std::atomic<uint64_t> version_ = 0;
+    std::vector<SharedPlan> plans_;
+};
+
+}  // namespace tp::execute

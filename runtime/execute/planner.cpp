@@ -1,0 +1,190 @@
+#include "runtime/execute/planner.hpp"
+
+#include <algorithm>
+
+#include "runtime/model/error.hpp"
+
+namespace tp::execute {
+namespace {
+
+constexpr size_t kPlansKept = 8;
+
+std::string message_of(const std::exception_ptr& failure) {
+    try {
+        std::rethrow_exception(failure);
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
+/// Gives a lease back when it goes out of scope.
+struct Lease {
+    Arenas& arenas;
+    ~Lease() { arenas.leased = false; }
+};
+
+}  // namespace
+
+Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports)
+    : context_(context),
+      source_(std::move(source)),
+      ports_(ports),
+      tuning_(context.gl().software ? kernels::software_tuning() : kernels::hardware_tuning()),
+      version_(source_->version()),
+      model_(source_->model()),
+      revision_(ports.revision()) {}
+
+void Planner::configure(const compile::Options& options, const kernels::Tuning& tuning) {
+    std::vector<Tensor> pinned;
+    for (const TensorIndex index : options.pinned) pinned.push_back(model_->tensors[index]);
+    ports_.set_pinned(std::move(pinned));
+    options_ = options;
+    tuning_ = tuning;
+}
+
+void Planner::allow_partial_batches() {
+    if (!std::exchange(partial_batches_, true)) invalidate();
+}
+
+void Planner::invalidate() {
+    if (preparing_) preparing_->abandoned = true;
+    if (current_) current_->abandon();
+    if (current_ && !current_->ready()) cache_.remove(current_);
+    preparing_.reset();
+    current_.reset();
+    failure_ = nullptr;
+    falling_back_ = false;
+}
+
+void Planner::notice_changes() {
+    if (version_ != source_->version()) {
+        version_ = source_->version();
+        if (!fallback_) fallback_ = model_;
+        model_ = source_->model();
+        invalidate();
+    }
+    if (revision_ != ports_.revision()) invalidate();
+    revision_ = ports_.revision();
+}
+
+compile::Request Planner::request(const Model& model) const {
+    compile::Request result{
+        .options = options_, .device = {context_.limits(), tuning_}, .partial_batches = partial_batches_};
+    ports_.describe(result);
+    // A reloaded model may number its tensors differently.
+    std::vector<TensorIndex>& pinned = result.options.pinned;
+    for (size_t i = 0; i < pinned.size(); ++i) {
+        const std::string& name = ports_.tensor(ports_.size() - pinned.size() + i).name;
+        if (pinned[i] < model.tensors.size() && model.tensors[pinned[i]].name == name) continue;
+        pinned[i] = std::ranges::find(model.tensors, name, &Tensor::name) - model.tensors.begin();
+        if (pinned[i] == model.tensors.size())
+            fail(Fault::UnknownName, "the reloaded model has no tensor {} to pin", quote(name));
+    }
+    return result;
+}
+
+void Planner::start(bool block) {
+    const std::shared_ptr<const Model>& model = falling_back_ ? fallback_ : model_;
+    compile::Request wanted = request(*model);
+    const auto known = std::ranges::find_if(
+        cache_, [&](const auto& held) { return held->model() == model && held->plan().serves(wanted); });
+    if (known != cache_.end()) {
+        cache_.splice(cache_.begin(), cache_, known);
+        current_ = cache_.front();
+        ports_.watch(&current_->plan());
+        return;
+    }
+    preparing_.reset(new Preparation{source_, model, std::move(wanted)});
+    if (block) return preparing_->run(context_, false);
+    // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
+    ports_.watch_nothing();
+    context_.post([preparation = preparing_, &context = context_] { preparation->run(context, true); });
+}
+
+void Planner::collect() {
+    std::shared_ptr<Preparation> preparation = std::move(preparing_);
+    if (preparation->plan_failure) return failed(preparation->plan_failure);
+    cache_.push_front(std::make_shared<Executable>(context_, std::move(preparation)));
+    if (cache_.size() > kPlansKept) cache_.pop_back();
+}
+
+void Planner::failed(const std::exception_ptr& failure) {
+    cache_.remove(current_);
+    current_.reset();
+    if (fallback_ && !std::exchange(falling_back_, true)) {
+        context_.log_error("the reloaded model cannot run, so the earlier one stays: " + message_of(failure));
+    } else {
+        failure_ = failure;
+        ports_.watch(nullptr);
+    }
+}
+
+Executable* Planner::planned(bool block) {
+    notice_changes();
+    while (!current_) {
+        // A caller that may block tries afresh next time, since memory may have come free.
+        if (failure_) std::rethrow_exception(block ? std::exchange(failure_, nullptr) : failure_);
+        if (!preparing_) {
+            start(block);
+        } else if (preparing_->stage != Preparation::Stage::Planning) {
+            collect();
+        } else if (block) {
+            std::exchange(preparing_, nullptr)->abandoned = true;
+        } else {
+            return nullptr;
+        }
+    }
+    return current_.get();
+}
+
+bool Planner::build_step() {
+    gl::StateGuard state = context_.guard();
+    ports_.fit(state, current_->plan());
+    bool built = false;
+    try {
+        const Lease lease{context_.memory().lease(state, current_->plan().graph.arenas)};
+        current_->attach(lease.arenas);
+        current_->attach(state, ports_.bindings(), false);
+        built = current_->build_step(state);
+    } catch (const std::exception&) {
+        failed(std::current_exception());
+    }
+    // To the driver, a warm-up wrote all that it had bound.
+    state.gl().MemoryBarrier(GL_ALL_BARRIER_BITS);
+    return built;
+}
+
+std::shared_ptr<Executable> Planner::ready(bool block) {
+    while (planned(block) != nullptr && !current_->ready()) {
+        if (!block) return nullptr;
+        current_->abandon();
+        build_step();
+    }
+    if (current_ && fallback_ && !falling_back_) {
+        fallback_.reset();
+        cache_.remove_if([&](const auto& held) { return held->model() != model_; });
+    }
+    return current_;
+}
+
+const Executable* Planner::ready_now() {
+    notice_changes();
+    return current_ && current_->ready() ? current_.get() : nullptr;
+}
+
+Planner::Progress Planner::update() {
+    notice_changes();
+    if (failure_ || !ports_.shapes_known()) return Progress::None;
+    try {
+        if (planned(false) == nullptr || current_->ready() || current_->waiting()) return Progress::None;
+        const bool built = build_step();
+        if (failure_) std::rethrow_exception(failure_);
+        return built ? Progress::Program : Progress::Some;
+    } catch (const std::exception& error) {
+        // A binding that does not fit is for the instance's own calls to report; the host may be about to mend it.
+        if (failure_) context_.log_error(error.what());
+        return Progress::None;
+    }
+}
+
+}  // namespace tp::execute

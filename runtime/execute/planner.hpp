@@ -1,0 +1,68 @@
+#pragma once
+
+#include "runtime/execute/executable.hpp"
+#include "runtime/execute/ports.hpp"
+
+namespace tp::execute {
+
+/// Keeps an instance supplied with an executable for its ports as they now are: from its cache, or by preparing one.
+/// After a reload it tries the new model, and goes back to the last good one if that fails.
+class Planner {
+public:
+    Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports);
+    Planner(const Planner&) = delete;
+    Planner& operator=(const Planner&) = delete;
+    ~Planner() { invalidate(); }
+
+    /// The newest model; an executable may be of an earlier one.
+    const Model& model() const { return *model_; }
+
+    void configure(const compile::Options& options, const kernels::Tuning& tuning);
+    void allow_partial_batches();
+
+    /// One that has a plan, and one that can run. Unless they may block they give null until there is one. They throw
+    /// if there can be none.
+    Executable* planned(bool block);
+    std::shared_ptr<Executable> ready(bool block);
+
+    /// What ready() would give at once, or null.
+    const Executable* ready_now();
+
+    enum class Progress : uint8_t { None, Some, Program };
+
+    /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
+    Progress update();
+
+private:
+    void notice_changes();
+    void invalidate();
+    compile::Request request(const Model& model) const;
+    void start(bool block);
+    void collect();
+    bool build_step();
+    void failed(const std::exception_ptr& failure);
+
+    Context& context_;
+    std::shared_ptr<ModelSource> source_;
+    Ports& ports_;
+    compile::Options options_;
+    kernels::Tuning tuning_;
+    bool partial_batches_ = false;
+
+    uint64_t version_;
+    std::shared_ptr<const Model> model_;
+    /// The last model that got ready, while a newer one has not.
+    std::shared_ptr<const Model> fallback_;
+
+    /// For the ports at `revision_`, at most one of these three is set.
+    uint64_t revision_;
+    std::shared_ptr<Preparation> preparing_;
+    std::shared_ptr<Executable> current_;
+    std::exception_ptr failure_;
+    bool falling_back_ = false;
+
+    /// Most recently used first.
+    std::list<std::shared_ptr<Executable>> cache_;
+};
+
+}  // namespace tp::execute

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "runtime/execute/binding.hpp"
+#include "runtime/execute/context.hpp"
+#include "runtime/execute/model_source.hpp"
+
+namespace tp::execute {
+
+/// A tensor's values in a buffer.
+struct Held {
+    ElementType type = ElementType::Undefined;
+    Shape shape;
+    graph::Attachment place;
+    /// Keeps the buffer alive, if it is ours.
+    SharedBuffer own;
+};
+
+/// An instance's inputs and outputs as the host has set them: shapes, data and bindings. They are numbered inputs
+/// first, then outputs, then pinned intermediates. A call that throws changes nothing.
+class Ports {
+public:
+    enum Roles : uint8_t { kInputs = 1, kOutputs = 2, kAll = 3 };
+
+    Ports(Context& context, const ModelSource& source);
+
+    void set_pinned(std::vector<Tensor> pinned);
+
+    size_t size() const { return slots_.size(); }
+    size_t input_count() const { return input_count_; }
+    size_t find(std::string_view name, Roles roles) const;
+    const Tensor& tensor(size_t port) const { return slots_[port].tensor; }
+    const std::vector<Binding>& bindings() const { return bindings_; }
+
+    /// Rises with each change that could need another plan.
+    uint64_t revision() const { return revision_; }
+
+    /// Refuses an input whose shape is not known yet.
+    const Shape& shape(size_t input) const;
+    bool shapes_known() const;
+    void set_shape(size_t input, std::span<const int64_t> shape);
+
+    void write(size_t input, ElementType type, std::span<const std::byte> bytes);
+    void bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield barriers);
+    void bind_texture(size_t port, const TextureRequest& request, GLbitfield barriers, SharedPicture own = nullptr);
+    void unbind(size_t port);
+
+    void set_transform(size_t input, const Placing& placing);
+    compile::Transform mapping(size_t input) const;
+
+    /// Gives this the other's shapes and a view of its inputs, which stay the other's.
+    void mirror_inputs(const Ports& other);
+
+    /// Fills in the inputs and the outputs' textures.
+    void describe(compile::Request& request) const;
+
+    /// Says whose values count as a change: those that the plan assumed, or with no plan all.
+    void watch(const compile::Plan* plan);
+    void watch_nothing();
+
+    /// Refuses an input that has no data.
+    void require_data() const;
+
+    /// Checks the host's buffers against the plan, and allocates ours.
+    void fit(gl::StateGuard& state, const compile::Plan& plan);
+
+    /// Where a state input is; it is made, and zeroed, on first use.
+    graph::Attachment state_place(gl::StateGuard& state, size_t input);
+
+private:
+    struct Slot {
+        Tensor tensor;
+        /// In a state pair.
+        bool is_state = false;
+        /// An input's shape, once it is known; the shape that an output's own buffer was made for.
+        std::optional<Shape> shape;
+        /// An input was written for its shape.
+        bool has_data = false;
+        /// A small input's bytes, in case they decide a shape, and whether they may have.
+        std::vector<std::byte> copy;
+        bool watched = true;
+    };
+
+    void adopt_shape(size_t input, Shape shape);
+    void forget_data(size_t port);
+    void reserve(gl::StateGuard& state, size_t port, int64_t bytes);
+    Shape shape_for(size_t input, const TextureBinding& texture) const;
+    void feed(size_t input, const TextureBinding& texture);
+    void drop_textures(size_t port);
+    void require_apart(const compile::Plan& plan, size_t output) const;
+
+    Context& context_;
+    size_t input_count_;
+    size_t model_ports_;
+    std::vector<Slot> slots_;
+    std::vector<Binding> bindings_;
+    uint64_t revision_ = 0;
+};
+
+/// Refuses data whose type or size is not the tensor's.
+void require_match(const std::string& name, ElementType type, const Shape& shape, ElementType given, size_t bytes);
+
+}  // namespace tp::execute

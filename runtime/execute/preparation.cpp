@@ -1,0 +1,56 @@
+#include "runtime/execute/preparation.hpp"
+
+#include "runtime/compile/compile.hpp"
+
+namespace tp::execute {
+namespace {
+
+void make_plan(Preparation& self, Context& context, bool pack) {
+    self.plan = self.source->find_plan(self.model, self.request);
+    if (!self.plan) {
+        self.plan = std::make_shared<const compile::Plan>(compile::compile(*self.model, self.request));
+        self.source->share_plan(self.model, self.plan);
+    }
+    for (const compile::Weights& weights : self.plan->weights) {
+        const bool wanted = pack && !self.abandoned && !context.memory().holds(weights);
+        self.packed.push_back(wanted ? kernels::pack(weights.values, weights.layout) : Bytes());
+    }
+}
+
+void compile_programs(Preparation& self, Context& context) {
+    context.enter_shared_context();
+    const graph::Graph& graph = self.plan->graph;
+    for (const graph::Pass& pass : graph.passes) {
+        if (self.abandoned) return;
+        const std::string& source = graph.programs[pass.program];
+        std::shared_ptr<const gl::Program> program = context.programs().find(source);
+        if (!program) {
+            program = context.programs().build(source, pass.label);
+            graph::warm_up_alone(context.gl(), pass, *program);
+            context.programs().add(source, program);
+        }
+        self.programs.push_back(std::move(program));
+    }
+}
+
+}  // namespace
+
+void Preparation::run(Context& context, bool background) noexcept {
+    if (abandoned) return;
+    try {
+        make_plan(*this, context, background);
+    } catch (...) {
+        plan_failure = std::current_exception();
+    }
+    if (!plan_failure && background && context.mode() == PrepareMode::SharedContext) {
+        stage = Stage::Compiling;
+        try {
+            compile_programs(*this, context);
+        } catch (...) {
+            compile_failure = std::current_exception();
+        }
+    }
+    stage = Stage::Done;
+}
+
+}  // namespace tp::execute

@@ -1,0 +1,88 @@
+#include "runtime/execute/schedule.hpp"
+
+#include <algorithm>
+
+namespace tp::execute {
+namespace {
+
+/// Room for the stamps of a few frames in flight.
+constexpr size_t kFramesInFlight = 4;
+
+/// The weight that earlier measurements keep at each new one.
+constexpr double kMemory = 0.7;
+
+/// A measurement counts as at most this many times the prediction: one preemption should not slow many frames.
+constexpr double kLargestSurprise = 2;
+
+double port_bytes(const std::vector<compile::Port>& ports) {
+    int64_t bytes = 0;
+    for (const compile::Port& port : ports) bytes += port.bytes();
+    return static_cast<double>(bytes);
+}
+
+}  // namespace
+
+Costs::Costs(const compile::Plan& plan) {
+    const kernels::Tuning& tuning = plan.request.device.tuning;
+    overhead_ = tuning.dispatch_ns;
+    slice_ = tuning.slice_items;
+    for (const graph::Pass& pass : plan.graph.passes) {
+        int64_t bytes = 0;
+        for (const graph::Use& use : pass.uses) bytes += plan.graph.resources[use.resource].bytes;
+        const double time = static_cast<double>(plan.notes[pass.tag].multiply_adds) / tuning.multiply_adds_per_ns +
+                            static_cast<double>(bytes) / tuning.bytes_per_ns;
+        steps_.push_back({time, static_cast<double>(pass.bands.back().end)});
+    }
+    steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
+    steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});
+}
+
+double Costs::predict(size_t step, int64_t items) const {
+    return overhead_ + steps_[step].time / steps_[step].items * static_cast<double>(items);
+}
+
+int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
+    if (predict(step, ahead) <= time) return ahead;
+    // A slice that is mostly overhead wastes more than it gains.
+    if (time < 4 * overhead_) return 0;
+    const double items = (time - overhead_) * steps_[step].items / steps_[step].time;
+    return static_cast<int64_t>(items) / slice_ * slice_;
+}
+
+void Costs::learn(size_t index, int64_t items, double time) {
+    Step& step = steps_[index];
+    if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
+    const double kept = step.measured ? kMemory : 0;
+    step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}),
+            step.items * kept + static_cast<double>(items), true};
+}
+
+void Costs::begin_frame(const gl::Api& gl) {
+    if (ring_.empty()) {
+        ring_.resize(kFramesInFlight * (steps_.size() + 8));
+        for (Stamp& stamp : ring_) stamp.query = gl::Query(gl);
+    }
+    for (; pending_ > 0; --pending_, oldest_ = (oldest_ + 1) % ring_.size()) {
+        const Stamp& stamp = ring_[oldest_];
+        GLuint available = GL_FALSE;
+        gl.GetQueryObjectuiv(stamp.query.name(), GL_QUERY_RESULT_AVAILABLE, &available);
+        if (!available) break;
+        GLuint64 now = 0;
+        gl.GetQueryObjectui64v(stamp.query.name(), GL_QUERY_RESULT, &now);
+        if (stamp.items > 0 && now > previous_) learn(stamp.step, stamp.items, static_cast<double>(now - previous_));
+        previous_ = now;
+    }
+    overflowed_ = false;
+    issued(gl, 0, 0);
+}
+
+void Costs::issued(const gl::Api& gl, size_t step, int64_t items) {
+    overflowed_ = overflowed_ || pending_ == ring_.size();
+    if (overflowed_) return;
+    Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];
+    stamp.step = step;
+    stamp.items = items;
+    gl.QueryCounter(stamp.query.name(), GL_TIMESTAMP);
+}
+
+}  // namespace tp::execute

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "runtime/compile/plan.hpp"
+#include "runtime/gl/objects.hpp"
+
+namespace tp::execute {
+
+/// What a plan's steps cost on the GPU, in nanoseconds: guessed at first, then learned from timestamps that are polled
+/// and never waited for. The steps are the passes, then taking the inputs, then publishing the outputs; the last two
+/// have one item each.
+class Costs {
+public:
+    explicit Costs(const compile::Plan& plan);
+
+    size_t intake() const { return steps_.size() - 2; }
+    size_t publish() const { return steps_.size() - 1; }
+
+    double predict(size_t step, int64_t items) const;
+
+    /// How many of `ahead` items fit in `time`: all, or a whole number of slices, which may be none.
+    int64_t affordable(size_t step, int64_t ahead, double time) const;
+    int64_t slice() const { return slice_; }
+
+    /// Learns from the timestamps that have arrived, and starts timing a frame's work.
+    void begin_frame(const gl::Api& gl);
+
+    /// Times what was issued since begin_frame() or the last call.
+    void issued(const gl::Api& gl, size_t step, int64_t items);
+
+private:
+    /// Sums that fade, so that long slices count for more than short ones and recent ones for more than old.
+    struct Step {
+        double time = 0;
+        double items = 0;
+        bool measured = false;
+    };
+
+    struct Stamp {
+        gl::Query query;
+        size_t step = 0;
+        /// None for the start of a frame.
+        int64_t items = 0;
+    };
+
+    void learn(size_t step, int64_t items, double time);
+
+    double overhead_;
+    int64_t slice_;
+    std::vector<Step> steps_;
+    std::vector<Stamp> ring_;
+    size_t oldest_ = 0;
+    size_t pending_ = 0;
+    GLuint64 previous_ = 0;
+    /// The ring filled up during this frame, whose later work then goes untimed.
+    bool overflowed_ = false;
+};
+
+}  // namespace tp::execute

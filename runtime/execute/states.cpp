@@ -1,0 +1,143 @@
+#include "runtime/execute/states.hpp"
+
+#include <algorithm>
+
+#include "runtime/model/error.hpp"
+
+namespace tp::execute {
+namespace {
+
+/// A tensor as [outer, rows, row_bytes].
+struct Rows {
+    int64_t outer = 1;
+    int64_t rows = 1;
+    int64_t row_bytes;
+
+    Rows(ElementType type, const Shape& shape, int axis) : row_bytes(element_size(type)) {
+        for (int i = 0; i < static_cast<int>(shape.size()); ++i)
+            (i < axis ? outer : i == axis ? rows : row_bytes) *= shape[i];
+    }
+
+    /// Calls visit(offset in the tensor, offset in a tensor of just those rows, size) for each stretch of the rows.
+    template <typename Visit>
+    void each(int64_t first, int64_t count, Visit visit) const {
+        if (count == rows) return visit(0, 0, outer * rows * row_bytes);
+        for (int64_t i = 0; i < outer; ++i)
+            visit((i * rows + first) * row_bytes, i * count * row_bytes, count * row_bytes);
+    }
+};
+
+}  // namespace
+
+States::States(Context& context, Ports& ports, const std::vector<StatePair>& pairs) : context_(context), ports_(ports) {
+    for (const StatePair& pair : pairs) {
+        pairs_.push_back(
+            {ports.find(pair.input, Ports::kInputs), ports.find(pair.output, Ports::kOutputs), pair.batch_axis});
+    }
+}
+
+graph::Attachment States::place(size_t port) {
+    gl::StateGuard state = context_.guard();
+    return ports_.state_place(state, pair_of(port).input);
+}
+
+States::Pair& States::pair_of(size_t port) {
+    const auto found = std::ranges::find(pairs_, port, &Pair::input);
+    if (found != pairs_.end()) return *found;
+    fail(Fault::InvalidArgument, "the input {} is in no state pair; import the model with --state",
+         quote(ports_.tensor(port).name));
+}
+
+void States::require_rows(const Pair& pair, int64_t first, int64_t rows, std::optional<size_t> bytes) const {
+    const Tensor& tensor = ports_.tensor(pair.input);
+    const Rows layout(tensor.type, ports_.shape(pair.input), pair.axis);
+    if (first + rows > layout.rows) {
+        fail(Fault::Shape, "the state {} has {} rows, so {} from row {} are too many", quote(tensor.name), layout.rows,
+             rows, first);
+    }
+    const int64_t expected = layout.outer * rows * layout.row_bytes;
+    if (bytes && static_cast<int64_t>(*bytes) != expected) {
+        fail(Fault::Shape, "{} rows of the state {} are {} bytes, but {} were given", rows, quote(tensor.name),
+             expected, *bytes);
+    }
+}
+
+template <typename Visit>
+void States::access(Pair& pair, int64_t first, int64_t rows, bool changes, Visit visit) {
+    gl::StateGuard state = context_.guard();
+    const graph::Attachment place = ports_.state_place(state, pair.input);
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    Rows(ports_.tensor(pair.input).type, ports_.shape(pair.input), pair.axis)
+        .each(first, rows,
+              [&](int64_t at, int64_t from, int64_t size) { visit(state, place.name, place.offset + at, from, size); });
+    const int64_t end = std::min(first + rows, static_cast<int64_t>(pair.changed.size()));
+    for (int64_t row = first; changes && row < end; ++row) pair.changed[row] = true;
+}
+
+void States::reset(std::optional<size_t> port, int64_t first, int64_t rows) {
+    const std::span<Pair> pairs = port ? std::span(&pair_of(*port), 1) : std::span(pairs_);
+    for (const Pair& pair : pairs) require_rows(pair, first, rows, std::nullopt);
+    for (Pair& pair : pairs) {
+        access(pair, first, rows, true, [](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t, int64_t size) {
+            gl::zero_buffer(state, buffer, at, size);
+        });
+    }
+}
+
+void States::write(size_t port, int64_t first, int64_t rows, std::span<const std::byte> bytes) {
+    require_rows(pair_of(port), first, rows, bytes.size());
+    access(pair_of(port), first, rows, true,
+           [&](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t from, int64_t size) {
+               gl::write_buffer(state, buffer, at, bytes.subspan(from, size));
+           });
+}
+
+void States::read(size_t port, int64_t first, int64_t rows, std::span<std::byte> bytes) {
+    require_rows(pair_of(port), first, rows, bytes.size());
+    access(pair_of(port), first, rows, false,
+           [&](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t from, int64_t size) {
+               gl::read_buffer(state, buffer, at, bytes.subspan(from, size));
+           });
+}
+
+void States::replaced(size_t port) {
+    for (Pair& pair : pairs_) {
+        if (pair.input == port) pair.changed.assign(pair.changed.size(), true);
+    }
+}
+
+void States::check(const compile::Plan& plan) const {
+    for (const Pair& pair : pairs_) {
+        const compile::Port& input = plan.inputs[pair.input];
+        const compile::Port& output = plan.outputs[pair.output - plan.inputs.size()];
+        if (input.type == output.type && input.bytes() == output.bytes()) continue;
+        fail(Fault::Shape, "the output {} is {} {}, so it cannot become the input {}, which is {} {}",
+             quote(ports_.tensor(pair.output).name), to_string(output.type), to_string(output.shape),
+             quote(ports_.tensor(pair.input).name), to_string(input.type), to_string(input.shape));
+    }
+}
+
+void States::begin_run(const compile::Plan& plan) {
+    for (Pair& pair : pairs_)
+        pair.changed.assign(Rows(plan.inputs[pair.input].type, plan.inputs[pair.input].shape, pair.axis).rows, false);
+}
+
+void States::feed_back(gl::StateGuard& state, const compile::Plan& plan, const std::vector<Binding>& bindings,
+                       int64_t rows) const {
+    if (!pairs_.empty()) state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    for (const Pair& pair : pairs_) {
+        const Rows layout(plan.inputs[pair.input].type, plan.inputs[pair.input].shape, pair.axis);
+        const graph::Attachment from = bindings[pair.output].buffer();
+        const graph::Attachment to = bindings[pair.input].buffer();
+        const auto last = pair.changed.begin() + std::min(rows, layout.rows);
+        for (auto first = std::find(pair.changed.begin(), last, false); first != last;) {
+            const auto end = std::find(first, last, true);
+            layout.each(first - pair.changed.begin(), end - first, [&](int64_t at, int64_t, int64_t size) {
+                gl::copy_buffer(state, from.name, from.offset + at, to.name, to.offset + at, size);
+            });
+            first = std::find(end, last, false);
+        }
+    }
+}
+
+}  // namespace tp::execute

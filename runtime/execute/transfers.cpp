@@ -1,0 +1,89 @@
+#include "runtime/execute/transfers.hpp"
+
+#include <cstring>
+
+#include "runtime/model/error.hpp"
+
+namespace tp::execute {
+namespace {
+
+int64_t row_bytes(const HostImage& image) {
+    return int64_t{image.width} * (image.order == GL_RED ? 1 : image.order == GL_RGB ? 3 : 4);
+}
+
+}  // namespace
+
+bool Readback::request(Context& context, graph::Attachment place, ElementType type, const Shape& shape, uint64_t run) {
+    if (pending_ == ring_.size()) return false;
+    const int64_t bytes = element_count(shape) * element_size(type);
+    gl::StateGuard state = context.guard();
+    // All idle entries are made at once, so that later frames allocate nothing.
+    for (size_t i = pending_; i < ring_.size(); ++i) {
+        Copy& idle = ring_[(oldest_ + i) % ring_.size()];
+        if (!idle.buffer || idle.buffer->buffer.size() < bytes)
+            idle.buffer = context.memory().allocate(state, bytes, "readback", GL_STREAM_READ);
+        idle.shape = shape;
+    }
+    Copy& copy = ring_[(oldest_ + pending_++) % ring_.size()];
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    gl::copy_buffer(state, place.name, place.offset, copy.buffer->buffer.name(), 0, bytes);
+    copy.fence.insert(state.gl());
+    copy.type = type;
+    copy.run = run;
+    return true;
+}
+
+std::optional<uint64_t> Readback::poll(Context& context, const std::string& name, ElementType type,
+                                       std::span<std::byte> bytes) {
+    if (pending_ == 0) return std::nullopt;
+    const Copy& copy = ring_[oldest_];
+    require_match(name, copy.type, copy.shape, type, bytes.size());
+    if (!copy.fence.passed(context.gl())) return std::nullopt;
+    gl::StateGuard state = context.guard();
+    gl::read_buffer(state, copy.buffer->buffer.name(), 0, bytes);
+    oldest_ = (oldest_ + 1) % ring_.size();
+    --pending_;
+    return copy.run;
+}
+
+SharedPicture ImageUpload::texture_for(Context& context, const std::string& name, const HostImage& image) const {
+    const int largest = context.gl().integer(GL_MAX_TEXTURE_SIZE);
+    if (image.width < 1 || image.height < 1 || image.width > largest || image.height > largest) {
+        fail(Fault::Shape, "the picture for {} is {} by {}, but each side must be from 1 to {}", quote(name),
+             image.width, image.height, largest);
+    }
+    if (image.row_pitch != 0 && image.row_pitch < row_bytes(image) && image.row_pitch > -row_bytes(image)) {
+        fail(Fault::InvalidArgument, "the row pitch for {} is {}, but a row takes {} bytes", quote(name),
+             image.row_pitch, row_bytes(image));
+    }
+    gl::StateGuard state = context.guard();
+    SharedPicture texture = texture_;
+    context.memory().ensure_picture(state, texture, GL_TEXTURE_2D,
+                                    *gl::find_format(image.order == GL_RED ? GL_R8 : GL_RGBA8), image.width,
+                                    image.height);
+    return texture;
+}
+
+void ImageUpload::upload(Context& context, const HostImage& image, SharedPicture texture) {
+    texture_ = std::move(texture);
+    const int64_t row = row_bytes(image);
+    const int64_t size = row * image.height;
+    const gl::Api& gl = context.gl();
+    gl::StateGuard state = context.guard();
+    for (SharedBuffer& buffer : ring_) {
+        if (!buffer || buffer->buffer.size() < size)
+            buffer = context.memory().allocate(state, size, "upload", GL_STREAM_DRAW);
+    }
+    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, ring_[next_++ % ring_.size()]->buffer.name());
+    auto* mapped = static_cast<std::byte*>(
+        gl.MapBufferRange(GL_PIXEL_UNPACK_BUFFER, 0, size, GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT));
+    if (mapped == nullptr) throw gl::OutOfMemory("the driver could not map a buffer for a picture");
+    const int64_t pitch = image.row_pitch != 0 ? image.row_pitch : row;
+    for (int64_t y = 0; y < image.height; ++y) std::memcpy(mapped + y * row, image.pixels + y * pitch, row);
+    gl.UnmapBuffer(GL_PIXEL_UNPACK_BUFFER);
+    state.unpack_tightly();
+    state.bind_texture(0, GL_TEXTURE_2D, texture_->picture.name());
+    gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, image.order, GL_UNSIGNED_BYTE, nullptr);
+}
+
+}  // namespace tp::execute

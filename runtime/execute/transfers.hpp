@@ -1,0 +1,55 @@
+#pragma once
+
+#include "runtime/execute/ports.hpp"
+
+// Copies between the host's memory and the GPU that wait for nothing.
+namespace tp::execute {
+
+/// A fenced ring of copies of one tensor on their way to the host.
+class Readback {
+public:
+    /// False if the ring is full.
+    bool request(Context& context, graph::Attachment place, ElementType type, const Shape& shape, uint64_t run);
+
+    /// The number of the oldest copy's run, once it has arrived.
+    std::optional<uint64_t> poll(Context& context, const std::string& name, ElementType type,
+                                 std::span<std::byte> bytes);
+
+private:
+    struct Copy {
+        SharedBuffer buffer;
+        gl::Fence fence;
+        ElementType type = ElementType::Undefined;
+        Shape shape;
+        uint64_t run = 0;
+    };
+
+    std::array<Copy, 4> ring_;
+    size_t oldest_ = 0;
+    size_t pending_ = 0;
+};
+
+struct HostImage {
+    /// GL_BGRA, GL_RGBA, GL_RGB or GL_RED, a byte for each component.
+    GLenum order = GL_BGRA;
+    const std::byte* pixels = nullptr;
+    int width = 0;
+    int height = 0;
+    /// 0 for tight rows.
+    int64_t row_pitch = 0;
+};
+
+/// Uploads pictures through a ring of pixel buffers, each of which the driver may replace rather than wait for.
+class ImageUpload {
+public:
+    /// A texture for the image: the last one, if that suits it.
+    SharedPicture texture_for(Context& context, const std::string& name, const HostImage& image) const;
+    void upload(Context& context, const HostImage& image, SharedPicture texture);
+
+private:
+    SharedPicture texture_;
+    std::array<SharedBuffer, 3> ring_;
+    size_t next_ = 0;
+};
+
+}  // namespace tp::execute
