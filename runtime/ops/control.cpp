@@ -74,6 +74,7 @@ Value branch(Call& c) {
         try {
             return set_outputs(c, both_branches(c));
         } catch (const Error& error) {
+            if (origin == Origin::Data && error.fault() == Fault::MissingInput) throw;
             // Otherwise the condition decides a shape, and a small input may do that.
             if (origin == Origin::Data) {
                 fail(

@@ -84,7 +84,14 @@ public:
         bias_ = given(3, "the tensor B", {directions_, 2 * width_});
         if (c.has_input(4)) require_shape("the list of sequence lengths", c.indices(4), {x.shape[1]});
         const Value columns = reshape(builder_, weights, {directions_ * width_, x.shape[2]});
-        projected_ = builder_.matmul(x, transpose(builder_, columns, {1, 0}));
+        const Value product = builder_.matmul(x, transpose(builder_, columns, {1, 0}));
+        const int64_t merged = c.flag("linear_before_reset") ? width_ - hidden_ : width_;
+        const Value offsets = builder_.map({directions_ * width_}, [&](const Coords& at) {
+            const Index unit = at[0] % width_;
+            const Expr own = load(bias_, {at[0] / width_, unit});
+            return select(at_least(unit, merged), own, own + load(bias_, {at[0] / width_, unit + width_}));
+        });
+        projected_ = builder_.elementwise({product, offsets}, [](const std::vector<Expr>& e) { return e[0] + e[1]; });
     }
 
     /// An input as reals, or zeros if it is omitted.
@@ -105,17 +112,18 @@ public:
         return section(builder_, recurrent_, 2, first * hidden_, count * hidden_);
     }
 
-    /// A gate's part of a product with weights(first, ...), with R's bias.
+    /// A gate's part of a product with weights(first, ...).
     Expr from_state(const Value& product, int gate, const Coords& at, int first = 0) const {
-        return load(product, {at[0], at[1], at[2] + (gate - first) * hidden_}) +
-               load(bias_, {at[0], at[2] + gate * hidden_ + width_});
+        return load(product, {at[0], at[1], at[2] + (gate - first) * hidden_});
     }
 
-    /// A gate's part of this step's projected input, with W's bias.
+    /// A gate's part of this step's projected input, with both biases, but for any reset_bias().
     Expr from_input(int gate, const Coords& at) const {
-        const Index unit = at[2] + gate * hidden_;
-        return load(projected_, {directed(now_, at), at[1], at[0] * width_ + unit}) + load(bias_, {at[0], unit});
+        return load(projected_, {directed(now_, at), at[1], at[0] * width_ + at[2] + gate * hidden_});
     }
+
+    /// R's bias for the last gate, which stays apart with 'linear_before_reset'.
+    Expr reset_bias(const Coords& at) const { return load(bias_, {at[0], at[2] + 2 * width_ - hidden_}); }
 
     Expr activation(size_t which, const Expr& x, const Coords& at) const {
         const auto in_direction = [&](int64_t direction) {
@@ -220,8 +228,9 @@ Value gru(Call& c) {
         const auto reset = [&](const Coords& at) { return gate(kReset, at) * load(h, at); };
         const Value second = reset_last ? product : c.builder.matmul(r.map(reset), candidate_weights);
         return r.advanced(h, [&](const Coords& at) {
-            const Expr recalled = reset_last ? gate(kReset, at) * r.from_state(product, kCandidate, at)
-                                             : r.from_state(second, kCandidate, at, kCandidate);
+            const Expr recalled = reset_last
+                                      ? gate(kReset, at) * (r.from_state(product, kCandidate, at) + r.reset_bias(at))
+                                      : r.from_state(second, kCandidate, at, kCandidate);
             const Expr kept = gate(kUpdate, at);
             return (1 - kept) * r.gate(1, r.from_input(kCandidate, at) + recalled, at) + kept * load(h, at);
         });
