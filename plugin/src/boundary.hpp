@@ -21,10 +21,11 @@ struct tp_context {
     std::thread::id gl_thread = std::this_thread::get_id();
     tp::execute::Context runtime;
 
-    /// Guards `models` and `last_id`. Ids are never used twice, which is how a stale handle shows.
+    /// Guards `models`, `operators` and `last_id`. Ids are never used twice, which is how a stale handle shows.
     std::mutex mutex;
     uint64_t last_id = 0;
     std::unordered_map<uint64_t, std::shared_ptr<tp::execute::ModelSource>> models;
+    std::vector<std::shared_ptr<const tp::CustomOperator>> operators;
     /// In order of age, which is the order in which they are prepared.
     std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
 };

@@ -1,6 +1,7 @@
 #include "plugin/src/boundary.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/ops/custom.hpp"
 #include "runtime/ops/support.hpp"
 
 using namespace tp;
@@ -12,13 +13,15 @@ const std::vector<Tensor>& ports(const execute::ModelSource& source, tp_role rol
     return checked_enum<tp_role>(role, TP_OUTPUT, "role") == TP_INPUT ? source.inputs() : source.outputs();
 }
 
-std::shared_ptr<const Model> read_model(const tp_model_desc* given) {
+std::shared_ptr<const Model> read_model(tp_context& context, const tp_model_desc* given) {
     const tp_model_desc desc = read_struct(given, "desc");
-    auto model = std::make_shared<const Model>(
+    auto model = std::make_shared<Model>(
         desc.path != nullptr
             ? asset::load(path_from_utf8(desc.path))
             : asset::decode(Bytes::copy_of(required(desc.data, "desc->path or desc->data"), desc.data_size)));
     ops::require_supported(*model);
+    const std::lock_guard lock(context.mutex);
+    ops::attach_custom_operators(*model, context.operators);
     return model;
 }
 
@@ -28,7 +31,7 @@ tp_status tp_model_load(tp_context* context, const tp_model_desc* desc, tp_model
     return guarded(context, error, [&] {
         *required(model, "model") = {};
         required(context, "context");
-        auto loaded = std::make_shared<execute::ModelSource>(read_model(desc));
+        auto loaded = std::make_shared<execute::ModelSource>(read_model(*context, desc));
         const std::lock_guard lock(context->mutex);
         context->models.emplace(++context->last_id, std::move(loaded));
         *model = {context, context->last_id};
@@ -36,7 +39,7 @@ tp_status tp_model_load(tp_context* context, const tp_model_desc* desc, tp_model
 }
 
 tp_status tp_model_reload(tp_model model, const tp_model_desc* desc, tp_error* error) {
-    return guarded(model.context, error, [&] { resolve(model)->reload(read_model(desc)); });
+    return guarded(model.context, error, [&] { resolve(model)->reload(read_model(*model.context, desc)); });
 }
 
 void tp_model_destroy(tp_model model) {

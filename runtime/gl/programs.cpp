@@ -45,7 +45,7 @@ bool Program::finish_linking() {
     return linked;
 }
 
-void Program::compile(const std::string& source) {
+void Program::compile(const std::string& source, std::string_view purpose) {
     const GLuint shader = gl_.CreateShader(GL_COMPUTE_SHADER);
     const char* text = source.c_str();
     gl_.ShaderSource(shader, 1, &text, nullptr);
@@ -63,8 +63,8 @@ void Program::compile(const std::string& source) {
     gl_.DetachShader(name_, shader);
     gl_.DeleteShader(shader);
     if (!linked)
-        throw Error("the driver (" + gl_.renderer + ") could not compile a shader: " + shader_log.data() +
-                    link_log.data());
+        throw Error(fmt::format("the driver ({}) could not compile the shader of {}: {}{}", gl_.renderer, purpose,
+                                shader_log.data(), link_log.data()));
 }
 
 std::vector<std::byte> Program::save() const {
@@ -107,7 +107,7 @@ std::shared_ptr<const Program> ProgramCache::build(const std::string& source, st
     if (store_ != nullptr && program->load(store_->load(key))) {
         ++loaded_;
     } else {
-        program->compile(source);
+        program->compile(source, name);
         ++compiled_;
         std::vector<std::byte> saved = store_ != nullptr ? program->save() : std::vector<std::byte>{};
         if (!saved.empty()) store_->store(key, std::move(saved));

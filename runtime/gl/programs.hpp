@@ -20,7 +20,7 @@ public:
     ~Program();
 
     /// Throws with the driver's log.
-    void compile(const std::string& source);
+    void compile(const std::string& source, std::string_view purpose);
 
     /// What load() takes: a checksum, the driver's format and its binary. Empty if the driver gives none.
     std::vector<std::byte> save() const;
