@@ -1,5 +1,5 @@
 /* For tools and tests: look inside an instance, and change how it is planned. Games need only tensorpass.h, whose rules
- * hold here too. All functions are for the GL thread. */
+ * hold here too. Functions that take an instance are for the GL thread, the others for any one thread at a time. */
 #ifndef TENSORPASS_INSPECT_H
 #define TENSORPASS_INSPECT_H
 
@@ -46,6 +46,160 @@ TP_API tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_opt
  * with text that lives until it returns. Compiles nothing, unless times are asked for. */
 TP_API tp_status tp_inspect_report(tp_instance instance, uint32_t flags, void (*sink)(void* user, const char* text),
                                    void* user, tp_error* error);
+
+/* ---- A model as plain data ---- */
+
+typedef struct tp_array {
+    int32_t type; /* ONNX's number: a tp_type, unless the type cannot run. */
+    int32_t rank; /* -1 if unknown. */
+    int64_t dims[TP_MAX_RANK];
+    const void* data; /* NULL if the values are not known. */
+} tp_array;
+
+typedef struct tp_indices {
+    const uint32_t* data;
+    uint32_t count;
+} tp_indices;
+
+typedef enum tp_tensor_kind {
+    TP_KIND_INPUT = 0,
+    TP_KIND_OUTPUT = 1,
+    TP_KIND_INTERMEDIATE = 2,
+    TP_KIND_INITIALIZER = 3,
+    TP_KIND_EMPTY = 4 /* An optional input or output that is left out. */
+} tp_tensor_kind;
+
+typedef struct tp_tensor_view {
+    const char* name;
+    tp_tensor_kind kind;
+    tp_layout layout;
+    tp_array array; /* As declared; an initializer has its values. */
+    const char* type_name;
+    const char* symbols[TP_MAX_RANK];
+    const char* quantisation; /* In words, or "". */
+    uint64_t offset;          /* An initializer's place in the blob. */
+    uint64_t bytes;
+} tp_tensor_view;
+
+typedef struct tp_attribute_view {
+    const char* name;
+    const char* type;  /* "int", "floats", "graph" and so on. */
+    const char* value; /* Numbers and strings, as text that loses nothing. */
+    tp_indices tensors;
+    tp_indices graphs;
+} tp_attribute_view;
+
+typedef struct tp_operator_view {
+    const char* name;
+    const char* type;
+    const char* domain;
+    int64_t version;
+    const char* unsupported; /* Why it cannot run, or "". */
+    tp_indices inputs;
+    tp_indices outputs;
+    const tp_attribute_view* attributes;
+    uint32_t attribute_count;
+} tp_operator_view;
+
+typedef struct tp_graph_view {
+    const char* name;
+    tp_indices inputs;
+    tp_indices outputs;
+    uint32_t first_operator;
+    uint32_t operator_count;
+} tp_graph_view;
+
+/* All graphs share the tables. The main graph and its operators come first. */
+typedef struct tp_model_view {
+    const tp_tensor_view* tensors;
+    const tp_operator_view* operators;
+    const tp_graph_view* graphs;
+    uint32_t tensor_count;
+    uint32_t operator_count;
+    uint32_t graph_count;
+    const char* unsupported; /* Why the model cannot run, or "". */
+} tp_model_view;
+
+/* Opens any valid asset, even one that tp_model_load refuses. You own the view and all it points to. Blocks. */
+TP_API tp_status tp_inspect_open(const tp_model_desc* desc, const tp_model_view** view, tp_error* error);
+
+/* The same for the model that an instance runs. The view may outlive the instance and its context. */
+TP_API tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_error* error);
+
+TP_API void tp_inspect_free_model(const tp_model_view* view);
+
+/* ---- A plan as plain data ---- */
+
+typedef struct tp_pass_view {
+    const char* label;
+    const char* kernel;
+    const char* variant;
+    const char* glsl;
+    const char* barrier; /* The kinds of access that wait before it, or "". */
+    tp_indices operators;
+    tp_indices reads; /* Of the resources. */
+    tp_indices writes;
+    int64_t invocations;
+    int64_t multiply_adds;
+    double milliseconds; /* Negative unless times were asked for. */
+} tp_pass_view;
+
+typedef struct tp_resource_view {
+    const char* label;
+    const char* tensor; /* The name of the model's tensor that it holds, or NULL. */
+    int64_t bytes;
+    int64_t offset;
+    int32_t arena; /* -1 for inputs, outputs and weights. */
+    int32_t first_pass;
+    int32_t last_pass;
+} tp_resource_view;
+
+typedef struct tp_plan_view {
+    const tp_pass_view* passes;
+    const tp_resource_view* resources;
+    const tp_array* inputs; /* What it was planned for; with values where those decided a shape. */
+    uint32_t pass_count;
+    uint32_t resource_count;
+    uint32_t input_count;
+} tp_plan_view;
+
+/* Needs a plan, as tp_instance_get_tensor does. `flags` may be TP_REPORT_TIMES. You own the view. */
+TP_API tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error);
+
+TP_API void tp_inspect_free_plan(const tp_plan_view* view);
+
+/* ---- Looking at an instance without disturbing it ---- */
+
+/* Makes another instance of the same model, to pin, time and step; you own it. Its runs leave the source's outputs and
+ * state alone. It never blocks for a plan, and tp_context_update does nothing for it. */
+TP_API tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_error* error);
+
+/* Points the mirror at the source's present shapes, inputs and state, and does a frame's share of preparing it. Call it
+ * in each frame until it stops giving TP_NOT_READY, and start the run in that frame. TP_ERROR_STALE_HANDLE means that
+ * the source is gone, or now runs another model than `model`. */
+TP_API tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error);
+
+/* As tp_instance_advance, but by one pass. `done` gets the number of passes that the run has behind it. */
+TP_API tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error);
+
+/* Copies out the tensor in a resource, row-major, as the last step left it. Blocks. */
+TP_API tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, size_t bytes, tp_error* error);
+
+/* ---- The CPU evaluator ---- */
+
+typedef struct tp_reference tp_reference;
+
+/* Takes one array for each input of the main graph; those without values serve to find shapes. You own the reference.
+ * Blocks. */
+TP_API tp_status tp_reference_create(const tp_model_view* model, const tp_array* inputs, uint32_t input_count,
+                                     tp_reference** reference, tp_error* error);
+
+/* The true type and shape of a tensor, and its values if `compute` is nonzero; they live as long as the reference.
+ * The rank is -1 for a tensor that the main graph does not hold. Blocks. */
+TP_API tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute, tp_array* array,
+                                  tp_error* error);
+
+TP_API void tp_reference_destroy(tp_reference* reference);
 
 #ifdef __cplusplus
 }

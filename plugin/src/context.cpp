@@ -65,6 +65,7 @@ void update(tp_context& context) {
     using Progress = execute::Planner::Progress;
     const auto deadline = std::chrono::steady_clock::now() + kUpdateTime;
     for (const auto& entry : context.instances) {
+        if (entry.second->is_bystander()) continue;
         for (Progress progress = Progress::Some; progress != Progress::None;) {
             progress = entry.second->planner().update();
             if (progress == Progress::Program ||

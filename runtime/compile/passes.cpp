@@ -71,6 +71,7 @@ private:
                          to_string(placement.layout)),
              stored_bytes(definition.value, placement),
              work_.folded[id] || placement.storage != kernels::Storage::Padded});
+        plan_.contents.push_back({entry->second, definition.name, definition.value, placement});
         if (work_.folded[id]) {
             const Array& values = evaluator_.evaluate(id);
             plan_.weights.push_back({entry->second, values, placement.layout, weights_key(values, placement.layout)});

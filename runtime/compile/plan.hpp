@@ -49,6 +49,15 @@ struct PassNote {
     int64_t multiply_adds = 0;
 };
 
+/// The value that a resource holds, for tools that read it.
+struct Content {
+    graph::ResourceId resource = 0;
+    /// The model's, if it has one.
+    std::string name;
+    ir::Value value;
+    kernels::Placement placement;
+};
+
 /// A model for one request, as plain data: no GL object is needed to make or print one.
 struct Plan {
     Request request;
@@ -58,6 +67,7 @@ struct Plan {
     std::vector<Port> outputs;
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
+    std::vector<Content> contents;
     /// By rising rows, if the request asks for them.
     std::vector<RowLimits> row_limits;
     /// The primitives that the passes came from, as text.

@@ -44,6 +44,9 @@ public:
     /// Makes this a bystander to `other`, an instance of the same model: its runs read the other's inputs and state as
     /// they are now, and change neither.
     void mirror_inputs(const Instance& other);
+    /// A bystander never blocks for a plan, and is prepared only when its owner asks, since its view may be stale.
+    bool is_bystander() const { return bystander_; }
+    bool blocks() const { return context_.mode() == PrepareMode::Blocking && !bystander_; }
 
     /// While false, nothing that the host has unbound will be used again.
     bool outdated();
@@ -59,7 +62,6 @@ public:
     const Run::Spent& spent() const { return spent_; }
 
 private:
-    bool blocks() const { return context_.mode() == PrepareMode::Blocking; }
     void require_capacity(int64_t rows) const;
     bool load_run(bool block);
     void after_run();

@@ -48,6 +48,10 @@ void Ports::set_pinned(std::vector<Tensor> pinned) {
 }
 
 size_t Ports::find(std::string_view name, Roles roles) const {
+    // A pinned input is read through its copy, which has the same name.
+    for (size_t i = model_ports_; (roles & kOutputs) && i < slots_.size(); ++i) {
+        if (slots_[i].tensor.name == name) return i;
+    }
     const size_t first = roles & kInputs ? 0 : input_count_;
     const size_t end = roles & kOutputs ? slots_.size() : input_count_;
     for (size_t i = first; i < end; ++i) {

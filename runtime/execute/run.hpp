@@ -22,6 +22,8 @@ public:
     void unload();
 
     bool paused() const { return arenas_ != nullptr; }
+    /// Of the paused run.
+    Executable& executable() const { return *executable_; }
     bool uses(const Executable* executable) const { return executable_.get() == executable; }
     uint64_t finished_runs() const { return finished_; }
     float progress() const;

@@ -46,6 +46,7 @@ public:
 
     void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
     void attach_arena(size_t arena, const Attachment& attachment) { arenas_[arena] = attachment; }
+    Attachment locate(ResourceId resource) const;
 
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
@@ -66,7 +67,6 @@ private:
         Attachment target;
     };
 
-    Attachment locate(ResourceId resource) const;
     void bind(gl::StateGuard& state, const Use& use, const Window& window);
     void dispatch(gl::StateGuard& state, const Pass& pass, const Band& band, int64_t first, int64_t end);
 

@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include "plugin/src/inspect.hpp"
+#include "runtime/asset/asset.hpp"
+#include "runtime/ops/support.hpp"
+
+using namespace tp;
+using namespace tp::plugin;
+
+namespace {
+
+std::string quantisation_text(const Quantisation& quantisation) {
+    const std::string range = fmt::format("real range {:g} to {:g}", quantisation.real_min, quantisation.real_max);
+    switch (quantisation.kind) {
+        case Quantisation::Kind::None: return "";
+        case Quantisation::Kind::PerTensor:
+            return fmt::format("per tensor: scale {}, zero point {}, {}", fmt::join(quantisation.scales, ""),
+                               fmt::join(quantisation.zero_points, ""), range);
+        case Quantisation::Kind::PerChannel:
+            return fmt::format("per channel: {} scales on axis {}, {}", quantisation.scales.size(), quantisation.axis,
+                               range);
+        default:
+            return fmt::format("per block of {} on axis {}, {}", quantisation.block_size, quantisation.axis, range);
+    }
+}
+
+struct AttributeParts {
+    std::vector<std::string> words;
+    std::vector<uint32_t> tensors;
+    std::vector<uint32_t> graphs;
+
+    void operator()(int64_t value) { words.push_back(fmt::to_string(value)); }
+    void operator()(float value) { words.push_back(fmt::to_string(value)); }
+    void operator()(const std::string& value) { words.push_back(printable(value)); }
+    void operator()(TensorRef value) { tensors.push_back(value.index); }
+    void operator()(GraphRef value) { graphs.push_back(value.index); }
+    template <typename T>
+    void operator()(const std::vector<T>& values) {
+        for (const T& value : values) (*this)(value);
+    }
+};
+
+class ModelView : public tp_model_view {
+public:
+    explicit ModelView(std::shared_ptr<const Model> given) : tp_model_view{}, model(std::move(given)) {
+        for (const ops::Refusal& refusal : ops::find_unsupported(*model)) {
+            std::string& reasons = reasons_[refusal.op];
+            reasons += (reasons.empty() ? "" : "; ") + refusal.reason;
+        }
+        unsupported = "";
+        try {
+            if (!reasons_.empty()) ops::require_supported(*model);
+        } catch (const Error& error) {
+            unsupported = store_.keep(error.what());
+        }
+        for (const Tensor& tensor : model->tensors) add(tensor);
+        for (const Graph& graph : model->graphs) {
+            graphs_.push_back({graph.name.c_str(), ViewStore::indices_of(graph.inputs),
+                               ViewStore::indices_of(graph.outputs), static_cast<uint32_t>(operators_.size()),
+                               static_cast<uint32_t>(graph.operators.size())});
+            for (const Operator& op : graph.operators) add(op);
+        }
+        tensors = tensors_.data();
+        operators = operators_.data();
+        graphs = graphs_.data();
+        tensor_count = tensors_.size();
+        operator_count = operators_.size();
+        graph_count = graphs_.size();
+    }
+
+    const std::shared_ptr<const Model> model;
+
+private:
+    void add(const Tensor& tensor) {
+        tp_tensor_view view{.name = tensor.name.c_str(),
+                            .kind = static_cast<tp_tensor_kind>(tensor.kind),
+                            .layout = static_cast<tp_layout>(tensor.layout),
+                            .array = {static_cast<int32_t>(tensor.type),
+                                      tensor.shape ? static_cast<int32_t>(tensor.shape->size()) : -1},
+                            .type_name = store_.keep(to_string(tensor.type)),
+                            .quantisation = store_.keep(quantisation_text(tensor.quantisation))};
+        std::ranges::fill(view.symbols, "");
+        for (int axis = 0; axis < view.array.rank; ++axis) {
+            view.array.dims[axis] = (*tensor.shape)[axis].size;
+            view.symbols[axis] = (*tensor.shape)[axis].symbol.c_str();
+        }
+        if (tensor.kind == TensorKind::Initializer) {
+            view.array.data = model->blob.data() + tensor.offset;
+            view.offset = tensor.offset;
+            view.bytes = tensor.size;
+        }
+        tensors_.push_back(view);
+    }
+
+    void add(const Operator& op) {
+        constexpr std::array kTypes{"int",  "float",  "string",  "tensor",  "graph",
+                                    "ints", "floats", "strings", "tensors", "graphs"};
+        static_assert(kTypes.size() == std::variant_size_v<AttributeValue>);
+        std::vector<tp_attribute_view>& attributes = attributes_.emplace_back();
+        for (const Attribute& attribute : op.attributes) {
+            AttributeParts parts;
+            std::visit(parts, attribute.value);
+            attributes.push_back({attribute.name.c_str(), kTypes[attribute.value.index()],
+                                  store_.keep(fmt::format("{}", fmt::join(parts.words, ", "))),
+                                  store_.keep(std::move(parts.tensors)), store_.keep(std::move(parts.graphs))});
+        }
+        const auto reason = reasons_.find(&op);
+        operators_.push_back({op.name.c_str(), op.type.c_str(), op.domain.c_str(), op.version,
+                              reason == reasons_.end() ? "" : reason->second.c_str(), ViewStore::indices_of(op.inputs),
+                              ViewStore::indices_of(op.outputs), attributes.data(),
+                              static_cast<uint32_t>(attributes.size())});
+    }
+
+    ViewStore store_;
+    std::map<const Operator*, std::string> reasons_;
+    std::vector<tp_tensor_view> tensors_;
+    std::vector<tp_operator_view> operators_;
+    std::vector<tp_graph_view> graphs_;
+    std::deque<std::vector<tp_attribute_view>> attributes_;
+};
+
+}  // namespace
+
+const std::shared_ptr<const Model>& tp::plugin::model_of(const tp_model_view* view) {
+    return static_cast<const ModelView*>(required(view, "model"))->model;
+}
+
+tp_status tp_inspect_open(const tp_model_desc* desc, const tp_model_view** view, tp_error* error) {
+    return guarded(nullptr, error, [&] {
+        *required(view, "view") = nullptr;
+        const tp_model_desc given = read_struct(desc, "desc");
+        *view = new ModelView(std::make_shared<const Model>(
+            given.path != nullptr
+                ? asset::load(path_from_utf8(given.path))
+                : asset::decode(Bytes::copy_of(required(given.data, "desc->path or desc->data"), given.data_size))));
+    });
+}
+
+tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_error* error) {
+    return with_instance(instance, error, [&](execute::Instance& self) {
+        *required(view, "view") = nullptr;
+        *view = new ModelView(self.source()->model());
+    });
+}
+
+void tp_inspect_free_model(const tp_model_view* view) {
+    delete static_cast<const ModelView*>(view);
+}

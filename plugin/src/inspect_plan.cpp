@@ -1,0 +1,167 @@
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "plugin/src/inspect.hpp"
+
+using namespace tp;
+using namespace tp::plugin;
+using execute::Instance;
+
+namespace {
+
+constexpr std::chrono::milliseconds kShareOfFrame{2};
+
+std::string barrier_text(uint32_t bits) {
+    std::vector<const char*> names;
+    for (const auto& [access, name] : {std::pair(graph::Access::StorageRead, "storage"),
+                                       {graph::Access::Texture, "texture"},
+                                       {graph::Access::Image, "image"},
+                                       {graph::Access::Uniform, "uniform"}}) {
+        if (bits & graph::barrier_bit(access)) names.push_back(name);
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
+class PlanView : public tp_plan_view {
+public:
+    PlanView(const Model& model, const compile::Plan& plan, const std::vector<double>& times) : tp_plan_view{} {
+        std::vector<const char*> programs;
+        for (const std::string& source : plan.graph.programs) programs.push_back(store_.keep(source));
+        for (const graph::Pass& pass : plan.graph.passes) {
+            const compile::PassNote& note = plan.notes[pass.tag];
+            std::vector<uint32_t> reads;
+            std::vector<uint32_t> writes;
+            for (const graph::Use& use : pass.uses)
+                (graph::writes(use.access) ? writes : reads).push_back(use.resource);
+            passes_.push_back({store_.keep(pass.label), store_.keep(note.kernel), store_.keep(note.variant),
+                               programs[pass.program], store_.keep(barrier_text(pass.barrier)),
+                               store_.keep(std::vector<uint32_t>(note.operators.begin(), note.operators.end())),
+                               store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.bands.back().end,
+                               note.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
+        }
+        for (const graph::Resource& resource : plan.graph.resources) {
+            resources_.push_back({store_.keep(resource.label), nullptr, resource.bytes, resource.offset, resource.arena,
+                                  resource.first_pass, resource.last_pass});
+        }
+        for (const compile::Content& content : plan.contents) {
+            if (content.name.empty() || content.placement.storage == kernels::Storage::Texture) continue;
+            resources_[content.resource].tensor = store_.keep(content.name);
+        }
+        for (size_t i = 0; i < model.main().outputs.size(); ++i) {
+            const std::optional<graph::ResourceId>& resource = plan.outputs[i].resource;
+            if (resource) resources_[*resource].tensor = store_.keep(model.tensors[model.main().outputs[i]].name);
+        }
+        for (const compile::Port& port : plan.inputs) {
+            const Bytes& values = assumed_.emplace_back(port.assumed ? port.assumed->bytes : Bytes());
+            inputs_.push_back(array_of(port.type, port.shape, values.data()));
+        }
+        static_cast<tp_plan_view&>(*this) = {passes_.data(),
+                                             resources_.data(),
+                                             inputs_.data(),
+                                             static_cast<uint32_t>(passes_.size()),
+                                             static_cast<uint32_t>(resources_.size()),
+                                             static_cast<uint32_t>(inputs_.size())};
+    }
+
+private:
+    ViewStore store_;
+    std::vector<tp_pass_view> passes_;
+    std::vector<tp_resource_view> resources_;
+    std::vector<tp_array> inputs_;
+    std::vector<Bytes> assumed_;
+};
+
+/// The inverse of kernels::pack().
+void unpack(const compile::Content& content, std::span<const std::byte> stored, std::span<std::byte> plain) {
+    const Shape& shape = content.value.shape;
+    const kernels::Layout& layout = content.placement.layout;
+    const Shape stored_strides = contiguous_strides(kernels::stored_shape(shape, layout));
+    Shape strides = stored_strides;
+    for (size_t i = 0; i < layout.order.size(); ++i) strides[layout.order[i]] = stored_strides[i];
+    const size_t size = element_size(content.value.type);
+    for (size_t element = 0; element * size < plain.size(); ++element) {
+        size_t position = 0;
+        for (size_t axis = shape.size(), rest = element; axis-- > 0; rest /= shape[axis])
+            position += rest % shape[axis] * strides[axis];
+        std::memcpy(&plain[element * size], &stored[position * size], size);
+    }
+}
+
+}  // namespace
+
+tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        *required(view, "view") = nullptr;
+        const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
+        const execute::Executable* planned = self.planner().planned(self.blocks());
+        if (planned != nullptr) *view = new PlanView(*planned->model(), planned->plan(), times);
+        return planned != nullptr;
+    });
+}
+
+void tp_inspect_free_plan(const tp_plan_view* view) {
+    delete static_cast<const PlanView*>(view);
+}
+
+tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_error* error) {
+    return with_instance(source, error, [&](Instance& self) {
+        *required(mirror, "mirror") = {};
+        tp_context& context = *source.context;
+        auto created = std::make_unique<Instance>(context.runtime, self.source());
+        created->mirror_inputs(self);
+        const std::lock_guard lock(context.mutex);
+        context.instances.emplace(++context.last_id, std::move(created));
+        *mirror = {&context, context.last_id};
+    });
+}
+
+tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error) {
+    return with_instance(mirror, error, [&](Instance& self) {
+        const Instance& followed = resolve(source);
+        if (!self.is_bystander() || self.source() != followed.source()) {
+            fail(Fault::InvalidArgument, "'mirror' was not made by tp_inspect_mirror from an instance of this model");
+        }
+        if (followed.source()->model() != model_of(model))
+            throw Misuse(TP_ERROR_STALE_HANDLE, "the model was reloaded; inspect it anew");
+        self.mirror_inputs(followed);
+        self.ports().require_data();
+        execute::Planner& planner = self.planner();
+        const auto deadline = std::chrono::steady_clock::now() + kShareOfFrame;
+        while (planner.update() == execute::Planner::Progress::Some && std::chrono::steady_clock::now() < deadline) {
+        }
+        return planner.ready(false) != nullptr;
+    });
+}
+
+tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        required(done, "done");
+        const bool stepped = self.advance_pass();
+        *done = self.run().passes_done();
+        return stepped;
+    });
+}
+
+tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, size_t bytes, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        if (!self.run().paused()) fail(Fault::MissingInput, "no run is paused; step first");
+        execute::Executable& executable = self.run().executable();
+        const compile::Plan& plan = executable.plan();
+        const auto content = std::ranges::find(plan.contents, resource, &compile::Content::resource);
+        if (content == plan.contents.end() || content->placement.storage == kernels::Storage::Texture ||
+            !std::ranges::any_of(plan.graph.passes, [&](const graph::Pass& pass) {
+                return std::ranges::count(pass.uses, resource, &graph::Use::resource) > 0;
+            })) {
+            fail(Fault::InvalidArgument, "resource {} is no buffer that a pass uses", resource);
+        }
+        const ir::Value& value = content->value;
+        execute::require_match(content->name, value.type, value.shape, value.type, bytes);
+        std::vector<std::byte> stored(plan.graph.resources[resource].bytes);
+        const graph::Attachment place = executable.runner().locate(resource);
+        gl::StateGuard state = instance.context->runtime.guard();
+        state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+        gl::read_buffer(state, place.name, place.offset, stored);
+        unpack(*content, stored, bytes_of(data, bytes));
+    });
+}
