@@ -11,9 +11,15 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.hpp)
 tensorpass_check_includes("${cli_sources}" "cli;importer;model;asset;ir;ops;headless")
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tp_cli_core STATIC ${cli_sources})
-target_link_libraries(tp_cli_core PUBLIC tp_importer tensorpass tp_headless PkgConfig::stb)
+target_link_libraries(tp_cli_core PUBLIC tp_importer tensorpass tp_glad tp_headless PkgConfig::stb)
 
 add_executable(tensorpass_cli cli/main.cpp)
 set_target_properties(tensorpass_cli PROPERTIES OUTPUT_NAME tensorpass)
 target_compile_definitions(tensorpass_cli PRIVATE TENSORPASS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorpass_cli PRIVATE tp_cli_core CLI11::CLI11)
+
+# The editor feeds models the examples' scene.
+if(TENSORPASS_EXAMPLES)
+  add_subdirectory(inspector)
+  add_subdirectory(app)
+endif()

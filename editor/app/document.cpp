@@ -1,0 +1,86 @@
+#include "editor/app/document.hpp"
+
+#include "editor/cli/model_file.hpp"
+#include "runtime/asset/asset.hpp"
+#include "runtime/ops/support.hpp"
+
+namespace tp::editor {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::file_time_type time_of(const fs::path& path) {
+    std::error_code missing;
+    return fs::last_write_time(path, missing);
+}
+
+}  // namespace
+
+Origin read_origin(const fs::path& path) {
+    Origin origin{.model = cli::inspect_model(path, {})};
+    std::vector<std::byte> start(std::min<uint64_t>(regular_file_size(path), asset::kMagic.size()));
+    read_file_range(path, 0, start);
+    (as_text(start) == asset::kMagic ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
+    origin.saved = importer::stored_options(origin.model);
+    return origin;
+}
+
+Document make_document(const tensorpass::Context& context, Origin origin, const importer::ImportOptions& options,
+                       inspector::Progress& progress) {
+    Document document{std::move(origin)};
+    const Model& base = document.origin.model;
+    document.model = options == importer::stored_options(base) ? base : importer::apply_options(base, options);
+    document.options = importer::stored_options(document.model);
+    progress.share = 0.4F;
+    try {
+        if (!progress.cancelled) document.model = importer::finish_import(document.model);
+    } catch (const Error& error) {
+        if (!options.shapes.empty() && ops::find_unsupported(document.model).empty()) throw;
+        document.refusal = error.what();
+    }
+    if (progress.cancelled) return document;
+    progress.share = 0.7F;
+    document.encoded = asset::encode(document.model);
+    progress.share = 0.85F;
+
+    const tp_model_desc desc{sizeof(tp_model_desc), nullptr, document.encoded.data(), document.encoded.size()};
+    try {
+        document.loaded.emplace(context, desc);
+    } catch (const tensorpass::Error& error) {
+        if (error.status() != TP_ERROR_UNSUPPORTED) throw;
+        const tp_model_view* view = nullptr;
+        tensorpass::call(tp_inspect_open, &desc, &view);
+        document.view.reset(view, tp_inspect_free_model);
+    }
+    return document;
+}
+
+void SourceWatch::watch(const Origin& origin, bool just_read) {
+    path_ = origin.onnx;
+    time_ = just_read ? time_of(path_) : fs::file_time_type::min();
+    changed.reset();
+    reading_.cancel();
+}
+
+bool SourceWatch::update(Origin& origin) {
+    if (reading_.ready()) {
+        std::optional<Model> source = reading_.take();
+        if (!source || reading_.cancelled()) return false;
+        const bool same = source->settings.source_hash == origin.model.settings.source_hash;
+        if (same) origin.model = std::move(*source);
+        changed = same ? std::nullopt : std::move(source);
+        return true;
+    }
+    if (path_.empty() || reading_.active() || time_of(path_) == time_) return false;
+    time_ = time_of(path_);
+    reading_.start([path = path_](inspector::Progress&) -> std::optional<Model> {
+        try {
+            return importer::read_onnx(path);
+        } catch (const std::exception&) {
+            return std::nullopt;  // Probably half written. It will change again.
+        }
+    });
+    return false;
+}
+
+}  // namespace tp::editor

@@ -1,0 +1,253 @@
+#include "editor/app/editor.hpp"
+
+#include <stb_image_write.h>
+
+#include "editor/importer/array_files.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::editor {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Long enough to finish most runs in a frame, and short enough for the window to answer during the rest.
+constexpr float kBudgetMs = 40;
+
+void write_png(const inspector::Pixels& pixels, const fs::path& path) {
+    Bytes file;
+    const auto keep = [](void* target, void* data, int size) {
+        *static_cast<Bytes*>(target) = Bytes::copy_of(data, size);
+    };
+    if (!stbi_write_png_to_func(keep, &file, pixels.width, pixels.height, 4, pixels.colours.data(), 0))
+        throw std::bad_alloc();
+    write_file(path, file.span());
+}
+
+}  // namespace
+
+Editor::Editor(Window& window, Settings& settings, Start start)
+    : window_(window),
+      settings_(settings),
+      start_(std::move(start)),
+      context_desc_(window.context_desc()),
+      context_(context_desc_) {
+    for (const std::string& path : settings.recent) theme_.need(path);
+}
+
+void Editor::open(const fs::path& path, bool ask) {
+    if (loading()) jobs_.back().cancel();
+    job_name_ = to_utf8(path.filename());
+    theme_.need(to_utf8(path));
+    jobs_.emplace_back().start([this, path, ask, sources = settings_.sources](inspector::Progress& progress) -> Loaded {
+        progress.share = 0.1F;
+        Origin origin = read_origin(path);
+        if (origin.asset.empty() && ask) return origin;
+        if (!origin.asset.empty()) {
+            const auto known = sources.find(to_utf8(origin.asset));
+            const fs::path name = path_from_utf8(origin.model.settings.source_path).filename();
+            const bool remembered = known != sources.end() && path_from_utf8(known->second).filename() == name;
+            const fs::path source = remembered ? path_from_utf8(known->second) : origin.asset.parent_path() / name;
+            if (std::error_code missing; fs::is_regular_file(source, missing)) origin.onnx = source;
+        }
+        const importer::ImportOptions options = origin.saved;
+        return make_document(context_, std::move(origin), options, progress);
+    });
+}
+
+void Editor::import(Origin origin, importer::ImportOptions options, bool reimported) {
+    job_name_ = to_utf8((origin.onnx.empty() ? origin.asset : origin.onnx).filename());
+    jobs_.emplace_back().start([this, origin = std::move(origin), options = std::move(options),
+                                reimported](inspector::Progress& progress) -> Loaded {
+        Document document = make_document(context_, origin, options, progress);
+        document.reimported = reimported && !origin.asset.empty();
+        return document;
+    });
+}
+
+void Editor::finish_loading() {
+    try {
+        Loaded loaded = jobs_.back().take();
+        if (Origin* origin = std::get_if<Origin>(&loaded)) {
+            show_import_dialog(std::move(*origin), {});
+        } else {
+            adopt(std::get<Document>(std::move(loaded)));
+            import_dialog_.reset();
+        }
+    } catch (const std::exception& error) {
+        (import_dialog_ ? import_dialog_->problem : message) = error.what();
+    }
+}
+
+void Editor::need_characters(const Model& model) {
+    for (const Tensor& tensor : model.tensors) theme_.need(tensor.name);
+    for (const Graph& graph : model.graphs) {
+        theme_.need(graph.name);
+        for (const Operator& op : graph.operators) {
+            theme_.need(op.name);
+            theme_.need(op.type);
+        }
+    }
+}
+
+void Editor::show_import_dialog(Origin origin, const importer::ImportOptions& options) {
+    need_characters(origin.model);
+    import_dialog_.emplace(std::move(origin), options,
+                           std::make_unique<ConventionPreview>(window_.gl(), context_, context_desc_.gl_loader),
+                           theme_.bold);
+}
+
+inspector::Host Editor::make_host(Open& open) {
+    inspector::Host host{
+        context_desc_.gl_loader, kBudgetMs, theme_.bold, theme_.monospace, {settings_.left_pane, settings_.top_pane}};
+    host.toolbar = [&open] { open.runs ? open.runs->draw_toolbar() : ImGui::Dummy({}); };
+    if (open.runs) host.run_panel = [&open](inspector::Workspace& workspace) { open.runs->draw_panel(workspace); };
+    host.save_values = [this](const std::string& name, const inspector::Values& values) {
+        const Array array{static_cast<ElementType>(values.type), values.shape,
+                          Bytes::copy_of(values.data, values.bytes())};
+        browse({"Export the tensor",
+                {".npy"},
+                [array](const fs::path& path) { importer::write_npy(array, path); },
+                name.empty() ? "tensor" : name});
+    };
+    host.save_picture = [this](const std::string& name, const inspector::Pixels& pixels) {
+        browse({"Export the picture",
+                {".png"},
+                [pixels](const fs::path& path) { write_png(pixels, path); },
+                name.empty() ? "tensor" : name});
+    };
+    host.open_values = [this](const std::function<void(inspector::Values)>& take) {
+        browse({"Open a reference", {".npy", ".pb"}, [take](const fs::path& path) {
+                    const auto array = std::make_shared<Array>(importer::read_array(path));
+                    take({static_cast<int32_t>(array->type), array->shape, array->bytes.data(), array});
+                }});
+    };
+    return host;
+}
+
+void Editor::adopt(Document document) {
+    auto next = std::make_unique<Open>(std::move(document));
+    const Origin& origin = next->document.origin;
+    const bool same_file = open_ && open_->document.path() == next->document.path();
+    if (next->document.loaded) {
+        next->runs.emplace(window_.gl(), context_desc_.gl_loader, next->document, [this](auto extensions, auto chosen) {
+            browse({"Open an input", std::move(extensions), std::move(chosen)});
+        });
+        next->inspector.emplace(next->runs->instance.handle(), make_host(*next));
+        if (same_file && open_->runs) next->runs->inputs.inherit(open_->runs->inputs);
+        if (start_.run) next->runs->rerun();
+    } else {
+        next->inspector.emplace(next->document.view, make_host(*next));
+    }
+    need_characters(next->document.model);
+    settings_.remember(next->document.path());
+    // A change that the user has yet to answer must be noticed again.
+    watch_.watch(origin, origin.asset.empty() && !same_file);
+    open_ = std::move(next);
+    apply_start();
+}
+
+void Editor::apply_start() {
+    const Start start = std::exchange(start_, {.run = start_.run});
+    if (!start.selection.empty() && !open_->inspector->select(start.selection)) {
+        message = "the model has no operator or tensor named " + quote(start.selection);
+    }
+    if (!start.panel.empty()) open_->inspector->show_panel(start.panel);
+    if (open_->runs) open_->runs->inputs.load(start.inputs);
+}
+
+void Editor::browse(FileBrowser::Request request) {
+    browser_.emplace(theme_, path_from_utf8(settings_.folder), std::move(request));
+}
+
+void Editor::choose_model() {
+    browse({"Open a model", {".onnx", ".tpass"}, [this](const fs::path& path) {
+                after_asking([this, path] { open(path, true); });
+            }});
+}
+
+void Editor::write_asset(const fs::path& path) {
+    Document& document = open_->document;
+    write_file(path, document.encoded.span());
+    document.origin.asset = fs::absolute(path).lexically_normal();
+    document.origin.saved = document.options;
+    document.reimported = false;
+    settings_.remember(document.origin.asset);
+    if (!document.origin.onnx.empty())
+        settings_.sources[to_utf8(document.origin.asset)] = to_utf8(document.origin.onnx);
+}
+
+void Editor::save(bool ask, Action then) {
+    const Document& document = open_->document;
+    if (!document.refusal.empty())
+        fail(Fault::Unsupported, "no asset can be made of a model that cannot run: {}", document.refusal);
+    const auto write = [this, then = std::move(then)](const fs::path& path) {
+        write_asset(path);
+        if (then) then();
+    };
+    if (!ask && !document.origin.asset.empty()) return write(fs::path(document.origin.asset));
+    browse({"Save the asset", {".tpass"}, write, to_utf8(document.path().stem())});
+}
+
+void Editor::after_asking(Action action) {
+    if (open_ && open_->document.unsaved()) {
+        question_ = std::move(action);
+    } else {
+        action();
+    }
+}
+
+void Editor::accept_drop(const std::vector<fs::path>& paths) {
+    const std::string extension = importer::lower_case_extension(paths.front());
+    if (!open_ || !open_->runs || extension == ".onnx" || extension == ".tpass") {
+        return after_asking([this, path = paths.front()] { open(path, true); });
+    }
+    std::vector<std::string> files;
+    std::ranges::transform(paths, std::back_inserter(files), to_utf8);
+    open_->runs->inputs.load(files);
+    open_->runs->rerun();
+}
+
+bool Editor::update() {
+    if (window_.take_close_request()) chosen_.emplace_back([this] { after_asking([this] { finished_ = true; }); });
+    if (auto paths = std::exchange(window_.dropped, {}); !paths.empty() && !has_dialog()) {
+        chosen_.emplace_back([this, paths = std::move(paths)] { accept_drop(paths); });
+    }
+    bool news = !chosen_.empty();
+    for (const Action& action : std::exchange(chosen_, {})) {
+        try {
+            action();
+        } catch (const std::exception& error) {
+            message = error.what();
+        }
+    }
+    if (loading() && jobs_.back().ready()) {
+        finish_loading();
+        jobs_.pop_back();
+        news = true;
+    }
+    jobs_.remove_if([](const auto& job) { return job.cancelled() && job.ready(); });
+    // The inspector prepares its own mirrors, so the instance needs a plan only to carry state over.
+    if (open_ && open_->runs && open_->runs->carrying()) context_.update();
+    if (open_) news = watch_.update(open_->document.origin) || news;
+    if (open_ && open_->runs && message.empty()) {
+        open_->runs->update(*open_->inspector);
+        message = std::exchange(open_->runs->failure, {});
+    }
+    theme_.need(message);
+    news = theme_.update(settings_.scale * window_.content_scale(), window_.pixel_density()) || news;
+    if (open_) {
+        inspector::Host& host = open_->inspector->host();
+        std::tie(host.bold, host.monospace) = std::tie(theme_.bold, theme_.monospace);
+        std::tie(settings_.left_pane, settings_.top_pane) = std::tie(host.panes.left, host.panes.top);
+    }
+    return news;
+}
+
+bool Editor::busy() const {
+    if (loading() || !chosen_.empty() || theme_.outdated()) return true;
+    if (!message.empty()) return false;
+    return (import_dialog_ && import_dialog_->busy()) ||
+           (open_ && (open_->inspector->busy() || (open_->runs && open_->runs->busy())));
+}
+
+}  // namespace tp::editor

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "editor/app/theme.hpp"
+
+namespace tp::editor {
+
+/// A dialog that chooses a file to read or to write.
+class FileBrowser {
+public:
+    struct Request {
+        const char* title;
+        /// Lower case, with the dot. A name to write that has no extension gets the first.
+        std::vector<std::string> extensions;
+        std::function<void(const std::filesystem::path&)> chosen;
+        /// Makes it a dialog for writing. A name of a tensor will do: it is made safe.
+        std::string suggestion;
+    };
+
+    FileBrowser(Theme& theme, const std::filesystem::path& folder, Request request);
+
+    /// False once it has closed. What was chosen is then in `choice`.
+    bool draw();
+
+    Request request;
+    std::filesystem::path choice;
+
+private:
+    struct Entry {
+        bool is_file = false;
+        std::string name;
+        int64_t bytes = 0;
+
+        auto operator<=>(const Entry&) const = default;
+    };
+
+    void enter(const std::filesystem::path& folder);
+    void accept();
+    void draw_entries();
+
+    Theme& theme_;
+    std::filesystem::path folder_;
+    std::vector<Entry> entries_;
+    std::string folder_text_;
+    std::string name_;
+    std::string problem_;
+    /// The existing file that the user has been warned of.
+    std::filesystem::path replacing_;
+    bool wants_focus_ = true;
+};
+
+}  // namespace tp::editor

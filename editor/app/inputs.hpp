@@ -1,0 +1,72 @@
+#pragma once
+
+#include <filesystem>
+#include <tensorpass.hpp>
+
+#include "plugin/examples/common/scene.hpp"
+#include "runtime/model/model.hpp"
+
+// What the editor feeds to a model.
+namespace tp::editor {
+
+/// Where a tensor of rank 4 keeps a picture.
+struct PictureAxes {
+    int channels = 1;
+    int rows = 2;
+    int columns = 3;
+};
+/// Nothing if the tensor cannot hold one.
+std::optional<PictureAxes> picture_axes(const Tensor& tensor, TensorLayout layout);
+
+/// The tensor's shape, with usual values for its free dimensions.
+Shape trial_shape(const Model& model, const Tensor& tensor, const std::optional<PictureAxes>& axes);
+
+struct Input {
+    enum class Source { Noise, Numbers, File, Scene, State };
+
+    const Tensor* tensor = nullptr;
+    std::optional<PictureAxes> axes;
+    Source source = Source::Noise;
+    Shape shape;
+    int seed = 1;
+    /// Repeated until they fill the tensor.
+    std::vector<double> numbers{0};
+    /// A file's values, or its picture as RGBA bytes.
+    Array file;
+    bool file_is_picture = false;
+    std::string file_name;
+    /// Not yet given to the instance.
+    bool changed = true;
+};
+
+/// Each change either succeeds, or throws and leaves the input as it was.
+class Inputs {
+public:
+    /// The model and its handles must outlive this.
+    Inputs(const example::Gl& gl, const Model& model, const tensorpass::Model& loaded, tensorpass::Instance& instance);
+
+    void load(Input& input, const std::filesystem::path& path) const;
+    /// "NAME=FILE" goes to that input, and a bare "FILE" to the first that has none.
+    void load(const std::vector<std::string>& arguments);
+    static void set_numbers(Input& input, std::string_view text);
+    static void set_shape(Input& input, std::string_view text);
+    /// Takes the choices made for another import of the model, where they still fit.
+    void inherit(const Inputs& earlier);
+
+    /// Gives the instance what has changed, and the scene at this time.
+    void feed(float seconds);
+
+    std::vector<Input> all;
+
+private:
+    tp_convention convention(const Input& input, int64_t width, int64_t height) const;
+    void feed(Input& input, float seconds);
+
+    const example::Gl& gl_;
+    const tensorpass::Model& loaded_;
+    tensorpass::Instance& instance_;
+    std::optional<example::Scene> scene_;
+    std::vector<std::unique_ptr<example::Target>> targets_;
+};
+
+}  // namespace tp::editor

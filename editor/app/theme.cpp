@@ -1,0 +1,131 @@
+#include "editor/app/theme.hpp"
+
+#include <backends/imgui_impl_opengl3.h>
+#include <fontconfig/fontconfig.h>
+#include <imgui_internal.h>
+
+#include <cmath>
+#include <list>
+#include <memory>
+
+#include "editor/inspector/widgets.hpp"
+
+namespace tp::editor {
+namespace {
+
+namespace ui = inspector::ui;
+
+constexpr float kFontSize = 16;
+/// More characters than this are shown as escapes, so that the font's texture stays small.
+constexpr size_t kMostCharacters = 3000;
+
+/// Glyph ranges must outlive the building of the atlas.
+using Ranges = std::list<std::vector<ImWchar>>;
+
+/// The best font for a Fontconfig pattern, merged with others for the characters that it lacks.
+ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Ranges& ranges) {
+    const std::unique_ptr<FcPattern, void (*)(FcPattern*)> pattern(
+        FcNameParse(reinterpret_cast<const FcChar8*>(wanted)), FcPatternDestroy);
+    FcConfigSubstitute(nullptr, pattern.get(), FcMatchPattern);
+    FcDefaultSubstitute(pattern.get());
+    FcResult result{};
+    const std::unique_ptr<FcFontSet, void (*)(FcFontSet*)> fonts(
+        FcFontSort(nullptr, pattern.get(), FcTrue, nullptr, &result), FcFontSetDestroy);
+
+    for (ImWchar character = ' '; character <= '~'; ++character) missing.insert(character);
+    ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
+    ImFont* font = nullptr;
+    ImFontConfig config;
+    config.SizePixels = size;
+    config.OversampleH = 2;
+    config.RasterizerMultiply = 1.15F;
+    for (int i = 0; fonts && i < fonts->nfont && !missing.empty(); ++i) {
+        FcChar8* file = nullptr;
+        FcCharSet* covered = nullptr;
+        FcBool coloured = FcFalse;
+        FcPatternGetString(fonts->fonts[i], FC_FILE, 0, &file);
+        FcPatternGetCharSet(fonts->fonts[i], FC_CHARSET, 0, &covered);
+        FcPatternGetBool(fonts->fonts[i], FC_COLOR, 0, &coloured);
+        const std::string_view path = file != nullptr ? reinterpret_cast<const char*>(file) : "";
+        if (!covered || coloured || !(path.ends_with(".ttf") || path.ends_with(".otf") || path.ends_with(".ttc")))
+            continue;
+        std::vector<ImWchar>& range = ranges.emplace_back();
+        std::erase_if(missing, [&](ImWchar character) {
+            if (FcCharSetHasChar(covered, character)) range.insert(range.end(), 2, character);
+            return !range.empty() && range.back() == character;
+        });
+        if (range.empty()) continue;
+        range.push_back(0);
+        config.MergeMode = font != nullptr;
+        font = atlas.AddFontFromFileTTF(path.data(), size, &config, range.data());
+    }
+    return font != nullptr ? font : atlas.AddFontDefault(&config);
+}
+
+ImGuiStyle make_style(float scale) {
+    ImGuiStyle style;
+    ImGui::StyleColorsDark(&style);
+    style.WindowPadding = {10, 8};
+    style.FramePadding = {8, 4};
+    style.ItemSpacing = {7, 5};
+    style.CellPadding = {5, 2};
+    style.ScrollbarSize = 12;
+    style.WindowRounding = style.PopupRounding = 6;
+    style.FrameRounding = style.GrabRounding = style.ChildRounding = 4;
+    style.ScaleAllSizes(scale);
+
+    const auto set = [&](std::initializer_list<ImGuiCol> names, ImU32 colour) {
+        for (const ImGuiCol name : names) style.Colors[name] = ImGui::ColorConvertU32ToFloat4(colour);
+    };
+    set({ImGuiCol_Text}, ui::kText);
+    set({ImGuiCol_TextDisabled}, IM_COL32(128, 135, 148, 255));
+    set({ImGuiCol_WindowBg}, IM_COL32(28, 31, 37, 255));
+    set({ImGuiCol_PopupBg, ImGuiCol_MenuBarBg, ImGuiCol_TableHeaderBg}, IM_COL32(36, 40, 48, 255));
+    set({ImGuiCol_Border, ImGuiCol_Separator, ImGuiCol_TableBorderStrong, ImGuiCol_TableBorderLight}, ui::kLine);
+    set({ImGuiCol_FrameBg}, IM_COL32(17, 19, 23, 255));
+    set({ImGuiCol_Button, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive, ImGuiCol_FrameBgHovered},
+        IM_COL32(50, 55, 66, 255));
+    set({ImGuiCol_ButtonHovered, ImGuiCol_FrameBgActive, ImGuiCol_ScrollbarGrab}, IM_COL32(66, 73, 87, 255));
+    set({ImGuiCol_HeaderHovered}, IM_COL32(110, 175, 255, 36));
+    set({ImGuiCol_Header, ImGuiCol_HeaderActive, ImGuiCol_ButtonActive, ImGuiCol_SliderGrab, ImGuiCol_PlotHistogram},
+        IM_COL32(46, 78, 122, 255));
+    set({ImGuiCol_SliderGrabActive}, IM_COL32(44, 104, 190, 255));
+    set({ImGuiCol_CheckMark}, ui::kAccent);
+    set({ImGuiCol_ScrollbarBg}, 0);
+    set({ImGuiCol_TableRowBgAlt}, IM_COL32(255, 255, 255, 6));
+    set({ImGuiCol_ModalWindowDimBg}, IM_COL32(0, 0, 0, 130));
+    return style;
+}
+
+}  // namespace
+
+void Theme::need(std::string_view text) {
+    while (!text.empty() && characters_.size() < kMostCharacters) {
+        unsigned code = 0;
+        const int length = ImTextCharFromUtf8(&code, text.data(), text.data() + text.size());
+        text.remove_prefix(std::clamp<size_t>(length, 1, text.size()));
+        if (code > 0xA0 && characters_.insert(static_cast<ImWchar>(code)).second) outdated_ = true;
+    }
+}
+
+bool Theme::update(float scale, float pixel_density) {
+    if (!outdated_ && scale == scale_ && pixel_density == pixel_density_) return false;
+    outdated_ = false;
+    scale_ = scale;
+    pixel_density_ = pixel_density;
+    ImGui::GetStyle() = make_style(scale);
+
+    ImGuiIO& io = ImGui::GetIO();
+    const float size = std::round(kFontSize * scale * pixel_density);
+    Ranges ranges;
+    io.FontGlobalScale = 1 / pixel_density;
+    io.Fonts->Clear();
+    add_font("Inter,sans\\-serif:regular", size, characters_, ranges);
+    bold = add_font("Inter,sans\\-serif:semibold", size, characters_, ranges);
+    monospace = add_font("DejaVu Sans Mono,monospace", std::round(size * 0.92F), {}, ranges);
+    ImGui_ImplOpenGL3_DestroyFontsTexture();
+    ImGui_ImplOpenGL3_CreateFontsTexture();
+    return true;
+}
+
+}  // namespace tp::editor

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <imgui.h>
+
+#include <set>
+#include <string_view>
+
+namespace tp::editor {
+
+/// Fonts and colours. The fonts are the system's, and hold only the characters that were asked for.
+class Theme {
+public:
+    /// The text's characters can be drawn after the next update().
+    void need(std::string_view text);
+
+    /// Call between frames. True if the fonts are new.
+    bool update(float scale, float pixel_density);
+    bool outdated() const { return outdated_; }
+
+    ImFont* bold = nullptr;
+    ImFont* monospace = nullptr;
+
+private:
+    std::set<ImWchar> characters_{0xD7, 0x2026};
+    float scale_ = 0;
+    float pixel_density_ = 0;
+    bool outdated_ = true;
+};
+
+}  // namespace tp::editor

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <cctype>
+
+#include "editor/inspector/workspace.hpp"
+
+namespace tp::inspector {
+namespace {
+
+ImU32 word_colour(std::string_view word) {
+    if (std::isdigit(static_cast<unsigned char>(word.front()))) return IM_COL32(224, 180, 120, 255);
+    for (const std::string_view keyword :
+         {"for", "if", "else", "return", "const", "layout", "uniform", "buffer", "in", "out", "readonly", "writeonly",
+          "restrict", "shared", "while", "break", "continue"}) {
+        if (word == keyword) return IM_COL32(200, 150, 235, 255);
+    }
+    for (const std::string_view type : {"void", "float", "double", "int", "uint", "bool"}) {
+        if (word == type) return ui::kAccent;
+    }
+    return word.size() <= 5 && word.find("vec") != std::string_view::npos ? ui::kAccent : ui::kText;
+}
+
+void draw_glsl_line(std::string_view line) {
+    const auto is_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; };
+    while (!line.empty()) {
+        size_t length = 1;
+        ImU32 colour = ui::kDim;
+        if (line.starts_with("//") || line.starts_with("#")) {
+            length = line.size();
+        } else if (is_word(line.front())) {
+            length = std::find_if_not(line.begin(), line.end(), is_word) - line.begin();
+            colour = word_colour(line.substr(0, length));
+        }
+        ImGui::SameLine(0, 0);
+        ImGui::PushStyleColor(ImGuiCol_Text, colour);
+        ImGui::TextUnformatted(line.data(), line.data() + length);
+        ImGui::PopStyleColor();
+        line.remove_prefix(length);
+    }
+}
+
+class PassesPanel : public Panel {
+public:
+    using Panel::Panel;
+
+    void draw() override {
+        if (!workspace_.require_plan()) return;
+        const PlanFacts& plan = workspace_.probe.plan();
+        const float height = ImGui::GetContentRegionAvail().y;
+        if (ui::begin_table(
+                "passes",
+                {{"#", 1.8F}, {"Kernel", 8}, {"Operators"}, {"Barrier", 5.5F}, {"Mul-adds", 4}, {"GPU time", 6}},
+                {0, std::max(height * share_, 1.0F)})) {
+            double slowest = 0;
+            for (const tp_pass_view& pass : plan.passes) slowest = std::max(slowest, pass.milliseconds);
+            ui::table_rows(plan.passes.size(), workspace_.selection_is_new(seen_) ? selection_.pass : -1,
+                           [&](int index) { draw_row(index, plan.passes[index], slowest); });
+            ImGui::EndTable();
+        }
+        ui::splitter("passes splitter", false, share_, height);
+        if (selection_.pass < 0 || selection_.pass >= std::ssize(plan.passes)) {
+            return ui::placeholder("Select a pass to see its operators, tensors and shader.");
+        }
+        draw_pass(plan, selection_.pass);
+    }
+
+private:
+    void draw_row(int index, const tp_pass_view& pass, double slowest) {
+        if (ui::selectable(index, index == selection_.pass)) workspace_.select_pass(index);
+        const int done = workspace_.probe.steps_done();
+        const ImU32 colour = done >= 0 && index >= done ? ui::kDim : ui::kText;
+        ui::text(std::to_string(index + 1), index + 1 == done ? ui::kWarning : ui::kDim);
+        ImGui::TableNextColumn();
+        ui::text(sprint("%s %s", pass.kernel, pass.variant), colour);
+        if (ui::landmarks) ui::mark("pass " + std::to_string(index + 1), pass.kernel);
+        ImGui::TableNextColumn();
+        std::string types;
+        for (const uint32_t op : items(pass.operators))
+            types += (types.empty() ? "" : " + ") + std::string(catalogue_.operators[op].type);
+        ui::text(types.empty() ? pass.label : types, colour);
+        ImGui::TableNextColumn();
+        ui::text(pass.barrier, ui::kDim);
+        ImGui::TableNextColumn();
+        ui::text_right(pass.multiply_adds > 0 ? count_text(static_cast<double>(pass.multiply_adds)) : "", ui::kDim);
+        ImGui::TableNextColumn();
+        if (slowest <= 0) return;
+        const ImVec2 at = ImGui::GetCursorScreenPos();
+        const float length = ImGui::GetContentRegionAvail().x * static_cast<float>(pass.milliseconds / slowest);
+        ImGui::GetWindowDrawList()->AddRectFilled(at, at + ImVec2(length, ui::em()), IM_COL32(214, 84, 40, 110));
+        ui::text_right(time_text(pass.milliseconds));
+    }
+
+    void resource_links(const char* name, const PlanFacts& plan, const tp_indices& resources) {
+        ui::text(name, ui::kDim);
+        for (const uint32_t resource : items(resources)) {
+            const int tensor = plan.tensor_of_resource[resource];
+            const char* label = tensor >= 0 ? catalogue_.tensors[tensor].name : plan.resources[resource].label;
+            ui::flow(ui::width_of(ui::legible(label)));
+            if (tensor < 0) {
+                ui::text(label);
+            } else if (ui::link(label)) {
+                const int pass = selection_.pass;
+                workspace_.select_tensor(tensor);
+                workspace_.selection.pass = pass;
+            }
+        }
+    }
+
+    void draw_pass(const PlanFacts& plan, int index) {
+        const tp_pass_view& pass = plan.passes[index];
+        if (ui::button("Copy GLSL", "Copy the shader's source")) ImGui::SetClipboardText(pass.glsl);
+        ImGui::SameLine();
+        ui::text(
+            sprint("Pass %d, %s invocations", index + 1, count_text(static_cast<double>(pass.invocations)).c_str()),
+            ui::kDim);
+        for (const uint32_t op : items(pass.operators).first(std::min(pass.operators.count, 12U))) {
+            ui::flow(ui::width_of(catalogue_.operators[op].type));
+            if (!ui::link(catalogue_.operators[op].type)) continue;
+            workspace_.select_operator(static_cast<int>(op));
+            workspace_.selection.pass = index;
+        }
+        resource_links("Reads", plan, pass.reads);
+        resource_links("Writes", plan, pass.writes);
+
+        if (source_ != pass.glsl) {
+            source_ = pass.glsl;
+            lines_.clear();
+            for (std::string_view rest = source_; !rest.empty();
+                 rest.remove_prefix(std::min(lines_.back().size() + 1, rest.size()))) {
+                lines_.push_back(rest.substr(0, rest.find('\n')));
+            }
+        }
+        ImGui::PushStyleColor(ImGuiCol_ChildBg, ui::kCanvas);
+        ImGui::PushFont(workspace_.host.monospace != nullptr ? workspace_.host.monospace : ImGui::GetFont());
+        ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, ui::em(0.15F)});
+        if (ImGui::BeginChild("glsl", {}, false, ImGuiWindowFlags_HorizontalScrollbar)) {
+            ImGuiListClipper clipper;
+            for (clipper.Begin(static_cast<int>(lines_.size())); clipper.Step();) {
+                for (int line = clipper.DisplayStart; line < clipper.DisplayEnd; ++line) {
+                    ImGui::TextDisabled("%4d  ", line + 1);
+                    draw_glsl_line(lines_[line]);
+                }
+            }
+        }
+        ImGui::EndChild();
+        ui::mark("glsl", lines_.empty() ? "" : lines_.front());
+        ImGui::PopStyleVar();
+        ImGui::PopFont();
+        ImGui::PopStyleColor();
+    }
+
+    float share_ = 0.42F;
+    int seen_ = 0;
+    std::string source_;
+    std::vector<std::string_view> lines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Panel> make_passes_panel(Workspace& workspace) {
+    return std::make_unique<PassesPanel>(workspace);
+}
+
+}  // namespace tp::inspector

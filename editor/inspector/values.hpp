@@ -1,0 +1,78 @@
+#pragma once
+
+#include <tensorpass_inspect.h>
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+// A tensor's values on the host, and what can be said about them.
+namespace tp::inspector {
+
+using Extents = std::vector<int64_t>;
+
+/// 0 for a type that cannot run.
+int type_size(int32_t type);
+const char* type_name(int32_t type);
+bool is_real(int32_t type);
+
+/// "1×3×224×224", or "scalar".
+std::string shape_text(const Extents& shape);
+
+struct Values {
+    int32_t type = TP_FLOAT32;
+    Extents shape;
+    const void* data = nullptr;
+    /// Keeps `data` alive.
+    std::shared_ptr<const void> owner;
+
+    static Values of(const tp_array& array, std::shared_ptr<const void> owner = nullptr);
+    tp_array array() const;
+
+    int64_t count() const;
+    size_t bytes() const { return count() * type_size(type); }
+    double at(int64_t index) const;
+
+    /// The shortest text that reads back as the same element.
+    std::string text(int64_t index) const;
+
+    /// "[0, 2, 17, 5]".
+    std::string position_text(int64_t index) const;
+};
+
+struct Statistics {
+    static constexpr int kBins = 96;
+
+    explicit Statistics(const Values& values);
+
+    /// Of the finite elements; 0 if there are none.
+    double minimum = 0;
+    double maximum = 0;
+    double mean = 0;
+    int64_t nans = 0;
+    int64_t infinities = 0;
+    /// The first element that is NaN or infinite, or -1.
+    int64_t first_special = -1;
+    std::array<int64_t, kBins> histogram{};
+};
+
+struct Reading {
+    explicit Reading(Values given) : values(std::move(given)), statistics(values) {}
+
+    Values values;
+    Statistics statistics;
+};
+
+/// The largest difference, as a share of the largest finite expected magnitude. It is infinite if shapes differ, or if
+/// NaN or infinities lie in different places.
+struct Difference {
+    Difference() = default;
+    Difference(const Values& actual, const Values& expected);
+
+    double share = 0;
+    /// Where it is largest, or -1.
+    int64_t index = -1;
+};
+
+}  // namespace tp::inspector

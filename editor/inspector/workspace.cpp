@@ -1,0 +1,96 @@
+#include "editor/inspector/workspace.hpp"
+
+namespace tp::inspector {
+
+void Workspace::select_model() {
+    selection = {Selection::Kind::Model, -1, selection.tensor, -1, -1, selection.serial + 1};
+}
+
+void Workspace::select_operator(int op) {
+    const tp_indices& outputs = catalogue.operators[op].outputs;
+    const PlanFacts& plan = probe.plan();
+    const bool has_pass = plan.view && !plan.passes_of_operator[op].empty();
+    selection = {Selection::Kind::Operator,
+                 op,
+                 outputs.count > 0 ? static_cast<int>(outputs.data[0]) : -1,
+                 has_pass ? plan.passes_of_operator[op].front() : -1,
+                 -1,
+                 selection.serial + 1};
+}
+
+void Workspace::select_tensor(int tensor) {
+    const int producer = catalogue.facts[tensor].producer;
+    producer >= 0 ? select_operator(producer) : select_model();
+    selection.kind = Selection::Kind::Tensor;
+    selection.tensor = tensor;
+}
+
+void Workspace::select_pass(int pass) {
+    const tp_pass_view& view = probe.plan().passes[pass];
+    view.operators.count > 0 ? select_operator(static_cast<int>(view.operators.data[0])) : select_model();
+    for (const uint32_t resource : items(view.writes)) {
+        if (const int tensor = probe.plan().tensor_of_resource[resource]; tensor >= 0) selection.tensor = tensor;
+    }
+    selection.pass = pass;
+}
+
+std::string Workspace::describe_operator(int op) const {
+    return std::string(catalogue.operators[op].type) + "  " + catalogue.operator_name(op);
+}
+
+std::string Workspace::describe_tensor(int tensor) const {
+    const std::string type = catalogue.type(tensor);
+    return type + (type.empty() ? "" : " ") + catalogue.shape(tensor);
+}
+
+void Workspace::operator_link(int op) {
+    if (ui::link(describe_operator(op))) select_operator(op);
+}
+
+void Workspace::tensor_link(int tensor) {
+    const tp_tensor_view& view = catalogue.tensors[tensor];
+    if (view.kind == TP_KIND_EMPTY) return ui::text("left out", ui::kDim);
+    const std::string description = describe_tensor(tensor);
+    const float room = ImGui::GetContentRegionAvail().x;
+    const bool both = ui::width_of(ui::legible(view.name)) + ui::width_of(description) + ui::em() < room;
+    if (ui::link(*view.name != '\0' ? view.name : "unnamed")) select_tensor(tensor);
+    ui::mark(std::string("link ") + view.name);
+    if (description.empty()) return;
+    if (both) ImGui::SameLine();
+    ui::text(description, ui::kDim);
+}
+
+bool Workspace::require_plan() const {
+    if (probe.plan().view && probe.failure().empty()) return true;
+    ui::placeholder(!probe.can_run()           ? "This model cannot run, so it has no plan."
+                    : !probe.failure().empty() ? probe.failure()
+                    : probe.busy()             ? probe.activity()
+                                               : "Nothing has run yet.");
+    return false;
+}
+
+ImU32 family_colour(std::string_view type) {
+    struct Family {
+        ImU32 colour;
+        /// Parts of type names. The first family that has one wins.
+        std::vector<std::string_view> parts;
+    };
+    static const std::vector<Family> kFamilies{
+        {IM_COL32(54, 98, 158, 255), {"Conv", "MatMul", "Gemm", "Einsum", "LSTM", "GRU", "RNN", "Attention"}},
+        {IM_COL32(118, 84, 150, 255), {"uantize", "Cast"}},
+        {IM_COL32(150, 78, 66, 255), {"Relu", "Sigmoid", "Tanh", "Soft", "Clip", "Elu", "elu", "Swish", "Mish"}},
+        {IM_COL32(58, 122, 84, 255), {"Pool", "Reduce", "ArgM", "TopK", "Cum", "NonMax"}},
+        {IM_COL32(44, 118, 126, 255), {"Norm", "LRN"}},
+        {IM_COL32(132, 108, 58, 255),
+         {"Reshape", "Transpose", "Concat", "Slice", "Split", "queeze", "Flatten", "Gather", "Scatter", "Pad", "Resize",
+          "Upsample", "Expand", "Tile", "Space", "Shape", "Sample"}},
+        {IM_COL32(150, 72, 118, 255), {"If", "Loop", "Scan"}}};
+    for (const Family& family : kFamilies) {
+        for (const std::string_view part : family.parts) {
+            if (type.find(part) != std::string_view::npos) return family.colour;
+        }
+    }
+    return IM_COL32(82, 90, 106, 255);
+}
+
+}  // namespace tp::inspector
