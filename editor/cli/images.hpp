@@ -3,16 +3,32 @@
 #include <filesystem>
 #include <optional>
 
-#include "runtime/model/model.hpp"
+#include "editor/cli/session.hpp"
 
-// Pictures as tensors and back. Rows run from the top.
+// Picture files as tensors and back. The plugin's texture bindings do the converting, so the numbers are those that a
+// game would get. A picture's first row is its top.
 namespace tp::cli {
 
-/// A PNG or JPEG as a value for `input`, whose shape decides between NCHW and NHWC, and between luma, RGB and RGBA.
-/// Floats run from 0 to 1, uint8 from 0 to 255. Nothing is resized: a size that does not fit is refused.
-Array read_image(const std::filesystem::path& path, const Tensor& input);
+/// Converts by the model's stored conventions. Without one, floats run from 0 to 1 and uint8 from 0 to 255, one channel
+/// is luma, and a size that does not fit is refused.
+class Pictures {
+public:
+    Pictures(const Device& device, const Model& model) : device_(device), model_(model) {}
 
-/// A PNG, if the array looks like one picture. Floats are taken to run from 0 to 1, or to 255 if their mean is above 2.
-std::optional<Bytes> encode_png(const Array& array);
+    /// A PNG or JPEG as a value for `input`.
+    Array read(const std::filesystem::path& path, const Tensor& input);
+
+    /// A PNG, if the output has a convention or looks like one picture; in that case its floats run to 255 if their
+    /// mean is above 2. A convention's fit undoes that of the first picture that was read.
+    std::optional<Bytes> encode_png(const Array& array, const std::string& output) const;
+
+private:
+    Array decode(const Bytes& file, const Tensor& input);
+
+    const Device& device_;
+    const Model& model_;
+    /// The first picture's width and height, over those of its tensor.
+    std::optional<std::pair<double, double>> zoom_;
+};
 
 }  // namespace tp::cli

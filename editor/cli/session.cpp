@@ -19,6 +19,13 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
 
 }  // namespace
 
+Array read_output(tensorpass::Instance& instance, const std::string& output) {
+    const tp_tensor_info info = instance.tensor(output.c_str());
+    std::vector<std::byte> bytes(info.bytes);
+    instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
+    return {static_cast<ElementType>(info.type), Shape(info.dims, info.dims + info.rank), Bytes(std::move(bytes))};
+}
+
 Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
     : inputs_(names_of(file.model, file.model.main().inputs)),
       outputs_(names_of(file.model, file.model.main().outputs)),
@@ -40,15 +47,8 @@ std::vector<Array> Session::run(const std::vector<Array>& inputs) {
     instance_.enqueue();
     std::vector<Array> outputs;
     outputs.reserve(outputs_.size());
-    for (const std::string& output : outputs_) outputs.push_back(read(output));
+    for (const std::string& output : outputs_) outputs.push_back(read_output(instance_, output));
     return outputs;
-}
-
-Array Session::read(const std::string& output) {
-    const tp_tensor_info info = instance_.tensor(output.c_str());
-    std::vector<std::byte> bytes(info.bytes);
-    instance_.read(output.c_str(), info.type, bytes.data(), bytes.size());
-    return {static_cast<ElementType>(info.type), Shape(info.dims, info.dims + info.rank), Bytes(std::move(bytes))};
 }
 
 std::string Session::report(uint32_t flags) {

@@ -19,6 +19,8 @@ struct Device {
     tensorpass::Context context;
 };
 
+Array read_output(tensorpass::Instance& instance, const std::string& output);
+
 /// An instance of a model, whose inputs and outputs are arrays in the graph's order.
 class Session {
 public:
@@ -33,8 +35,6 @@ public:
     std::string report(uint32_t flags);
 
 private:
-    Array read(const std::string& output);
-
     std::vector<std::string> inputs_;
     std::vector<std::string> outputs_;
     tensorpass::Instance instance_;

@@ -196,6 +196,58 @@ TEST_CASE_FIXTURE(Shell, "pictures take the input's layout, channels and range")
     refuses("run indices.onnx --input colour.PNG --output-dir none", "not a float or uint8 picture");
 }
 
+TEST_CASE_FIXTURE(Shell, "run applies an asset's conventions to pictures, and undoes them") {
+    const std::vector<uint8_t> rgb{255, 0, 0, 0, 255, 0, 0, 0, 255, 10, 20, 30, 40, 50, 60, 70, 80, 90};
+    stbi_write_png((path() / "in.png").c_str(), 3, 2, 3, rgb.data(), 0);
+    const auto through = [&](const char* dimensions, const char* convention) {
+        identity("m.onnx", dimensions);
+        succeeds(fmt::format("import m.onnx -o m.tpass --image x={0} --image y={0}", convention));
+        succeeds("run m.tpass --input in.png --output-dir out");
+        int width = 0, height = 0;
+        const std::unique_ptr<stbi_uc, void (*)(void*)> written(
+            stbi_load((path() / "out/output_0.png").c_str(), &width, &height, nullptr, 3), stbi_image_free);
+        REQUIRE(std::pair(width, height) == std::pair(3, 2));
+        CHECK(std::equal(rgb.begin(), rgb.end(), written.get()));
+        Values values = load("out/output_0.npy").reals();
+        for (double& value : values) value = std::round(value * 1000) / 1000;
+        return values;
+    };
+    CHECK(through("1 2 3 3", "bytes-bgr,flip,layout=nhwc,mean=10:20:30,deviation=2") ==
+          Values{10, 0, -10, 25, 15, 5, 40, 30, 20, -5, -10, 112.5, -5, 117.5, -15, 122.5, -10, -15});
+    const Values padded = through("1 3 h w", "bytes,fit=pad,multiple=4");
+    CHECK(load("out/output_0.npy").shape == Shape{1, 3, 4, 4});
+    CHECK(Values(padded.begin(), padded.begin() + 12) == Values{255, 0, 0, 0, 10, 40, 70, 70, 10, 40, 70, 70});
+    const Values boxed = through("1 3 4 3", "bytes,fit=letterbox");
+    CHECK(Values(boxed.begin(), boxed.begin() + 12) == Values{0, 0, 0, 255, 0, 0, 10, 40, 70, 0, 0, 0});
+
+    CHECK(holds(succeeds("info m.tpass"), "'x' fit=letterbox,scale=255"));
+    refuses("import m.onnx -o n.tpass --image x=upright", "'upright'", 2);
+    refuses("import m.onnx -o n.tpass --image z=unit", "'z'");
+    refuses("import m.onnx -o n.tpass --image x=deviation=0", "deviation 0");
+}
+
+TEST_CASE_FIXTURE(Shell, "a state input needs no file") {
+    succeeds("import sub.onnx -o sub.tpass --state y=a");
+    CHECK(json::parse(succeeds("info sub.tpass --json"))["state_pairs"] ==
+          json::parse(R"([{"output": "y", "input": "a", "batch_axis": 0}])"));
+    save("rows.npy", {2, 2}, {1, 2, 3, 4});
+    succeeds("run sub.tpass --input rows.npy --output-dir out");
+    CHECK(load("out/output_0.npy").reals() == Values{1, 2, 3, 4});
+    for (const std::string inputs : {"five.npy one.npy", "a=one.npy five.npy"}) {
+        succeeds("run sub.tpass --output-dir out --input " + inputs);
+        CHECK(load("out/output_0.npy").reals() == Values{4, 5});
+    }
+    refuses("run sub.tpass --input a=one.npy --output-dir none", "'a=b:0'");
+    refuses("import sub.onnx -o bad.tpass --state s=a", "one type");
+}
+
+TEST_CASE_FIXTURE(Shell, "kept operators are imported and shown, and only a host can run them") {
+    write("odd.onnx", onnx_model(kUnsupported));
+    succeeds("import odd.onnx -o odd.tpass --keep Frob --keep :Twiddle");
+    CHECK(json::parse(succeeds("info odd.tpass --json"))["kept_operators"].size() == 2);
+    refuses("bench odd.tpass", "not registered: ':Frob', ':Twiddle'");
+}
+
 TEST_CASE_FIXTURE(Shell, "info gives the cost where shapes allow, and lists what is unsupported") {
     write("m.onnx", onnx_model(value("input", "x", "batch rows 3") + value("input", "w", "3 5") +
                                node("MatMul", {"x", "w"}, "y") + output("y")));
