@@ -17,7 +17,28 @@ if(TARGET tensorpass_cli)
   add_custom_target(tensorpass_samples ALL DEPENDS ${sample_assets})
 endif()
 
+# Each shader becomes a string literal, which the target includes as "NAME.inc".
+function(tensorpass_embed_shaders target)
+  foreach(shader IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shader})
+    file(READ ${shader} glsl)
+    get_filename_component(name ${shader} NAME)
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"glsl(@glsl@)glsl\"\n" @ONLY)
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 add_subdirectory(common)
+
+find_package(OpenGL REQUIRED COMPONENTS EGL)
+add_executable(tensorpass-minimal minimal/main.c)
+set_target_properties(tensorpass-minimal PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_definitions(tensorpass-minimal PRIVATE TENSORPASS_SAMPLE_DIR="${TENSORPASS_SAMPLE_DIR}")
+target_link_libraries(tensorpass-minimal PRIVATE tensorpass OpenGL::EGL)
+
+add_executable(tensorpass-crowd crowd/main.cpp)
+tensorpass_embed_shaders(tensorpass-crowd crowd/crowd.glsl)
+target_link_libraries(tensorpass-crowd PRIVATE tensorpass tp_example_host)
 
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_example_scene)

@@ -1,5 +1,5 @@
 if(TARGET tensorpass-upscaler AND TARGET tensorpass_samples)
-  tensorpass_suite(tp_example_host tp_example_scene tp_headless tp_model)
-  target_compile_definitions(test_examples PRIVATE TENSORPASS_UPSCALER="$<TARGET_FILE:tensorpass-upscaler>")
-  add_dependencies(test_examples tensorpass-upscaler tensorpass_samples)
+  tensorpass_suite(tp_example_host tp_example_scene tp_headless tp_asset tp_ops)
+  target_compile_definitions(test_examples PRIVATE TENSORPASS_PROGRAM_DIR="$<TARGET_FILE_DIR:tensorpass-upscaler>")
+  add_dependencies(test_examples tensorpass-minimal tensorpass-upscaler tensorpass-crowd tensorpass_samples)
 endif()

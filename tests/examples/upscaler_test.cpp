@@ -1,50 +1,20 @@
-#include <doctest/doctest.h>
-#include <fmt/format.h>
-#include <stb_image.h>
 #include <stb_image_resize.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 
 #include "plugin/examples/common/scene.hpp"
 #include "plugin/headless/headless_context.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/examples/host.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
-using tp::example::Size;
+using namespace tp::test;
 
-/// RGB, top row first.
-struct Picture {
-    Size size;
-    std::vector<uint8_t> pixels;
-};
-
-/// Runs the example in an empty folder of its own.
-class Host : public tp::test::Scratch {
-public:
-    /// `launcher` goes before the program on the shell's command line. Returns the exit status.
-    int run(const std::string& launcher, const std::string& arguments) const {
-        const std::string command = fmt::format("cd '{}' && env -u DISPLAY -u WAYLAND_DISPLAY {} '{}' {} >out 2>err",
-                                                path().string(), launcher, TENSORPASS_UPSCALER, arguments);
-        const int status = std::system(command.c_str());
-        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    }
-
-    Picture picture(const char* name) const {
-        Picture result;
-        uint8_t* data = stbi_load((path() / name).c_str(), &result.size.width, &result.size.height, nullptr, 3);
-        REQUIRE(data != nullptr);
-        result.pixels.assign(data, data + 3 * result.size.width * result.size.height);
-        stbi_image_free(data);
-        return result;
-    }
-};
+constexpr const char* kUpscaler = "tensorpass-upscaler";
 
 Picture render(Size size, float seconds) {
     const tp::HeadlessContext context;
@@ -53,7 +23,12 @@ Picture render(Size size, float seconds) {
     tp::example::Target target(gl);
     target.resize(size);
     tp::example::Scene(gl).draw(target, seconds);
-    return {size, tp::example::read_pixels(gl, target.framebuffer(), size)};
+    const std::vector<uint8_t> rows = tp::example::read_pixels(gl, target.framebuffer(), size);
+    Picture picture{size};
+    for (auto end = rows.end(); end != rows.begin(); end -= 3 * size.width) {
+        picture.pixels.insert(picture.pixels.end(), end - 3 * size.width, end);
+    }
+    return picture;
 }
 
 Picture doubled(const Picture& half, stbir_filter filter) {
@@ -73,7 +48,7 @@ double psnr(const Picture& picture, const Picture& truth, Side side) {
     const int last = side == Side::Left ? width / 2 - 20 : width;
     double sum = 0;
     int count = 0;
-    for (int y = 50; y < height - 130; ++y) {
+    for (int y = 50; y < height - 175; ++y) {
         for (int i = 3 * first; i < 3 * last; ++i, ++count) {
             sum += std::pow(picture.pixels[3 * y * width + i] - truth.pixels[3 * y * truth.size.width + i], 2);
         }
@@ -97,10 +72,6 @@ void check_split_view(const Picture& screenshot, Size size, int frames) {
     CHECK(by_model > by_bicubic + 0.5);
 }
 
-bool has(const std::string& text, const char* part) {
-    return text.find(part) != std::string::npos;
-}
-
 }  // namespace
 
 TEST_CASE_FIXTURE(Host, "the upscaler example refuses bad input with one message and harms no file") {
@@ -108,7 +79,7 @@ TEST_CASE_FIXTURE(Host, "the upscaler example refuses bad input with one message
     fs::copy_file(TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass", path() / "cut.tpass");
     fs::resize_file(path() / "cut.tpass", 1000);
     const auto check_refusal = [&](const std::string& launcher, const std::string& arguments, const char* cause) {
-        const int status = run(launcher, arguments + " --screenshot kept.png");
+        const int status = run(launcher, kUpscaler, arguments + " --screenshot kept.png");
         const std::string message = read("err");
         INFO(arguments, ": ", message);
         CHECK(status == 1);
@@ -123,26 +94,35 @@ TEST_CASE_FIXTURE(Host, "the upscaler example refuses bad input with one message
         check_refusal("", fmt::format("--size {}", size), "--size");
     }
     check_refusal("__EGL_VENDOR_LIBRARY_FILENAMES=absent.json", "", "OpenGL 4.3");
-    CHECK(run("", "--no-such-flag") == 2);
+    CHECK(run("", kUpscaler, "--no-such-flag") == 2);
+    CHECK(run("", kUpscaler, "--budget -1") == 2);
 }
 
 TEST_SUITE("slow") {
     TEST_CASE_FIXTURE(Host, "in a window, the upscaled side is nearer a full-resolution render than bicubic is") {
-        const int status = run("xvfb-run -a -s '-screen 0 1280x720x24'", "--frames 3 --screenshot window.png");
+        const int status = run(kInWindow, kUpscaler, "--frames 3 --screenshot window.png");
         REQUIRE_MESSAGE(status == 0, read("out"), read("err"));
         CHECK(has(read("out"), "in a window"));
         check_split_view(picture("window.png"), {960, 540}, 3);
     }
 
     TEST_CASE_FIXTURE(Host, "with no display the example writes its picture, at an odd size too") {
-        const int status = run("", "--size 641x399 --frames 2");
+        const int status = run("", kUpscaler, "--size 641x399 --frames 2");
         REQUIRE_MESSAGE(status == 0, read("err"));
         CHECK(has(read("out"), "headless"));
         check_split_view(picture("tensorpass-upscaler.png"), {641, 399}, 2);
     }
 
+    TEST_CASE_FIXTURE(Host, "on a tiny budget the scene goes on, beside the whole of the last finished picture") {
+        REQUIRE(run("", kUpscaler, "--size 640x400 --frames 1 --screenshot first.png") == 0);
+        REQUIRE(run("", kUpscaler, "--size 640x400 --frames 3 --budget 0.002 --screenshot third.png") == 0);
+        CHECK(has(read("out"), "Pictures upscaled: 1."));
+        CHECK(std::isinf(psnr(picture("third.png"), picture("first.png"), Side::Right)));
+        CHECK(psnr(picture("third.png"), picture("first.png"), Side::Left) < 45);
+    }
+
     TEST_CASE_FIXTURE(Host, "a screenshot that cannot be written is an error") {
-        CHECK(run("", "--size 64x64 --frames 1 --screenshot absent/shot.png") == 1);
+        CHECK(run("", kUpscaler, "--size 64x64 --frames 1 --screenshot absent/shot.png") == 1);
         CHECK(has(read("err"), "absent/shot.png"));
     }
 }

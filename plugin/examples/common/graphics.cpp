@@ -27,6 +27,12 @@ Program::Program(const Gl& gl, std::initializer_list<Stage> stages) : GlOwner(gl
     throw std::runtime_error("The driver refused a shader:\n" + log + text.data());
 }
 
+Buffer::Buffer(const Gl& gl, size_t bytes) : GlOwner(gl) {
+    gl.GenBuffers(1, &buffer_);
+    gl.BindBuffer(GL_COPY_WRITE_BUFFER, buffer_);
+    gl.BufferData(GL_COPY_WRITE_BUFFER, static_cast<GLsizeiptr>(bytes), nullptr, GL_DYNAMIC_DRAW);
+}
+
 Target::Target(const Gl& gl) : GlOwner(gl) {
     gl.GenTextures(1, &texture_);
     gl.GenFramebuffers(1, &framebuffer_);

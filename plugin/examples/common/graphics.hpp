@@ -52,6 +52,18 @@ private:
     GLuint program_;
 };
 
+/// A buffer of undefined bytes.
+class Buffer : GlOwner {
+public:
+    Buffer(const Gl& gl, size_t bytes);
+    ~Buffer() { gl_.DeleteBuffers(1, &buffer_); }
+
+    GLuint name() const { return buffer_; }
+
+private:
+    GLuint buffer_ = 0;
+};
+
 /// An RGBA8 texture, filtered bilinearly, and a framebuffer that draws to it.
 class Target : GlOwner {
 public:

@@ -35,6 +35,10 @@ int run_example(int argc, char** argv, Options options, const std::function<void
             ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
         app.add_option("--screenshot", options.screenshot, "Save the last frame")->type_name("OUT.png");
         app.add_flag("--headless", options.headless, "Open no window, even if there is a display");
+        if (options.budget_ms) {
+            app.add_option("--budget", *options.budget_ms, "Milliseconds that the model may take in a frame")
+                ->check(CLI::Range(0.001, 1000.0).description(""));
+        }
         try {
             app.parse(argc, argv);
         } catch (const CLI::ParseError& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "plugin/examples/common/graphics.hpp"
@@ -17,6 +18,10 @@ struct Options {
     int frames = 0;
     std::string screenshot;
     bool headless = false;
+    /// The frame that is saved if `frames` is 0. Ten are enough for the timers to have results.
+    int screenshot_frames = 10;
+    /// An example that sets a default takes --budget.
+    std::optional<float> budget_ms;
 };
 
 /// The body of main(): parses the command line over `options` and calls `example`. Returns the exit status: 0; 1 after

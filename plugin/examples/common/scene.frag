@@ -73,7 +73,7 @@ vec3 albedo() {
 
 vec3 shade(vec3 direction) {
     bool polished = shape == KNOT || shape == BALL;
-    vec3 n = normalize(polished ? normal : cross(dFdx(view), dFdy(view)));
+    vec3 n = normalize(polished ? normal : cross(dFdy(view), dFdx(view)));
     // A smooth normal may face away at a silhouette, so only the faceted ones are turned towards the eye.
     if (!polished) n = faceforward(n, direction, n);
 

@@ -10,8 +10,7 @@ public:
     explicit Scene(const Gl& gl);
     ~Scene();
 
-    /// Fills the target with the scene at that time. Row 0 is the top of the picture, as models and Dear ImGui expect,
-    /// and not the bottom, as is usual in OpenGL. Changes the viewport and the bindings.
+    /// Fills the target with the scene at that time. Changes the viewport and the bindings.
     void draw(const Target& target, float seconds);
 
 private:

@@ -11,10 +11,10 @@ const int KNOT = 0, BALL = 1, CRYSTAL = 2, PILLAR = 3, LINTEL = 4, FLOOR = 5, SK
 const float TAU = 6.2831853;
 const vec3 SUN = normalize(vec3(-0.75, 0.55, 0.35));
 
-// Right, down and forward, as columns. With y down, row 0 of the picture is its top.
+// Right, up and forward, as columns.
 mat3 looking_along(vec3 forward) {
     vec3 right = normalize(cross(forward, vec3(0, 1, 0)));
-    return mat3(right, cross(forward, right), forward);
+    return mat3(right, cross(right, forward), forward);
 }
 
 // The sun's clip space.

@@ -26,6 +26,7 @@ public:
     virtual Size poll() = 0;
     virtual GLuint framebuffer() const = 0;
     virtual void present() = 0;
+    virtual bool bind_shared_context(bool current) = 0;
 
     Gl gl{};
     GLADloadfunc loader = nullptr;
@@ -40,9 +41,6 @@ protected:
 
 namespace {
 
-/// Enough for the timers to have results.
-constexpr int kScreenshotFrames = 10;
-
 /// Takes over from a successful glfwInit().
 class OnScreen : public Surface {
 public:
@@ -56,6 +54,8 @@ public:
             throw std::runtime_error(
                 "The display offers no OpenGL 4.3 window. Update the graphics driver, or try --headless.");
         }
+        glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+        shared_ = glfwCreateWindow(1, 1, "", nullptr, window_);
         glfwMakeContextCurrent(window_);
         glfwSwapInterval(1);
         glfwSetInputMode(window_, GLFW_STICKY_KEYS, GLFW_TRUE);  // A slow frame must not miss a press of Escape.
@@ -83,8 +83,14 @@ public:
     GLuint framebuffer() const override { return 0; }
     void present() override { glfwSwapBuffers(window_); }
 
+    bool bind_shared_context(bool current) override {
+        glfwMakeContextCurrent(current ? shared_ : nullptr);
+        return !current || glfwGetCurrentContext() != nullptr;
+    }
+
 private:
     GLFWwindow* window_;
+    GLFWwindow* shared_;
 };
 
 class OffScreen : public Surface {
@@ -105,8 +111,14 @@ public:
     /// With no swap to pace them, frames would queue without limit.
     void present() override { gl.Finish(); }
 
+    bool bind_shared_context(bool current) override {
+        current ? shared_.make_current() : shared_.release();
+        return true;
+    }
+
 private:
     HeadlessContext context_;
+    HeadlessContext shared_ = HeadlessContext::sharing(context_);
     Target target_;
     std::chrono::steady_clock::time_point last_frame_ = std::chrono::steady_clock::now();
 };
@@ -120,7 +132,7 @@ Window::Window(Options options) : options_(std::move(options)) {
         surface_ = std::make_unique<OffScreen>(options_.size);
         if (options_.screenshot.empty()) options_.screenshot = options_.name + ".png";
     }
-    if (!options_.screenshot.empty() && options_.frames == 0) options_.frames = kScreenshotFrames;
+    if (!options_.screenshot.empty() && options_.frames == 0) options_.frames = options_.screenshot_frames;
 
     ImGui_ImplOpenGL3_Init("#version 430 core");
     ImGui::GetIO().IniFilename = nullptr;
@@ -141,6 +153,10 @@ const Gl& Window::gl() const {
 
 GLADloadfunc Window::loader() const {
     return surface_->loader;
+}
+
+bool Window::bind_shared_context(bool current) {
+    return surface_->bind_shared_context(current);
 }
 
 bool Window::begin_frame() {
@@ -172,6 +188,11 @@ void Window::end_frame() {
 
 float Window::time_step() const {
     return options_.frames > 0 ? 1.0F / 60 : ImGui::GetIO().DeltaTime;
+}
+
+void begin_box(const char* name, ImVec2 place, ImVec2 pivot, ImGuiWindowFlags flags) {
+    ImGui::SetNextWindowPos(place, ImGuiCond_Always, pivot);
+    ImGui::Begin(name, nullptr, flags | ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize);
 }
 
 }  // namespace tp::example

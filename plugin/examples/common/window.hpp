@@ -1,5 +1,7 @@
 #pragma once
 
+#include <imgui.h>
+
 #include <memory>
 
 #include "plugin/examples/common/graphics.hpp"
@@ -19,6 +21,9 @@ public:
 
     const Gl& gl() const;
     GLADloadfunc loader() const;
+
+    /// Makes a second context, which shares objects with the first, current on the calling thread, or releases it.
+    bool bind_shared_context(bool current);
 
     /// Handles events and starts an ImGui frame. False once the window is closed or the last frame has been shown.
     bool begin_frame();
@@ -41,5 +46,8 @@ private:
     Size size_;
     int frame_ = 0;
 };
+
+/// Begins an ImGui window that fits its contents. `pivot` says which of its corners lies at `place`.
+void begin_box(const char* name, ImVec2 place, ImVec2 pivot, ImGuiWindowFlags flags = 0);
 
 }  // namespace tp::example

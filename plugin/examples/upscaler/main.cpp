@@ -1,8 +1,10 @@
-// Draws a scene at half resolution and upscales it every frame, texture to texture, beside plain bilinear filtering.
+// Draws a scene at half resolution and upscales it within a time budget, texture to texture, beside bilinear filtering.
 
 #include <imgui.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <tensorpass.hpp>
@@ -14,55 +16,112 @@ namespace {
 
 using namespace tp::example;
 
+/// The end of the slider.
+constexpr float kUnlimited = 100;
+
+/// The textures for one size of the window.
+struct Pictures {
+    Pictures(const Gl& gl, Size size, int factor) : source(gl), result(gl) {
+        source.resize(size);
+        result.resize({factor * size.width, factor * size.height});
+    }
+
+    Target source;
+    Target result;
+};
+
 /// All of the host's dealings with Tensorpass.
 class Upscaler {
 public:
-    Upscaler(const Window& window, const std::string& path)
-        : context_(window.loader()), model_(context_, path.c_str()), instance_(model_), result_(window.gl()) {
+    /// Blocks until the model is ready, as a loading screen would.
+    Upscaler(Window& window, const std::string& path, Size size)
+        : gl_(window.gl()), context_(describe(window)), model_(context_, path.c_str()), instance_(model_) {
         const auto inputs = model_.inputs();
         const auto outputs = model_.outputs();
         if (inputs.size() != 1 || outputs.size() != 1 || inputs[0].rank != 4) throw_not_an_upscaler();
         input_ = inputs[0].name;
         output_ = outputs[0].name;
-    }
 
-    /// Call it whenever the source gets new storage. This is the part that may compile and allocate.
-    void attach(const Target& source) {
-        instance_.unbind(output_);
-        instance_.bind_texture(input_, {sizeof(tp_texture_desc), source.texture(), TP_LAYOUT_NCHW});
-        const tp_tensor_info output = instance_.tensor(output_);
-        if (output.rank != 4) throw_not_an_upscaler();
-        result_.resize({static_cast<int>(output.dims[3]), static_cast<int>(output.dims[2])});
-        instance_.bind_texture(output_, {sizeof(tp_texture_desc), result_.texture(), TP_LAYOUT_NCHW});
+        // Only a plan can tell how much the model enlarges.
+        const Pictures trial(gl_, size, 1);
+        bind(input_, trial.source);
         instance_.prepare();
+        const tp_tensor_info output = instance_.tensor(output_.c_str());
+        if (output.rank != 4 || output.dims[3] < size.width) throw_not_an_upscaler();
+        factor_ = static_cast<int>(output.dims[3]) / size.width;
+        resize(size);
+        instance_.prepare();
+        running_ = bound_;
     }
 
-    /// Issues the passes and returns. Later GL commands see the result.
-    void enqueue() { instance_.enqueue(); }
+    /// Gives the target to draw this frame's scene into. After a resize it is the old one until the new plan is ready.
+    const Target& begin_frame(Size size) {
+        if (running_ == bound_ && size != bound_->source.size()) resize(size);
+        context_.update();
+        const tp_instance_status status = instance_.status();
+        if (!status.outdated && !status.running) running_ = bound_;
+        return running_->source;
+    }
 
-    const Target& result() const { return result_; }
+    /// Issues some passes and returns. A run copies its input first, so the next frame may draw over it.
+    void advance(float budget_ms) {
+        if (budget_ms < kUnlimited && shown_) {
+            instance_.advance(budget_ms);
+        } else {
+            instance_.enqueue();
+        }
+        if (!instance_.status().running) shown_ = running_;
+    }
+
+    /// Of the last finished run.
+    const Target& result() const { return shown_->result; }
+    tp_instance_status status() { return instance_.status(); }
     tp_context_info device() const { return context_.info(); }
 
 private:
+    /// Shaders compile on a thread of the plugin's, so that no frame waits for one.
+    static tp_context_desc describe(Window& window) {
+        tp_context_desc desc = TP_INIT(tp_context_desc);
+        desc.gl_loader = window.loader();
+        desc.prepare_mode = TP_PREPARE_SHARED_CONTEXT;
+        desc.user = &window;
+        desc.bind_shared_context = [](void* user, int current) -> int {
+            return static_cast<Window*>(user)->bind_shared_context(current != 0);
+        };
+        return desc;
+    }
+
+    void bind(const std::string& name, const Target& target) {
+        tp_convention convention = model_.convention(name.c_str());
+        convention.flags |= TP_IMAGE_FLIP;  // GL draws the bottom row first, and models expect the top.
+        instance_.bind_texture(name.c_str(), {.size = sizeof(tp_texture_desc),
+                                              .texture = target.texture(),
+                                              .convention = &convention,
+                                              .next_use = TP_USE_SAMPLE});
+    }
+
+    void resize(Size size) {
+        bound_ = std::make_shared<Pictures>(gl_, size, factor_);
+        bind(input_, bound_->source);
+        bind(output_, bound_->result);
+    }
+
     [[noreturn]] static void throw_not_an_upscaler() {
         throw std::runtime_error(
             "The model is not an upscaler: it must have one input and one output, both NCHW pictures. Leave the model "
             "out to use the sample.");
     }
 
+    const Gl& gl_;
+    /// The pictures of the bindings, of the present run and of the last finished one. They differ only around a resize.
+    std::shared_ptr<Pictures> bound_, running_, shown_;
     tensorpass::Context context_;
     tensorpass::Model model_;
     tensorpass::Instance instance_;
-    Target result_;
-    const char* input_ = nullptr;
-    const char* output_ = nullptr;
+    std::string input_;
+    std::string output_;
+    int factor_ = 1;
 };
-
-/// Begins a box that fits its contents. `pivot` says which of its corners lies at `place`.
-void begin_box(const char* name, ImVec2 place, ImVec2 pivot, ImGuiWindowFlags flags = 0) {
-    ImGui::SetNextWindowPos(place, ImGuiCond_Always, pivot);
-    ImGui::Begin(name, nullptr, flags | ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize);
-}
 
 void draw_label(const char* text, ImVec2 place, ImVec2 pivot) {
     begin_box(text, place, pivot, ImGuiWindowFlags_NoInputs);
@@ -79,13 +138,14 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
     }
     const float x = split * io.DisplaySize.x;
 
-    // Twice the source exactly, so that in a window of odd size a texel still covers one pixel.
-    const ImVec2 extent(2 * source.size().width / io.DisplayFramebufferScale.x,
-                        2 * source.size().height / io.DisplayFramebufferScale.y);
+    // Rounded up to an even size, as the pictures are, so that a texel covers one pixel.
+    const auto even = [](float points, float scale) { return 2 * std::ceil(points * scale / 2) / scale; };
+    const ImVec2 extent(even(io.DisplaySize.x, io.DisplayFramebufferScale.x),
+                        even(io.DisplaySize.y, io.DisplayFramebufferScale.y));
     const auto id = [](const Target& target) { return reinterpret_cast<ImTextureID>(uintptr_t{target.texture()}); };
     ImDrawList& canvas = *ImGui::GetBackgroundDrawList();
-    canvas.AddImage(id(source), {0, 0}, {x, extent.y}, {0, 0}, {x / extent.x, 1});
-    canvas.AddImage(id(upscaled), {x, 0}, extent, {x / extent.x, 0}, {1, 1});
+    canvas.AddImage(id(source), {0, 0}, {x, extent.y}, {0, 1}, {x / extent.x, 0});
+    canvas.AddImage(id(upscaled), {x, 0}, extent, {x / extent.x, 1}, {1, 0});
 
     const float y = io.DisplaySize.y / 2;
     canvas.AddRectFilled({x - 1, 0}, {x + 1, extent.y}, IM_COL32_WHITE);
@@ -96,39 +156,48 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
     draw_label("Tensorpass", {x + 10, 10}, {0, 0});
 }
 
+Size halved(Size size) {
+    return {(size.width + 1) / 2, (size.height + 1) / 2};
+}
+
 void run(const Options& options) {
     Window window(options);
-    Upscaler upscaler(window, options.model);
+    Upscaler upscaler(window, options.model, halved(options.size));
     Scene scene(window.gl());
-    Target half(window.gl());
     GpuTimer scene_timer(window.gl());
     GpuTimer upscale_timer(window.gl());
     const tp_context_info device = upscaler.device();
+    float budget_ms = std::min(options.budget_ms.value_or(kUnlimited), kUnlimited);
     float seconds = 0;
     float split = 0.5F;
     bool paused = false;
 
     while (window.begin_frame()) {
-        if (half.resize({(window.size().width + 1) / 2, (window.size().height + 1) / 2})) upscaler.attach(half);
         if (!paused) seconds += window.time_step();
-
-        // The model reads texture row 0 as the top of the picture, and the scene draws it that way up.
+        const Target& half = upscaler.begin_frame(halved(window.size()));
         scene_timer.measure([&] { scene.draw(half, seconds); });
-        upscale_timer.measure([&] { upscaler.enqueue(); });
+        upscale_timer.measure([&] { upscaler.advance(budget_ms); });
 
         const Target& full = upscaler.result();
+        const tp_instance_status status = upscaler.status();
         draw_split_view(half, full, split);
         begin_box("Timings", {10, ImGui::GetIO().DisplaySize.y - 10}, {0, 1});
         ImGui::Text("%s%s", device.renderer, device.software ? ", on the CPU" : "");
         ImGui::Text("Scene   %7.2f ms  at %dx%d", scene_timer.milliseconds(), half.size().width, half.size().height);
         ImGui::Text("Upscale %7.2f ms  to %dx%d", upscale_timer.milliseconds(), full.size().width, full.size().height);
-        ImGui::Text("Frame   %7.2f ms", 1000 * ImGui::GetIO().DeltaTime);
+        ImGui::Text("Frame   %7.2f ms%s", 1000 * ImGui::GetIO().DeltaTime, status.outdated ? "  resizing" : "");
+        ImGui::SliderFloat("Budget", &budget_ms, 0.1F, kUnlimited, budget_ms < kUnlimited ? "%.1f ms" : "unlimited",
+                           ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
+        ImGui::ProgressBar(status.running ? status.progress : 1, {ImGui::CalcItemWidth(), 0});
+        ImGui::SameLine(0, ImGui::GetStyle().ItemInnerSpacing.x);
+        ImGui::TextUnformatted("Progress");
         ImGui::Checkbox("Pause", &paused);
         ImGui::SameLine();
         ImGui::TextDisabled("  Drag to move the divider");
         ImGui::End();
         window.end_frame();
     }
+    std::printf("Pictures upscaled: %llu.\n", static_cast<unsigned long long>(upscaler.status().runs));
 }
 
 }  // namespace
@@ -136,6 +205,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) {
     const Options defaults{.name = "tensorpass-upscaler",
                            .summary = "Upscales an animated scene every frame, beside bilinear filtering.",
-                           .model = TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass"};
+                           .model = TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass",
+                           .budget_ms = kUnlimited};
     return run_example(argc, argv, defaults, run);
 }
