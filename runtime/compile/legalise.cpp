@@ -97,7 +97,7 @@ private:
             return select(at_least(term, length), ir::identity(reduce.op, precision),
                           cast(ir::substitute(reduce.body, coords), precision));
         });
-        const Value total =
+        Value total =
             staged({0, precision, value.shape}, {reduce.op, {shape.back()}, load(partial, ir::coordinates(shape))});
         if (precision == value.type) return total;
         return builder_.map(value.shape, [&](const Coords& at) { return cast(load(total, at), value.type); });
