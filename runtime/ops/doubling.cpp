@@ -32,7 +32,7 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
             return inside(i, 0, runs.width) & !at_least(run * runs.span + i, length);
         };
         const auto source = [&](const Index& run, const Index& i) {
-            const Index present = clamp(run, 0, (length - 1) / runs.span);
+            Index present = clamp(run, 0, (length - 1) / runs.span);
             if (!runs.positions) return present;
             return ir::to_index(load(*runs.positions, {at[0], present, clamp(i, 0, runs.width - 1)}), 0, length - 1);
         };

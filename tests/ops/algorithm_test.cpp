@@ -13,12 +13,8 @@ namespace {
 using enum ElementType;
 using namespace std::string_literals;
 
-/// With every input supplied at run time.
 std::vector<Array> at_run_time(const Single& single) {
-    ModelBuilder m(single.opset);
-    ModelBuilder::Tensors tensors;
-    for (const Array& x : single.inputs) tensors.push_back(m.input(std::to_string(tensors.size()), x.shape, x.type));
-    return evaluate(m.finish(m.op(single.type, tensors, single.attributes, single.outputs)), single.inputs);
+    return evaluate(single.open_model(), single.inputs);
 }
 
 }  // namespace

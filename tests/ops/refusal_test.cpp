@@ -40,12 +40,16 @@ Single arbitrary(const ops::Row& row, std::mt19937& random) {
     Single single{one_of(Shape{row.since, std::max(row.since, 13), ops::kNewestOpset}), std::string(row.type)};
     single.outputs = std::max<size_t>(count(row.outputs), 1);
     const size_t rank = random() % 5;
+    // Operators with many inputs accept few mixtures, so some attempts give all inputs one shape and small values.
+    const Shape common(rank, one_of(Shape{0, 1, 1, 2}));
+    const bool alike = random() % 2 == 0;
     for (size_t i = std::max<size_t>(count(row.inputs), 1); i > 0; --i) {
         const bool is_list = !single.inputs.empty() && random() % 2 == 0;
         Shape shape(is_list ? 1 : rank);
         for (int64_t& extent : shape) extent = is_list ? rank * (random() % 3) : one_of(Shape{0, 1, 2, 2, 2, 4});
+        if (alike) shape = common;
         Shape values(element_count(shape));
-        for (int64_t& value : values) value = one_of(numbers);
+        for (int64_t& value : values) value = alike ? one_of(Shape{0, 1}) : one_of(numbers);
         const ElementType type = one_of(std::array{Float32, Float32, is_list ? Int64 : Float32, Int64, Float16, Bool});
         single.inputs.push_back(Array::from_integers(type, shape, values));
     }
@@ -154,7 +158,7 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
         int results = 0;
         for (const ops::Row& entry : family.rows) {
             INFO(std::string(entry.type));
-            for (int attempt = 0; attempt < 200; ++attempt) {
+            for (int attempt = 0; attempt < 400; ++attempt) {
                 const Single single = arbitrary(entry, random);
                 const Model model = single.model();
                 refusal([&] {
@@ -173,9 +177,8 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
                 });
             }
         }
-        // These need subgraphs, or more shapes that fit one another than chance gives.
-        const bool is_picky =
-            std::ranges::count(std::array{"Control flow", "Recurrence", "Attention"}, family.name) > 0;
+        // These need subgraphs, or weights of shapes that chance does not give.
+        const bool is_picky = family.name == "Control flow" || family.name == "Recurrence";
         CHECK_MESSAGE((results > 0 || is_picky), std::string(family.name));
     }
 }

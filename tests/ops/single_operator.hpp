@@ -27,6 +27,14 @@ struct Single {
         return m.finish(m.op(type, tensors, attributes, outputs));
     }
 
+    /// The same, with every input supplied at run time.
+    Model open_model() const {
+        ModelBuilder m(opset);
+        ModelBuilder::Tensors tensors;
+        for (const Array& x : inputs) tensors.push_back(m.input(std::to_string(tensors.size()), x.shape, x.type));
+        return m.finish(m.op(type, tensors, attributes, outputs));
+    }
+
     Array result(size_t output = 0) const { return evaluate(model(), {inputs[0]})[output]; }
     std::vector<double> values(size_t output = 0) const { return result(output).reals(); }
     ir::Program program() const { return ops::lower(model(), {{inputs[0].shape}}); }
