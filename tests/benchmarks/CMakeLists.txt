@@ -5,3 +5,15 @@ target_link_libraries(tensorpass-conv-rate PRIVATE tensorpass tp_asset tp_glad t
 
 add_library(tp_benchmark_context MODULE context.cpp)
 target_link_libraries(tp_benchmark_context PRIVATE tp_headless)
+
+if(TARGET tp_example_gl)
+  foreach(name budget hitches)
+    add_executable(tensorpass-${name} ${name}.cpp)
+    target_link_libraries(tensorpass-${name} PRIVATE tensorpass tp_importer tp_example_gl tp_headless)
+  endforeach()
+endif()
+
+if(TARGET tp_editor)
+  add_executable(tensorpass-editor-speed editor.cpp)
+  target_link_libraries(tensorpass-editor-speed PRIVATE tp_editor)
+endif()

@@ -1,0 +1,111 @@
+// How well tp_instance_advance keeps to its budget, and what slicing costs.
+
+#include <numeric>
+
+#include "plugin/headless/headless_context.hpp"
+#include "runtime/asset/asset.hpp"
+#include "tests/benchmarks/frames.hpp"
+
+namespace {
+
+using namespace tp;
+using namespace tp::bench;
+
+/// Sliced runs that are not measured, in which the plugin learns its costs.
+constexpr int kLearningRuns = 2;
+
+/// The same work every time: its spread is the machine's own noise.
+class FixedDispatch {
+public:
+    FixedDispatch(const Gl& gl, double milliseconds) : gl_(gl) {
+        for (int round = 0; round < 6; ++round) {
+            std::vector<double> times(9);
+            for (double& time : times) time = measure();
+            groups_ = static_cast<GLuint>(std::clamp(groups_ * milliseconds / percentile(times, 0.5), 1.0, 65535.0));
+        }
+    }
+
+    double measure() const {
+        return time_frame(gl_, [&] {
+            program_.use();
+            gl_.BindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, sink_.name());
+            gl_.DispatchCompute(groups_, 1, 1);
+        });
+    }
+
+private:
+    static constexpr const char* kSource = R"(#version 430 core
+        layout(local_size_x = 128) in;
+        layout(std430, binding = 0) writeonly buffer Sink { vec4 sink; };
+        void main() {
+            vec4 x = fract(float(gl_GlobalInvocationID.x) * vec4(0.1, 0.2, 0.3, 0.4));
+            for (int i = 0; i < 1000; ++i) x = x * x.yzwx * 0.25 + 0.5;
+            if (x.x < 0) sink = x;
+        })";
+
+    const Gl& gl_;
+    example::Program program_{gl_, {{GL_COMPUTE_SHADER, {kSource}}}};
+    example::Buffer sink_{gl_, 16};
+    GLuint groups_ = 16;
+};
+
+void measure(const char* path, float budget_ms, int runs) {
+    const PictureModel picture = import_picture_model(path);
+    const Bytes file = asset::encode(picture.model);
+    const HeadlessContext headless;
+    Gl gl{};
+    gladLoadGLContext(&gl, HeadlessContext::loader);
+    const Textures textures(gl, picture.size);
+    const tensorpass::Context context(HeadlessContext::loader);
+    tensorpass::Instance instance(tensorpass::Model(context, file.data(), file.size()));
+    textures.bind(instance, picture);
+    instance.prepare();
+    const FixedDispatch fixed(gl, budget_ms);
+
+    std::vector<double> frames, controls, sliced, unsliced;
+    for (int run = -kLearningRuns; run < runs; ++run) {
+        if (run == 0) frames = controls = sliced = unsliced = {};
+        unsliced.push_back(time_frame(gl, [&] { instance.enqueue(); }));
+        sliced.push_back(0);
+        do {
+            frames.push_back(time_frame(gl, [&] { instance.advance(budget_ms); }));
+            sliced.back() += frames.back();
+            controls.push_back(fixed.measure());
+        } while (instance.status().running);
+    }
+
+    const auto spread = [](const char* name, const std::vector<double>& times) {
+        const double median = percentile(times, 0.5);
+        const double p99 = percentile(times, 0.99);
+        fmt::print("{:<15} median {:.2f} ms, p99 {:.2f} ms, p99 / median {:.2f}\n", name, median, p99, p99 / median);
+        return p99 / median;
+    };
+    fmt::print("{}\n{}x{} at {} ms: {} runs, {} frames\n", context.info().renderer, picture.size.width,
+               picture.size.height, budget_ms, runs, frames.size());
+    const double ours = spread("sliced frames", frames);
+    const double theirs = spread("fixed dispatch", controls);
+    const double total = percentile(sliced, 0.5);
+    const double whole = percentile(unsliced, 0.5);
+    fmt::print("a run           sliced {:.1f} ms, unsliced {:.1f} ms (medians)\n\n", total, whole);
+    fmt::print("median frame / budget             {:.2f}\n", percentile(frames, 0.5) / budget_ms);
+    fmt::print("spread / fixed dispatch's spread  {:.2f}\n", ours / theirs);
+    fmt::print("sliced / unsliced                 {:.2f}\n", total / whole);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const float budget_ms = argc > 2 ? std::strtof(argv[2], nullptr) : 4;
+    const int runs = argc > 3 ? std::atoi(argv[3]) : 9;
+    if (argc < 2 || argc > 4 || !(budget_ms > 0) || runs < 1) {
+        std::fputs("usage: tensorpass-budget MODEL.onnx [BUDGET_MS=4] [RUNS=9]\n", stderr);
+        return 2;
+    }
+    try {
+        measure(argv[1], budget_ms, runs);
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <tensorpass.hpp>
+
+#include "editor/importer/importer.hpp"
+#include "editor/importer/pinned_shapes.hpp"
+#include "plugin/examples/common/graphics.hpp"
+#include "runtime/model/error.hpp"
+
+// What the benchmarks of a host's frames share. They run a model from one picture to another of its size, such as
+// style_mosaic, texture to texture.
+namespace tp::bench {
+
+using Clock = std::chrono::steady_clock;
+using example::Gl;
+using example::Size;
+
+inline double milliseconds_since(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// By the wall clock, until the driver has finished: the cost on both processors.
+template <typename Work>
+double time_frame(const Gl& gl, const Work& work) {
+    const Clock::time_point start = Clock::now();
+    work();
+    gl.Finish();
+    return milliseconds_since(start);
+}
+
+/// By nearest rank.
+inline double percentile(std::vector<double> values, double share) {
+    std::ranges::sort(values);
+    return values.at(static_cast<size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+}
+
+struct PictureModel {
+    /// With the picture's extents free, and colours from 0 to 255.
+    Model model;
+    std::string input;
+    std::string output;
+    /// As the file fixes it.
+    Size size;
+};
+
+inline PictureModel import_picture_model(const char* path) {
+    const Model model = importer::read_onnx(path);
+    const Graph& graph = model.main();
+    const auto shape = graph.inputs.size() == 1 ? fixed_shape(model.tensors[graph.inputs[0]]) : std::nullopt;
+    if (!shape || shape->size() != 4 || graph.outputs.size() != 1) {
+        fail(Fault::Shape, "the model must have one NCHW input of fixed size, and one output");
+    }
+    const std::string& input = model.tensors[graph.inputs[0]].name;
+    const std::string& output = model.tensors[graph.outputs[0]].name;
+    const importer::ImportOptions options{{importer::parse_pinned_shape(input + "=1,3,height,width")},
+                                          {{input, {.scale = 255}}, {output, {.scale = 255}}}};
+    return {importer::finish_import(importer::apply_options(model, options)), input, output,
+            Size{static_cast<int>((*shape)[3]), static_cast<int>((*shape)[2])}};
+}
+
+struct Textures {
+    Textures(const Gl& gl, Size size) : source(gl), result(gl) {
+        result.resize(size);
+        source.resize(size);
+        std::vector<uint8_t> noise(size_t{4} * size.width * size.height);
+        for (size_t i = 0; i < noise.size(); ++i) noise[i] = static_cast<uint8_t>(i * i / 251);
+        gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE, noise.data());
+    }
+
+    void bind(tensorpass::Instance& instance, const PictureModel& model) const {
+        instance.bind_texture(model.input.c_str(), source.texture());
+        instance.bind_texture(model.output.c_str(), result.texture());
+    }
+
+    example::Target source;
+    example::Target result;
+};
+
+}  // namespace tp::bench
