@@ -33,6 +33,7 @@ public:
 
     /// True while further frames would show more without any input from the user.
     bool busy() const;
+    bool animating() const { return open_ && open_->runs && open_->runs->busy(); }
     bool finished() const { return finished_; }
 
     /// On show until the user dismisses it.

@@ -15,6 +15,8 @@ constexpr int kSettlingFrames = 4;
 /// While idle, the editor wakes this often to look at the source file's time, and draws nothing.
 constexpr double kIdleSeconds = 0.5;
 constexpr double kBusySeconds = 0.008;
+/// Frames that only report progress are painted no more often than this.
+constexpr std::chrono::milliseconds kProgressInterval{100};
 
 struct Arguments {
     std::string model;
@@ -41,6 +43,7 @@ void show(Window& window, Editor& editor, const Arguments& arguments) {
     const bool once = !arguments.screenshot.empty();
     std::vector<ui::Landmark> landmarks;
     if (!arguments.landmarks.empty()) ui::landmarks = &landmarks;
+    auto painted = std::chrono::steady_clock::now();
     for (int frame = 0, owed = kSettlingFrames; !editor.finished() && !(once && owed == 0);) {
         const bool busy = editor.busy();
         const bool events = window.wait(busy ? kBusySeconds : owed > 0 ? 0 : kIdleSeconds);
@@ -52,7 +55,14 @@ void show(Window& window, Editor& editor, const Arguments& arguments) {
         editor.draw();
         const bool idle = --owed == 0 && !editor.busy();
         if (owed == 0 && !idle) owed = kSettlingFrames;
-        window.end_frame(idle ? path_from_utf8(arguments.screenshot) : "");
+        const bool due =
+            !busy || events || editor.animating() || std::chrono::steady_clock::now() - painted > kProgressInterval;
+        if (idle || (due && !once)) {
+            window.end_frame(idle ? path_from_utf8(arguments.screenshot) : "");
+            painted = std::chrono::steady_clock::now();
+        } else {
+            ImGui::EndFrame();
+        }
         if (ui::landmarks != nullptr) write_landmarks(landmarks, ++frame, idle, arguments.landmarks);
     }
     ui::landmarks = nullptr;

@@ -40,6 +40,20 @@ std::string weight_text(const Catalogue& catalogue, int tensor) {
     return values.shape.empty() ? "= " + text : "= [" + text + "]";
 }
 
+/// The initializer that holds a tensor's values: itself, or a Constant's if that has one reader. Otherwise -1. Such
+/// tensors are lines in their reader's box.
+int stored_as(const Catalogue& catalogue, int tensor) {
+    if (catalogue.tensors[tensor].kind == TP_KIND_INITIALIZER) return tensor;
+    const Catalogue::TensorFacts& facts = catalogue.facts[tensor];
+    if (facts.producer < 0 || facts.consumers.size() != 1 ||
+        catalogue.graph_of_operator[facts.consumers[0]] != facts.graph)
+        return -1;
+    const tp_operator_view& op = catalogue.operators[facts.producer];
+    const bool plain = op.type == std::string_view("Constant") && *op.unsupported == '\0' && op.attribute_count == 1 &&
+                       op.attributes->tensors.count == 1;
+    return plain ? static_cast<int>(op.attributes->tensors.data[0]) : -1;
+}
+
 class Builder {
 public:
     Builder(const Catalogue& catalogue, Diagram& diagram) : catalogue_(catalogue), diagram_(diagram) {}
@@ -93,11 +107,16 @@ private:
 
     void add_operator(int index) {
         const tp_operator_view& op = catalogue_.operators[index];
+        if (op.outputs.count == 1 && stored_as(catalogue_, static_cast<int>(op.outputs.data[0])) >= 0) return;
         Diagram::Box box{index, -1, ui::fitted(op.type, ui::em(14)), family_colour(op.type)};
+        std::vector<int> constants;
         for (const uint32_t input : items(op.inputs)) {
-            if (catalogue_.tensors[input].kind != TP_KIND_INITIALIZER || box.lines.size() == kMostLines) continue;
-            box.lines.push_back(
-                {ui::fitted(weight_text(catalogue_, static_cast<int>(input)), ui::em(12)), static_cast<int>(input)});
+            const int stored = stored_as(catalogue_, static_cast<int>(input));
+            if (stored < 0) continue;
+            const int constant = catalogue_.facts[input].producer;
+            if (constant >= 0) constants.push_back(constant);
+            if (box.lines.size() < kMostLines)
+                box.lines.push_back({ui::fitted(weight_text(catalogue_, stored), ui::em(12)), static_cast<int>(input)});
         }
         for (const tp_attribute_view& attribute : attributes(op)) {
             for (const uint32_t graph : items(attribute.graphs)) {
@@ -111,10 +130,11 @@ private:
         collect_reads(catalogue_, op, reads);
         std::vector<int> wires;
         for (const int tensor : reads) {
-            const tp_tensor_kind kind = catalogue_.tensors[tensor].kind;
-            if (kind != TP_KIND_INITIALIZER && kind != TP_KIND_EMPTY) wires.push_back(wire_of(tensor));
+            if (catalogue_.tensors[tensor].kind != TP_KIND_EMPTY && stored_as(catalogue_, tensor) < 0)
+                wires.push_back(wire_of(tensor));
         }
         const int added = diagram_.box_of_operator[index] = add(std::move(box));
+        for (const int constant : constants) diagram_.box_of_operator[constant] = added;
         for (const int wire : wires) {
             std::vector<int>& to = sketch_.wires[wire].to;
             if (to.empty() || to.back() != added) to.push_back(added);

@@ -315,6 +315,7 @@ private:
         ImDrawList* draw = canvas.draw;
         const ImVec2 border(ui::em(0.25F), ui::em(0.25F));
         draw->AddRectFilled(origin - border, origin + size + border, IM_COL32(30, 33, 40, 255), border.x);
+        draw->AddRect(origin - border, origin + size + border, ui::kLine, border.x);
         const ImVec2 cell(size.x / Diagram::kMapColumns, size.y / Diagram::kMapRows);
         for (int i = 0; i < std::ssize(shown.map); ++i) {
             const int row = i / Diagram::kMapColumns;

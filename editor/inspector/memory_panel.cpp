@@ -84,8 +84,8 @@ private:
         ImVec2 max = point(resource.last_pass + 1, start + resource.offset + resource.bytes) - ImVec2(1, 1);
         max = {std::max(max.x, min.x + 1), std::max(max.y, min.y + 1)};
         const int tensor = plan.tensor_of_resource[index];
-        const tp_indices& writers = plan.passes[resource.first_pass].operators;
-        const ImU32 colour = family_colour(writers.count > 0 ? catalogue_.operators[writers.data[0]].type : "");
+        const int writer = plan.operator_of_pass[resource.first_pass];
+        const ImU32 colour = family_colour(writer >= 0 ? catalogue_.operators[writer].type : "");
         const bool hot = canvas.hovered && ImGui::IsMouseHoveringRect(min, max);
         canvas.draw->AddRectFilled(min, max,
                                    ui::mix(colour, ui::kText, hot ? 0.25F : static_cast<float>(index % 3) * 0.06F));

@@ -45,10 +45,15 @@ public:
     void draw() override {
         if (!workspace_.require_plan()) return;
         const PlanFacts& plan = workspace_.probe.plan();
+        // The operator may have been selected before there was a plan.
+        if (selection_.pass < 0 && selection_.op >= 0 && !plan.passes_of_operator[selection_.op].empty()) {
+            workspace_.selection.pass = plan.passes_of_operator[selection_.op].front();
+            seen_ = -1;
+        }
         const float height = ImGui::GetContentRegionAvail().y;
         if (ui::begin_table(
                 "passes",
-                {{"#", 1.8F}, {"Kernel", 8}, {"Operators"}, {"Barrier", 5.5F}, {"Mul-adds", 4}, {"GPU time", 6}},
+                {{"#", 1.8F}, {"Kernel", 7.5F}, {"Operators"}, {"Barrier", 6.8F}, {"Mul-adds", 4.4F}, {"GPU time", 5}},
                 {0, std::max(height * share_, 1.0F)})) {
             double slowest = 0;
             for (const tp_pass_view& pass : plan.passes) slowest = std::max(slowest, pass.milliseconds);

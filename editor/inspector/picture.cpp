@@ -23,7 +23,7 @@ constexpr unsigned kRgba = 0x1908;
 constexpr unsigned kUnsignedByte = 0x1401;
 constexpr int kRgba8 = 0x8058;
 constexpr int kNearest = 0x2600;
-constexpr int kLinear = 0x2601;
+constexpr int kLinearMipmapNearest = 0x2701;
 constexpr int kClampToEdge = 0x812F;
 /// Row length, skipped rows, skipped pixels and alignment, with their defaults.
 constexpr std::array<std::pair<unsigned, int>, 4> kUnpackState{{{0x0CF2, 0}, {0x0CF3, 0}, {0x0CF4, 0}, {0x0CF5, 4}}};
@@ -73,10 +73,11 @@ void Texture::upload(const Pixels& pixels) {
     gl(loader_, "glBindBuffer", kUnpackBuffer, 0);
     gl(loader_, "glBindTexture", kTexture2d, name_);
     gl(loader_, "glTexParameteri", kTexture2d, kMagFilter, kNearest);
-    gl(loader_, "glTexParameteri", kTexture2d, kMinFilter, kLinear);
+    gl(loader_, "glTexParameteri", kTexture2d, kMinFilter, kLinearMipmapNearest);
     for (const unsigned wrap : {kWrapS, kWrapT}) gl(loader_, "glTexParameteri", kTexture2d, wrap, kClampToEdge);
     gl(loader_, "glTexImage2D", kTexture2d, 0, kRgba8, pixels.width, pixels.height, 0, kRgba, kUnsignedByte,
        pixels.colours.data());
+    gl(loader_, "glGenerateMipmap", kTexture2d);
     gl(loader_, "glBindTexture", kTexture2d, texture);
     gl(loader_, "glBindBuffer", kUnpackBuffer, buffer);
     for (const auto& [name, value] : unpack) gl(loader_, "glPixelStorei", name, value);
@@ -117,7 +118,7 @@ int64_t Slice::stride(int axis) const {
 int64_t Slice::tiles_across() const {
     const auto tiles = static_cast<double>(extent(channels));
     const double aspect = static_cast<double>(extent(rows) + 1) / static_cast<double>(extent(columns) + 1);
-    return static_cast<int64_t>(std::clamp(std::round(std::sqrt(1.8 * tiles * aspect)), 1.0, tiles));
+    return static_cast<int64_t>(std::clamp(std::round(std::sqrt(1.25 * tiles * aspect)), 1.0, tiles));
 }
 
 int64_t Slice::width() const {

@@ -15,7 +15,8 @@ using tensorpass::call;
 constexpr int64_t kCheapPlan = 1'000'000'000;
 
 int heaviest_operator(const Catalogue& catalogue, const tp_pass_view& pass) {
-    for (const uint32_t op : items(pass.operators)) {
+    for (uint32_t i = pass.operators.count; i-- > 0;) {
+        const uint32_t op = pass.operators.data[i];
         const std::string_view type = catalogue.operators[op].type;
         if (contains(type, "Conv") || contains(type, "MatMul") || type == "Gemm") return static_cast<int>(op);
     }
@@ -29,9 +30,9 @@ PlanFacts index_plan(const Catalogue& catalogue, const std::shared_ptr<const tp_
     for (int index = 0; index < std::ssize(plan.passes); ++index) {
         const tp_pass_view& pass = plan.passes[index];
         for (const uint32_t op : items(pass.operators)) plan.passes_of_operator[op].push_back(index);
+        const int op = plan.operator_of_pass.emplace_back(heaviest_operator(catalogue, pass));
         if (pass.milliseconds < 0) continue;
         plan.total_ms = std::max(plan.total_ms, 0.0) + pass.milliseconds;
-        const int op = heaviest_operator(catalogue, pass);
         if (op >= 0) plan.operator_ms[op] = std::max(plan.operator_ms[op], 0.0) + pass.milliseconds;
     }
     plan.resource_of_tensor.assign(catalogue.tensors.size(), -1);
@@ -44,14 +45,18 @@ PlanFacts index_plan(const Catalogue& catalogue, const std::shared_ptr<const tp_
     return plan;
 }
 
-bool same_inputs(const tp_plan_view& a, const tp_plan_view& b) {
+bool same_plan(const tp_plan_view& a, const tp_plan_view& b) {
     const auto same = [](const tp_array& first, const tp_array& second) {
         const Values x = Values::of(first);
         const Values y = Values::of(second);
         if (x.shape != y.shape || (x.data == nullptr) != (y.data == nullptr)) return false;
         return x.data == nullptr || std::memcmp(x.data, y.data, x.bytes()) == 0;
     };
-    return a.pass_count == b.pass_count && std::equal(a.inputs, a.inputs + a.input_count, b.inputs, same);
+    const auto same_shader = [](const tp_pass_view& x, const tp_pass_view& y) {
+        return std::strcmp(x.glsl, y.glsl) == 0;
+    };
+    return std::equal(a.passes, a.passes + a.pass_count, b.passes, b.passes + b.pass_count, same_shader) &&
+           std::equal(a.inputs, a.inputs + a.input_count, b.inputs, same);
 }
 
 }  // namespace
@@ -136,7 +141,7 @@ void Probe::adopt_plan(uint32_t flags) {
     const tp_plan_view* raw = nullptr;
     call(tp_inspect_plan, twin_->handle(), flags, &raw);
     const std::shared_ptr<const tp_plan_view> view(raw, tp_inspect_free_plan);
-    const bool same = plan_.view && same_inputs(*plan_.view, *view);
+    const bool same = plan_.view && same_plan(*plan_.view, *view);
     if (same && flags == 0) return;
     plan_ = index_plan(catalogue_, view);
     if (same) return;

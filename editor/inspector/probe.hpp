@@ -14,7 +14,8 @@ struct PlanFacts {
     std::span<const tp_pass_view> passes;
     std::span<const tp_resource_view> resources;
     std::vector<std::vector<int>> passes_of_operator;
-    /// A pass's time counts for its heaviest operator, which is what the rest were fused into.
+    /// The heaviest, which the rest were fused into, or -1. The pass's time counts for it.
+    std::vector<int> operator_of_pass;
     std::vector<double> operator_ms;
     std::vector<int> tensor_of_resource;
     std::vector<int> resource_of_tensor;

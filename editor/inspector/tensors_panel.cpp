@@ -9,7 +9,12 @@ enum Column { kName, kKind, kType, kShape, kLayout, kQuantisation, kBytes, kPlac
 
 class TensorsPanel : public Panel {
 public:
-    using Panel::Panel;
+    explicit TensorsPanel(Workspace& workspace) : Panel(workspace) {
+        for (const tp_tensor_view& tensor : catalogue_.tensors) {
+            has_layouts_ = has_layouts_ || tensor.layout != TP_LAYOUT_DEFAULT;
+            has_quantisation_ = has_quantisation_ || *tensor.quantisation != '\0';
+        }
+    }
 
     void draw() override {
         bool changed = ui::input("filter", filter_, "Filter by any column", ui::em(12));
@@ -26,13 +31,13 @@ public:
         const float spare = std::max(ImGui::GetContentRegionAvail().x / ui::em() - 46, 0.0F);
         if (!ui::begin_table("tensors",
                              {{"Name"},
-                              {"Kind", 5.2F},
-                              {"Type", 3.1F},
-                              {"Shape", 7 + spare / 8},
-                              {"Layout", 3},
-                              {"Quantisation", 5.2F + spare / 4},
+                              {"Kind", 5.4F},
+                              {"Type", 3.2F},
+                              {"Shape", 7.2F + spare / 8},
+                              {"Layout", 3.8F, !has_layouts_},
+                              {"Quantisation", 6.2F + spare / 3, !has_quantisation_},
                               {"Bytes", 3.8F},
-                              {"Offset", 6.4F}},
+                              {"Offset", 6.8F}},
                              {}, ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate | ImGuiTableFlags_Hideable)) {
             return;
         }
@@ -121,6 +126,8 @@ private:
         }
     }
 
+    bool has_layouts_ = false;
+    bool has_quantisation_ = false;
     std::string filter_;
     std::array<bool, 4> kinds_{true, true, true, true};
     std::vector<int> rows_;

@@ -142,6 +142,13 @@ Statistics::Statistics(const Values& values) {
         const double bin = (values.at(i) - minimum) * per_unit;
         if (std::isfinite(bin)) ++histogram[std::min(static_cast<int>(bin), kBins - 1)];
     }
+    const auto outlying_bins = [&](auto bin) {
+        int bins = 0;
+        for (int64_t outliers = *bin; bins < kBins / 2 - 1 && outliers * 200 < finite; outliers += *++bin) ++bins;
+        return bins;
+    };
+    low = minimum + (maximum - minimum) / kBins * outlying_bins(histogram.begin());
+    high = maximum - (maximum - minimum) / kBins * outlying_bins(histogram.rbegin());
 }
 
 Difference::Difference(const Values& actual, const Values& expected) {

@@ -50,6 +50,9 @@ struct Statistics {
     double minimum = 0;
     double maximum = 0;
     double mean = 0;
+    /// Leaves out up to half a percent of the elements at each end.
+    double low = 0;
+    double high = 0;
     int64_t nans = 0;
     int64_t infinities = 0;
     /// The first element that is NaN or infinite, or -1.

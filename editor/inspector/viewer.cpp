@@ -48,8 +48,8 @@ void Viewer::adapt() {
     }
     wanted_ = -1;
     if (automatic_range_) {
-        slice_.low = reading_->statistics.minimum;
-        slice_.high = reading_->statistics.maximum;
+        slice_.low = reading_->statistics.low;
+        slice_.high = reading_->statistics.high;
     }
 }
 
@@ -166,10 +166,28 @@ void Viewer::draw_numbers(const ui::Canvas& canvas, ImVec2 cell) const {
             const double value = reading_->values.at(element);
             const std::string text = std::isnan(value) ? "NaN" : sprint("%.3g", value);
             const bool bright = (slice_.colour(value) >> IM_COL32_G_SHIFT & 255) > 140;
-            canvas.draw->AddText(
-                canvas.origin + pan_ + cell_at(x, y, cell) + (cell - ImVec2(ui::width_of(text), ui::em())) * 0.5F,
-                bright ? IM_COL32_BLACK : IM_COL32_WHITE, text.c_str());
+            const ImVec2 size(ui::width_of(text), ui::em());
+            const ImVec2 at = pan_ + cell_at(x, y, cell) + (cell - size) * 0.5F;
+            // Half a number would read as another.
+            if (at.x < 0 || at.y < 0 || at.x + size.x > canvas.size.x || at.y + size.y > canvas.size.y) continue;
+            canvas.draw->AddText(canvas.origin + at, bright ? IM_COL32_BLACK : IM_COL32_WHITE, text.c_str());
         }
+    }
+}
+
+/// The picture's own gaps are one cell wide, which can be less than a pixel.
+void Viewer::draw_gaps(const ui::Canvas& canvas, ImVec2 cell) const {
+    const ImVec2 origin = canvas.origin + pan_;
+    const ImVec2 tile = cell_at(slice_.extent(slice_.columns) + 1, slice_.extent(slice_.rows) + 1, cell);
+    const ImVec2 end = origin + cell_at(slice_.width(), slice_.height(), cell);
+    if (cell.x > 2 || std::min(tile.x, tile.y) < 8) return;
+    for (int i = 1; origin.x + tile.x * i < end.x; ++i) {
+        const float x = std::round(origin.x + tile.x * i);
+        canvas.draw->AddRectFilled({x - 1, origin.y}, {x + 1, end.y}, ui::kCanvas);
+    }
+    for (int i = 1; origin.y + tile.y * i < end.y; ++i) {
+        const float y = std::round(origin.y + tile.y * i);
+        canvas.draw->AddRectFilled({origin.x, y - 1}, {end.x, y + 1}, ui::kCanvas);
     }
 }
 
@@ -199,6 +217,7 @@ void Viewer::draw_image(ImVec2 size) {
     const ImVec2 origin = canvas.origin + pan_;
     canvas.draw->AddImage(picture_.texture(reading_, slice_), origin,
                           origin + cell_at(slice_.width(), slice_.height(), cell));
+    if (slice_.grid) draw_gaps(canvas, cell);
     if (cell.x > ui::em(4.2F) && !slice_.in_colour()) draw_numbers(canvas, cell);
     if (!marked) return;
     const float grow = std::max(ui::em(0.3F) - cell.x / 2, 0.0F);
@@ -214,8 +233,8 @@ void Viewer::draw_table(ImVec2 size) {
     Slice slice = slice_;
     slice.palette = Palette::Viridis;
     ImGui::PushFont(workspace_.host.monospace != nullptr ? workspace_.host.monospace : ImGui::GetFont());
-    const int digits = type_size(values.type) == 8 ? 25 : is_real(values.type) ? 16 : 3 + 2 * type_size(values.type);
-    const ImVec2 cell(ui::width_of("0") * static_cast<float>(digits + 1), std::round(ui::em(1.4F)));
+    const int digits = type_size(values.type) == 8 ? 25 : is_real(values.type) ? 15 : 3 + 2 * type_size(values.type);
+    const ImVec2 cell(ui::width_of("0") * static_cast<float>(digits) + ui::em(0.1F), std::round(ui::em(1.4F)));
     const ImVec2 header(ui::width_of(std::to_string(slice.height())) + ui::em(), cell.y);
     ImGui::SetNextWindowContentSize(header + cell_at(slice.width(), slice.height(), cell));
     ImGui::PushStyleColor(ImGuiCol_ChildBg, ui::kCanvas);
@@ -309,7 +328,13 @@ void Viewer::draw_summary() {
         ImGui::SetNextItemWidth(half);
         if (ImGui::InputDouble(end == &slice_.low ? "##low" : "##high", end, 0, 0, "%.3g")) automatic_range_ = false;
     }
-    ImGui::Checkbox("Full range", &automatic_range_);
+    if (ui::toggle("Auto", automatic_range_, "A range that leaves out the outliers")) automatic_range_ = true;
+    ImGui::SameLine();
+    if (ui::button("Full range", "From the minimum to the maximum")) {
+        automatic_range_ = false;
+        slice_.low = statistics.minimum;
+        slice_.high = statistics.maximum;
+    }
 }
 
 std::string Viewer::element_text(int64_t element) const {

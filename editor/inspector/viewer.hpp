@@ -27,6 +27,7 @@ private:
     void draw_sliders();
     void draw_image(ImVec2 size);
     void draw_numbers(const ui::Canvas& canvas, ImVec2 cell) const;
+    void draw_gaps(const ui::Canvas& canvas, ImVec2 cell) const;
     void draw_table(ImVec2 size);
     void draw_summary();
     void draw_histogram();

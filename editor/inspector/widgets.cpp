@@ -271,14 +271,20 @@ void property(std::string_view name, std::string_view value) {
 bool begin_table(const char* id, const std::vector<Column>& columns, ImVec2 size, ImGuiTableFlags flags) {
     flags |= ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_PadOuterX |
              ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_NoSavedSettings;
-    if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags, size)) return false;
+    float least = 0;
+    for (const Column& column : columns) {
+        if (!column.hidden) least += em(column.width > 0 ? column.width : 10) + 2 * ImGui::GetStyle().CellPadding.x;
+    }
+    if (least > ImGui::GetContentRegionAvail().x) flags |= ImGuiTableFlags_ScrollX;
+    if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags, size, least)) return false;
     for (const Column& column : columns) {
         const bool fixed = column.width > 0;
         ImGui::TableSetupColumn(column.name,
-                                fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch,
+                                (fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch) |
+                                    (column.hidden ? ImGuiTableColumnFlags_DefaultHide : 0),
                                 fixed ? em(column.width) : 1);
     }
-    ImGui::TableSetupScrollFreeze(0, 1);
+    ImGui::TableSetupScrollFreeze(1, 1);
     ImGui::TableHeadersRow();
     return true;
 }

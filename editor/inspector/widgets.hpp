@@ -83,8 +83,10 @@ struct Column {
     const char* name;
     /// In em; 0 shares what is left.
     float width = 0;
+    /// Until the user shows it from the header's menu.
+    bool hidden = false;
 };
-/// A scrolling table with a fixed header.
+/// A scrolling table with a fixed header. It scrolls sideways rather than squeeze a column.
 bool begin_table(const char* id, const std::vector<Column>& columns, ImVec2 size = {}, ImGuiTableFlags flags = 0);
 
 /// Calls `row` with the index of each row in sight, and first scrolls to `reveal`, unless that is -1.

@@ -27,7 +27,8 @@ void Workspace::select_tensor(int tensor) {
 
 void Workspace::select_pass(int pass) {
     const tp_pass_view& view = probe.plan().passes[pass];
-    view.operators.count > 0 ? select_operator(static_cast<int>(view.operators.data[0])) : select_model();
+    const int op = probe.plan().operator_of_pass[pass];
+    op >= 0 ? select_operator(op) : select_model();
     for (const uint32_t resource : items(view.writes)) {
         if (const int tensor = probe.plan().tensor_of_resource[resource]; tensor >= 0) selection.tensor = tensor;
     }

@@ -1,0 +1,237 @@
+#include <stb_image.h>
+
+#include <fstream>
+
+#include "editor/importer/array_files.hpp"
+#include "editor/importer/importer.hpp"
+#include "runtime/asset/asset.hpp"
+#include "tests/editor/desktop.hpp"
+#include "tests/support/model_builder.hpp"
+#include "tests/support/shared.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using namespace tp;
+using namespace tp::test;
+
+constexpr const char* kUpscaler = TENSORPASS_SOURCE_DIR "/assets/upscaler_x2.onnx";
+
+bool has(const std::string& text, const std::string& part) {
+    return text.find(part) != std::string::npos;
+}
+
+Array on_cpu(Model model, const std::string& tensor, const Array& input) {
+    model.graphs[0].outputs = {
+        static_cast<TensorIndex>(std::ranges::find(model.tensors, tensor, &Tensor::name) - model.tensors.begin())};
+    return evaluate(model, {input})[0];
+}
+
+/// Reads "[0, 1, 2, 3] = 0.5".
+void check_pick(const std::string& picked, const Array& expected) {
+    INFO(picked);
+    std::array<int, 4> at{};
+    double value = 0;
+    REQUIRE(std::sscanf(picked.c_str(), "[%d, %d, %d, %d] = %lf", &at[0], &at[1], &at[2], &at[3], &value) == 5);
+    int64_t index = 0;
+    for (int axis = 0; axis < 4; ++axis) index = index * expected.shape[axis] + at[axis];
+    CHECK(value != 0);
+    CHECK(std::abs(value - expected.real(index)) <= 1e-5);
+}
+
+/// Takes a screenshot with no display, and gives the exit status.
+int shoot(const Scratch& folder, const std::string& arguments) {
+    return Process(fmt::format(
+                       "env -u DISPLAY -u WAYLAND_DISPLAY '{}' {} --screenshot shot.png --landmarks landmarks 2>err",
+                       TENSORPASS_EDITOR, arguments),
+                   folder)
+        .wait();
+}
+
+/// sqrt(2 x - 1) + 1, which for x from 0 to 1 is NaN in places from the third operator on.
+Model nan_model() {
+    ModelBuilder m;
+    const auto shifted = m.op("Sub", {m.op("Mul", {m.input("x", {1, 2, 8, 8}), m.scalar(2)}), m.scalar(1)});
+    return m.finish({m.op("Add", {m.op("Sqrt", {shifted}), m.scalar(1)})});
+}
+
+}  // namespace
+
+TEST_CASE("a screenshot needs no display, and shows the model after a run") {
+    const Scratch folder;
+    REQUIRE(shoot(folder, fmt::format("'{}' --size 800x600", TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx")) == 0);
+    int width = 0;
+    int height = 0;
+    REQUIRE(stbi_info((folder / "shot.png").c_str(), &width, &height, nullptr));
+    CHECK(width == 800);
+    CHECK(height == 600);
+    CHECK(has(folder.read("landmarks"), "node layer0\t"));
+    CHECK(has(folder.read("landmarks"), "viewing\taction"));
+}
+
+TEST_CASE("a broken model or a wrong input ends a screenshot with its cause") {
+    const Scratch folder;
+    folder.write("broken.onnx", "\x08\x07 this is cut short");
+    CHECK(shoot(folder, "broken.onnx") == 1);
+    CHECK(has(folder.read("err"), "broken.onnx"));
+    importer::write_npy(random_array({2, 5}), folder / "flat.npy");
+    CHECK(shoot(folder, fmt::format("'{}' --input flat.npy", kUpscaler)) == 1);
+    CHECK(has(folder.read("err"), "2x5"));
+    CHECK(!fs::exists(folder / "shot.png"));
+    CHECK(shoot(folder, "--size 3") == 2);
+}
+
+TEST_CASE("a model with an unsupported operator opens, with that operator listed") {
+    const Scratch folder;
+    ModelBuilder m;
+    asset::save(m.finish({m.op("Teleport", {m.op("Relu", {m.input("x", {4})})})}), folder / "odd.tpass");
+    REQUIRE(shoot(folder, "odd.tpass") == 0);
+    CHECK(has(folder.read("landmarks"), "unsupported\tTeleport"));
+    CHECK(has(folder.read("landmarks"), "node Relu_0\t"));
+}
+
+TEST_CASE("names stay text" * doctest::skip(lacks_shared())) {
+    const Scratch folder;
+    for (const char* panel : {"Graph", "Tensors", "Passes", "Run"}) {
+        REQUIRE(shoot(folder, fmt::format("'{}' --panel {}",
+                                          shared_path("edge-cases/names_stay_text/model.onnx").string(), panel)) == 0);
+        CHECK(has(folder.read("landmarks"), "viewing\t../%s%n##y"));
+    }
+}
+
+TEST_SUITE("slow") {
+    TEST_CASE("import, inspect, pick, save and reopen with the mouse and keyboard") {
+        const Scratch folder;
+        fs::copy_file(kUpscaler, folder / "model.onnx");
+        const Array input = random_array({1, 3, 24, 32});
+        importer::write_npy(input, folder / "input.npy");
+        const Model model = importer::read_onnx(kUpscaler);
+
+        Desktop desktop(folder);
+        desktop.start();
+        desktop.click("Open a model…");
+        desktop.click("file model.onnx");
+        desktop.click("Open");
+        desktop.click("shape");
+        desktop.type("1x3x24");
+        desktop.click("Import");
+        CHECK(desktop.text("problem") != "");
+        desktop.click("shape");
+        desktop.key("End");
+        desktop.type("x32");
+        desktop.click("preset");
+        desktop.click("choice signed: RGB from -1 to 1");
+        CHECK(has(desktop.text("preview"), "from -0."));
+        desktop.click("Import");
+        CHECK(desktop.text("document") == "model.onnx (unsaved)");
+
+        desktop.click("tab Run");
+        desktop.click("source");
+        desktop.click("choice File…");
+        desktop.choose_file("input.npy");
+        desktop.click("tab Graph");
+        desktop.click("node mapping");
+        CHECK(desktop.text("title") == "Conv");
+        CHECK(desktop.text("attribute pads") == "1, 1, 1, 1");
+
+        // The convolution's own result is fused away.
+        desktop.click("edge mapping");
+        CHECK(has(desktop.text("property Memory"), "fused"));
+        desktop.click("Image");
+        desktop.click("image", 0.4, 0.6);
+        check_pick(desktop.text("picked"), on_cpu(model, "mapping", input));
+
+        desktop.click("Export…");
+        desktop.click("export npy");
+        desktop.choose_file("mapping.npy");
+        check_pick(desktop.text("picked"), importer::read_array(folder / "mapping.npy"));
+
+        // The first convolution's pass ends with the activation, and a step reads that from the arena.
+        for (int step = 0; step < 3 && desktop.text("viewing") != "features.active"; ++step) desktop.key("F10");
+        CHECK(desktop.text("viewing") == "features.active");
+        desktop.click("Image");
+        desktop.click("image", 0.3, 0.5);
+        check_pick(desktop.text("picked"), on_cpu(model, "features.active", input));
+        desktop.click("Stop");
+
+        desktop.key("ctrl+q");
+        desktop.click("Cancel");
+        desktop.key("ctrl+s");
+        desktop.choose_file("missing/out.tpass");
+        CHECK(has(desktop.text("message"), "out.tpass"));
+        desktop.click("OK");
+        CHECK(desktop.text("document") == "model.onnx (unsaved)");
+        desktop.key("ctrl+s");
+        desktop.choose_file("out.tpass");
+        CHECK(desktop.text("document") == "out.tpass");
+        desktop.key("ctrl+q", false);
+        REQUIRE(desktop.exit_status() == 0);
+
+        const ImportSettings saved = asset::load(folder / "out.tpass").settings;
+        REQUIRE(saved.pinned_shapes.size() == 1);
+        CHECK(to_string(saved.pinned_shapes[0].shape) == "1x3x24x32");
+        REQUIRE(saved.images.size() == 1);
+        CHECK(saved.images[0].convention.mean[0] == 0.5F);
+
+        desktop.start();
+        desktop.click("recent out.tpass");
+        desktop.key("ctrl+i");
+        CHECK(desktop.text("shape") == "1x3x24x32");
+        CHECK(desktop.text("preset") == "signed: RGB from -1 to 1");
+        desktop.click("Cancel");
+
+        // A broken file leaves the model open.
+        folder.write("broken.onnx", "not a model");
+        desktop.key("ctrl+o");
+        desktop.choose_file("broken.onnx");
+        CHECK(has(desktop.text("message"), "broken.onnx"));
+        desktop.click("OK");
+        CHECK(desktop.text("document") == "out.tpass");
+
+        // Appending a field, here a doc_string, leaves a valid ONNX file.
+        CHECK(!desktop.shows("Reimport"));
+        std::ofstream(folder / "model.onnx", std::ios::app) << "\x32\x03new";
+        desktop.click("Reimport");
+        CHECK(desktop.text("document") == "out.tpass (unsaved)");
+        desktop.key("ctrl+s");
+        const ImportSettings again = asset::load(folder / "out.tpass").settings;
+        CHECK(again.source_hash != saved.source_hash);
+        CHECK(again.pinned_shapes == saved.pinned_shapes);
+        CHECK(again.images == saved.images);
+    }
+
+    TEST_CASE("one click on Check selects the operator that gives the first NaN") {
+        const Scratch folder;
+        asset::save(nan_model(), folder / "nan.tpass");
+        Desktop desktop(folder);
+        desktop.start("nan.tpass --panel Check");
+        desktop.click("Check against the CPU");
+        CHECK(desktop.text("verdict") == "First NaN: Sqrt  Sqrt_2");
+        CHECK(desktop.text("subtitle") == "Sqrt_2");
+        CHECK(has(desktop.text("picked"), "= NaN"));
+        desktop.click("Show in the graph");
+        CHECK(desktop.text("node Sqrt_2") == "selected");
+
+        desktop.key("slash");
+        desktop.type("mul_0");
+        desktop.key("Return");
+        CHECK(desktop.text("subtitle") == "Mul_0");
+
+        // A reference that the GPU does not match is blamed on its operator.
+        importer::write_npy(random_array({1, 2, 8, 8}), folder / "wrong.npy");
+        desktop.click("tab Check");
+        desktop.click("Add a reference file…");
+        desktop.choose_file("wrong.npy");
+        desktop.click("Check against files");
+        CHECK(desktop.text("verdict") == "First difference: Mul  Mul_0");
+    }
+
+    TEST_CASE("every shared model opens" * doctest::skip(lacks_shared())) {
+        const Scratch folder;
+        for (const auto& entry : fs::directory_iterator(shared_path("models"))) {
+            INFO(entry.path().filename().string());
+            CHECK(shoot(folder, fmt::format("'{}' --no-run", (entry.path() / "model.onnx").string())) == 0);
+            CHECK(has(folder.read("landmarks"), "\nnode "));
+        }
+    }
+}
