@@ -5,10 +5,12 @@ REAL tp_abs(REAL x) { return abs(x); }
 
 // C's pow: a negative base takes whole exponents.
 REAL tp_pow(REAL x, REAL y) {
-    bool whole = floor(y) == y;
-    bool odd = whole && floor(y * 0.5) != y * 0.5;
+    bool endless = abs(y) == REAL(TP_INFINITY);
+    bool whole = endless || floor(y) == y;
+    bool odd = whole && !endless && floor(y * 0.5) != y * 0.5;
     REAL magnitude = abs(x) == 1.0 && !tp_is_nan(y) ? REAL(1.0) : tp_exp(y * tp_log(abs(x)));
     if (y == 0.0 || x == 1.0) return REAL(1.0);
+    if (y == 1.0) return x;
     if (x < 0.0 && !whole && x != REAL(-TP_INFINITY)) return REAL(TP_NAN);
     return odd && tp_sign_bit(x) ? -magnitude : magnitude;
 }
