@@ -14,8 +14,15 @@ Tile begin_tile(int item) {
     for (int i = 0; i < TILE_WIDTH * TILE_QUADS; ++i) {
         sums[i] = vec4(0.0);
     }
-    ivec4 at = locate(item);
-    return Tile(at.x, at.y, at.z, at.w);
+    // Items run through TILE_RUN tiles, then through the blocks of output channels, then on to the next tiles.
+    const uint blocks = uint((OUT_QUADS + TILE_QUADS - 1) / TILE_QUADS);
+    uint turn = uint(item) / uint(TILE_RUN);
+    int tile = int(turn / blocks * uint(TILE_RUN) + uint(item) % uint(TILE_RUN));
+    int row = OVER_ROW_TILES(tile);
+    int image = OVER_OUT_HEIGHT(row);
+    uint column = uint(tile - row * ROW_TILES);
+    int x = int(column / uint(X_STEP) * uint(X_STEP * TILE_WIDTH) + column % uint(X_STEP));
+    return Tile(image, row - image * OUT_HEIGHT, x, image < IMAGES ? int(turn % blocks) * TILE_QUADS : -1);
 }
 
 // The last tile may hang over the edge; it then repeats the last quad, and does not store it.

@@ -35,6 +35,18 @@ Expr to_physical(const Target& target, const Expr& expr) {
             const Index position = locate(coords, value.shape, placement.layout);
             const int64_t units = stored_bytes(value, placement) / unit.bytes();
             physical.args = {clamp(position / unit.count, 0, units - 1).expr(), (position % unit.count).expr()};
+            if (target.free_extents && !ir::literal_value(physical.args[1])) {
+                // Simplifying saves nothing here, and would spell the load anew for each extent that four divides.
+                const Expr whole = clamp(position, 0, units * unit.count - 1).expr();
+                physical.args = {Expr({Op::FloorDiv,
+                                       whole.type(),
+                                       {unit.count},
+                                       {whole},
+                                       {},
+                                       whole->low / unit.count,
+                                       whole->high / unit.count}),
+                                 Expr({Op::FloorMod, whole.type(), {unit.count}, {whole}, {}, 0, unit.count - 1})};
+            }
         }
         return Expr(std::move(physical));
     });

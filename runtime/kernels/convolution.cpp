@@ -171,7 +171,7 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
     const int64_t channels = conv.groups * conv.inputs;
     const Accessor input{"load_input",
                          {{"image", conv.images, tiling.image()},
-                          {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3)},
+                          {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3), true},
                           {"x", conv.x.input, reach(conv, conv.x, tiling.xs(), 4)},
                           {"quad", ceil_div(channels, 4)}}};
     const Coords v = input.variables();

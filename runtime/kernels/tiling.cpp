@@ -13,14 +13,13 @@ using ir::Index;
 Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem problem)
     : target_(target), workgroup_(tuning.workgroup), problem_(std::move(problem)) {
     const int64_t group_quads = ceil_div(problem_.channels, 4) / problem_.groups;
-    const bool assume_large = target.free_extents && problem_.height * problem_.width > 1;
     double least = std::numeric_limits<double>::infinity();
     for (int64_t width = 1; width <= tuning.max_width; ++width) {
         for (int64_t quads = 1; quads <= tuning.max_quads && width * quads <= tuning.max_area; ++quads) {
             if (problem_.groups > 1 && group_quads % quads != 0) continue;
             const double waves =
-                assume_large ? static_cast<double>(ceil_div(group_quads, quads)) / static_cast<double>(width)
-                             : static_cast<double>(ceil_div(items(width, quads), target.device.tuning.parallelism));
+                assumes_large() ? static_cast<double>(ceil_div(group_quads, quads)) / static_cast<double>(width)
+                                : static_cast<double>(ceil_div(items(width, quads), target.device.tuning.parallelism));
             const double cost = waves * static_cast<double>(problem_.turn_cost(width, quads));
             if (cost >= least) continue;
             least = cost;
@@ -30,26 +29,32 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     }
 
     // Items run through a few tiles of pixels, then through the output channels, then on to the next few tiles. Rows
-    // are thus finished in order, which keeps the windows of large tensors small.
+    // are thus finished in order, which keeps the windows of large tensors small. begin_tile() in tile.glsl follows the
+    // same order by hand: text written from these expressions would change whenever the extents let them simplify.
     const Shape grid{problem_.images, problem_.height, tiles_in_row(width_)};
-    const int64_t tiles = element_count(grid);
-    const int64_t run = tiles == 1 ? 1 : target.device.tuning.tile_run;
+    const int64_t length = run(width_);
     const int64_t blocks = ceil_div(problem_.channels, 4 * quads_);
     const Index item = ir::coordinate(0, items(width_, quads_));
-    const Index tile = item / (run * blocks) * run + item % run;
+    const Index tile = item / (length * blocks) * length + item % length;
     origin_ = ir::unflatten(tile, grid);
     origin_[2] = origin_[2] / problem_.x_step * (problem_.x_step * width_) + origin_[2] % problem_.x_step;
-    origin_.push_back(item / run % blocks * quads_);
-    past_end_ = at_least(tile, tiles);
+    origin_.push_back(item / length % blocks * quads_);
 }
 
 int64_t Tiling::tiles_in_row(int64_t width) const {
     return ceil_div(problem_.width, width * problem_.x_step) * problem_.x_step;
 }
 
+int64_t Tiling::tiles(int64_t width) const {
+    return problem_.images * problem_.height * tiles_in_row(width);
+}
+
+int64_t Tiling::run(int64_t width) const {
+    return tiles(width) == 1 && !assumes_large() ? 1 : target_.device.tuning.tile_run;
+}
+
 int64_t Tiling::items(int64_t width, int64_t quads) const {
-    const int64_t tiles = problem_.images * problem_.height * tiles_in_row(width);
-    return round_up(tiles, tiles == 1 ? 1 : target_.device.tuning.tile_run) * ceil_div(problem_.channels, 4 * quads);
+    return round_up(tiles(width), run(width)) * ceil_div(problem_.channels, 4 * quads);
 }
 
 std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const char* name, const char* shader,
@@ -60,13 +65,15 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     writer.define("OUT_QUADS", out_quads);
     writer.define_extent("OUT_WIDTH", problem_.width);
     writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_step) == 0);
-    writer.add_load(
-        {"locate", {{"item", items(width_, quads_)}}}, "ivec4",
-        {origin_[0].expr(), origin_[1].expr(), origin_[2].expr(), choose(*past_end_, -1, origin_[3]).expr()});
+    writer.define("TILE_RUN", run(width_));
+    writer.define("X_STEP", problem_.x_step);
+    writer.define_extent("IMAGES", problem_.images);
+    writer.define_divisor("OUT_HEIGHT", problem_.height);
+    writer.define_divisor("ROW_TILES", tiles_in_row(width_));
 
     const Accessor store{"store_output",
                          {{"image", problem_.images, image()},
-                          {"y", problem_.height, y()},
+                          {"y", problem_.height, y(), true},
                           {"x", problem_.width, xs()},
                           {"quad", out_quads, tile_quads()}},
                          "vec4 lanes"};

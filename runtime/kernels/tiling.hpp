@@ -39,7 +39,11 @@ public:
                                  const std::function<ir::Coords(const ir::Coords&)>& place) const;
 
 private:
+    bool assumes_large() const { return target_.free_extents && problem_.height * problem_.width > 1; }
     int64_t tiles_in_row(int64_t width) const;
+    int64_t tiles(int64_t width) const;
+    /// Tiles that neighbouring items take before the next output channels.
+    int64_t run(int64_t width) const;
     int64_t items(int64_t width, int64_t quads) const;
 
     const Target& target_;
@@ -48,7 +52,6 @@ private:
     int64_t width_ = 1;
     int64_t quads_ = 1;
     ir::Coords origin_;
-    std::optional<ir::Expr> past_end_;
 };
 
 /// Elements 4 * quad to 4 * quad + 3 along some axis, zero from `extent` on.

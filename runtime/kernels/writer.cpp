@@ -39,6 +39,11 @@ bool is_literal(const Expr& expr, int64_t value) {
     return known && known->integer == value;
 }
 
+bool counts_rows(const Accessor& accessor, const Expr& term) {
+    return term->op == Op::Coordinate && term->immediate.integer < std::ssize(accessor.parameters) &&
+           accessor.parameters[term->immediate.integer].counts_rows;
+}
+
 }  // namespace
 
 ir::Coords Accessor::variables() const {
@@ -62,6 +67,21 @@ void Writer::define_text(const char* name, const std::string& text) {
 
 void Writer::define_extent(const char* name, int64_t value) {
     define_text(name, target_.free_extents ? uniform(value) : glsl::literal(ElementType::Int32, {value}));
+}
+
+void Writer::define_divisor(const char* name, int64_t value) {
+    define_extent(name, value);
+    const std::string quotient = target_.free_extents ? fmt::format("{} == 1 ? (n) : {}", name,
+                                                                    divide_by_uniform("n", std::max<int64_t>(value, 2)))
+                                                      : fmt::format("int(uint(n) / {}u)", value);
+    defines_ += fmt::format("#define OVER_{}(n) ({})\n", name, quotient);
+}
+
+// Granlund and Montgomery's multiplier, exact for dividends below 2^31 and divisors from 2 up.
+std::string Writer::divide_by_uniform(const std::string& dividend, int64_t divisor) {
+    const int bits = std::bit_width(static_cast<uint64_t>(divisor - 1));
+    const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / divisor + 1);
+    return fmt::format("tp_divide({}, {}, {})", dividend, multiplier, uniform(bits - 1));
 }
 
 // Equal numbers never share a uniform: the text would then depend on coincidences, such as a square picture.
@@ -186,7 +206,9 @@ std::string Writer::index_text(const Body& body, const Expr& node, const std::ve
     if (node->op == Op::Linear) {
         std::vector<std::string> terms = args;
         for (size_t i = 0; i < terms.size(); ++i) {
-            if (node->constants[i] != 1) terms[i] += " * " + number(body, node->constants[i]);
+            const bool by_width = target_.free_extents && counts_rows(body.accessor, node->args[i]);
+            const int64_t factor = node->constants[i];
+            if (by_width || factor != 1) terms[i] += " * " + (by_width ? uniform(factor) : number(body, factor));
         }
         if (immediate != 0) terms.push_back(number(body, immediate));
         return fmt::format("({})", fmt::join(terms, " + "));
@@ -197,10 +219,7 @@ std::string Writer::index_text(const Body& body, const Expr& node, const std::ve
     const std::string divisor = number(body, immediate);
     const bool remainder = node->op == Op::FloorMod;
     if (uniforms_.size() == before) return fmt::format("int(uint({}) {} {}u)", args[0], remainder ? '%' : '/', divisor);
-    // Granlund and Montgomery's multiplier, exact for dividends below 2^31.
-    const int bits = std::bit_width(static_cast<uint64_t>(immediate - 1));
-    const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / immediate + 1);
-    const std::string quotient = fmt::format("tp_divide({}, {}, {})", args[0], multiplier, uniform(bits - 1));
+    const std::string quotient = divide_by_uniform(args[0], immediate);
     return remainder ? fmt::format("({} - {} * {})", args[0], quotient, divisor) : quotient;
 }
 

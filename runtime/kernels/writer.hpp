@@ -15,6 +15,8 @@ struct Parameter {
     int64_t extent = 0;
     /// The values that one item passes, in terms of the item (variable 0). Unset if it may pass any.
     std::optional<ir::Index> reach;
+    /// It counts rows, so its stride follows from a width, however small that is.
+    bool counts_rows = false;
 };
 
 /// The signature of a generated function. In its expressions, parameter i is the variable numbered i.
@@ -52,6 +54,8 @@ public:
     void define_flag(const char* name, bool value) { define_text(name, value ? "true" : "false"); }
     /// A number that changes with free extents.
     void define_extent(const char* name, int64_t value);
+    /// Such a number, and the macro OVER_name(n), which divides by it.
+    void define_divisor(const char* name, int64_t value);
 
     /// A function that returns `type` constructed from the values.
     void add_load(const Accessor& accessor, const std::string& type, const std::vector<ir::Expr>& values);
@@ -78,6 +82,7 @@ private:
     };
 
     std::string uniform(int64_t value);
+    std::string divide_by_uniform(const std::string& dividend, int64_t divisor);
     std::string number(const Body& body, int64_t value);
     size_t bind(ir::ValueId id, glsl::Unit unit, bool writes);
     void note_footprint(const Body& body, size_t binding, const ir::Expr& unit);
