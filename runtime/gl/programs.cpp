@@ -15,13 +15,14 @@ namespace {
 constexpr int kMaxIdlePrograms = 256;
 
 struct SavedHeader {
-    /// Of all that follows it.
+    /// Of all that follows it, and of the key: another program's intact entry must be a miss too.
     uint64_t checksum;
     uint64_t format;
 };
 
-uint64_t checksum_of(std::span<const std::byte> saved) {
-    return XXH3_64bits(saved.data() + sizeof(uint64_t), saved.size() - sizeof(uint64_t));
+uint64_t checksum_of(std::span<const std::byte> saved, std::string_view key) {
+    const uint64_t seed = XXH3_64bits(key.data(), key.size());
+    return XXH3_64bits_withSeed(saved.data() + sizeof(uint64_t), saved.size() - sizeof(uint64_t), seed);
 }
 
 std::string store_key(const Api& gl, const std::string& source) {
@@ -67,7 +68,7 @@ void Program::compile(const std::string& source, std::string_view purpose) {
                                 shader_log.data(), link_log.data()));
 }
 
-std::vector<std::byte> Program::save() const {
+std::vector<std::byte> Program::save(std::string_view key) const {
     GLint length = 0;
     gl_.GetProgramiv(name_, GL_PROGRAM_BINARY_LENGTH, &length);
     if (length <= 0) return {};
@@ -76,19 +77,20 @@ std::vector<std::byte> Program::save() const {
     gl_.GetProgramBinary(name_, length, nullptr, &format, saved.data() + sizeof(SavedHeader));
     SavedHeader header{0, format};
     std::memcpy(saved.data(), &header, sizeof header);
-    header.checksum = checksum_of(saved);
+    header.checksum = checksum_of(saved, key);
     std::memcpy(saved.data(), &header, sizeof header);
     return saved;
 }
 
-bool Program::load(std::span<const std::byte> saved) {
+bool Program::load(std::span<const std::byte> saved, std::string_view key) {
     SavedHeader header{};
     if (saved.size() <= sizeof header) return false;
     std::memcpy(&header, saved.data(), sizeof header);
     // A format that the driver does not list would leave a GL error for the host to find.
     std::vector<GLint> formats(gl_.integer(GL_NUM_PROGRAM_BINARY_FORMATS));
     if (!formats.empty()) gl_.GetIntegerv(GL_PROGRAM_BINARY_FORMATS, formats.data());
-    if (header.checksum != checksum_of(saved) || std::ranges::count(formats, static_cast<GLint>(header.format)) == 0)
+    if (header.checksum != checksum_of(saved, key) ||
+        std::ranges::count(formats, static_cast<GLint>(header.format)) == 0)
         return false;
     gl_.ProgramBinary(name_, header.format, saved.data() + sizeof header,
                       static_cast<GLsizei>(saved.size() - sizeof header));
@@ -104,12 +106,12 @@ std::shared_ptr<const Program> ProgramCache::find(const std::string& source) {
 std::shared_ptr<const Program> ProgramCache::build(const std::string& source, std::string_view name) {
     auto program = std::make_shared<Program>(gl_);
     const std::string key = store_key(gl_, source);
-    if (store_ != nullptr && program->load(store_->load(key))) {
+    if (store_ != nullptr && program->load(store_->load(key), key)) {
         ++loaded_;
     } else {
         program->compile(source, name);
         ++compiled_;
-        std::vector<std::byte> saved = store_ != nullptr ? program->save() : std::vector<std::byte>{};
+        std::vector<std::byte> saved = store_ != nullptr ? program->save(key) : std::vector<std::byte>{};
         if (!saved.empty()) store_->store(key, std::move(saved));
     }
     label(gl_, GL_PROGRAM, program->name(), name);

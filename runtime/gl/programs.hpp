@@ -23,9 +23,9 @@ public:
     void compile(const std::string& source, std::string_view purpose);
 
     /// What load() takes: a checksum, the driver's format and its binary. Empty if the driver gives none.
-    std::vector<std::byte> save() const;
-    /// False for anything damaged, or from another driver.
-    bool load(std::span<const std::byte> saved);
+    std::vector<std::byte> save(std::string_view key) const;
+    /// False for anything damaged, from another driver, or saved under another key.
+    bool load(std::span<const std::byte> saved, std::string_view key);
 
     GLuint name() const { return name_; }
     /// False if the compiler dropped the array of uniforms at location 1, which must then not be set.
