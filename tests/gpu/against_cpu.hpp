@@ -1,0 +1,65 @@
+#pragma once
+
+#include "tests/support/networks.hpp"
+#include "tests/support/rig.hpp"
+
+namespace tp::test {
+
+/// How a model is planned.
+struct Variant {
+    tp_kernel_set kernels = TP_KERNELS_SOFTWARE;
+    /// The batch and the axes after the second are declared free, so that programs take them as uniforms.
+    bool free_extents = false;
+    /// tp_optimisation bits.
+    uint32_t disabled = 0;
+};
+
+using Variants = std::vector<Variant>;
+
+/// Each kernel set, and each kind of extents, once.
+inline const Variants kTwoVariants{{TP_KERNELS_SOFTWARE, false}, {TP_KERNELS_HARDWARE, true}};
+inline const Variants kOtherTwoVariants{{TP_KERNELS_SOFTWARE, true}, {TP_KERNELS_HARDWARE, false}};
+inline const Variants kAllVariants{kTwoVariants[0], kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]};
+
+/// For a model whose inputs have fixed shapes.
+inline std::vector<Array> random_inputs(const Model& model) {
+    std::vector<Array> inputs;
+    for (const TensorIndex input : model.main().inputs) {
+        inputs.push_back(random_array(fixed_shape(model.tensors[input]).value(), input + 1, model.tensors[input].type));
+    }
+    return inputs;
+}
+
+inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Variant& variant) {
+    for (const TensorIndex input : model.main().inputs) {
+        std::vector<Dimension>& shape = model.tensors[input].shape.value();
+        for (size_t axis = 0; variant.free_extents && axis < shape.size(); ++axis) {
+            if (axis != 1) shape[axis] = {};
+        }
+    }
+    tensorpass::Instance instance = rig.instantiate(model);
+    configure(instance, variant.disabled, variant.kernels);
+    return instance;
+}
+
+/// Runs the model on random inputs in each variant, and compares with the CPU evaluator. Each plan's report must hold
+/// `planned`, which shows that the test reaches what it means to.
+inline void check_against_cpu(Rig& rig, const Model& model, const Variants& variants, const std::string& planned = "",
+                              double share = 2e-5) {
+    const std::vector<Array> inputs = random_inputs(model);
+    const std::vector<Array> expected = evaluate(model, inputs);
+    for (const Variant& variant : variants) {
+        INFO("kernel set ", variant.kernels, ", free extents ", variant.free_extents, ", disabled ", variant.disabled);
+        tensorpass::Instance instance = instantiate(rig, model, variant);
+        try {
+            check_close(run(instance, model, inputs), expected, share);
+            const std::string report = plan_report(instance);
+            CHECK_MESSAGE(contains(report, planned), planned, " is not in\n", report);
+        } catch (const tensorpass::Error& error) {
+            FAIL_CHECK(std::string(error.what()));
+        }
+        CHECK(rig.monitor.take_problems() == "");
+    }
+}
+
+}  // namespace tp::test
