@@ -1,0 +1,147 @@
+// Trained public models, from ONNX through a saved asset to the GPU, under the monitor.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "editor/importer/importer.hpp"
+#include "editor/importer/test_case.hpp"
+#include "runtime/asset/asset.hpp"
+#include "runtime/ops/lower.hpp"
+#include "tests/support/rig.hpp"
+#include "tests/support/scratch.hpp"
+#include "tests/support/shared.hpp"
+
+namespace tp::test {
+namespace {
+
+struct Trained {
+    explicit Trained(const std::string& name)
+        : test(importer::load_case(shared_path("models") / name)), model(importer::import_onnx(test.model)) {}
+
+    importer::TestCase test;
+    Model model;
+};
+
+nlohmann::json plan_of(tensorpass::Instance& instance) {
+    return nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON));
+}
+
+/// Returns the most windows that a pass had.
+int check_model(const std::string& name, uint32_t flags, uint32_t disabled = 0) {
+    CAPTURE(name);
+    const Trained trained(name);
+    const Scratch scratch;
+    asset::save(trained.model, scratch / "model.tpass");
+    Rig rig(flags);
+    tensorpass::Instance instance(tensorpass::Model(rig.context, to_utf8(scratch / "model.tpass").c_str()));
+    configure(instance, disabled);
+    for (const importer::DataSet& data : trained.test.data_sets) {
+        const std::vector<Array> outputs = run(instance, trained.model, data.inputs);
+        REQUIRE(outputs.size() == data.outputs.size());
+        for (size_t output = 0; output < outputs.size(); ++output) {
+            if (std::ranges::count(trained.test.skip_outputs, output) > 0) continue;
+            const auto difference = importer::compare(outputs[output], data.outputs[output], trained.test.tolerance);
+            CHECK_MESSAGE(!difference, data.name, ", output ", output, ": ", difference.value_or(""));
+        }
+    }
+    CHECK(rig.monitor.counts.dispatches > 0);
+    const nlohmann::json plan = plan_of(instance);
+    int windows = 0;
+    for (const nlohmann::json& pass : plan["passes"]) windows = std::max<int>(windows, pass["windows"]);
+    return windows;
+}
+
+struct Peak {
+    int64_t bytes = 0;
+    int64_t tensors = 0;
+};
+
+/// The most that is alive while the operators run one by one in the file's order. Constants do not count.
+Peak unfused_peak(const Model& model, const std::vector<Array>& inputs) {
+    const Graph& graph = model.main();
+    ir::Builder builder;
+    std::vector<ir::Value> given;
+    given.reserve(inputs.size());
+    for (const Array& input : inputs) given.push_back(builder.input("", input.type, input.shape, input));
+    const auto values = ops::lower_graph(model, builder, given);
+
+    std::vector<size_t> born(values.size());
+    std::vector<size_t> dies(values.size());
+    for (size_t step = 0; step < graph.operators.size(); ++step) {
+        for (const TensorIndex tensor : graph.operators[step].inputs) dies[tensor] = step;
+        for (const TensorIndex tensor : graph.operators[step].outputs) born[tensor] = dies[tensor] = step;
+    }
+    for (const TensorIndex tensor : graph.outputs) dies[tensor] = graph.operators.size();
+
+    Peak peak;
+    for (size_t step = 0; step < graph.operators.size(); ++step) {
+        Peak live;
+        for (size_t tensor = 0; tensor < values.size(); ++tensor) {
+            const std::optional<ir::Value>& value = values[tensor];
+            if (!value || builder.is_constant(*value) || step < born[tensor] || step > dies[tensor]) continue;
+            Shape padded = value->shape;
+            if (padded.size() > 1) padded[1] = round_up(padded[1], 4);
+            live.bytes += element_count(padded) * element_size(value->type);
+            ++live.tensors;
+        }
+        peak = {std::max(peak.bytes, live.bytes), std::max(peak.tensors, live.tensors)};
+    }
+    return peak;
+}
+
+}  // namespace
+
+TEST_SUITE("slow") {
+    TEST_CASE("trained models give their reference outputs, with no hazard" * doctest::skip(lacks_shared())) {
+        for (const char* name : kTrainedModels) check_model(name, 0);
+    }
+
+    TEST_CASE("they do so within the limits that OpenGL 4.3 guarantees" * doctest::skip(lacks_shared())) {
+        for (const char* name : kTrainedModels) check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
+    }
+
+    // Its one tensor of twice a block is an upsampled picture, which fusion never stores.
+    TEST_CASE("unfused, the style network needs windows, and is still right" * doctest::skip(lacks_shared())) {
+        CHECK(check_model("style_mosaic", TP_CONTEXT_MINIMAL_DEVICE, TP_OPTIMISE_FUSION) > 1);
+    }
+
+    TEST_CASE("arenas are at most 1.25 times the unfused model's live tensors" * doctest::skip(lacks_shared())) {
+        const Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
+        for (const std::string name : kTrainedModels) {
+            CAPTURE(name);
+            const Trained trained(name);
+            const std::vector<Array>& inputs = trained.test.data_sets[0].inputs;
+            const Peak peak = unfused_peak(trained.model, inputs);
+            tensorpass::Instance instance = rig.instantiate(trained.model);
+            write_inputs(instance, trained.model, inputs);
+            fmt::print("{:<22}{:>10} bytes live; the arena for each kernel set is", name, peak.bytes);
+            for (const tp_kernel_set kernels : {TP_KERNELS_SOFTWARE, TP_KERNELS_HARDWARE}) {
+                configure(instance, 0, kernels);
+                const int64_t arena = plan_of(instance)["arena_bytes"];
+                fmt::print(" {:.2f}", static_cast<double>(arena) / static_cast<double>(peak.bytes));
+                CHECK(arena <= peak.bytes * 5 / 4 + peak.tensors * 256);
+            }
+            fmt::print(" of that\n");
+        }
+    }
+
+    TEST_CASE("ten sizes of a face detector take at most 1.5 times the programs of one" *
+              doctest::skip(lacks_shared())) {
+        const Trained trained("yunet_dynamic");
+        const std::string& input = trained.model.tensors[trained.model.main().inputs[0]].name;
+        const std::vector<Shape> sizes{{256, 256}, {128, 160}, {320, 320}, {480, 640},  {96, 96},
+                                       {192, 352}, {640, 384}, {224, 288}, {736, 1280}, {64, 128}};
+        const Rig rig;
+        tensorpass::Instance instance = rig.instantiate(trained.model);
+        std::vector<int64_t> totals;
+        for (const Shape& size : sizes) {
+            instance.set_shape(input.c_str(), {1, 3, size[0], size[1]});
+            instance.prepare();
+            totals.push_back(rig.monitor.counts.links);
+        }
+        fmt::print("yunet_dynamic, programs after each size: {}\n", nlohmann::json(totals).dump());
+        CHECK(totals.front() > 0);
+        CHECK(2 * totals.back() <= 3 * totals.front());
+    }
+}
+
+}  // namespace tp::test
