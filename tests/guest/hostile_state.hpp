@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "tests/guest/host.hpp"
+
+namespace tp::test {
+
+/// While it lives, the context is left in a state that would spoil any careless draw, dispatch or transfer.
+class HostileState {
+public:
+    explicit HostileState(const Host& host);
+    HostileState(const HostileState&) = delete;
+    HostileState& operator=(const HostileState&) = delete;
+    /// Puts back only what the host's own downloads need.
+    ~HostileState();
+
+    /// Names the first piece of state that is not as the constructor left it, or gives "".
+    std::string first_change() const;
+
+private:
+    struct Entry {
+        GLenum name = 0;
+        GLuint index = 0;
+        std::array<GLint64, 4> values{};
+
+        bool operator==(const Entry&) const = default;
+    };
+
+    void bind_everywhere(const Host& host) const;
+    void spoil_drawing() const;
+    std::vector<Entry> snapshot() const;
+
+    /// The driver's own functions.
+    GladGLContext gl_{};
+    std::vector<Entry> expected_;
+};
+
+}  // namespace tp::test

@@ -1,0 +1,313 @@
+// The ways of getting ready, reloads, and the program cache.
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <thread>
+
+#include "runtime/asset/asset.hpp"
+#include "tests/guest/host.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace tp::test {
+namespace {
+
+constexpr std::array kBackgroundModes{TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
+constexpr std::array kAllModes{TP_PREPARE_BLOCKING, TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
+
+struct Patient : Host {
+    explicit Patient(tp_prepare_mode how) : mode(how) {
+        context = tensorpass::Context({.size = sizeof(tp_context_desc),
+                                       .gl_loader = GlMonitor::loader,
+                                       .log = note,
+                                       .user = this,
+                                       .prepare_mode = mode,
+                                       .bind_shared_context = bind});
+    }
+    ~Patient() {
+        context = tensorpass::Context(GlMonitor::loader);
+        CHECK(bound == 0);
+    }
+
+    static void note(void* self, tp_log_level level, const char*) {
+        if (level == TP_LOG_ERROR) ++static_cast<Patient*>(self)->errors;
+    }
+
+    static int bind(void* user, int current) {
+        Patient& self = *static_cast<Patient*>(user);
+        current != 0 ? self.second.make_current() : self.second.release();
+        self.bound = current;
+        return 1;
+    }
+
+    /// Plays frames until `done`, holding each to what the mode promises. `frame` must neither compile nor wait.
+    void play_until(const std::function<bool()>& done, const std::function<void()>& frame) {
+        // Only so that a fault ends the test.
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+        while (!done()) {
+            if (std::chrono::steady_clock::now() > deadline) FAIL("it never gets ready");
+            monitor.counts = {};
+            context.update();
+            const GlMonitor::Counts& counts = monitor.counts;
+            const int64_t allowed = mode == TP_PREPARE_INCREMENTAL ? 1 : 0;
+            if (counts.links > allowed || counts.first_uses > allowed || counts.waits > 0) {
+                FAIL("an update made ", counts.links, " links, ", counts.first_uses, " first uses and ", counts.waits,
+                     " waits");
+            }
+            monitor.counts = {};
+            frame();
+            if (counts.compiles() > 0) FAIL("a frame compiled outside the update");
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+    }
+
+    /// In the blocking mode, the next run does the work.
+    void settle(
+        tensorpass::Instance& instance, const std::function<void()>& frame = [] {}) {
+        if (mode != TP_PREPARE_BLOCKING) play_until([&] { return instance.status().outdated == 0; }, frame);
+    }
+
+    tp_prepare_mode mode;
+    HeadlessContext second = HeadlessContext::sharing(headless);
+    std::atomic<int> bound = 0;
+    std::atomic<int> errors = 0;
+};
+
+void reload(tensorpass::Model& loaded, const Model& model) {
+    const Bytes bytes = asset::encode(model);
+    loaded.reload({sizeof(tp_model_desc), nullptr, bytes.data(), bytes.size()});
+}
+
+using Entries = std::map<std::string, std::string>;
+
+/// Runs a model in a new context, and gives the numbers of programs compiled and loaded.
+Shape start_with(const tp_context_desc& desc) {
+    const Host host(desc);
+    const Model model = perceptron(4);
+    const std::vector<Array> inputs{random_array({4, 16})};
+    tensorpass::Instance instance = host.instantiate(model);
+    check_close(run(instance, model, inputs), evaluate(model, inputs));
+    const tp_context_info info = host.context.info();
+    CHECK(info.programs_compiled == host.monitor.counts.links);
+    return {static_cast<int64_t>(info.programs_compiled), static_cast<int64_t>(info.programs_loaded)};
+}
+
+/// Mesa has none while its own shader cache is turned off.
+bool has_binary_formats() {
+    GLint count = 0;
+    Host().gl.GetIntegerv(GL_NUM_PROGRAM_BINARY_FORMATS, &count);
+    WARN(count > 0);
+    return count > 0;
+}
+
+}  // namespace
+
+TEST_CASE("in the background, an instance is not ready until its programs are warm") {
+    for (const tp_prepare_mode mode : kBackgroundModes) {
+        CAPTURE(mode);
+        Patient host(mode);
+        const Model model = image_network({1, 3, 8, 8});
+        const Array input = random_array({1, 3, 8, 8});
+        tensorpass::Instance instance = host.instantiate(model);
+        write(instance, "x", input);
+        CHECK(instance.status().outdated == 1);
+        CHECK_FALSE(instance.enqueue());
+        CHECK_FALSE(instance.advance(1));
+        CHECK(host.monitor.counts.compiles() == 0);
+        host.play_until([&] { return instance.status().runs > 0; }, [&] { instance.enqueue(); });
+        check_close(read(instance, "y"), evaluate(model, {input})[0]);
+        CHECK(host.context.info().programs_compiled > 4);
+        CHECK(host.errors == 0);
+    }
+}
+
+TEST_CASE("preparing blocks in every mode, and leaves nothing for the first run") {
+    for (const tp_prepare_mode mode : kAllModes) {
+        CAPTURE(mode);
+        Patient host(mode);
+        tensorpass::Instance instance = host.instantiate(image_network({1, 3, 8, 8}));
+        instance.bind_texture("x", host.texture(GL_RGBA8, {8, 8}));
+        instance.bind_texture("y", host.texture(GL_SRGB8_ALPHA8, {8, 8}));
+        instance.prepare();
+        CHECK(instance.status().outdated == 0);
+        host.monitor.counts = {};
+        CHECK(instance.enqueue());
+        finish_in_slices(instance, 1);
+        CHECK(host.monitor.counts.compiles() == 0);
+    }
+}
+
+TEST_CASE("a resize keeps the old plan and bindings running until the new ones are ready") {
+    for (const tp_prepare_mode mode : kBackgroundModes) {
+        CAPTURE(mode);
+        Patient host(mode);
+        const auto doubled = [](const Picture& picture) {
+            return picture.each([](Colour c) { return Colour{2 * c[0], 0, 0, 1}; });
+        };
+        const GLuint old_input = host.texture(GL_R32F, {8, 6});
+        const GLuint old_output = host.texture(GL_R32F, {8, 6});
+        const Picture larger = Picture::noise(21, 17, 1, 0, 0.5F);
+        const GLuint new_output = host.texture(GL_R32F, {21, 17});
+        tensorpass::Instance instance = host.instantiate(scaler({1, 1, -1, -1}, 2));
+        instance.bind_texture("x", old_input);
+        instance.bind_texture("y", old_output);
+        instance.prepare();
+        instance.enqueue();
+
+        instance.bind_texture("x", host.texture(GL_R32F, larger));
+        instance.bind_texture("y", new_output);
+        uint32_t old_frames = 0;
+        const auto frame = [&] {
+            if (instance.status().outdated == 0) return;
+            const Picture scene = Picture::noise(8, 6, ++old_frames, 0, 0.5F);
+            host.upload(old_input, scene);
+            REQUIRE(instance.enqueue());
+            if (instance.status().outdated != 0) check_same(host.download(old_output), doubled(scene), 0);
+        };
+        frame();
+        host.settle(instance, frame);
+        CHECK(old_frames > 0);
+        instance.enqueue();
+        check_same(host.download(new_output), doubled(larger), 0);
+    }
+}
+
+TEST_CASE("a reload swaps the model when it is ready, and keeps bindings and state") {
+    for (const tp_prepare_mode mode : kAllModes) {
+        CAPTURE(mode);
+        Patient host(mode);
+        Model model = accumulator({1, 1});
+        tensorpass::Model loaded = host.load(model);
+        tensorpass::Instance instance(loaded);
+        instance.write("x", Floats{1});
+        const GLuint output = host.buffer(4);
+        instance.bind_buffer("y", output);
+        instance.prepare();
+        const auto frame = [&] {
+            REQUIRE(instance.enqueue());
+            return host.read_buffer(output, 0, ElementType::Float32, {1}).real(0) / instance.status().runs;
+        };
+        CHECK(frame() == -1);
+        model.graphs[0].operators[1].type = "Abs";
+        std::thread([&] { reload(loaded, model); }).join();
+        if (mode != TP_PREPARE_BLOCKING) CHECK(frame() == -1);
+        host.settle(instance, [&] { REQUIRE(std::abs(frame()) == 1); });
+        CHECK(frame() == 1);
+    }
+}
+
+TEST_CASE("a failed reload keeps the old model") {
+    for (const tp_prepare_mode mode : kAllModes) {
+        CAPTURE(mode);
+        Patient host(mode);
+        tensorpass::Model loaded = host.load(scaler({-1}, 2));
+        tensorpass::Instance instance(loaded);
+        write(instance, "x", floats({3}, {1, 2, 3}));
+        instance.prepare();
+        const auto frame = [&] {
+            REQUIRE(instance.enqueue());
+            Floats values(3);
+            instance.read("y", TP_FLOAT32, values.data(), 3 * sizeof(float));
+            REQUIRE(values == Floats{2, 4, 6});
+        };
+        frame();
+        const std::string junk(100, 'x');
+        check_fails(TP_ERROR_BAD_MODEL, "", [&] {
+            loaded.reload({sizeof(tp_model_desc), nullptr, junk.data(), junk.size()});
+        });
+        check_fails(TP_ERROR_FILE, "absent.tpass", [&] { loaded.reload((Scratch() / "absent.tpass").c_str()); });
+        CHECK_THROWS_AS(reload(loaded, accumulator({1, 1})), tensorpass::Error);
+        CHECK(instance.status().outdated == 0);
+        frame();
+
+        // This one loads, but cannot take three elements.
+        host.errors = 0;
+        reload(loaded, x_to_y({-1}, [](ModelBuilder& m, TensorIndex x) { return m.op("Add", {x, m.reals({1, 2})}); }));
+        mode == TP_PREPARE_BLOCKING ? frame() : host.play_until([&] { return host.errors > 0; }, frame);
+        CHECK(host.errors > 0);
+        frame();
+
+        reload(loaded, scaler({-1}, 3));
+        host.settle(instance);
+        instance.enqueue();
+        CHECK(instance.read<float>("y") == Floats{3, 6, 9});
+    }
+}
+
+TEST_CASE("a failure to prepare in the background shows in the instance's own calls") {
+    for (const tp_prepare_mode mode : kBackgroundModes) {
+        Patient host(mode);
+        tensorpass::Instance instance = host.instantiate(x_to_y({-1}, [](ModelBuilder& m, TensorIndex x) {
+            return m.op("Add", {x, m.reals({1, 2})});
+        }));
+        write(instance, "x", floats({3}, {1, 2, 3}));
+        host.play_until([&] { return host.errors > 0; }, [] {});
+        check_fails(TP_ERROR_SHAPE, "'Add_0'", [&] { instance.enqueue(); });
+        write(instance, "x", floats({2}, {1, 2}));
+        host.settle(instance);
+        REQUIRE(instance.enqueue());
+        CHECK(instance.read<float>("y") == Floats{2, 4});
+    }
+}
+
+TEST_CASE("instances and the context can be destroyed at any point of preparing") {
+    for (const tp_prepare_mode mode : kBackgroundModes) {
+        Patient host(mode);
+        for (int frames = 1; frames < 24; frames += 3) {
+            tensorpass::Instance instance = host.instantiate(image_network({1, 3, 8, 8}));
+            int played = 0;
+            host.play_until([&] { return played == frames; }, [&] { ++played; });
+        }
+        CHECK(host.errors == 0);
+    }
+}
+
+TEST_CASE("programs are cached in a folder, where a damaged entry is only a miss") {
+    if (!has_binary_formats()) return;
+    const Scratch scratch;
+    const std::string folder = to_utf8(scratch / "new/cache");
+    const tp_context_desc desc{.size = sizeof desc, .cache_directory = folder.c_str()};
+    CHECK(start_with(desc) == Shape{2, 0});
+    CHECK(start_with(desc) == Shape{0, 2});
+    const std::vector<std::string> files = scratch.list("new/cache");
+    REQUIRE(files.size() == 2);
+    scratch.write("new/cache/" + files[0], "junk");
+    CHECK(start_with(desc) == Shape{1, 1});
+    CHECK(start_with(desc) == Shape{0, 2});
+
+    const std::string blocked = to_utf8(scratch.write("file", "") / "cache");
+    CHECK(start_with({.size = sizeof desc, .cache_directory = blocked.c_str()}) == Shape{2, 0});
+}
+
+TEST_CASE("programs are cached through callbacks, where any damage is only a miss") {
+    if (!has_binary_formats()) return;
+    Entries entries;
+    const tp_context_desc desc{.size = sizeof desc,
+                               .user = &entries,
+                               .cache_load =
+                                   [](void* user, const char* key, void* data, size_t capacity) {
+                                       const std::string& entry = (*static_cast<Entries*>(user))[key];
+                                       if (entry.size() <= capacity) entry.copy(static_cast<char*>(data), capacity);
+                                       return entry.size();
+                                   },
+                               .cache_store =
+                                   [](void* user, const char* key, const void* data, size_t size) {
+                                       (*static_cast<Entries*>(user))[key].assign(static_cast<const char*>(data), size);
+                                   }};
+    CHECK(start_with(desc) == Shape{2, 0});
+    REQUIRE(entries.size() == 2);
+    CHECK(entries.begin()->first.size() == 32);
+    CHECK(start_with(desc) == Shape{0, 2});
+
+    std::string& entry = entries.begin()->second;
+    const std::string whole = entry;
+    std::vector<std::string> damaged{whole.substr(0, 3), whole.substr(0, whole.size() - 1), whole + "x",
+                                     entries.rbegin()->second};
+    for (const size_t at : {size_t{0}, size_t{9}, size_t{17}, whole.size() / 2, whole.size() - 1})
+        damaged.emplace_back(whole)[at] ^= 1;
+    for (const std::string& bytes : damaged) {
+        entry = bytes;
+        CHECK(start_with(desc) == Shape{1, 1});
+    }
+}
+
+}  // namespace tp::test
