@@ -83,18 +83,24 @@ compile::Request Planner::request(const Model& model) const {
     return result;
 }
 
-void Planner::start(bool block) {
-    const std::shared_ptr<const Model>& model = falling_back_ ? fallback_ : model_;
-    compile::Request wanted = request(*model);
+bool Planner::recall() {
+    const compile::Request wanted = request(*wanted_model());
     const auto known = std::ranges::find_if(
-        cache_, [&](const auto& held) { return held->model() == model && held->plan().serves(wanted); });
-    if (known != cache_.end()) {
-        cache_.splice(cache_.begin(), cache_, known);
-        current_ = cache_.front();
-        ports_.watch(&current_->plan());
-        return;
+        cache_, [&](const auto& held) { return held->model() == wanted_model() && held->plan().serves(wanted); });
+    if (known == cache_.end()) return false;
+    cache_.splice(cache_.begin(), cache_, known);
+    current_ = cache_.front();
+    ports_.watch(&current_->plan());
+    return true;
+}
+
+void Planner::start(bool block) {
+    preparing_.reset(new Preparation{source_, wanted_model(), request(*wanted_model())});
+    for (const Binding& binding : ports_.bindings()) {
+        std::vector<graph::TextureKind>& kinds = preparing_->textures.emplace_back();
+        for (const TextureBinding& texture : binding.textures)
+            kinds.push_back({texture.level.format->id, texture.width, texture.height});
     }
-    preparing_.reset(new Preparation{source_, model, std::move(wanted)});
     if (block) return preparing_->run(context_, false);
     // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
     ports_.watch_nothing();
@@ -125,7 +131,7 @@ Executable* Planner::planned(bool block) {
         // A caller that may block tries afresh next time, since memory may have come free.
         if (failure_) std::rethrow_exception(block ? std::exchange(failure_, nullptr) : failure_);
         if (!preparing_) {
-            start(block);
+            if (!recall()) start(block);
         } else if (preparing_->stage != Preparation::Stage::Planning) {
             collect();
         } else if (block) {
@@ -169,6 +175,7 @@ std::shared_ptr<Executable> Planner::ready(bool block) {
 
 const Executable* Planner::ready_now() {
     notice_changes();
+    if (!current_ && !preparing_ && !failure_ && !cache_.empty() && ports_.shapes_known()) recall();
     return current_ && current_->ready() ? current_.get() : nullptr;
 }
 

@@ -37,6 +37,8 @@ private:
     void notice_changes();
     void invalidate();
     compile::Request request(const Model& model) const;
+    const std::shared_ptr<const Model>& wanted_model() const { return falling_back_ ? fallback_ : model_; }
+    bool recall();
     void start(bool block);
     void collect();
     bool build_step();

@@ -17,16 +17,28 @@ void make_plan(Preparation& self, Context& context, bool pack) {
     }
 }
 
+std::vector<graph::TextureKind> textures_by_resource(const Preparation& self) {
+    std::vector<graph::TextureKind> kinds(self.plan->graph.resources.size());
+    for (size_t port = 0; port < self.textures.size(); ++port) {
+        for (size_t i = 0; i < self.textures[port].size(); ++i) {
+            if (const auto& resource = self.plan->port(port).textures[i].texture)
+                kinds[*resource] = self.textures[port][i];
+        }
+    }
+    return kinds;
+}
+
 void compile_programs(Preparation& self, Context& context) {
     context.enter_shared_context();
     const graph::Graph& graph = self.plan->graph;
+    const std::vector<graph::TextureKind> textures = textures_by_resource(self);
     for (const graph::Pass& pass : graph.passes) {
         if (self.abandoned) return;
         const std::string& source = graph.programs[pass.program];
         std::shared_ptr<const gl::Program> program = context.programs().find(source);
         if (!program) {
             program = context.programs().build(source, pass.label);
-            graph::warm_up_alone(context.gl(), pass, *program);
+            graph::warm_up_alone(context.gl(), pass, *program, textures);
             context.programs().add(source, program);
         }
         self.programs.push_back(std::move(program));

@@ -13,6 +13,8 @@ struct Preparation {
     std::shared_ptr<ModelSource> source;
     std::shared_ptr<const Model> model;
     compile::Request request;
+    /// By port, the textures now bound.
+    std::vector<std::vector<graph::TextureKind>> textures;
 
     std::atomic<Stage> stage = Stage::Planning;
     /// Set by the GL thread when it no longer wants the result.

@@ -114,7 +114,8 @@ void Runner::warm_up(gl::StateGuard& state, size_t index) {
     dispatch(state, pass, pass.bands.front(), 0, 0);
 }
 
-void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program) {
+void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program,
+                   const std::vector<TextureKind>& textures) {
     constexpr int64_t kStandInBytes = 768;
     Graph graph{.programs = {""}, .passes = {pass}};
     Pass& alone = graph.passes[0];
@@ -133,8 +134,9 @@ void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& progr
         GLuint name = buffer.name();
         if (use.access == Access::Texture || use.access == Access::TextureArray || use.access == Access::Image) {
             const GLenum target = use.access == Access::TextureArray ? GL_TEXTURE_2D_ARRAY : GL_TEXTURE_2D;
-            name =
-                pictures.emplace_back(state, target, use.access == Access::Image ? use.format : GL_RGBA8, 3, 3).name();
+            const TextureKind& kind = textures[pass.uses[use.resource].resource];
+            const GLenum format = use.access == Access::Image ? use.format : kind.format;
+            name = pictures.emplace_back(state, target, format, kind.width, kind.height).name();
         }
         runner.attach(use.resource, {name});
     }

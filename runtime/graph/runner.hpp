@@ -82,7 +82,15 @@ private:
     std::vector<View> views_;
 };
 
-/// As Runner::warm_up, on any context and with stand-ins for the pass's resources.
-void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program);
+/// What a texture is like. Drivers may compile a program differently for each.
+struct TextureKind {
+    GLenum format = GL_RGBA8;
+    int width = 1;
+    int height = 1;
+};
+
+/// As Runner::warm_up, on any context and with stand-ins for the pass's resources; `textures` is by resource.
+void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program,
+                   const std::vector<TextureKind>& textures);
 
 }  // namespace tp::graph
