@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "editor/inspector/widgets.hpp"
 
 namespace tp::editor {

@@ -2,6 +2,8 @@
 
 #include <stb_image_write.h>
 
+#include <algorithm>
+
 #include "editor/importer/array_files.hpp"
 #include "runtime/model/file.hpp"
 

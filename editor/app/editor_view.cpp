@@ -3,6 +3,8 @@
 
 #include <GLFW/glfw3.h>
 
+#include <algorithm>
+
 #include "editor/app/dialog.hpp"
 #include "runtime/model/file.hpp"
 

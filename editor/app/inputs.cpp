@@ -95,7 +95,9 @@ Shape trial_shape(const Model& model, const Tensor& tensor, const std::optional<
     Shape shape;
     for (const Dimension& dimension : declared(tensor)) {
         const int axis = static_cast<int>(shape.size());
-        const bool is_batch = axis == 0 || std::ranges::any_of(model.main().inputs, [&](TensorIndex other) {
+        // Only a last axis is likely to be a length that must not be tiny.
+        const bool is_batch = axis == 0 || axis + 1 < std::ssize(declared(tensor)) ||
+                              std::ranges::any_of(model.main().inputs, [&](TensorIndex other) {
                                   const std::vector<Dimension>& others = declared(model.tensors[other]);
                                   return !dimension.symbol.empty() && !others.empty() && others.front() == dimension;
                               });

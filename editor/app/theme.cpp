@@ -4,6 +4,7 @@
 #include <fontconfig/fontconfig.h>
 #include <imgui_internal.h>
 
+#include <algorithm>
 #include <cmath>
 #include <list>
 #include <memory>

@@ -4,7 +4,10 @@
 #include <backends/imgui_impl_glfw.h>
 #include <backends/imgui_impl_opengl3.h>
 
+#include <algorithm>
+#include <functional>
 #include <thread>
+#include <utility>
 
 #include "plugin/examples/common/screenshot.hpp"
 #include "plugin/headless/headless_context.hpp"
