@@ -42,7 +42,7 @@ private:
         int64_t items = 0;
     };
 
-    void learn(size_t step, int64_t items, double time);
+    void learn(size_t index, int64_t items, double time);
 
     double overhead_;
     int64_t slice_;

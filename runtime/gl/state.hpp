@@ -64,7 +64,7 @@ private:
     void change(Tracked<T>& tracked, const T& value, Query query, Set set);
 
     void activate(GLint unit);
-    void set_range(size_t point, int slot, const Range& range);
+    void set_range(size_t index, int slot, const Range& range);
     void set_image(int unit, const Image& image);
     void set_framebuffer(size_t point, GLint framebuffer);
     void set_switch(size_t index, GLint on);

@@ -46,7 +46,7 @@ public:
 
     void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
     void attach_arena(size_t arena, const Attachment& attachment) { arenas_[arena] = attachment; }
-    Attachment locate(ResourceId resource) const;
+    Attachment locate(ResourceId id) const;
 
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
@@ -59,7 +59,7 @@ public:
 
     /// Dispatches a pass over no items. Drivers finish compiling at a program's first dispatch, for the bindings it
     /// has.
-    void warm_up(gl::StateGuard& state, size_t pass);
+    void warm_up(gl::StateGuard& state, size_t index);
 
 private:
     struct View {

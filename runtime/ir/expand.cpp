@@ -51,20 +51,21 @@ Map as_map(const Program& program, const Definition& view) {
 
     std::optional<Expr> body;
     if (covered < result.count()) body = literal(result.type, 0.0);
-    for (auto region = regions.rbegin(); region != regions.rend(); ++region) {
+    for (size_t i = regions.size(); i-- > 0;) {
+        const Region& region = regions[i];
         // The source's coordinates are worked out over the region's own range, where the divisions cancel, and only
         // then restated in the result's coordinates.
-        const Value& source = program.value(region->source);
-        const Coords local = coordinates(region->size);
-        Index from = region->source_offset;
+        const Value& source = program.value(region.source);
+        const Coords local = coordinates(region.size);
+        Index from = region.source_offset;
         Coords offsets;
         Expr within = literal(ElementType::Bool, 1.0);
         int64_t span = result.count();
         for (size_t axis = 0; axis < local.size(); ++axis) {
-            const int64_t stride = region->target_strides[axis];
-            from = from + local[axis] * region->source_strides[axis];
-            offsets.push_back(position / stride % (span / stride) - region->target_offset % span / stride);
-            within = within & inside(offsets.back(), 0, region->size[axis]);
+            const int64_t stride = region.target_strides[axis];
+            from = from + local[axis] * region.source_strides[axis];
+            offsets.push_back(position / stride % (span / stride) - region.target_offset % span / stride);
+            within = within & inside(offsets.back(), 0, region.size[axis]);
             span = stride;
         }
         const Expr element = substitute(load(source, unflatten(from, source.shape)), offsets);

@@ -38,6 +38,7 @@ public:
     template <typename Element>
     std::vector<StoredElement> elements(const Index& quad, Element element) const {
         std::vector<StoredElement> lanes;
+        lanes.reserve(4);
         for (int lane = 0; lane < 4; ++lane) {
             lanes.push_back({position(quad, lane), element(coords(quad, lane), lane),
                              !at_least(quad * 4 + lane, element_count(stored_))});

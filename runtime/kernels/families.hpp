@@ -12,7 +12,7 @@ std::optional<Kernel> write_reduce(const Target& target, const Task& task, ir::V
 std::optional<Kernel> write_conv(const Target& target, const Task& task, const ir::Definition& product);
 
 /// A MatMul, or a Conv for which is_pointwise() holds.
-std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& product);
+std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& definition);
 
 std::optional<Kernel> write_custom(const Target& target, const ir::Definition& definition);
 

@@ -52,7 +52,7 @@ bool is_kept(const Model& model, const Operator& op) {
 }
 
 std::string describe(const Model& model, const Operator& op) {
-    const std::string type = printable(op.domain.empty() ? op.type : op.domain + "." + op.type);
+    std::string type = printable(op.domain.empty() ? op.type : op.domain + "." + op.type);
     if (!op.name.empty()) return type + " " + quote(op.name);
     if (op.outputs.empty() || op.outputs[0] >= model.tensors.size()) return type;
     return type + " writing " + quote(model.tensors[op.outputs[0]].name);
