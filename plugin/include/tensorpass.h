@@ -430,6 +430,10 @@ TP_API tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_i
 /* Drops a paused run, if there is one. Outputs and state stay as they were. */
 TP_API tp_status tp_instance_cancel(tp_instance instance, tp_error* error);
 
+/* Random operators give fresh numbers in each run, and the same sequence of runs for the same seed and plan. The seed
+ * starts as 0: give instances that should differ seeds of their own. */
+TP_API tp_status tp_instance_set_seed(tp_instance instance, uint64_t seed, tp_error* error);
+
 TP_API tp_status tp_instance_get_status(tp_instance instance, tp_instance_status* status, tp_error* error);
 
 /* ---- State and crowds ---- */

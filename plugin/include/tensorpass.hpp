@@ -215,6 +215,7 @@ public:
     /// These two give false while no plan is ready.
     bool enqueue() { return attempt(tp_instance_enqueue, handle_); }
     bool advance(float budget_ms) { return attempt(tp_instance_advance, handle_, budget_ms, nullptr); }
+    void set_seed(uint64_t seed) { call(tp_instance_set_seed, handle_, seed); }
     void cancel() { call(tp_instance_cancel, handle_); }
 
     tp_instance_status status() {

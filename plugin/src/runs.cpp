@@ -42,6 +42,10 @@ tp_status tp_instance_cancel(tp_instance instance, tp_error* error) {
     return with_instance(instance, error, [](Instance& self) { self.cancel(); });
 }
 
+tp_status tp_instance_set_seed(tp_instance instance, uint64_t seed, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) { self.set_seed(seed); });
+}
+
 tp_status tp_instance_get_status(tp_instance instance, tp_instance_status* status, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) { write_status(self, status); });
 }

@@ -25,6 +25,9 @@ void lower(Work& work) {
 
     const std::vector<std::optional<ir::Value>> values = ops::lower_graph(model, builder, inputs);
 
+    if (builder.program().inputs.size() > work.terminals.size())
+        work.terminals.push_back({false, Terminal::kRandomKey});
+
     builder.set_source(ir::kNoOperator);
     std::vector<TensorIndex> wanted = model.main().outputs;
     wanted.insert(wanted.end(), request.options.pinned.begin(), request.options.pinned.end());

@@ -41,7 +41,9 @@ public:
         for (size_t i = 0; i < work_.terminals.size(); ++i) {
             const Terminal& terminal = work_.terminals[i];
             const ir::ValueId id = work_.terminal_value(i);
-            Port& port = (terminal.of_output ? plan_.outputs : plan_.inputs)[terminal.port];
+            Port& port = terminal.port == Terminal::kRandomKey
+                             ? plan_.random_key
+                             : (terminal.of_output ? plan_.outputs : plan_.inputs)[terminal.port];
             if (!resources_.contains(id)) continue;
             if (terminal.texture) {
                 port.textures[*terminal.texture] = {resources_[id], views_.at(id)};

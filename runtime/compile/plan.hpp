@@ -65,6 +65,8 @@ struct Plan {
     std::vector<Port> inputs;
     /// The model's, then the pinned intermediates.
     std::vector<Port> outputs;
+    /// The key of the random operators, if there are any.
+    Port random_key;
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
     std::vector<Content> contents;

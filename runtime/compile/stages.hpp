@@ -14,6 +14,8 @@ struct FusedTask {
 
 /// Ties one of the program's inputs or outputs to the plan's port that it stands for.
 struct Terminal {
+    static constexpr size_t kRandomKey = SIZE_MAX;
+
     bool of_output = false;
     size_t port = 0;
     /// Which of the port's textures it is; nothing for its buffer.

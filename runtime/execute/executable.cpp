@@ -6,6 +6,8 @@
 namespace tp::execute {
 namespace {
 
+using RandomKey = std::array<uint32_t, 4>;
+
 int64_t arena_bytes(const compile::Plan& plan) {
     return std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
 }
@@ -83,6 +85,10 @@ void Executable::attach(const Arenas& arenas) {
 
 void Executable::attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged) {
     staged_ = staged;
+    if (plan_->random_key.resource && !random_key_) {
+        random_key_ = context_.memory().allocate(state, sizeof(RandomKey), "random key", GL_DYNAMIC_DRAW);
+        runner_.attach(*plan_->random_key.resource, random_key_->attachment());
+    }
     for (size_t i = 0; i < stages_.size(); ++i) {
         const compile::Port& tensor = port(i);
         for (size_t k = 0; k < tensor.textures.size(); ++k) {
@@ -136,6 +142,11 @@ void Executable::upload_view(gl::StateGuard& state, const Binding& binding, size
     gl::copy_buffer(state, binding.placing.buffer, binding.placing.offset, stage.view->buffer.name(), 0,
                     sizeof view.matrix);
     stage.uploaded.reset();
+}
+
+void Executable::set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run) {
+    const RandomKey key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), run};
+    if (random_key_) gl::write_buffer(state, random_key_->buffer.name(), 0, std::as_bytes(std::span(key)));
 }
 
 void Executable::take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings) {

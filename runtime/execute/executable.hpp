@@ -35,11 +35,14 @@ public:
     void attach(const Arenas& arenas);
     void take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
+    /// For the random operators of the next run; after attach().
+    void set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run);
+
     /// Copies to the bindings what the passes wrote elsewhere.
     void publish(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
     /// Where the passes find a port's buffer.
-    graph::Attachment place(size_t port, const Binding& binding) const;
+    graph::Attachment place(size_t index, const Binding& binding) const;
 
     graph::Runner& runner() { return runner_; }
     Costs& costs() { return costs_; }
@@ -58,8 +61,8 @@ private:
     };
 
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
-    void attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port, size_t index);
-    void upload_view(gl::StateGuard& state, const Binding& binding, size_t port, size_t index);
+    void attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port_index, size_t index);
+    void upload_view(gl::StateGuard& state, const Binding& binding, size_t port_index, size_t index);
     void copy_stages(gl::StateGuard& state, const std::vector<Binding>& bindings, bool outward);
 
     Context& context_;
@@ -71,6 +74,7 @@ private:
     std::vector<SharedBuffer> weights_;
     size_t warm_passes_ = 0;
     std::vector<Stage> stages_;
+    SharedBuffer random_key_;
     bool staged_ = false;
 };
 

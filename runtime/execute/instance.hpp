@@ -55,6 +55,7 @@ public:
     bool enqueue();
     bool advance(double budget_ms);
     bool advance_pass();
+    void set_seed(uint64_t seed) { run_.set_seed(seed); }
     void cancel() { run_.cancel(); }
     std::vector<double> run_timed();
 

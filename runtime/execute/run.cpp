@@ -18,6 +18,11 @@ void Run::unload() {
     for (Binding& binding : bindings_) binding.own.reset();
 }
 
+void Run::set_seed(uint64_t seed) {
+    seed_ = seed;
+    begun_since_seed_ = 0;
+}
+
 void Run::begin(gl::StateGuard& state, bool staged) {
     const compile::Plan& plan = executable_->plan();
     const auto enough =
@@ -26,6 +31,7 @@ void Run::begin(gl::StateGuard& state, bool staged) {
     results_.resize(bindings_.size());
     states_.begin_run(plan);
     executable_->attach(state, bindings_, staged);
+    executable_->set_random_key(state, seed_, begun_since_seed_++);
     arenas_ = &context_.memory().lease(state, plan.graph.arenas);
     executable_->attach(*arenas_);
     executable_->take_inputs(state, bindings_);

@@ -21,6 +21,9 @@ public:
     void rebind(size_t port, const Binding& binding) { bindings_[port] = binding; }
     void unload();
 
+    /// From the next run that begins.
+    void set_seed(uint64_t seed);
+
     bool paused() const { return arenas_ != nullptr; }
     /// Of the paused run.
     Executable& executable() const { return *executable_; }
@@ -68,6 +71,8 @@ private:
     Arenas* arenas_ = nullptr;
     graph::Cursor cursor_;
     uint64_t finished_ = 0;
+    uint64_t seed_ = 0;
+    uint32_t begun_since_seed_ = 0;
     std::vector<Held> results_;
 };
 

@@ -82,10 +82,18 @@ Origin Lowering::origin(const Value& value) {
         const auto* input = std::get_if<ir::Input>(&definition.primitive);
         Origin found = input != nullptr ? input_origin(definition.value, *input) : Origin::Settings;
         if (std::holds_alternative<ir::Custom>(definition.primitive)) found = Origin::Data;
+        if (random_key_ && random_key_->id == definition.value.id) found = Origin::Data;
         for (const ir::ValueId operand : operands(definition.primitive)) found = std::max(found, origins_[operand]);
         origins_.push_back(found);
     }
     return origins_[value.id];
+}
+
+Value Lowering::random_key() {
+    constexpr ElementType kWord = ElementType::Uint32;
+    if (!random_key_)
+        random_key_ = builder_.input("random key", kWord, {4}, Array::from_integers(kWord, {4}, {0, 0, 0, 0}));
+    return *random_key_;
 }
 
 Array Lowering::host(const Value& value) {
@@ -96,6 +104,8 @@ Array Lowering::host(const Value& value) {
         const ir::Definition& definition = program.definitions[pending.back()];
         pending.pop_back();
         if (affordable_[definition.value.id]) continue;
+        if (random_key_ && random_key_->id == definition.value.id)
+            fail(Fault::Unsupported, "a shape or an axis cannot be random");
         if (const int64_t steps = work(program, definition); steps > kMaxHostWork) {
             fail(Fault::Unsupported,
                  "it needs values on the CPU that take {} steps to work out, past the limit of {}; store them in the "

@@ -13,7 +13,7 @@ enum class Origin : uint8_t {
     Settings,         ///< None, or a few integers or booleans whose values the host has given.
     UnknownSettings,  ///< Such inputs, whose values the host has not given.
     Number,           ///< A single float.
-    Data,             ///< Anything larger, or a custom operator. The CPU must not steer by it.
+    Data,             ///< Anything larger, a custom operator, or chance. The CPU must not steer by it.
 };
 
 /// Walks a model's graphs and holds the value of each row of its tensor table. All graphs share that table, so a
@@ -35,6 +35,10 @@ public:
 
     Origin origin(const ir::Value& value);
 
+    /// The input that random operators draw from (see lower_graph), and a new number for each use of one.
+    ir::Value random_key();
+    uint32_t next_random_stream() { return random_streams_++; }
+
     const Model& model() const { return model_; }
     ir::Builder& builder() const { return builder_; }
     const std::vector<std::optional<ir::Value>>& values() const { return values_; }
@@ -49,6 +53,8 @@ private:
     std::vector<bool> affordable_;
     /// By ValueId, as far as it has been asked for.
     std::vector<Origin> origins_;
+    std::optional<ir::Value> random_key_;
+    uint32_t random_streams_ = 0;
 };
 
 }  // namespace tp::ops

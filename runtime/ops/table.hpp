@@ -112,6 +112,7 @@ Family ordering_family();
 Family pooling_family();
 Family product_family();
 Family quantised_family();
+Family random_family();
 Family recurrent_family();
 Family reduce_family();
 Family resize_family();
