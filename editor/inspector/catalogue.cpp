@@ -39,7 +39,10 @@ Catalogue::Catalogue(ModelView given)
     }
     for (int tensor = 0; tensor < std::ssize(tensors); ++tensor) {
         facts[tensor].array = tensors[tensor].array;
-        if (facts[tensor].graph == 0) by_name_.emplace(tensors[tensor].name, tensor);
+        int& holder = by_name_.emplace(tensors[tensor].name, tensor).first->second;
+        // Branches may use the same names. One that the main graph has is its own, and any other is then nobody's.
+        if (holder == tensor || (holder >= 0 && facts[holder].graph == 0)) continue;
+        holder = facts[tensor].graph == 0 ? tensor : -1;
     }
 }
 

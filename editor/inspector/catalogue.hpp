@@ -41,7 +41,7 @@ public:
     const tp_graph_view& main() const { return graphs.front(); }
     bool is_output(int tensor) const;
 
-    /// A tensor of the main graph by its name, or -1.
+    /// A tensor by its name, or -1.
     int find(std::string_view name) const;
 
     /// "" if nothing is known.

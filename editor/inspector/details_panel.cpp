@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "editor/inspector/workspace.hpp"
 
 namespace tp::inspector {
@@ -61,7 +63,11 @@ private:
         if (!workspace_.probe.can_run() && *catalogue_.view->unsupported == '\0') {
             ui::paragraph("This model has operators that a host must register, so it runs only there.", ui::kWarning);
         }
-        if (!workspace_.probe.failure().empty()) ui::paragraph(workspace_.probe.failure(), ui::kBad);
+        if (!workspace_.probe.failure().empty()) {
+            ui::paragraph(workspace_.probe.failure(), ui::kBad);
+            if (workspace_.host.run_panel && ui::link("Choose other input shapes or values"))
+                workspace_.wanted_panel = "Run";
+        }
         if (!ui::begin_properties("model")) return;
         list("Unsupported", catalogue_.unsupported, [&](int op) {
             workspace_.operator_link(op);
@@ -143,7 +149,7 @@ private:
         const PlanFacts& plan = workspace_.probe.plan();
         if (tensor.kind == TP_KIND_INITIALIZER) {
             ui::property("Memory", "offset " + std::to_string(tensor.offset) + " in the blob");
-        } else if (tensor.kind == TP_KIND_INTERMEDIATE && facts.planned) {
+        } else if (tensor.kind == TP_KIND_INTERMEDIATE && facts.planned && catalogue_.find(tensor.name) == index) {
             const int resource = plan.resource_of_tensor[index];
             if (resource < 0) {
                 ui::property("Memory", "none: it is fused or folded");

@@ -53,7 +53,7 @@ public:
         const float height = ImGui::GetContentRegionAvail().y;
         if (ui::begin_table(
                 "passes",
-                {{"#", 1.8F}, {"Kernel", 7.5F}, {"Operators"}, {"Barrier", 6.8F}, {"Mul-adds", 4.4F}, {"GPU time", 5}},
+                {{"#", 1.8F}, {"Kernel", 7}, {"Operators"}, {"Barrier", 10.4F}, {"Mul-adds", 4.2F}, {"GPU time", 4.5F}},
                 {0, std::max(height * share_, 1.0F)})) {
             double slowest = 0;
             for (const tp_pass_view& pass : plan.passes) slowest = std::max(slowest, pass.milliseconds);

@@ -118,7 +118,7 @@ int64_t Slice::stride(int axis) const {
 int64_t Slice::tiles_across() const {
     const auto tiles = static_cast<double>(extent(channels));
     const double aspect = static_cast<double>(extent(rows) + 1) / static_cast<double>(extent(columns) + 1);
-    return static_cast<int64_t>(std::clamp(std::round(std::sqrt(1.25 * tiles * aspect)), 1.0, tiles));
+    return static_cast<int64_t>(std::clamp(std::round(std::sqrt(1.5 * tiles * aspect)), 1.0, tiles));
 }
 
 int64_t Slice::width() const {

@@ -109,8 +109,11 @@ Probe::Answer Probe::read(int tensor) {
             readings_[tensor] = {std::make_shared<Reading>(Values::of(view.array, catalogue_.view))};
     } else if (!can_run()) {
         return {nullptr, "This model cannot run, so only its weights have values."};
-    } else if (catalogue_.facts[tensor].graph != 0) {
-        return {nullptr, "A subgraph's tensors cannot be read. Select an output of the operator that holds it."};
+    } else if (catalogue_.facts[tensor].graph != 0 &&
+               (!catalogue_.facts[tensor].planned || catalogue_.find(view.name) != tensor)) {
+        return {
+            nullptr,
+            "This tensor is in a loop or in a branch that is not taken, or it shares its name, so it cannot be read."};
     } else if (const auto found = stepped_.find(tensor); found != stepped_.end()) {
         return {found->second};
     } else if (awaits_step(tensor)) {

@@ -14,7 +14,9 @@ public:
     using Panel::Panel;
 
     void draw() override {
-        const bool entered = ui::input("search", query_, "Search operators, tensors, attributes", -1,
+        const char* hint = "Search operators, tensors, attributes";
+        if (ui::button_width(hint) > ImGui::GetContentRegionAvail().x) hint = "Search";
+        const bool entered = ui::input("search", query_, hint, -1,
                                        ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
         const bool typing = ImGui::IsItemActive();
         const ImVec2 corner = ImGui::GetItemRectMax();

@@ -91,8 +91,9 @@ void Viewer::draw_controls() {
     std::vector<std::string> palettes{"Viridis", "Grey", "RGB", "BGR"};
     if (slice_.extent(slice_.channels) < 3 || mode_ != Mode::Image) palettes.resize(2);
     int palette = static_cast<size_t>(slice_.palette) < palettes.size() ? static_cast<int>(slice_.palette) : 0;
-    ui::flow(ui::em(5.4F));
-    if (ui::combo("palette", palette, palettes, ui::em(5.4F))) slice_.palette = static_cast<Palette>(palette);
+    const float width = ui::button_width("Viridis") + ImGui::GetFrameHeight();
+    ui::flow(width);
+    if (ui::combo("palette", palette, palettes, width)) slice_.palette = static_cast<Palette>(palette);
     ui::flow(ui::button_width("Axes…"));
     if (ui::button("Axes…", "Choose which axes are the rows, columns and channels", !slice_.shape.empty()))
         ImGui::OpenPopup("axes");

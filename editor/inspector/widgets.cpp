@@ -164,7 +164,7 @@ bool primary_button(const char* label, const char* tip, bool enabled) {
 }
 
 bool toggle(const char* label, bool on, const char* tip) {
-    return on ? coloured_button(label, tip, true, IM_COL32(46, 78, 122, 255)) : button(label, tip);
+    return coloured_button(label, tip, true, on ? IM_COL32(46, 78, 122, 255) : IM_COL32(50, 55, 66, 255));
 }
 
 bool tab(int id, std::string_view label, bool active) {

@@ -195,7 +195,7 @@ TP_API tp_status tp_reference_create(const tp_model_view* model, const tp_array*
                                      tp_reference** reference, tp_error* error);
 
 /* The true type and shape of a tensor, and its values if `compute` is nonzero; they live as long as the reference.
- * The rank is -1 for a tensor that the main graph does not hold. Blocks. */
+ * The rank is -1 for a tensor in a loop or in a branch that is not taken. Blocks. */
 TP_API tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute, tp_array* array,
                                   tp_error* error);
 

@@ -15,6 +15,22 @@ struct tp_reference {
 
 namespace {
 
+/// A tensor in a loop's body has a value for each iteration, and so no one value.
+void forget_loops(tp_reference& reference, const Graph& graph, bool in_loop) {
+    const auto forget = [&](const std::vector<TensorIndex>& tensors) {
+        for (size_t i = 0; in_loop && i < tensors.size(); ++i) reference.values[tensors[i]].reset();
+    };
+    forget(graph.inputs);
+    for (const Operator& op : graph.operators) {
+        forget(op.outputs);
+        for (const Attribute& attribute : op.attributes) {
+            const auto* inner = std::get_if<GraphRef>(&attribute.value);
+            if (inner != nullptr)
+                forget_loops(reference, reference.model->graphs[inner->index], in_loop || op.type != "If");
+        }
+    }
+}
+
 ir::Value declare(ir::Builder& builder, const Tensor& tensor, const tp_array& given) {
     if (given.rank < 0 || given.rank > kMaxRank)
         fail(Fault::Shape, "input {} was given the rank {}; give 0 to {}", quote(tensor.name), given.rank, kMaxRank);
@@ -46,13 +62,7 @@ tp_status tp_reference_create(const tp_model_view* model, const tp_array* inputs
             made->has_values = made->has_values && (inputs[i].data != nullptr || values.back().count() == 0);
         }
         made->values = ops::lower_graph(*made->model, made->builder, values);
-        // What a subgraph's tensor holds depends on the branch or the iteration.
-        for (const Graph& graph : std::span(made->model->graphs).subspan(1)) {
-            for (const TensorIndex input : graph.inputs) made->values[input].reset();
-            for (const Operator& op : graph.operators) {
-                for (const TensorIndex output : op.outputs) made->values[output].reset();
-            }
-        }
+        forget_loops(*made, made->model->main(), false);
         *reference = made.release();
     });
 }
