@@ -75,6 +75,7 @@ public:
             glfwGetFramebufferSize(window_, &size.width, &size.height);
             if (size.width == 0 || size.height == 0) continue;  // Minimised.
             ImGui_ImplGlfw_NewFrame();
+            ImGui::GetIO().KeysDown[GLFW_KEY_F1] = glfwGetKey(window_, GLFW_KEY_F1) == GLFW_PRESS;
             return size;
         }
         return {};
@@ -184,6 +185,10 @@ void Window::end_frame() {
                     surface_->framebuffer() == 0 ? "in a window" : "headless");
     }
     surface_->present();
+}
+
+bool Window::pressed_f1() const {
+    return ImGui::IsKeyPressed(GLFW_KEY_F1, false);
 }
 
 float Window::time_step() const {

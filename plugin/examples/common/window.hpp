@@ -34,6 +34,8 @@ public:
     /// Draws ImGui over the frame, saves the screenshot if this is the last frame, and shows it.
     void end_frame();
 
+    bool pressed_f1() const;
+
     /// In pixels, and never empty.
     Size size() const { return size_; }
 

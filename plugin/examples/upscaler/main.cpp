@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <tensorpass.hpp>
 
+#include "editor/inspector/inspector.hpp"
 #include "plugin/examples/common/scene.hpp"
 #include "plugin/examples/common/window.hpp"
 
@@ -76,6 +78,7 @@ public:
     /// Of the last finished run.
     const Target& result() const { return shown_->result; }
     tp_instance_status status() { return instance_.status(); }
+    tp_instance instance() const { return instance_.handle(); }
     tp_context_info device() const { return context_.info(); }
 
 private:
@@ -156,6 +159,20 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
     draw_label("Tensorpass", {x + 10, 10}, {0, 0});
 }
 
+/// F1 attaches the editor's panels to the live instance. While they are closed, nothing of them exists.
+void draw_inspector(const Window& window, tp_instance instance, std::optional<tp::inspector::Inspector>& inspector) {
+    bool open = inspector.has_value() != window.pressed_f1();
+    if (!open) return inspector.reset();
+    if (!inspector) inspector.emplace(instance, tp::inspector::Host{.gl_loader = window.loader(), .budget_ms = 16});
+    const ImVec2 screen = ImGui::GetIO().DisplaySize;
+    ImGui::SetNextWindowPos({screen.x * 0.1F, screen.y * 0.06F}, ImGuiCond_FirstUseEver);
+    ImGui::SetNextWindowSize({screen.x * 0.88F, screen.y * 0.72F}, ImGuiCond_FirstUseEver);
+    ImGui::SetNextWindowBgAlpha(0.97F);
+    if (ImGui::Begin("Inspector", &open)) inspector->draw();
+    ImGui::End();
+    if (!open) inspector.reset();
+}
+
 Size halved(Size size) {
     return {(size.width + 1) / 2, (size.height + 1) / 2};
 }
@@ -171,6 +188,7 @@ void run(const Options& options) {
     float seconds = 0;
     float split = 0.5F;
     bool paused = false;
+    std::optional<tp::inspector::Inspector> inspector;
 
     while (window.begin_frame()) {
         if (!paused) seconds += window.time_step();
@@ -193,8 +211,9 @@ void run(const Options& options) {
         ImGui::TextUnformatted("Progress");
         ImGui::Checkbox("Pause", &paused);
         ImGui::SameLine();
-        ImGui::TextDisabled("  Drag to move the divider");
+        ImGui::TextDisabled("  Drag the divider; F1 inspects");
         ImGui::End();
+        draw_inspector(window, upscaler.instance(), inspector);
         window.end_frame();
     }
     std::printf("Pictures upscaled: %llu.\n", static_cast<unsigned long long>(upscaler.status().runs));
