@@ -3,12 +3,12 @@
 #include <glad/gl.h>
 
 #include <array>
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 // OpenGL's rules for memory barriers (4.3 core, section 7.12.2), with no driver.
@@ -34,7 +34,7 @@ struct GlObject {
     GLenum kind = GL_BUFFER;
     GLuint name = 0;
 
-    auto operator<=>(const GlObject&) const = default;
+    bool operator<(const GlObject& other) const { return std::tie(kind, name) < std::tie(other.kind, other.name); }
 };
 
 /// A command's use of bytes of a buffer, or of a whole texture.
