@@ -4,6 +4,7 @@
 #include <bit>
 #include <numbers>
 
+#include "runtime/ops/lowering.hpp"
 #include "runtime/ops/math.hpp"
 #include "runtime/ops/table.hpp"
 
