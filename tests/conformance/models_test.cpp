@@ -95,7 +95,15 @@ TEST_SUITE("slow") {
         for (const char* name : kTrainedModels) check_model(name, 0);
     }
 
-    TEST_CASE("they do so within the limits that OpenGL 4.3 guarantees" * doctest::skip(lacks_shared())) {
+    TEST_CASE("so do recurrent, sampling and quantised models" * doctest::skip(lacks_shared())) {
+        for (const char* name :
+             {"silero_vad", "gtcrn_denoise", "ppocr_rec", "mlagents_3dball", "mlagents_hallway_lstm",
+              "mlagents_gridworld_visual", "retinaface_qdq", "shufflenet_v2_int8", "squeezenet_fp16"}) {
+            check_model(name, 0);
+        }
+    }
+
+    TEST_CASE("the first do so within the limits that OpenGL 4.3 guarantees" * doctest::skip(lacks_shared())) {
         for (const char* name : kTrainedModels) check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
     }
 

@@ -1,4 +1,4 @@
-tensorpass_suite(tp_ops tp_importer)
+tensorpass_suite(tp_ops tp_importer tp_test_rig)
 
 add_executable(write_operator_page page/main.cpp)
 set_target_properties(write_operator_page PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

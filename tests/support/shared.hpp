@@ -14,7 +14,7 @@ inline bool lacks_shared() {
     return !std::filesystem::exists(shared_path("models"));
 }
 
-/// Trained models whose operators all run.
+/// The trained float models on which planning is checked in depth.
 inline constexpr std::array kTrainedModels{
     "espcn_x3",  "realesrgan_anime_x4", "style_mosaic",      "selfie_segmentation",
     "blazeface", "face_landmark",       "yunet_dynamic",     "vittrack",
