@@ -74,7 +74,7 @@ typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_INFO = 2 } tp_log_level;
 typedef enum tp_context_flags {
     /* Plan within the limits that OpenGL 4.3 guarantees, whatever this driver allows: a test of portability. */
     TP_CONTEXT_MINIMAL_DEVICE = 1,
-    /* For hosts that track their own GL state: query nothing and restore nothing. docs/hosting.md lists what changes.
+    /* For hosts that track their own GL state: save nothing and restore nothing. docs/hosting.md lists what changes.
      */
     TP_CONTEXT_NO_RESTORE = 2
 } tp_context_flags;

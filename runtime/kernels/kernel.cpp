@@ -26,7 +26,8 @@ Kernel write_kernel(const Target& target, const Task& task) {
         if (auto kernel = try_kernel(target, task, scattered)) return std::move(*kernel);
     }
     fail(Fault::Unsupported,
-         "it reaches across a tensor that is larger than this device's storage blocks of {} MiB; use a smaller input",
+         "it reaches across a tensor that is larger than this device's storage blocks of {} MiB; use a smaller input "
+         "or model, or a driver with larger blocks",
          target.device.limits.block_bytes >> 20);
 }
 
