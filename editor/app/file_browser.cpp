@@ -41,7 +41,7 @@ void FileBrowser::enter(const fs::path& folder) {
     }
     problem_ = error ? quote_path(folder) + " cannot be listed: " + error.message() : "";
     if (error) return;
-    std::ranges::sort(entries);
+    std::ranges::sort(entries, {}, [](const Entry& entry) { return std::tie(entry.is_file, entry.name); });
     entries_ = std::move(entries);
     folder_ = fs::weakly_canonical(folder, error);
     folder_text_ = to_utf8(folder_);

@@ -21,7 +21,7 @@ public:
         std::string suggestion;
     };
 
-    FileBrowser(Theme& theme, const std::filesystem::path& folder, Request request);
+    FileBrowser(Theme& theme, const std::filesystem::path& folder, Request given);
 
     /// False once it has closed. What was chosen is then in `choice`.
     bool draw();
@@ -34,8 +34,6 @@ private:
         bool is_file = false;
         std::string name;
         int64_t bytes = 0;
-
-        auto operator<=>(const Entry&) const = default;
     };
 
     void enter(const std::filesystem::path& folder);

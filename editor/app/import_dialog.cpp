@@ -226,7 +226,7 @@ ImportDialog::Outcome ImportDialog::draw() {
     }
     Outcome outcome = Outcome::Open;
     align_buttons({"Cancel", "Import"});
-    if (ui::button("Cancel") || escape_pressed()) outcome = Outcome::Cancelled;
+    if (ui::button("Cancel") || (escape_pressed() && !ImGui::GetIO().WantTextInput)) outcome = Outcome::Cancelled;
     ImGui::SameLine();
     if (ui::primary_button("Import")) outcome = Outcome::Confirmed;
     if (outcome != Outcome::Open) ImGui::CloseCurrentPopup();

@@ -1,5 +1,7 @@
 #include "editor/app/runs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "editor/app/dialog.hpp"
@@ -83,6 +85,7 @@ void Runs::draw_source(Input& input, Draft& draft) {
     } else if (input.source == Source::Numbers) {
         ui::input("numbers", draft.numbers, "1, 0.5, -2", -1);
         if (ImGui::IsItemDeactivatedAfterEdit()) apply(draft, [&] { Inputs::set_numbers(input, draft.numbers); });
+        if (!ImGui::IsItemActive()) draft.numbers = fmt::format("{}", fmt::join(input.numbers, ", "));
         if (ImGui::IsItemHovered()) ui::tooltip("The numbers repeat until they fill the tensor.");
     } else if (input.source == Source::File) {
         if (ui::link(input.file_name)) choose_file(input);

@@ -41,7 +41,7 @@ private:
     /// What is being typed for an input, and why it was refused.
     struct Draft {
         std::string shape;
-        std::string numbers = "0";
+        std::string numbers;
         std::string problem;
     };
 

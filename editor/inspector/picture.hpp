@@ -71,7 +71,7 @@ struct Slice {
     /// Moves to the slice that holds an element.
     void show(int64_t element);
     /// The element's cell, if this slice holds it.
-    bool locate(int64_t element, int64_t& x, int64_t& y) const;
+    bool locate(int64_t wanted, int64_t& x, int64_t& y) const;
 
     ImU32 colour(double value) const;
 

@@ -48,15 +48,15 @@ float width_of(std::string_view text);
 
 /// One line, shortened to the room there is, with the whole as a tooltip. A right click copies it.
 void text(std::string_view text, ImU32 colour = kText, ImFont* font = nullptr);
-void text_right(std::string_view text, ImU32 colour = kText);
+void text_right(std::string_view value, ImU32 colour = kText);
 /// Wrapped. A right click copies it.
 void paragraph(std::string_view text, ImU32 colour = kText);
 /// A dim paragraph in the middle of an otherwise empty pane.
 void placeholder(std::string_view text);
-void heading(std::string_view text, ImFont* font);
+void heading(std::string_view title, ImFont* font);
 
 /// As text(), and true when clicked.
-bool link(std::string_view text);
+bool link(std::string_view label);
 /// Spans a table's row or a list's width. The text follows on the same line.
 bool selectable(int id, bool selected);
 bool button(const char* label, const char* tip = nullptr, bool enabled = true);

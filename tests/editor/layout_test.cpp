@@ -27,8 +27,8 @@ Sketch random_sketch(int nodes, int reach) {
 
 TEST_CASE("no boxes overlap, and every wire runs down to each of its readers") {
     for (const auto& [nodes, reach] : {std::pair(1, 1), {40, 5}, {700, 4}, {900, 900}}) {
-        CAPTURE(nodes);
         const Sketch sketch = random_sketch(nodes, reach);
+        CAPTURE(sketch.nodes.size());
         Progress progress;
         const Layout layout = lay_out(sketch, progress);
 
