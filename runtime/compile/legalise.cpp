@@ -45,10 +45,12 @@ private:
         return result;
     }
 
-    /// Products that want one value in the same layout share a copy.
+    /// Products that want one value in the same layout share a copy, which therefore belongs to none of them.
     ir::ValueId operand(const ir::Definition& product, int which, ir::ValueId id) {
         const auto key = std::make_pair(id, kernels::operand_layout(old_, product, which).order);
+        builder_.set_source(ir::kNoOperator);
         if (!copies_.contains(key)) copies_[key] = copy(id).id;
+        builder_.set_source(product.source);
         return copies_[key];
     }
 
