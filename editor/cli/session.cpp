@@ -22,8 +22,9 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
 Array read_output(tensorpass::Instance& instance, const std::string& output) {
     const tp_tensor_info info = instance.tensor(output.c_str());
     std::vector<std::byte> bytes(info.bytes);
-    instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
-    return {static_cast<ElementType>(info.type), Shape(info.dims, info.dims + info.rank), Bytes(std::move(bytes))};
+    const tp_result result = instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
+    bytes.resize(result.bytes);
+    return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank), Bytes(std::move(bytes))};
 }
 
 Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)

@@ -114,6 +114,7 @@ Model finish_import(Model model) {
         const ir::Value& value = program->value(program->outputs[i]);
         tensor.type = value.type;
         tensor.shape = fixed_dimensions(value.shape);
+        if (const auto& counted = program->definitions[value.id].counted) (*tensor.shape)[counted->axis] = {};
     }
     return model;
 }

@@ -84,7 +84,7 @@ void Check::start_runs() {
     int64_t bytes = 0;
     for (const tp_operator_view& op : catalogue_.operators.first(catalogue_.main().operator_count)) {
         for (const uint32_t output : items(op.outputs)) {
-            if (!catalogue_.facts[output].planned) continue;
+            if (!probe_.may_have_values(static_cast<int>(output))) continue;
             tensors_.push_back(static_cast<int>(output));
             bytes += catalogue_.bytes(tensors_.back());
         }

@@ -72,10 +72,11 @@ bool Mirror::collect() {
     for (; !fetches_.empty(); fetches_.pop_back()) {
         const auto& [tensor, info, bytes] = fetches_.back();
         const char* name = catalogue_.tensors[tensor].name;
-        if (!attempt(tp_instance_poll_readback, instance_, name, info.type, bytes->data(), bytes->size(), nullptr)) {
+        tp_result result = TP_INIT(tp_result);
+        if (!attempt(tp_instance_poll_readback, instance_, name, info.type, bytes->data(), bytes->size(), &result)) {
             return false;
         }
-        fetched[tensor] = {info.type, Extents(info.dims, info.dims + info.rank), bytes->data(), bytes};
+        fetched[tensor] = {info.type, Extents(result.dims, result.dims + result.rank), bytes->data(), bytes};
     }
     return true;
 }

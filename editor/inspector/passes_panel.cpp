@@ -50,6 +50,10 @@ public:
             workspace_.selection.pass = plan.passes_of_operator[selection_.op].front();
             seen_ = -1;
         }
+        if (plan.view->continues != nullptr || !plan.view->is_first) {
+            const char* reason = plan.view->continues != nullptr ? plan.view->continues : "";
+            ui::text(sprint("One segment of the run; stepping goes on into the others. %s", reason), ui::kDim);
+        }
         const float height = ImGui::GetContentRegionAvail().y;
         if (ui::begin_table(
                 "passes",

@@ -82,6 +82,7 @@ void Probe::refresh() {
 
 void Probe::stop_stepping() {
     if (steps_done_ >= 0) twin_->stop();
+    if (steps_done_ >= 0 && segmented_) planning_ = true;
     steps_done_ = -1;
     stepped_.clear();
 }
@@ -90,6 +91,10 @@ bool Probe::is_current(int tensor) const {
     const auto found = readings_.find(tensor);
     return found != readings_.end() &&
            (found->second.generation == generation_ || catalogue_.tensors[tensor].kind == TP_KIND_INITIALIZER);
+}
+
+bool Probe::may_have_values(int tensor) const {
+    return catalogue_.facts[tensor].planned || (segmented_ && catalogue_.tensors[tensor].kind != TP_KIND_EMPTY);
 }
 
 bool Probe::awaits_step(int tensor) const {
@@ -109,19 +114,18 @@ Probe::Answer Probe::read(int tensor) {
             readings_[tensor] = {std::make_shared<Reading>(Values::of(view.array, catalogue_.view))};
     } else if (!can_run()) {
         return {nullptr, "This model cannot run, so only its weights have values."};
-    } else if (catalogue_.facts[tensor].graph != 0 &&
-               (!catalogue_.facts[tensor].planned || catalogue_.find(view.name) != tensor)) {
-        return {
-            nullptr,
-            "This tensor is in a loop or in a branch that is not taken, or it shares its name, so it cannot be read."};
+    } else if (catalogue_.facts[tensor].graph != 0 && catalogue_.find(view.name) != tensor) {
+        return {nullptr, "This tensor shares its name with one in another subgraph, so it cannot be read."};
     } else if (const auto found = stepped_.find(tensor); found != stepped_.end()) {
         return {found->second};
     } else if (awaits_step(tensor)) {
         return {nullptr, "The paused run has not written this tensor yet."};
     } else if (!failure_.empty() || generation_ == 0) {
         return {nullptr, failure_.empty() ? "Nothing has run yet." : failure_};
-    } else if (catalogue_.revision > 0 && !catalogue_.facts[tensor].planned) {
-        return {nullptr, "Nothing computes this tensor."};
+    } else if (catalogue_.revision == 0 && catalogue_.facts[tensor].graph != 0) {
+        return {nullptr, activity()};
+    } else if (catalogue_.revision > 0 && !may_have_values(tensor)) {
+        return {nullptr, "Nothing computes this tensor, or it is in a branch that is not taken."};
     }
     asked_.insert(tensor);
     const auto found = readings_.find(tensor);
@@ -144,13 +148,14 @@ void Probe::adopt_plan(uint32_t flags) {
     const tp_plan_view* raw = nullptr;
     call(tp_inspect_plan, twin_->handle(), flags, &raw);
     const std::shared_ptr<const tp_plan_view> view(raw, tp_inspect_free_plan);
-    const bool same = plan_.view && same_plan(*plan_.view, *view);
+    const bool same = plan_.view && view->is_first && plan_.view->is_first && same_plan(*plan_.view, *view);
     if (same && flags == 0) return;
     plan_ = index_plan(catalogue_, view);
-    if (same) return;
+    if (same || !view->is_first) return;
+    segmented_ = view->continues != nullptr;
     int64_t multiply_adds = 0;
     for (const tp_pass_view& pass : plan_.passes) multiply_adds += pass.multiply_adds;
-    if (measures_unasked && multiply_adds < kCheapPlan) measuring_ = true;
+    if (measures_unasked && !segmented_ && multiply_adds < kCheapPlan) measuring_ = true;
     shapes_.start([view, model = catalogue_.view](Progress&) {
         const auto reference = make_reference(*model, {view->inputs, view->input_count});
         std::vector<tp_array> arrays(model->tensor_count);
@@ -184,14 +189,16 @@ void Probe::update_steps() {
     }
     if (shapes_.active()) return;
     --steps_due_;
-    if (steps_done_ >= std::ssize(plan_.passes) || plan_.passes.empty()) return stop_stepping();
     uint32_t done = 0;
-    call(tp_inspect_step, twin_->handle(), &done);
+    if (steps_done_ < std::ssize(plan_.passes) || plan_.view->continues != nullptr) call(tp_inspect_step, twin_->handle(), &done);
+    if (done == 0) return stop_stepping();
     steps_done_ = static_cast<int>(done);
+    if (segmented_) adopt_plan(0);
     for (const uint32_t resource : items(plan_.passes[done - 1].writes)) {
         const int tensor = plan_.tensor_of_resource[resource];
-        if (tensor < 0 || !catalogue_.facts[tensor].planned) continue;
-        Values values = Values::of(catalogue_.facts[tensor].array);
+        // A buffer holds a counted tensor at its bound; the reader gives just the true elements.
+        if (tensor < 0 || (catalogue_.facts[tensor].planned && catalogue_.bytes(tensor) < 0)) continue;
+        Values values = Values::of(plan_.resources[resource].array);
         const auto bytes = std::make_shared<std::vector<std::byte>>(values.bytes());
         call(tp_inspect_peek, twin_->handle(), resource, bytes->data(), bytes->size());
         values.data = bytes->data();

@@ -59,6 +59,9 @@ public:
     /// The passes that the paused run has behind it, or -1.
     int steps_done() const { return steps_done_; }
 
+    /// Known once there is a plan. In a model that runs in segments, only a run tells for sure.
+    bool may_have_values(int tensor) const;
+
     const PlanFacts& plan() const { return plan_; }
     tp_instance live() const { return live_; }
     bool can_run() const { return live_.id != 0; }
@@ -97,6 +100,7 @@ private:
     int twin_generation_ = 0;
     int reader_generation_ = 0;
     bool planning_ = false;
+    bool segmented_ = false;
     bool measuring_ = false;
     int steps_due_ = 0;
     int steps_done_ = -1;

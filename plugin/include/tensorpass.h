@@ -181,6 +181,9 @@ typedef struct tp_tensor_info {
     int64_t dims[TP_MAX_RANK];        /* -1 where free. */
     const char* symbols[TP_MAX_RANK]; /* The name of a free dimension, else ""; lives as `name` does. */
     uint64_t bytes;                   /* 0 while a dimension is free. */
+    /* -1, or the axis of an instance's output whose extent the GPU decides. `dims` and `bytes` then give its bound; the
+     * elements are row-major for the true extent, and zeros follow. */
+    int32_t counted_axis;
 } tp_tensor_info;
 
 /* Refuses a damaged asset, and one with operators that cannot run. You own the model. Any thread. Blocks. */
@@ -222,27 +225,39 @@ TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, 
                                        tp_error* error);
 
 /* The true type and shape of an input or output, for the input shapes now set. An output's needs a plan: this blocks
- * for one in TP_PREPARE_BLOCKING, and otherwise gives TP_NOT_READY until there is one. */
+ * for one in TP_PREPARE_BLOCKING, and otherwise gives TP_NOT_READY until there is one. If the model runs in segments
+ * (docs/hosting.md), an output is as the last finished run left it, and has the rank -1 before that. */
 TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
 
 /* ---- Host memory ---- */
 
-/* Copies a whole input in, replacing any binding. It holds for all later runs. */
+/* Copies a whole input in, replacing any binding. It holds for all later runs. In this call and the two that copy out,
+ * `type` is the tensor's own; or, for a quantised tensor, TP_FLOAT32, to give or take its real values. */
 TP_API tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data,
                                    size_t bytes, tp_error* error);
 
-/* Copies a whole output of the last finished run out; it must not be bound to a texture. Blocks. */
+/* What a copy of an output holds. */
+typedef struct tp_result {
+    uint32_t size;
+    int32_t rank;
+    int64_t dims[TP_MAX_RANK]; /* With the true extent along a counted axis. */
+    uint64_t bytes;            /* Of those elements. */
+    uint64_t run;              /* The number of the run that it is from (see tp_instance_status). */
+} tp_result;
+
+/* Copies a whole output of the last finished run out, as tp_instance_get_tensor sizes it; it must not be bound to a
+ * texture. `result` may be NULL. Blocks. */
 TP_API tp_status tp_instance_read(tp_instance instance, const char* output, tp_type type, void* data, size_t bytes,
-                                  tp_error* error);
+                                  tp_result* result, tp_error* error);
 
 /* Starts copying an output of the last finished run, or a state input, toward the host. Up to four copies of a tensor
  * can be on their way; a fifth gives TP_NOT_READY. */
 TP_API tp_status tp_instance_request_readback(tp_instance instance, const char* name, tp_error* error);
 
-/* Takes the oldest requested copy if it has arrived, and otherwise gives TP_NOT_READY. `run`, unless NULL, gets the
- * number of the run that it is from (see tp_instance_status). */
+/* Takes the oldest requested copy if it has arrived, and otherwise gives TP_NOT_READY. It has the size that
+ * tp_instance_get_tensor gave when it was requested. `result` may be NULL. */
 TP_API tp_status tp_instance_poll_readback(tp_instance instance, const char* name, tp_type type, void* data,
-                                           size_t bytes, uint64_t* run, tp_error* error);
+                                           size_t bytes, tp_result* result, tp_error* error);
 
 /* ---- Buffers ---- */
 
@@ -268,6 +283,12 @@ typedef struct tp_buffer_desc {
  * `outdated` (see tp_instance_status), and bind it again if you give it new storage. A NULL desc unbinds. */
 TP_API tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc,
                                          tp_error* error);
+
+/* Each run also writes the output's count to your buffer, as a uint32 at `offset`, a multiple of four: its true extent
+ * along the counted axis, or else along the first. Aim it at the instance count of an indirect draw, say. The buffer
+ * stays yours, as above; 0 unbinds. */
+TP_API tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint32_t buffer, uint64_t offset,
+                                        tp_error* error);
 
 /* The buffer that an output goes to, to draw from or to bind as another instance's input. Unless you bound it, it is
  * ours, and lasts until the output's shape changes. Needs a plan, as tp_instance_get_tensor does. */
@@ -418,7 +439,8 @@ TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
 
 /* Issues one whole run, or the rest of a paused one, and returns without waiting for it. The run sees what your earlier
  * commands wrote. If the instance is not prepared, this blocks in TP_PREPARE_BLOCKING; in the other modes it repeats
- * the last run's plan and bindings, or gives TP_NOT_READY if there was none. */
+ * the last run's plan and bindings, or gives TP_NOT_READY if there was none. For a model that runs in segments it
+ * blocks between them; tp_instance_advance does not. */
 TP_API tp_status tp_instance_enqueue(tp_instance instance, tp_error* error);
 
 /* Issues about `budget_ms` of GPU work, and at least one slice; starts a run if none is paused, and stops at its end.

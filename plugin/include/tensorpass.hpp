@@ -161,22 +161,28 @@ public:
         write(input, type_of<T>, values.data(), values.size() * sizeof(T));
     }
 
-    void read(const char* output, tp_type type, void* data, size_t bytes) {
-        call(tp_instance_read, handle_, output, type, data, bytes);
+    tp_result read(const char* output, tp_type type, void* data, size_t bytes) {
+        tp_result result = TP_INIT(tp_result);
+        call(tp_instance_read, handle_, output, type, data, bytes, &result);
+        return result;
     }
+
+    /// Just the true elements, if the output is counted.
     template <typename T>
     std::vector<T> read(const char* output) {
-        std::vector<T> values(tensor(output).bytes / sizeof(T));
-        read(output, type_of<T>, values.data(), values.size() * sizeof(T));
+        const tp_tensor_info info = tensor(output);
+        size_t count = 1;
+        for (int32_t axis = 0; axis < info.rank; ++axis) count *= static_cast<size_t>(info.dims[axis]);
+        std::vector<T> values(count);
+        values.resize(read(output, type_of<T>, values.data(), count * sizeof(T)).bytes / sizeof(T));
         return values;
     }
 
     bool request_readback(const char* name) { return attempt(tp_instance_request_readback, handle_, name); }
     /// `values` must already have the tensor's size.
     template <typename T>
-    bool poll_readback(const char* name, std::vector<T>& values, uint64_t* run = nullptr) {
-        return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T),
-                       run);
+    bool poll_readback(const char* name, std::vector<T>& values, tp_result* result = nullptr) {
+        return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T), result);
     }
 
     void bind_buffer(const char* name, const tp_buffer_desc& desc) {
@@ -185,6 +191,10 @@ public:
     void bind_buffer(const char* name, uint32_t buffer, uint64_t offset = 0) {
         bind_buffer(name, tp_buffer_desc{sizeof(tp_buffer_desc), buffer, offset});
     }
+    void bind_count(const char* output, uint32_t buffer, uint64_t offset = 0) {
+        call(tp_instance_bind_count, handle_, output, buffer, offset);
+    }
+
     tp_buffer_desc buffer(const char* output) {
         tp_buffer_desc desc = TP_INIT(tp_buffer_desc);
         call(tp_instance_get_buffer, handle_, output, &desc);

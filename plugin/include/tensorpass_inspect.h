@@ -147,6 +147,7 @@ typedef struct tp_pass_view {
 typedef struct tp_resource_view {
     const char* label;
     const char* tensor; /* The name of the model's tensor that it holds, or NULL. */
+    tp_array array;     /* Its type and shape, with no values. */
     int64_t bytes;
     int64_t offset;
     int32_t arena; /* -1 for inputs, outputs and weights. */
@@ -161,9 +162,12 @@ typedef struct tp_plan_view {
     uint32_t pass_count;
     uint32_t resource_count;
     uint32_t input_count;
+    uint32_t is_first;     /* 0 for a later segment, whose inputs are what earlier ones left. */
+    const char* continues; /* NULL if it ends the run; otherwise why it stops, which is "" at the end of a subgraph. */
 } tp_plan_view;
 
-/* Needs a plan, as tp_instance_get_tensor does. `flags` may be TP_REPORT_TIMES. You own the view. */
+/* Needs a plan, as tp_instance_get_tensor does. `flags` may be TP_REPORT_TIMES. Of a model that runs in segments it
+ * shows the one that a paused run is in, or else the first. You own the view. */
 TP_API tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error);
 
 TP_API void tp_inspect_free_plan(const tp_plan_view* view);
@@ -179,7 +183,8 @@ TP_API tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_e
  * the source is gone, or now runs another model than `model`. */
 TP_API tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error);
 
-/* As tp_instance_advance, but by one pass. `done` gets the number of passes that the run has behind it. */
+/* As tp_instance_advance, but by one pass. `done` gets the number of passes that the run has behind it in its
+ * segment, or 0 once it has ended. Blocks between segments. */
 TP_API tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error);
 
 /* Copies out the tensor in a resource, row-major, as the last step left it. Blocks. */
@@ -195,7 +200,8 @@ TP_API tp_status tp_reference_create(const tp_model_view* model, const tp_array*
                                      tp_reference** reference, tp_error* error);
 
 /* The true type and shape of a tensor, and its values if `compute` is nonzero; they live as long as the reference.
- * The rank is -1 for a tensor in a loop or in a branch that is not taken. Blocks. */
+ * A tensor in a loop has its last turn's value, and one that is never computed has the rank -1. Unless all inputs have
+ * values, so does one in a later segment, and an extent that the GPU decides is -1. Blocks. */
 TP_API tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute, tp_array* array,
                                   tp_error* error);
 

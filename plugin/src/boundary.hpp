@@ -28,6 +28,8 @@ struct tp_context {
     std::vector<std::shared_ptr<const tp::CustomOperator>> operators;
     /// In order of age, which is the order in which they are prepared.
     std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
+    /// Where real values are quantised on their way in; kept so that a steady frame allocates nothing.
+    std::vector<std::byte> levels;
 };
 
 namespace tp::plugin {

@@ -1,4 +1,6 @@
 #include "plugin/src/boundary.hpp"
+#include "runtime/model/quantisation.hpp"
+#include <algorithm>
 
 // Tensors in host memory and in GL buffers.
 using namespace tp;
@@ -6,17 +8,55 @@ using namespace tp::plugin;
 using execute::Instance;
 using execute::Ports;
 
+namespace {
+
+bool wants_reals(const Tensor& tensor, tp_type type) {
+    return type == TP_FLOAT32 && tensor.quantisation.kind != Quantisation::Kind::None;
+}
+
+/// `copy` takes a type and bytes, and gives an outcome if it filled them.
+template <typename Copy>
+bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp_result* result, Copy copy) {
+    if (result != nullptr) checked_size(result, "result");
+    const bool converts = wants_reals(tensor, type);
+    // The stored values take the end of the host's memory, and grow from there toward its start.
+    const std::span<std::byte> stored = converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
+    std::optional<execute::Outcome> outcome = copy(converts ? tensor.type : static_cast<ElementType>(type), stored);
+    if (!outcome) return false;
+    if (converts) {
+        outcome->bytes = outcome->bytes / element_size(tensor.type) * static_cast<int64_t>(sizeof(float));
+        dequantise(tensor, std::span(outcome->dims).first(outcome->rank), stored, bytes.first(outcome->bytes));
+        std::ranges::fill(bytes.subspan(outcome->bytes), std::byte{});
+    }
+    tp_result found{.rank = outcome->rank, .bytes = static_cast<uint64_t>(outcome->bytes), .run = outcome->run};
+    std::ranges::copy(outcome->dims, found.dims);
+    if (result != nullptr) write_struct(result, "result", found);
+    return true;
+}
+
+}  // namespace
+
 tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data, size_t bytes,
                             tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
-        self.write(port_named(self, input, Ports::kInputs), static_cast<ElementType>(type), bytes_of(data, bytes));
+        const size_t port = port_named(self, input, Ports::kInputs);
+        const Tensor& tensor = self.ports().tensor(port);
+        if (!wants_reals(tensor, type)) return self.write(port, static_cast<ElementType>(type), bytes_of(data, bytes));
+        const Shape& shape = self.ports().shape(port);
+        execute::require_match(tensor.name, ElementType::Float32, shape, ElementType::Float32, bytes);
+        std::vector<std::byte>& levels = instance.context->levels;
+        levels.resize(element_count(shape) * element_size(tensor.type));
+        quantise(tensor, shape, bytes_of(data, bytes), levels);
+        self.write(port, tensor.type, levels);
     });
 }
 
 tp_status tp_instance_read(tp_instance instance, const char* output, tp_type type, void* data, size_t bytes,
-                           tp_error* error) {
+                           tp_result* result, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
-        self.read(port_named(self, output, Ports::kOutputs), static_cast<ElementType>(type), bytes_of(data, bytes));
+        const size_t port = port_named(self, output, Ports::kOutputs);
+        copy_out(self.ports().tensor(port), type, bytes_of(data, bytes), result,
+                 [&](ElementType stored, std::span<std::byte> into) { return self.read(port, stored, into); });
     });
 }
 
@@ -26,12 +66,17 @@ tp_status tp_instance_request_readback(tp_instance instance, const char* name, t
 }
 
 tp_status tp_instance_poll_readback(tp_instance instance, const char* name, tp_type type, void* data, size_t bytes,
-                                    uint64_t* run, tp_error* error) {
+                                    tp_result* result, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
-        const std::optional<uint64_t> from = self.poll_readback(port_named(self, name, Ports::kAll),
-                                                                static_cast<ElementType>(type), bytes_of(data, bytes));
-        if (from && run != nullptr) *run = *from;
-        return from.has_value();
+        const size_t port = port_named(self, name, Ports::kAll);
+        return copy_out(self.ports().tensor(port), type, bytes_of(data, bytes), result,
+                        [&](ElementType stored, std::span<std::byte> into) { return self.poll_readback(port, stored, into); });
+    });
+}
+
+tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint32_t buffer, uint64_t offset, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        self.bind_count(port_named(self, output, Ports::kOutputs), buffer, offset);
     });
 }
 

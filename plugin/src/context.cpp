@@ -62,12 +62,12 @@ execute::Settings settings_from(const tp_context_desc& desc) {
 }
 
 void update(tp_context& context) {
-    using Progress = execute::Planner::Progress;
+    using Progress = execute::Progress;
     const auto deadline = std::chrono::steady_clock::now() + kUpdateTime;
     for (const auto& entry : context.instances) {
         if (entry.second->is_bystander()) continue;
         for (Progress progress = Progress::Some; progress != Progress::None;) {
-            progress = entry.second->planner().update();
+            progress = entry.second->update();
             if (progress == Progress::Program ||
                 (progress == Progress::Some && std::chrono::steady_clock::now() > deadline))
                 return;

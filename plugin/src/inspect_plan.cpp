@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "plugin/src/inspect.hpp"
+#include "runtime/compile/report.hpp"
 
 using namespace tp;
 using namespace tp::plugin;
@@ -11,17 +12,6 @@ using execute::Instance;
 namespace {
 
 constexpr std::chrono::milliseconds kShareOfFrame{2};
-
-std::string barrier_text(uint32_t bits) {
-    std::vector<const char*> names;
-    for (const auto& [access, name] : {std::pair(graph::Access::StorageRead, "storage"),
-                                       {graph::Access::Texture, "texture"},
-                                       {graph::Access::Image, "image"},
-                                       {graph::Access::Uniform, "uniform"}}) {
-        if (bits & graph::barrier_bit(access)) names.push_back(name);
-    }
-    return fmt::format("{}", fmt::join(names, ", "));
-}
 
 class PlanView : public tp_plan_view {
 public:
@@ -35,20 +25,21 @@ public:
             for (const graph::Use& use : pass.uses)
                 (graph::writes(use.access) ? writes : reads).push_back(use.resource);
             passes_.push_back({store_.keep(pass.label), store_.keep(note.kernel), store_.keep(note.variant),
-                               programs[pass.program], store_.keep(barrier_text(pass.barrier)),
+                               programs[pass.program], store_.keep(fmt::format("{}", fmt::join(compile::barrier_names(pass.barrier), ", "))),
                                store_.keep(std::vector<uint32_t>(note.operators.begin(), note.operators.end())),
                                store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.bands.back().end,
                                note.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
         }
         for (const graph::Resource& resource : plan.graph.resources) {
-            resources_.push_back({store_.keep(resource.label), nullptr, resource.bytes, resource.offset, resource.arena,
+            resources_.push_back({store_.keep(resource.label), nullptr, {}, resource.bytes, resource.offset, resource.arena,
                                   resource.first_pass, resource.last_pass});
         }
         for (const compile::Content& content : plan.contents) {
+            resources_[content.resource].array = array_of(content.value.type, content.value.shape);
             if (content.name.empty() || content.placement.storage == kernels::Storage::Texture) continue;
             resources_[content.resource].tensor = store_.keep(content.name);
         }
-        for (size_t i = 0; i < model.main().outputs.size(); ++i) {
+        for (size_t i = 0; i < model.main().outputs.size() && !plan.stop; ++i) {
             const std::optional<graph::ResourceId>& resource = plan.outputs[i].resource;
             if (resource) resources_[*resource].tensor = store_.keep(model.tensors[model.main().outputs[i]].name);
         }
@@ -61,7 +52,7 @@ public:
                                              inputs_.data(),
                                              static_cast<uint32_t>(passes_.size()),
                                              static_cast<uint32_t>(resources_.size()),
-                                             static_cast<uint32_t>(inputs_.size())};
+                                             static_cast<uint32_t>(inputs_.size()), !plan.request.start.resumes, plan.stop ? store_.keep(plan.stop->reason) : nullptr};
     }
 
 private:
@@ -94,7 +85,7 @@ tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_vi
     return with_instance(instance, error, [&](Instance& self) {
         *required(view, "view") = nullptr;
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
-        const execute::Executable* planned = self.planner().planned(self.blocks());
+        const execute::Executable* planned = self.run().paused() ? &self.run().executable() : self.planner().planned(self.blocks());
         if (planned != nullptr) *view = new PlanView(*planned->model(), planned->plan(), times);
         return planned != nullptr;
     });
@@ -128,7 +119,7 @@ tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_mod
         self.ports().require_data();
         execute::Planner& planner = self.planner();
         const auto deadline = std::chrono::steady_clock::now() + kShareOfFrame;
-        while (planner.update() == execute::Planner::Progress::Some && std::chrono::steady_clock::now() < deadline) {
+        while (planner.update() == execute::Progress::Some && std::chrono::steady_clock::now() < deadline) {
         }
         return planner.ready(false) != nullptr;
     });
@@ -149,8 +140,7 @@ tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, s
         execute::Executable& executable = self.run().executable();
         const compile::Plan& plan = executable.plan();
         const auto content = std::ranges::find(plan.contents, resource, &compile::Content::resource);
-        if (content == plan.contents.end() || content->placement.storage == kernels::Storage::Texture ||
-            !std::ranges::any_of(plan.graph.passes, [&](const graph::Pass& pass) {
+        if (content == plan.contents.end() || content->placement.storage == kernels::Storage::Texture || content->placement.nibbles || !std::ranges::any_of(plan.graph.passes, [&](const graph::Pass& pass) {
                 return std::ranges::count(pass.uses, resource, &graph::Use::resource) > 0;
             })) {
             fail(Fault::InvalidArgument, "resource {} is no buffer that a pass uses", resource);

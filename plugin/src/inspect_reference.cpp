@@ -15,22 +15,6 @@ struct tp_reference {
 
 namespace {
 
-/// A tensor in a loop's body has a value for each iteration, and so no one value.
-void forget_loops(tp_reference& reference, const Graph& graph, bool in_loop) {
-    const auto forget = [&](const std::vector<TensorIndex>& tensors) {
-        for (size_t i = 0; in_loop && i < tensors.size(); ++i) reference.values[tensors[i]].reset();
-    };
-    forget(graph.inputs);
-    for (const Operator& op : graph.operators) {
-        forget(op.outputs);
-        for (const Attribute& attribute : op.attributes) {
-            const auto* inner = std::get_if<GraphRef>(&attribute.value);
-            if (inner != nullptr)
-                forget_loops(reference, reference.model->graphs[inner->index], in_loop || op.type != "If");
-        }
-    }
-}
-
 ir::Value declare(ir::Builder& builder, const Tensor& tensor, const tp_array& given) {
     if (given.rank < 0 || given.rank > kMaxRank)
         fail(Fault::Shape, "input {} was given the rank {}; give 0 to {}", quote(tensor.name), given.rank, kMaxRank);
@@ -61,8 +45,8 @@ tp_status tp_reference_create(const tp_model_view* model, const tp_array* inputs
             values.push_back(declare(made->builder, made->model->tensors[wanted[i]], required(inputs, "inputs")[i]));
             made->has_values = made->has_values && (inputs[i].data != nullptr || values.back().count() == 0);
         }
-        made->values = ops::lower_graph(*made->model, made->builder, values);
-        forget_loops(*made, made->model->main(), false);
+        const ops::Decisions decisions = made->has_values ? ops::Decisions::OnCpu : ops::Decisions::OnGpu;
+        made->values = ops::lower_graph(*made->model, made->builder, values, decisions).values;
         *reference = made.release();
     });
 }
@@ -75,9 +59,9 @@ tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute
         if (compute && !reference->has_values)
             fail(Fault::MissingInput, "values were asked for, but an input has none; give them all");
         const std::optional<ir::Value>& value = reference->values[tensor];
-        if (value)
-            *array = array_of(value->type, value->shape,
-                              compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
+        if (!value) return;
+        *array = array_of(value->type, value->shape, compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
+        if (const std::optional<ir::Counted>& counted = reference->builder.counted(*value)) array->dims[counted->axis] = -1;
     });
 }
 

@@ -36,14 +36,15 @@ tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tens
         const size_t port = port_named(self, name, Ports::kAll);
         const Tensor& tensor = self.ports().tensor(port);
         const bool is_input = port < self.ports().input_count();
-        const compile::Port* output = is_input ? nullptr : self.output(port);
+        const compile::Form* output = is_input ? nullptr : self.output(port);
         if (!is_input && output == nullptr) return false;
         const ElementType type = is_input ? tensor.type : output->type;
         const Shape& shape = is_input ? self.ports().shape(port) : output->shape;
         tp_tensor_info result{.type = static_cast<tp_type>(type),
                               .name = tensor.name.c_str(),
-                              .rank = static_cast<int32_t>(shape.size()),
-                              .bytes = static_cast<uint64_t>(element_count(shape) * element_size(type))};
+                              .rank = type == ElementType::Undefined ? -1 : static_cast<int32_t>(shape.size()),
+                              .bytes = static_cast<uint64_t>(element_count(shape) * element_size(type)),
+ .counted_axis = is_input ? -1 : output->counted_axis};
         std::ranges::copy(shape, result.dims);
         std::ranges::fill(result.symbols, "");
         write_struct(info, "info", result);

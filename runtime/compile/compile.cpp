@@ -8,7 +8,7 @@
 namespace tp::compile {
 
 bool Work::has_free_extents() const {
-    return std::ranges::any_of(model.main().inputs,
+    return request.start.resumes || std::ranges::any_of(model.main().inputs,
                                [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); });
 }
 
@@ -25,7 +25,8 @@ Plan compile(const Model& model, const Request& request) {
     fold(work);
     fuse(work);
     write_passes(work);
-    if (request.partial_batches) limit_rows(work);
+    const auto is_counted = [](const Port& port) { return port.counted_axis >= 0; };
+    if (request.partial_batches && !work.plan.stop && std::ranges::none_of(work.plan.outputs, is_counted)) limit_rows(work);
     const kernels::Limits& limits = request.device.limits;
     graph::bake(work.plan.graph,
                 {.alignment = std::max<int64_t>(limits.offset_alignment, 64), .alias = request.options.alias});

@@ -48,7 +48,7 @@ public:
             if (terminal.texture) {
                 port.textures[*terminal.texture] = {resources_[id], views_.at(id)};
             } else {
-                port.resource = resources_[id];
+                (terminal.is_count ? port.count : port.resource) = resources_[id];
             }
         }
     }

@@ -12,17 +12,36 @@ struct TexturePort {
     std::optional<graph::ResourceId> view;
 };
 
-/// An input or output: the model's tensor, and the imported resource of its buffer if a pass touches one.
-struct Port {
+/// What a buffer holds.
+struct Form {
     ElementType type = ElementType::Undefined;
     Shape shape;
+    /// The axis whose extent is only a bound, or -1. The elements are row-major for the true extent, and zeros follow.
+    int counted_axis = -1;
+
+    int64_t bytes() const { return element_count(shape) * element_size(type); }
+};
+
+/// An input or output: the model's tensor, and the imported resource of its buffer if a pass touches one.
+struct Port : Form {
     std::optional<graph::ResourceId> resource;
     /// As the request lists them.
     std::vector<TexturePort> textures;
     /// For an input whose values decided a shape: the values that the plan holds for.
     std::optional<Array> assumed;
+    /// For a counted output: the true extent, as an int32.
+    std::optional<graph::ResourceId> count;
+};
 
-    int64_t bytes() const { return element_count(shape) * element_size(type); }
+/// How a segment ends, unless it ends the run.
+struct Stop {
+    /// The operator that it stops before, or the number of them in its subgraph.
+    size_t end = 0;
+    /// Why, if it stops short.
+    std::string reason;
+    /// What it leaves for later segments: the tensor that each output is, and those that are constant.
+    std::vector<TensorIndex> outputs;
+    std::vector<std::pair<TensorIndex, Array>> constants;
 };
 
 /// For the first `rows` of the batch, the item that each pass may stop before, by Pass::tag.
@@ -35,7 +54,7 @@ struct RowLimits {
 struct Weights {
     graph::ResourceId resource = 0;
     Array values;
-    kernels::Layout layout;
+    kernels::Placement placement;
     /// Equal for weights whose packed bytes are.
     std::pair<uint64_t, uint64_t> key;
 };
@@ -63,8 +82,9 @@ struct Plan {
     Request request;
     graph::Graph graph;
     std::vector<Port> inputs;
-    /// The model's, then the pinned intermediates.
+    /// The model's, then the pinned intermediates; or else those that `stop` lists.
     std::vector<Port> outputs;
+    std::optional<Stop> stop;
     /// The key of the random operators, if there are any.
     Port random_key;
     std::vector<Weights> weights;

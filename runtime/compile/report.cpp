@@ -12,15 +12,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::vector<std::string> barrier_names(uint32_t bits) {
-    std::vector<std::string> names;
-    if (bits & barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
-    if (bits & barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
-    if (bits & barrier_bit(graph::Access::Image)) names.emplace_back("image");
-    if (bits & barrier_bit(graph::Access::Uniform)) names.emplace_back("uniform");
-    return names;
-}
-
 std::vector<graph::ResourceId> touched(const graph::Pass& pass, bool written) {
     std::vector<graph::ResourceId> ids;
     for (const graph::Use& use : pass.uses) {
@@ -91,6 +82,7 @@ std::string as_json(const Model& model, const Plan& plan, const ReportOptions& o
         if (resource.arena >= 0) entry.update({{"arena", resource.arena}, {"offset", resource.offset}});
         json["resources"].push_back(entry);
     }
+    if (plan.stop) json["continues"] = plan.stop->reason;
     if (options.glsl) json["glsl"] = plan.graph.programs;
     if (options.primitives) json["primitives"] = plan.primitives;
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -132,12 +124,22 @@ std::string as_text(const Model& model, const Plan& plan, const ReportOptions& o
         fmt::format("\n{} passes, {} barriers, {} programs, {} multiply-adds\n{} bytes of arena, {} bytes of weights\n",
                     graph.passes.size(), totals.barriers, graph.programs.size(), totals.multiply_adds,
                     totals.arena_bytes, totals.weight_bytes);
+    if (plan.stop) text += fmt::format("The rest is planned while it runs. {}\n", plan.stop->reason);
     for (size_t i = 0; options.glsl && i < graph.programs.size(); ++i)
         text += fmt::format("\n// Program {}\n{}", i, graph.programs[i]);
     return text;
 }
 
 }  // namespace
+
+std::vector<std::string> barrier_names(uint32_t bits) {
+    std::vector<std::string> names;
+    if (bits & barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
+    if (bits & barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
+    if (bits & barrier_bit(graph::Access::Image)) names.emplace_back("image");
+    if (bits & barrier_bit(graph::Access::Uniform)) names.emplace_back("uniform");
+    return names;
+}
 
 std::string report(const Model& model, const Plan& plan, const ReportOptions& options) {
     return options.json ? as_json(model, plan, options) : as_text(model, plan, options);

@@ -14,6 +14,9 @@ struct ReportOptions {
     std::span<const double> times;
 };
 
+/// The kinds of access that wait at a barrier of these bits.
+std::vector<std::string> barrier_names(uint32_t bits);
+
 /// The plan's passes, barriers, memory and costs, as text or JSON.
 std::string report(const Model& model, const Plan& plan, const ReportOptions& options);
 

@@ -55,6 +55,18 @@ struct TextureSpec {
 /// None for a tensor in a buffer. An output has the texture that it is written to, then maybe a source.
 using Textures = std::vector<TextureSpec>;
 
+/// A tensor that earlier segments left for a later one.
+struct Received {
+    /// A constant's values are folded into the plan. A known tensor's are used only where they decide a shape.
+    enum class Kind : uint8_t { OnGpu, Known, Constant };
+
+    TensorIndex tensor = 0;
+    ElementType type = ElementType::Undefined;
+    Kind kind = Kind::OnGpu;
+
+    bool operator==(const Received&) const = default;
+};
+
 struct InputRequest {
     ops::InputSpec tensor;
     Textures textures;
@@ -68,6 +80,9 @@ struct Request {
     kernels::Device device;
     /// Work out how much of each pass the first rows of the batch need.
     bool partial_batches = false;
+    ops::Start start;
+    /// If it resumes: which tensor each input is. Otherwise the inputs are the model's.
+    std::vector<Received> received;
 };
 
 }  // namespace tp::compile

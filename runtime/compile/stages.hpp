@@ -20,6 +20,7 @@ struct Terminal {
     size_t port = 0;
     /// Which of the port's textures it is; nothing for its buffer.
     std::optional<size_t> texture;
+    bool is_count = false;
 };
 
 /// What the stages pass along.

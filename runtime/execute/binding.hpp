@@ -34,6 +34,8 @@ struct Binding {
     /// The bytes that the host's buffer has from the offset on.
     int64_t room = 0;
     Placing placing;
+    /// For an output: where the host wants its count, if anywhere.
+    graph::Attachment count;
     /// For an output: the barrier bits that the host's next use needs.
     GLbitfield barriers = GL_ALL_BARRIER_BITS;
 

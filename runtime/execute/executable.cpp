@@ -12,6 +12,18 @@ int64_t arena_bytes(const compile::Plan& plan) {
     return std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
 }
 
+/// Ends a warm-up, however that goes.
+struct WarmUp {
+    const gl::Api& gl;
+    Arenas& arenas;
+
+    ~WarmUp() {
+        arenas.leased = false;
+        // To the driver, a warm-up wrote all that it had bound.
+        gl.MemoryBarrier(GL_ALL_BARRIER_BITS);
+    }
+};
+
 /// A pass that samples a texture must not also write it.
 bool is_also_read(const std::vector<Binding>& bindings, const TextureBinding& written) {
     return std::ranges::any_of(bindings, [&](const Binding& binding) {
@@ -48,7 +60,14 @@ void Executable::abandon() {
     if (preparation_) preparation_->abandoned = true;
 }
 
-bool Executable::build_step(gl::StateGuard& state) {
+bool Executable::build_step(gl::StateGuard& state, const std::vector<Binding>& bindings) {
+    const WarmUp warm_up{state.gl(), context_.memory().lease(state, plan_->graph.arenas)};
+    attach(warm_up.arenas);
+    attach(state, bindings, false);
+    return build_next(state);
+}
+
+bool Executable::build_next(gl::StateGuard& state) {
     if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
         std::rethrow_exception(preparation_->compile_failure);
     }
@@ -75,8 +94,15 @@ bool Executable::build_step(gl::StateGuard& state) {
     return built;
 }
 
-graph::Attachment Executable::place(size_t index, const Binding& binding) const {
-    return staged_ && stages_[index].buffer ? stages_[index].buffer->attachment() : binding.buffer();
+graph::Attachment Executable::place(size_t index, const std::vector<Binding>& bindings) const {
+    const SharedBuffer& own = stages_[index].buffer;
+    return is_kept(index) || (staged_ && own) ? own->attachment() : bindings[index].buffer();
+}
+
+Held Executable::take_output(size_t output) {
+    Stage& stage = stages_[plan_->inputs.size() + output];
+    const graph::Attachment place = stage.buffer ? stage.buffer->attachment() : graph::Attachment{};
+    return {plan_->outputs[output], place, std::move(stage.buffer), std::move(stage.count)};
 }
 
 void Executable::attach(const Arenas& arenas) {
@@ -94,10 +120,15 @@ void Executable::attach(gl::StateGuard& state, const std::vector<Binding>& bindi
         for (size_t k = 0; k < tensor.textures.size(); ++k) {
             if (tensor.textures[k].texture) attach_texture(state, bindings, i, k);
         }
+        Stage& stage = stages_[i];
+        if (tensor.count) {
+            if (!stage.count) stage.count = context_.memory().temporary(state, sizeof(int32_t));
+            runner_.attach(*tensor.count, stage.count->attachment());
+        }
         if (!tensor.resource) continue;
-        if (staged && !stages_[i].buffer)
-            stages_[i].buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
-        runner_.attach(*tensor.resource, place(i, bindings[i]));
+        if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(state, tensor.bytes());
+        if (staged && !stage.buffer) stage.buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
+        runner_.attach(*tensor.resource, place(i, bindings));
     }
 }
 
@@ -144,9 +175,11 @@ void Executable::upload_view(gl::StateGuard& state, const Binding& binding, size
     stage.uploaded.reset();
 }
 
-void Executable::set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run) {
-    const RandomKey key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), run};
-    if (random_key_) gl::write_buffer(state, random_key_->buffer.name(), 0, std::as_bytes(std::span(key)));
+void Executable::set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run, uint32_t segment) {
+    const RandomKey key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), run, segment};
+    if (!random_key_) return;
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    gl::write_buffer(state, random_key_->buffer.name(), 0, std::as_bytes(std::span(key)));
 }
 
 void Executable::take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings) {

@@ -6,6 +6,9 @@
 
 namespace tp::execute {
 
+/// What a step of preparing did.
+enum class Progress : uint8_t { None, Some, Program };
+
 /// A plan with its GL objects, which it gains a step at a time. Ports are numbered inputs first, then outputs.
 class Executable {
 public:
@@ -26,23 +29,28 @@ public:
     bool waiting() const;
     void abandon();
 
-    /// Uploads one tensor of weights, or builds and warms up one pass; its ports must be attached. True if that took a
-    /// program which the context did not have.
-    bool build_step(gl::StateGuard& state);
+    /// Uploads one tensor of weights, or builds and warms up one pass. True if that took a program which the context
+    /// did not have.
+    bool build_step(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
     /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
+    /// The outputs of a plan that stops have no bindings, and go to temporaries.
     void attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged);
     void attach(const Arenas& arenas);
     void take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
     /// For the random operators of the next run; after attach().
-    void set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run);
+    void set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run, uint32_t segment);
 
     /// Copies to the bindings what the passes wrote elsewhere.
     void publish(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
-    /// Where the passes find a port's buffer.
-    graph::Attachment place(size_t index, const Binding& binding) const;
+    /// Where the passes find a port's buffer, and a counted output's count.
+    graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
+    const SharedBuffer& count(size_t index) const { return stages_[index].count; }
+
+    /// Hands over an output of a plan that stops.
+    Held take_output(size_t output);
 
     graph::Runner& runner() { return runner_; }
     Costs& costs() { return costs_; }
@@ -57,9 +65,12 @@ private:
 
     struct Stage {
         SharedBuffer buffer;
+        SharedBuffer count;
         std::vector<TextureStage> textures;
     };
 
+    bool is_kept(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
+    bool build_next(gl::StateGuard& state);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
     void attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port_index, size_t index);
     void upload_view(gl::StateGuard& state, const Binding& binding, size_t port_index, size_t index);

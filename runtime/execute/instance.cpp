@@ -10,7 +10,7 @@ Instance::Instance(Context& context, const std::shared_ptr<ModelSource>& source)
       ports_(context, *source),
       states_(context, ports_, source->state_pairs()),
       planner_(context, source, ports_),
-      run_(context, states_) {}
+      run_(context, source, states_) {}
 
 void Instance::configure(const compile::Options& options, const kernels::Tuning& tuning) {
     run_.unload();
@@ -25,9 +25,12 @@ const Executable& Instance::plan() {
     return *planner_.planned(true);
 }
 
-const compile::Port* Instance::output(size_t port) {
+const compile::Form* Instance::output(size_t port) {
+    static const compile::Form kUnknown;
     const Executable* executable = planner_.planned(blocks());
-    return executable != nullptr ? &executable->port(port) : nullptr;
+    if (executable == nullptr) return nullptr;
+    if (!executable->plan().stop) return &executable->port(port);
+    return run_.result(port) != nullptr ? run_.result(port) : &kUnknown;
 }
 
 std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
@@ -37,6 +40,10 @@ std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
     }
     const Executable* executable = planner_.planned(blocks());
     if (executable == nullptr) return std::nullopt;
+    if (executable->plan().stop) {
+        fail(Fault::InvalidArgument, "the size of {} is known only when a run ends, so bind a buffer of your own. {}",
+             quote(ports_.tensor(port).name), executable->plan().stop->reason);
+    }
     gl::StateGuard state = context_.guard();
     ports_.fit(state, executable->plan());
     return ports_.bindings()[port].buffer();
@@ -62,7 +69,8 @@ void Instance::rebound(size_t port) {
     const Executable* ready = planner_.ready_now();
     const Binding& binding = ports_.bindings()[port];
     if (ready == nullptr || run_.paused() || !run_.uses(ready)) return;
-    if (!binding.textures.empty() || (binding.is_hosts() && binding.room >= round_up(ready->port(port).bytes(), 4))) {
+    const bool checked_later = ready->plan().stop && port >= ports_.input_count();
+    if (checked_later || !binding.textures.empty() || (binding.is_hosts() && binding.room >= round_up(ready->port(port).bytes(), 4))) {
         run_.rebind(port, binding);
     } else {
         run_.unload();
@@ -88,28 +96,28 @@ const Held& Instance::result(size_t output) const {
     return *held;
 }
 
-void Instance::read(size_t output, ElementType type, std::span<std::byte> bytes, bool partial) {
-    const std::optional<Held> unfinished =
-        partial && run_.paused() ? std::optional(run_.partial_result(output)) : std::nullopt;
-    const Held& held = unfinished ? *unfinished : result(output);
-    require_match(ports_.tensor(output).name, held.type, held.shape, type, bytes.size());
-    gl::StateGuard state = context_.guard();
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    gl::read_buffer(state, held.place.name, held.place.offset, bytes);
+Outcome Instance::read(size_t output, ElementType type, std::span<std::byte> bytes) {
+    return read_now(context_, ports_.tensor(output).name, result(output), run_.finished_runs(), type, bytes);
 }
 
 bool Instance::request_readback(size_t port) {
     if (port < ports_.input_count()) {
         const graph::Attachment place = states_.place(port);
-        return readbacks_[port].request(context_, place, ports_.tensor(port).type, ports_.shape(port),
-                                        run_.finished_runs());
+        state_form_.type = ports_.tensor(port).type;
+        state_form_.shape = ports_.shape(port);
+        return readbacks_[port].request(context_, state_form_, place, nullptr, run_.finished_runs());
     }
     const Held& held = result(port);
-    return readbacks_[port].request(context_, held.place, held.type, held.shape, run_.finished_runs());
+    return readbacks_[port].request(context_, held, held.place, held.count, run_.finished_runs());
 }
 
-std::optional<uint64_t> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
+std::optional<Outcome> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
     return readbacks_[port].poll(context_, ports_.tensor(port).name, type, bytes);
+}
+
+void Instance::bind_count(size_t output, GLuint buffer, uint64_t offset) {
+    ports_.bind_count(output, buffer, offset);
+    if (run_.loaded() && !run_.paused()) run_.rebind_count(output, ports_.bindings()[output].count);
 }
 
 void Instance::set_rows(std::optional<int64_t> rows) {
@@ -134,9 +142,14 @@ void Instance::mirror_inputs(const Instance& other) {
 
 void Instance::prepare() {
     const std::shared_ptr<Executable> executable = planner_.ready(true);
-    states_.check(executable->plan());
+    states_.check(executable->plan(), executable->plan());
     gl::StateGuard state = context_.guard();
     ports_.fit(state, executable->plan());
+}
+
+Progress Instance::update() {
+    const Progress progress = run_.segments().update();
+    return progress != Progress::None ? progress : planner_.update();
 }
 
 bool Instance::load_run(bool block) {
@@ -147,7 +160,7 @@ bool Instance::load_run(bool block) {
     if (!executable) return run_.loaded();
     // From here on the host may have deleted what the last run had bound.
     run_.unload();
-    states_.check(executable->plan());
+    states_.check(executable->plan(), executable->plan());
     gl::StateGuard state = context_.guard();
     ports_.fit(state, executable->plan());
     run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !bystander_);
@@ -169,7 +182,8 @@ bool Instance::enqueue() {
 bool Instance::advance(double budget_ms) {
     spent_ = {};
     if (!load_run(blocks())) return false;
-    spent_ = run_.advance(budget_ms * 1e6);
+    if (bystander_) run_.segments().update();
+    spent_ = run_.advance(budget_ms * 1e6, blocks());
     after_run();
     return true;
 }

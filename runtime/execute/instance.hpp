@@ -24,7 +24,8 @@ public:
 
     /// For the present shapes and bindings. The first blocks in any mode.
     const Executable& plan();
-    const compile::Port* output(size_t port);
+    /// If the plan stops short, as the last run left it, and before any of no type.
+    const compile::Form* output(size_t port);
     std::optional<graph::Attachment> output_buffer(size_t port);
 
     void write(size_t input, ElementType type, std::span<const std::byte> bytes);
@@ -33,10 +34,11 @@ public:
     /// The host bound the port anew, so its last result may be gone.
     void rebound(size_t port);
 
-    /// Of the last finished run; or, if `partial`, as far as the paused one has written it.
-    void read(size_t output, ElementType type, std::span<std::byte> bytes, bool partial = false);
+    /// Of the last finished run.
+    Outcome read(size_t output, ElementType type, std::span<std::byte> bytes);
     bool request_readback(size_t port);
-    std::optional<uint64_t> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
+    std::optional<Outcome> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
+    void bind_count(size_t output, GLuint buffer, uint64_t offset);
 
     /// Nothing means all.
     void set_rows(std::optional<int64_t> rows);
@@ -52,6 +54,8 @@ public:
     bool outdated();
 
     void prepare();
+    /// One step of preparing a plan, or the segment that a paused run waits for.
+    Progress update();
     bool enqueue();
     bool advance(double budget_ms);
     bool advance_pass();
@@ -78,6 +82,8 @@ private:
     std::optional<int64_t> rows_;
     bool bystander_ = false;
     std::map<size_t, Readback> readbacks_;
+    /// Kept so that reading state back allocates nothing.
+    compile::Form state_form_;
     std::map<size_t, ImageUpload> uploads_;
 };
 

@@ -6,6 +6,12 @@
 namespace tp::execute {
 namespace {
 
+constexpr int64_t kIdleTemporaries = 32;
+
+bool is_idle(const SharedBuffer& buffer) {
+    return buffer.use_count() == 1;
+}
+
 bool fits(const Arenas& arenas, const std::vector<int64_t>& sizes) {
     return arenas.buffers.size() >= sizes.size() &&
            std::equal(sizes.begin(), sizes.end(), arenas.buffers.begin(),
@@ -20,6 +26,15 @@ SharedBuffer Memory::allocate(gl::StateGuard& state, int64_t size, std::string_v
         new OwnBuffer{{state, size, usage}, next_serial(), {totals_[static_cast<size_t>(purpose)], size}});
     gl::label(state.gl(), GL_BUFFER, result->buffer.name(), "Tensorpass " + std::string(label));
     return result;
+}
+
+SharedBuffer Memory::temporary(gl::StateGuard& state, int64_t size) {
+    size = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(size, 16))));
+    const auto found = std::ranges::find_if(
+        temporaries_, [&](const SharedBuffer& held) { return is_idle(held) && held->buffer.size() == size; });
+    if (found != temporaries_.end()) return *found;
+    if (std::ranges::count_if(temporaries_, is_idle) > kIdleTemporaries) std::erase_if(temporaries_, is_idle);
+    return temporaries_.emplace_back(allocate(state, size, "temporary"));
 }
 
 void Memory::ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
@@ -47,7 +62,7 @@ SharedBuffer Memory::weights(gl::StateGuard& state, const compile::Weights& weig
                              std::string_view label) {
     const std::lock_guard lock(weights_mutex_);
     if (SharedBuffer held = weights_[weights.key].lock()) return held;
-    if (packed.size() == 0) packed = kernels::pack(weights.values, weights.layout);
+    if (packed.size() == 0) packed = kernels::pack(weights.values, weights.placement);
     SharedBuffer result = allocate(state, static_cast<int64_t>(packed.size()), label, GL_STATIC_DRAW, Purpose::Weights);
     gl::write_buffer(state, result->buffer.name(), 0, packed.span());
     weights_[weights.key] = result;
@@ -73,6 +88,7 @@ Arenas& Memory::lease(gl::StateGuard& state, const std::vector<int64_t>& sizes) 
 }
 
 void Memory::trim(int64_t needed) {
+    std::erase_if(temporaries_, is_idle);
     std::erase_if(arenas_, [&](const Arenas& arenas) {
         int64_t size = 0;
         for (const SharedBuffer& held : arenas.buffers) size += held ? held->buffer.size() : 0;

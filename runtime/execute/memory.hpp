@@ -46,6 +46,15 @@ struct OwnPicture {
 using SharedBuffer = std::shared_ptr<const OwnBuffer>;
 using SharedPicture = std::shared_ptr<const OwnPicture>;
 
+/// A tensor's values in a buffer.
+struct Held : compile::Form {
+    graph::Attachment place;
+    /// Keeps the buffer alive, if it is ours.
+    SharedBuffer own;
+    /// If it is counted: the true extent, as an int32.
+    SharedBuffer count;
+};
+
 /// One run's transient memory.
 struct Arenas {
     std::vector<SharedBuffer> buffers;
@@ -63,6 +72,9 @@ public:
     SharedBuffer allocate(gl::StateGuard& state, int64_t size, std::string_view label, GLenum usage = GL_DYNAMIC_COPY,
                           Purpose purpose = Purpose::Other);
 
+    /// A buffer of at least this size that is used again once nobody holds it.
+    SharedBuffer temporary(gl::StateGuard& state, int64_t size);
+
     /// Makes `picture` a texture of this kind, unless it is one.
     void ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
                         int width, int height);
@@ -77,7 +89,8 @@ public:
     /// one another in the command stream, so only a paused run keeps others from its arenas.
     Arenas& lease(gl::StateGuard& state, const std::vector<int64_t>& sizes);
 
-    /// Frees idle arenas that are more than twice as large as `needed`, which is what the largest plan takes.
+    /// Frees idle temporaries, and idle arenas that are more than twice as large as `needed`, which is what the largest
+    /// plan takes.
     void trim(int64_t needed);
 
 private:
@@ -86,6 +99,7 @@ private:
     std::mutex weights_mutex_;
     std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const OwnBuffer>> weights_;
     std::list<Arenas> arenas_;
+    std::vector<SharedBuffer> temporaries_;
 };
 
 }  // namespace tp::execute

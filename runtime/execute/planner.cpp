@@ -17,12 +17,6 @@ std::string message_of(const std::exception_ptr& failure) {
     }
 }
 
-/// Gives a lease back when it goes out of scope.
-struct Lease {
-    Arenas& arenas;
-    ~Lease() { arenas.leased = false; }
-};
-
 }  // namespace
 
 Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports)
@@ -96,11 +90,7 @@ bool Planner::recall() {
 
 void Planner::start(bool block) {
     preparing_.reset(new Preparation{source_, wanted_model(), request(*wanted_model())});
-    for (const Binding& binding : ports_.bindings()) {
-        std::vector<graph::TextureKind>& kinds = preparing_->textures.emplace_back();
-        for (const TextureBinding& texture : binding.textures)
-            kinds.push_back({texture.level.format->id, texture.width, texture.height});
-    }
+    preparing_->note_textures(ports_.bindings());
     if (block) return preparing_->run(context_, false);
     // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
     ports_.watch_nothing();
@@ -146,18 +136,12 @@ Executable* Planner::planned(bool block) {
 bool Planner::build_step() {
     gl::StateGuard state = context_.guard();
     ports_.fit(state, current_->plan());
-    bool built = false;
     try {
-        const Lease lease{context_.memory().lease(state, current_->plan().graph.arenas)};
-        current_->attach(lease.arenas);
-        current_->attach(state, ports_.bindings(), false);
-        built = current_->build_step(state);
+        return current_->build_step(state, ports_.bindings());
     } catch (const std::exception&) {
         failed(std::current_exception());
+        return false;
     }
-    // To the driver, a warm-up wrote all that it had bound.
-    state.gl().MemoryBarrier(GL_ALL_BARRIER_BITS);
-    return built;
 }
 
 std::shared_ptr<Executable> Planner::ready(bool block) {
@@ -179,7 +163,7 @@ const Executable* Planner::ready_now() {
     return current_ && current_->ready() ? current_.get() : nullptr;
 }
 
-Planner::Progress Planner::update() {
+Progress Planner::update() {
     notice_changes();
     if (failure_ || !ports_.shapes_known()) return Progress::None;
     try {

@@ -28,7 +28,7 @@ public:
     /// What ready() would give at once, or null.
     const Executable* ready_now();
 
-    enum class Progress : uint8_t { None, Some, Program };
+    
 
     /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
     Progress update();

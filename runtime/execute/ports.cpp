@@ -29,6 +29,12 @@ void require_match(const std::string& name, ElementType type, const Shape& shape
     }
 }
 
+void require_room(const std::string& name, const compile::Form& form, const Binding& binding) {
+    if (binding.host.name == 0 || binding.room >= round_up(form.bytes(), 4)) return;
+    fail(Fault::Shape, "{} is {} {} and needs {} bytes, but its buffer has {} from the offset on; bind a larger one",
+         quote(name), to_string(form.type), to_string(form.shape), round_up(form.bytes(), 4), binding.room);
+}
+
 Ports::Ports(Context& context, const ModelSource& source)
     : context_(context), input_count_(source.inputs().size()), model_ports_(input_count_ + source.outputs().size()) {
     for (const Tensor& tensor : source.inputs()) slots_.push_back({.tensor = tensor, .shape = fixed_shape(tensor)});
@@ -152,6 +158,17 @@ void Ports::bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield 
     binding.host = {buffer, static_cast<int64_t>(offset), context_.memory().next_serial()};
     binding.room = size - binding.host.offset;
     binding.barriers = barriers;
+}
+
+void Ports::bind_count(size_t output, GLuint buffer, uint64_t offset) {
+    const std::string& name = slots_[output].tensor.name;
+    gl::StateGuard state = context_.guard();
+    const int64_t size = buffer == 0 ? 0 : checked_buffer_size(state, buffer, name);
+    if (buffer != 0 && (offset % 4 != 0 || size < 4 || offset > static_cast<uint64_t>(size - 4))) {
+        fail(Fault::InvalidArgument, "the count of {} needs 4 bytes at a multiple of 4, but is at {} in a buffer of {}",
+             quote(name), offset, size);
+    }
+    bindings_[output].count = {buffer, static_cast<int64_t>(offset)};
 }
 
 void Ports::unbind(size_t port) {
@@ -332,15 +349,12 @@ void Ports::require_apart(const compile::Plan& plan, size_t output) const {
 }
 
 void Ports::fit(gl::StateGuard& state, const compile::Plan& plan) {
-    for (size_t i = 0; i < slots_.size(); ++i) {
+    const size_t known = plan.stop ? input_count_ : slots_.size();
+    for (size_t i = 0; i < known; ++i) {
         const compile::Port& port = plan.port(i);
         const Binding& binding = bindings_[i];
         const std::string& name = slots_[i].tensor.name;
-        if (binding.host.name != 0 && binding.room < round_up(port.bytes(), 4)) {
-            fail(Fault::Shape,
-                 "{} is {} {} and needs {} bytes, but its buffer has {} from the offset on; bind a larger one",
-                 quote(name), to_string(port.type), to_string(port.shape), round_up(port.bytes(), 4), binding.room);
-        }
+        require_room(name, port, binding);
         if (binding.host.name != 0 && i >= input_count_) require_apart(plan, i);
         for (const TextureBinding& texture : binding.textures) {
             if (i >= input_count_ || texture.spec.access.resampled) continue;
@@ -349,7 +363,7 @@ void Ports::fit(gl::StateGuard& state, const compile::Plan& plan) {
                                  {texture.width, texture.height});
         }
     }
-    for (size_t i = 0; i < slots_.size(); ++i) {
+    for (size_t i = 0; i < known; ++i) {
         const compile::Port& port = plan.port(i);
         if (bindings_[i].is_hosts()) continue;
         if (i >= input_count_ && slots_[i].shape != port.shape) {

@@ -6,15 +6,6 @@
 
 namespace tp::execute {
 
-/// A tensor's values in a buffer.
-struct Held {
-    ElementType type = ElementType::Undefined;
-    Shape shape;
-    graph::Attachment place;
-    /// Keeps the buffer alive, if it is ours.
-    SharedBuffer own;
-};
-
 /// An instance's inputs and outputs as the host has set them: shapes, data and bindings. They are numbered inputs
 /// first, then outputs, then pinned intermediates. A call that throws changes nothing.
 class Ports {
@@ -43,6 +34,8 @@ public:
     void bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield barriers);
     void bind_texture(size_t port, const TextureRequest& request, GLbitfield barriers, SharedPicture own = nullptr);
     void unbind(size_t port);
+    /// No buffer unbinds.
+    void bind_count(size_t output, GLuint buffer, uint64_t offset);
 
     void set_transform(size_t input, const Placing& placing);
     compile::Transform mapping(size_t input) const;
@@ -60,7 +53,7 @@ public:
     /// Refuses an input that has no data.
     void require_data() const;
 
-    /// Checks the host's buffers against the plan, and allocates ours.
+    /// Checks the host's buffers against the plan, and allocates ours. A plan that stops says nothing of the outputs.
     void fit(gl::StateGuard& state, const compile::Plan& plan);
 
     /// Where a state input is; it is made, and zeroed, on first use.
@@ -98,5 +91,8 @@ private:
 
 /// Refuses data whose type or size is not the tensor's.
 void require_match(const std::string& name, ElementType type, const Shape& shape, ElementType given, size_t bytes);
+
+/// Refuses a buffer of the host's that is too small.
+void require_room(const std::string& name, const compile::Form& form, const Binding& binding);
 
 }  // namespace tp::execute

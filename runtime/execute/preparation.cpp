@@ -13,13 +13,14 @@ void make_plan(Preparation& self, Context& context, bool pack) {
     }
     for (const compile::Weights& weights : self.plan->weights) {
         const bool wanted = pack && !self.abandoned && !context.memory().holds(weights);
-        self.packed.push_back(wanted ? kernels::pack(weights.values, weights.layout) : Bytes());
+        self.packed.push_back(wanted ? kernels::pack(weights.values, weights.placement) : Bytes());
     }
 }
 
 std::vector<graph::TextureKind> textures_by_resource(const Preparation& self) {
     std::vector<graph::TextureKind> kinds(self.plan->graph.resources.size());
-    for (size_t port = 0; port < self.textures.size(); ++port) {
+    const size_t ports = self.plan->stop ? self.plan->inputs.size() : self.textures.size();
+    for (size_t port = 0; port < ports; ++port) {
         for (size_t i = 0; i < self.textures[port].size(); ++i) {
             if (const auto& resource = self.plan->port(port).textures[i].texture)
                 kinds[*resource] = self.textures[port][i];
@@ -46,6 +47,14 @@ void compile_programs(Preparation& self, Context& context) {
 }
 
 }  // namespace
+
+void Preparation::note_textures(std::span<const Binding> bindings) {
+    for (const Binding& binding : bindings) {
+        std::vector<graph::TextureKind>& kinds = textures.emplace_back();
+        for (const TextureBinding& texture : binding.textures)
+            kinds.push_back({texture.level.format->id, texture.width, texture.height});
+    }
+}
 
 void Preparation::run(Context& context, bool background) noexcept {
     if (abandoned) return;

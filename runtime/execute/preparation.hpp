@@ -2,6 +2,7 @@
 
 #include "runtime/execute/context.hpp"
 #include "runtime/execute/model_source.hpp"
+#include "runtime/execute/binding.hpp"
 
 namespace tp::execute {
 
@@ -28,6 +29,8 @@ struct Preparation {
     /// Made by Compiling, which leaves its programs in the context's cache.
     std::exception_ptr compile_failure;
     std::vector<std::shared_ptr<const gl::Program>> programs;
+
+    void note_textures(std::span<const Binding> bindings);
 
     /// On the calling thread, it only plans. In the background it goes through every stage.
     void run(Context& context, bool background) noexcept;

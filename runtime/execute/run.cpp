@@ -30,74 +30,144 @@ void Run::begin(gl::StateGuard& state, bool staged) {
     executable_->runner().set_limits(enough == plan.row_limits.end() ? std::span<const int64_t>() : enough->items);
     results_.resize(bindings_.size());
     states_.begin_run(plan);
-    executable_->attach(state, bindings_, staged);
-    executable_->set_random_key(state, seed_, begun_since_seed_++);
-    arenas_ = &context_.memory().lease(state, plan.graph.arenas);
-    executable_->attach(*arenas_);
-    executable_->take_inputs(state, bindings_);
+    key_ = {seed_, begun_since_seed_++};
+    staged_ = staged;
+    segments_begun_ = 0;
+    begin_segment(state, executable_);
+}
+
+void Run::begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment) {
+    segment_ = std::move(segment);
     cursor_ = {};
+    try {
+        states_.check(executable_->plan(), segment_->plan());
+        // Between the first segment and the last, the host has no part in any buffer.
+        segment_->attach(state, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
+        segment_->set_random_key(state, key_.first, key_.second, segments_begun_++);
+        arenas_ = &context_.memory().lease(state, segment_->plan().graph.arenas);
+        segment_->attach(*arenas_);
+        segment_->take_inputs(state, segment_bindings());
+    } catch (...) {
+        cancel();
+        throw;
+    }
+}
+
+bool Run::next_segment(gl::StateGuard& state, Segments::Wait wait) {
+    release_arenas();
+    try {
+        std::shared_ptr<Executable> next = segments_.next(state, *segment_, *executable_, bindings_, wait);
+        if (!next) return false;
+        begin_segment(state, std::move(next));
+        return true;
+    } catch (...) {
+        cancel();
+        throw;
+    }
+}
+
+void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
+    const size_t port = segment_->plan().inputs.size() + output;
+    const graph::Attachment& wanted = segment_bindings()[port].count;
+    const SharedBuffer& count = segment_->count(port);
+    if (!count) result.count.reset();
+    if (!count && wanted.name == 0) return;
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    if (!count) {
+        const auto extent = static_cast<int32_t>(result.shape.empty() ? 1 : result.shape[0]);
+        return gl::write_buffer(state, wanted.name, wanted.offset, std::as_bytes(std::span(&extent, 1)));
+    }
+    if (!result.count) result.count = context_.memory().temporary(state, sizeof(int32_t));
+    gl::copy_buffer(state, count->buffer.name(), 0, result.count->buffer.name(), 0, sizeof(int32_t));
+    if (wanted.name != 0) gl::copy_buffer(state, count->buffer.name(), 0, wanted.name, wanted.offset, sizeof(int32_t));
 }
 
 void Run::finish(gl::StateGuard& state) {
-    const compile::Plan& plan = executable_->plan();
-    executable_->publish(state, bindings_);
-    if (keeps_state_) states_.feed_back(state, plan, bindings_, rows_);
+    const compile::Plan& last = segment_->plan();
+    const size_t inputs = executable_->plan().inputs.size();
+    segment_->publish(state, segment_bindings());
     GLbitfield barriers = 0;
-    for (size_t i = plan.inputs.size(); i < bindings_.size(); ++i) {
-        barriers |= bindings_[i].barriers;
-        Held& result = results_[i];
-        result.type = bindings_[i].textures.empty() ? executable_->port(i).type : ElementType::Undefined;
-        result.shape = executable_->port(i).shape;
-        result.place = bindings_[i].buffer();
-        result.own = bindings_[i].own;
+    for (size_t i = 0; i < last.outputs.size(); ++i) {
+        const Binding& binding = segment_bindings()[last.inputs.size() + i];
+        barriers |= binding.barriers;
+        Held& result = results_[inputs + i];
+        static_cast<compile::Form&>(result) = last.outputs[i];
+        if (!binding.textures.empty()) result.type = ElementType::Undefined;
+        result.place = binding.buffer();
+        result.own = bindings_[inputs + i].own = binding.own;
+        publish_count(state, i, result);
     }
+    if (keeps_state_) states_.feed_back(state, executable_->plan(), bindings_, rows_);
     state.gl().MemoryBarrier(barriers);
     ++finished_;
     cancel();
 }
 
-void Run::cancel() {
+void Run::release_arenas() {
     if (arenas_ != nullptr) std::exchange(arenas_, nullptr)->leased = false;
+}
+
+void Run::cancel() {
+    release_arenas();
+    segments_.end();
+    segment_.reset();
     cursor_ = {};
+}
+
+void Run::run_to_end(gl::StateGuard& state) {
+    do {
+        graph::Runner& runner = segment_->runner();
+        while (!runner.finished(cursor_)) runner.step(state, cursor_);
+    } while (!in_last_segment() && next_segment(state, Segments::Wait::Readbacks));
+    finish(state);
 }
 
 void Run::complete() {
     gl::StateGuard state = context_.guard();
     const gl::DebugGroup group(state.gl(), "Tensorpass");
     if (!paused()) begin(state, false);
-    graph::Runner& runner = executable_->runner();
-    while (!runner.finished(cursor_)) runner.step(state, cursor_);
-    finish(state);
+    run_to_end(state);
 }
 
-Run::Spent Run::advance(double budget_ns) {
+Run::Spent Run::advance(double budget_ns, bool blocks) {
     gl::StateGuard state = context_.guard();
     const gl::DebugGroup group(state.gl(), "Tensorpass");
-    graph::Runner& runner = executable_->runner();
-    Costs& costs = executable_->costs();
     Spent spent;
+    Costs* costs = &(paused() ? segment_ : executable_)->costs();
     const auto account = [&](size_t step, int64_t items) {
-        spent.predicted_ns += costs.predict(step, items);
+        spent.predicted_ns += costs->predict(step, items);
         ++spent.slices;
-        costs.issued(state.gl(), step, items);
+        costs->issued(state.gl(), step, items);
     };
-    costs.begin_frame(state.gl());
+    const auto affords = [&](size_t step) { return spent.slices == 0 || spent.predicted_ns + costs->predict(step, 1) <= budget_ns; };
+
+    costs->begin_frame(state.gl());
     if (!paused()) {
         begin(state, true);
-        account(costs.intake(), 1);
+        account(costs->intake(), 1);
     }
-    while (!runner.finished(cursor_)) {
-        const size_t pass = cursor_.pass;
-        const int64_t ahead = runner.items_ahead(cursor_);
-        int64_t items = costs.affordable(pass, ahead, budget_ns - spent.predicted_ns);
-        if (items == 0 && spent.slices > 0) return spent;
-        if (items == 0) items = std::min(ahead, costs.slice());
-        runner.step(state, cursor_, items);
-        account(pass, items);
+    for (;;) {
+        graph::Runner& runner = segment_->runner();
+        while (!runner.finished(cursor_)) {
+            const size_t pass = cursor_.pass;
+            const int64_t ahead = runner.items_ahead(cursor_);
+            int64_t items = costs->affordable(pass, ahead, budget_ns - spent.predicted_ns);
+            if (items == 0 && spent.slices > 0) return spent;
+            if (items == 0) items = std::min(ahead, costs->slice());
+            runner.step(state, cursor_, items);
+            account(pass, items);
+        }
+        if (in_last_segment()) break;
+        if (!affords(costs->intake()) || !next_segment(state, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
+            return spent;
+        costs = &segment_->costs();
+        costs->begin_frame(state.gl());
+        account(costs->intake(), 1);
     }
-    if (spent.slices == 0 || spent.predicted_ns + costs.predict(costs.publish(), 1) <= budget_ns) {
+    if (affords(costs->publish())) {
+        const std::shared_ptr<Executable> last = segment_;
         finish(state);
-        account(costs.publish(), 1);
+        account(costs->publish(), 1);
     }
     return spent;
 }
@@ -105,13 +175,16 @@ Run::Spent Run::advance(double budget_ns) {
 void Run::advance_pass() {
     gl::StateGuard state = context_.guard();
     if (!paused()) begin(state, true);
-    graph::Runner& runner = executable_->runner();
-    if (runner.finished(cursor_)) return finish(state);
-    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) runner.step(state, cursor_);
+    while (segment_->runner().finished(cursor_)) {
+        if (in_last_segment()) return finish(state);
+        next_segment(state, Segments::Wait::Readbacks);
+    }
+    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) segment_->runner().step(state, cursor_);
 }
 
 float Run::progress() const {
     if (!paused()) return 0;
+    if (executable_->plan().stop) return segments_.progress();
     const std::vector<graph::Pass>& passes = executable_->plan().graph.passes;
     const Costs& costs = executable_->costs();
     double done = costs.predict(costs.intake(), 1);
@@ -137,7 +210,8 @@ std::vector<double> Run::complete_timed() {
         if (stamps.size() == cursor_.pass) gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
         if (runner.finished(cursor_)) break;
     }
-    finish(state);
+    run_to_end(state);
+
     std::vector<double> times;
     GLuint64 before = 0;
     for (const gl::Query& stamp : stamps) {
@@ -157,10 +231,7 @@ void Run::forget_result(size_t port) {
     if (port >= results_.size()) return;
     results_[port].type = ElementType::Undefined;
     results_[port].own.reset();
-}
-
-Held Run::partial_result(size_t port) const {
-    return {executable_->port(port).type, executable_->port(port).shape, executable_->place(port, bindings_[port])};
+    results_[port].count.reset();
 }
 
 }  // namespace tp::execute

@@ -2,6 +2,7 @@
 
 #include "runtime/execute/executable.hpp"
 #include "runtime/execute/states.hpp"
+#include "runtime/execute/segments.hpp"
 
 namespace tp::execute {
 
@@ -9,7 +10,8 @@ namespace tp::execute {
 /// the host changes them, and can begin again with them while a new plan is not ready.
 class Run {
 public:
-    Run(Context& context, States& states) : context_(context), states_(states) {}
+    Run(Context& context, const std::shared_ptr<ModelSource>& source, States& states)
+        : context_(context), states_(states), segments_(context, source) {}
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     ~Run() { cancel(); }
@@ -19,19 +21,21 @@ public:
               bool keeps_state);
     bool loaded() const { return executable_ != nullptr; }
     void rebind(size_t port, const Binding& binding) { bindings_[port] = binding; }
+    void rebind_count(size_t port, const graph::Attachment& count) { bindings_[port].count = count; }
     void unload();
 
     /// From the next run that begins.
     void set_seed(uint64_t seed);
 
-    bool paused() const { return arenas_ != nullptr; }
-    /// Of the paused run.
-    Executable& executable() const { return *executable_; }
+    bool paused() const { return segment_ != nullptr; }
+    /// The segment that the paused run is in.
+    Executable& executable() const { return *segment_; }
+    Segments& segments() { return segments_; }
     bool uses(const Executable* executable) const { return executable_.get() == executable; }
     uint64_t finished_runs() const { return finished_; }
     float progress() const;
 
-    /// Issues a whole run, or the rest of a paused one.
+    /// Issues a whole run, or the rest of a paused one. Between segments it waits.
     void complete();
 
     struct Spent {
@@ -40,7 +44,8 @@ public:
     };
 
     /// Goes on, or begins, for as long as the predicted cost stays within the budget, and for at least one slice.
-    Spent advance(double budget_ns);
+    /// It stops short where the next segment waits for a readback, or for a plan unless `blocks`.
+    Spent advance(double budget_ns, bool blocks);
 
     /// Goes on, or begins, to the end of the next pass; after the last, it publishes.
     void advance_pass();
@@ -48,19 +53,25 @@ public:
 
     void cancel();
 
-    /// A whole run that waits. Gives each pass's GPU time in milliseconds.
+    /// A whole run that waits. Gives the GPU time of each pass of the first segment, in milliseconds.
     std::vector<double> complete_timed();
 
     /// An output of the last finished run, by its port; null if there is none in a buffer.
     const Held* result(size_t port) const;
     void forget_result(size_t port);
 
-    /// An output as far as the paused run has written it.
-    Held partial_result(size_t port) const;
+    
 
 private:
     void begin(gl::StateGuard& state, bool staged);
+    void begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment);
+    bool next_segment(gl::StateGuard& state, Segments::Wait wait);
+    void release_arenas();
+    void run_to_end(gl::StateGuard& state);
+    void publish_count(gl::StateGuard& state, size_t output, Held& result);
     void finish(gl::StateGuard& state);
+    const std::vector<Binding>& segment_bindings() const { return segment_ == executable_ ? bindings_ : segments_.bindings(); }
+    bool in_last_segment() const { return !segment_->plan().stop; }
 
     Context& context_;
     States& states_;
@@ -68,11 +79,17 @@ private:
     std::vector<Binding> bindings_;
     int64_t rows_ = 0;
     bool keeps_state_ = true;
+    Segments segments_;
+    std::shared_ptr<Executable> segment_;
+    uint32_t segments_begun_ = 0;
+    bool staged_ = false;
     Arenas* arenas_ = nullptr;
     graph::Cursor cursor_;
     uint64_t finished_ = 0;
     uint64_t seed_ = 0;
     uint32_t begun_since_seed_ = 0;
+    /// The seed and number that the paused run began with.
+    std::pair<uint64_t, uint32_t> key_;
     std::vector<Held> results_;
 };
 

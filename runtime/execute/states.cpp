@@ -106,10 +106,14 @@ void States::replaced(size_t port) {
     }
 }
 
-void States::check(const compile::Plan& plan) const {
+void States::check(const compile::Plan& first, const compile::Plan& last) const {
+    if (last.stop) return;
     for (const Pair& pair : pairs_) {
-        const compile::Port& input = plan.inputs[pair.input];
-        const compile::Port& output = plan.outputs[pair.output - plan.inputs.size()];
+        const compile::Port& input = first.inputs[pair.input];
+        const compile::Port& output = last.outputs[pair.output - first.inputs.size()];
+        if (output.counted_axis >= 0) {
+            fail(Fault::Shape, "the GPU decides the size of {}, so it cannot be state", quote(ports_.tensor(pair.output).name));
+        }
         if (input.type == output.type && input.bytes() == output.bytes()) continue;
         fail(Fault::Shape, "the output {} is {} {}, so it cannot become the input {}, which is {} {}",
              quote(ports_.tensor(pair.output).name), to_string(output.type), to_string(output.shape),

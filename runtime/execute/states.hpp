@@ -20,8 +20,8 @@ public:
     /// The host replaced a whole input, which a paused run must then leave alone if it is state.
     void replaced(size_t port);
 
-    /// Refuses a plan in which an output does not fit its input.
-    void check(const compile::Plan& plan) const;
+    /// Refuses plans in which an output of a run's last segment does not fit its input to the first.
+    void check(const compile::Plan& first, const compile::Plan& last) const;
 
     void begin_run(const compile::Plan& plan);
 

@@ -3,9 +3,24 @@
 #include <cstring>
 
 #include "runtime/model/error.hpp"
+#include <algorithm>
 
 namespace tp::execute {
 namespace {
+
+Outcome read_from(Context& context, const compile::Form& form, graph::Attachment elements, graph::Attachment count,
+                  uint64_t run, std::span<std::byte> bytes) {
+    Outcome outcome{.rank = static_cast<int>(form.shape.size()), .bytes = form.bytes(), .run = run};
+    std::ranges::copy(form.shape, outcome.dims.begin());
+    gl::StateGuard state = context.guard();
+    gl::read_buffer(state, elements.name, elements.offset, bytes);
+    if (form.counted_axis < 0) return outcome;
+    int32_t extent = 0;
+    gl::read_buffer(state, count.name, count.offset, std::as_writable_bytes(std::span(&extent, 1)));
+    outcome.dims[form.counted_axis] = extent;
+    outcome.bytes = outcome.bytes / form.shape[form.counted_axis] * extent;
+    return outcome;
+}
 
 int64_t row_bytes(const HostImage& image) {
     return int64_t{image.width} * (image.order == GL_RED ? 1 : image.order == GL_RGB ? 3 : 4);
@@ -13,37 +28,43 @@ int64_t row_bytes(const HostImage& image) {
 
 }  // namespace
 
-bool Readback::request(Context& context, graph::Attachment place, ElementType type, const Shape& shape, uint64_t run) {
+Outcome read_now(Context& context, const std::string& name, const Held& held, uint64_t run, ElementType type,
+                 std::span<std::byte> bytes) {
+    require_match(name, held.type, held.shape, type, bytes.size());
+    context.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    return read_from(context, held, held.place, held.count ? held.count->attachment() : graph::Attachment{}, run, bytes);
+}
+
+bool Readback::request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count, uint64_t run) {
     if (pending_ == ring_.size()) return false;
-    const int64_t bytes = element_count(shape) * element_size(type);
+    const int64_t bytes = form.bytes();
+    const int64_t room = bytes + (count ? 4 : 0);
     gl::StateGuard state = context.guard();
     // All idle entries are made at once, so that later frames allocate nothing.
     for (size_t i = pending_; i < ring_.size(); ++i) {
         Copy& idle = ring_[(oldest_ + i) % ring_.size()];
-        if (!idle.buffer || idle.buffer->buffer.size() < bytes)
-            idle.buffer = context.memory().allocate(state, bytes, "readback", GL_STREAM_READ);
-        idle.shape = shape;
+        if (!idle.buffer || idle.buffer->buffer.size() < room)
+            idle.buffer = context.memory().allocate(state, room, "readback", GL_STREAM_READ);
+        idle.form = form;
     }
     Copy& copy = ring_[(oldest_ + pending_++) % ring_.size()];
     state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     gl::copy_buffer(state, place.name, place.offset, copy.buffer->buffer.name(), 0, bytes);
+    if (count) gl::copy_buffer(state, count->buffer.name(), 0, copy.buffer->buffer.name(), bytes, 4);
     copy.fence.insert(state.gl());
-    copy.type = type;
     copy.run = run;
     return true;
 }
 
-std::optional<uint64_t> Readback::poll(Context& context, const std::string& name, ElementType type,
-                                       std::span<std::byte> bytes) {
+std::optional<Outcome> Readback::poll(Context& context, const std::string& name, ElementType type, std::span<std::byte> bytes) {
     if (pending_ == 0) return std::nullopt;
     const Copy& copy = ring_[oldest_];
-    require_match(name, copy.type, copy.shape, type, bytes.size());
+    require_match(name, copy.form.type, copy.form.shape, type, bytes.size());
     if (!copy.fence.passed(context.gl())) return std::nullopt;
-    gl::StateGuard state = context.guard();
-    gl::read_buffer(state, copy.buffer->buffer.name(), 0, bytes);
     oldest_ = (oldest_ + 1) % ring_.size();
     --pending_;
-    return copy.run;
+    const GLuint buffer = copy.buffer->buffer.name();
+    return read_from(context, copy.form, {buffer}, {buffer, copy.form.bytes()}, copy.run, bytes);
 }
 
 SharedPicture ImageUpload::texture_for(Context& context, const std::string& name, const HostImage& image) const {

@@ -2,25 +2,39 @@
 
 #include "runtime/execute/ports.hpp"
 
-// Copies between the host's memory and the GPU that wait for nothing.
+// Copies between the host's memory and the GPU. Only read_now() waits.
 namespace tp::execute {
+
+/// What a copy on the host holds.
+struct Outcome {
+    /// With the true extent along a counted axis.
+    std::array<int64_t, kMaxRank> dims{};
+    int rank = 0;
+    int64_t bytes = 0;
+    uint64_t run = 0;
+};
+
+/// Copies a tensor to the host now, which waits for the GPU.
+Outcome read_now(Context& context, const std::string& name, const Held& held, uint64_t run, ElementType type,
+                 std::span<std::byte> bytes);
 
 /// A fenced ring of copies of one tensor on their way to the host.
 class Readback {
 public:
     /// False if the ring is full.
-    bool request(Context& context, graph::Attachment place, ElementType type, const Shape& shape, uint64_t run);
+    bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count, uint64_t run);
 
-    /// The number of the oldest copy's run, once it has arrived.
-    std::optional<uint64_t> poll(Context& context, const std::string& name, ElementType type,
-                                 std::span<std::byte> bytes);
+    
+
+    /// The oldest copy, once it has arrived.
+    std::optional<Outcome> poll(Context& context, const std::string& name, ElementType type, std::span<std::byte> bytes);
 
 private:
     struct Copy {
+        /// The elements, and then a count.
         SharedBuffer buffer;
         gl::Fence fence;
-        ElementType type = ElementType::Undefined;
-        Shape shape;
+        compile::Form form;
         uint64_t run = 0;
     };
 

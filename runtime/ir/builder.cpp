@@ -5,6 +5,7 @@
 
 #include "runtime/ir/views.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/ir/counted.hpp"
 
 namespace tp::ir {
 namespace {
@@ -48,15 +49,56 @@ Value Builder::add(ElementType type, Shape shape, Primitive primitive) {
     if (!is_supported(type)) fail(Fault::Unsupported, "the element type {} is not supported", to_string(type));
     const bool is_input = std::holds_alternative<Input>(primitive);
     if (element_count(shape) == 0 && !is_input) primitive = Constant{{type, shape, {}}};
-    const std::vector<ValueId> read = operands(primitive);
+    return append({{0, type, std::move(shape)}, std::move(primitive)});
+}
+
+Value Builder::append(Definition definition) {
+    const std::vector<ValueId> read = operands(definition.primitive);
     if (read.size() > kMaxOperands) throw std::logic_error("a primitive reads too many values");
-    const bool is_opaque = is_input || std::holds_alternative<Custom>(primitive);
+    if (std::ranges::any_of(read, [&](ValueId id) { return program_.definitions[id].counted.has_value(); }))
+        definition.counted = inherit_count(definition);
+
+    const bool is_input = std::holds_alternative<Input>(definition.primitive);
+    const bool is_opaque = is_input || std::holds_alternative<Custom>(definition.primitive);
     constant_.push_back(!is_opaque && std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
     on_host_.push_back(constant_.back());
-    Value value{static_cast<ValueId>(program_.definitions.size()), type, std::move(shape)};
-    if (is_input) program_.inputs.push_back(value.id);
-    program_.definitions.push_back({value, std::move(primitive), source_});
-    return value;
+    definition.value.id = static_cast<ValueId>(program_.definitions.size());
+    definition.source = source_;
+    if (is_input) program_.inputs.push_back(definition.value.id);
+    return program_.definitions.emplace_back(std::move(definition)).value;
+}
+
+Counted Builder::inherit_count(const Definition& definition) {
+    Counted counted = follow_count(program_, definition);
+    const int64_t bound = definition.value.shape[counted.axis];
+    const bool crops = std::ranges::any_of(operands(definition.primitive), [&](ValueId id) {
+        const Definition& source = program_.definitions[id];
+        return source.counted && source.value.shape[source.counted->axis] > bound;
+    });
+    if (!crops) return counted;
+    const auto [entry, added] = cropped_counts_.emplace(std::pair(counted.count, bound), 0);
+    if (added) {
+        const Expr lesser = minimum(load(program_.value(counted.count), {}), static_cast<double>(bound));
+        entry->second = add(ElementType::Int32, {}, Map{lesser}).id;
+    }
+    counted.count = entry->second;
+    return counted;
+}
+
+Value Builder::with_count(const Value& value, std::optional<Counted> counted) {
+    const Shape strides = contiguous_strides(value.shape);
+    const std::optional<Counted> own = std::exchange(program_.definitions[value.id].counted, std::nullopt);
+    Value copy = view(value.type, value.shape, {{value.id, value.shape, 0, strides, 0, strides}});
+    program_.definitions[value.id].counted = own;
+    program_.definitions[copy.id].counted = counted;
+    if (counted) constant_[copy.id] = on_host_[copy.id] = false;
+    return copy;
+}
+
+Value Builder::widen(ElementType type, const Widening& widening) {
+    const Value levels = program_.value(widening.levels);
+    const Expr level = cast(load(levels, coordinates(levels.shape)), widening.zero.type());
+    return add(type, levels.shape, Map{cast((level - widening.zero) * widening.scale, type), widening});
 }
 
 Value Builder::input(const std::string& input_name, ElementType type, Shape shape, std::optional<Array> values) {

@@ -4,6 +4,7 @@
 
 #include "runtime/ir/evaluator.hpp"
 #include "runtime/ir/program.hpp"
+#include <map>
 
 namespace tp::ir {
 
@@ -47,6 +48,14 @@ public:
     /// `spatial` is the result's spatial extents. Pads may be negative.
     Value conv(const Value& input, const Value& weights, const Shape& spatial, ConvGeometry geometry);
 
+    /// A map of `type` whose elements are (level - zero) * scale; see Widening.
+    Value widen(ElementType type, const Widening& widening);
+
+    /// The same elements, with `counted` in place of what the value had. What is built on a counted value is counted
+    /// too, or else throws Undecided.
+    Value with_count(const Value& value, std::optional<Counted> counted);
+    const std::optional<Counted>& counted(const Value& value) const { return program_.definitions[value.id].counted; }
+
     /// Appends any primitive as it is.
     Value add(ElementType type, Shape shape, Primitive primitive);
 
@@ -61,10 +70,15 @@ public:
     Program finish(const std::vector<Value>& outputs);
 
 private:
+    Value append(Definition definition);
+    Counted inherit_count(const Definition& definition);
+
     Program program_;
     Evaluator evaluator_{program_};
     std::vector<bool> constant_;
     std::vector<bool> on_host_;
+    /// By a count and a lower bound than its own: the lesser of the two.
+    std::map<std::pair<ValueId, int64_t>, ValueId> cropped_counts_;
     int source_ = kNoOperator;
 };
 

@@ -7,6 +7,7 @@
 #include "runtime/ir/interpreter.hpp"
 #include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/ir/suppress.hpp"
 
 namespace tp::ir {
 namespace {
@@ -137,6 +138,10 @@ Array Evaluator::compute(const Definition& definition) const {
     if (const auto* view = std::get_if<View>(&primitive)) return run_view(value, *view, known_);
     if (const auto* map = std::get_if<Map>(&primitive)) return interpret(value, *map, known_);
     if (const auto* reduce = std::get_if<Reduce>(&primitive)) return interpret(value, *reduce, known_);
+    if (const auto* picks = std::get_if<Suppress>(&primitive)) {
+        const auto overlap = static_cast<float>(known_.at(picks->overlap).real(0));
+        return suppress(value, known_.at(picks->boxes), known_.at(picks->scores), overlap, picks->most);
+    }
     if (!is_float(value.type)) return interpret(value, as_reduce(program_, definition), known_);
     if (const auto* matmul = std::get_if<MatMul>(&primitive)) {
         return run_matmul(value, known_.at(matmul->a), known_.at(matmul->b));

@@ -39,7 +39,10 @@ std::string node_text(const Expr& node, const std::vector<std::string>& args) {
 struct PrimitiveText {
     std::string operator()(const Input& input) const { return input.consulted ? "input, read on the host" : "input"; }
     std::string operator()(const Constant&) const { return "constant"; }
-    std::string operator()(const Map& map) const { return "map " + to_text(map.body); }
+    std::string operator()(const Map& map) const { return (map.widening ? "widen " : "map ") + to_text(map.body); }
+    std::string operator()(const Suppress& suppress) const {
+        return fmt::format("suppress %{} by scores %{} past overlap %{}, at most {}", suppress.boxes, suppress.scores, suppress.overlap, suppress.most);
+    }
     std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
     std::string operator()(const Reduce& reduce) const {
         return fmt::format("reduce {} over {}: {}", name(reduce.op), to_string(reduce.extents), to_text(reduce.body));

@@ -43,12 +43,19 @@ std::vector<ValueId> operands(const Primitive& primitive) {
         for (const Region& region : view->regions) add_once(ids, region.source);
     } else if (const auto* custom = std::get_if<Custom>(&primitive)) {
         for (const ValueId id : custom->inputs) add_once(ids, id);
+    } else if (const auto* suppress = std::get_if<Suppress>(&primitive)) {
+        for (const ValueId id : {suppress->boxes, suppress->scores, suppress->overlap}) add_once(ids, id);
     } else if (const auto* matmul = std::get_if<MatMul>(&primitive)) {
         for (const ValueId id : {matmul->a, matmul->b}) add_once(ids, id);
     } else if (const auto* conv = std::get_if<Conv>(&primitive)) {
         for (const ValueId id : {conv->input, conv->weights}) add_once(ids, id);
     }
     return ids;
+}
+
+const Widening* widening_of(const Definition& definition) {
+    const auto* map = std::get_if<Map>(&definition.primitive);
+    return map != nullptr && map->widening ? &*map->widening : nullptr;
 }
 
 std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& roots) {

@@ -62,9 +62,21 @@ struct View {
     std::vector<Region> regions;
 };
 
+/// Says that a map's elements are (level - zero) * scale, where the levels are of a narrower type and have the map's
+/// shape. Such a map is never stored: its readers widen in registers.
+struct Widening {
+    ValueId levels = 0;
+    /// Of the map's coordinates; int32 if the map is, and else float32.
+    Expr zero;
+    Expr scale;
+    /// The levels are 8-bit integers that fit four bits.
+    bool nibbles = false;
+};
+
 /// Each element is `body`, whose variables are its coordinates.
 struct Map {
     Expr body;
+    std::optional<Widening> widening;
 };
 
 /// Each element combines `body` over all of `extents`. The variables are the element's coordinates, then one for each
@@ -106,7 +118,31 @@ struct Custom {
     size_t output = 0;
 };
 
-using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv, Custom>;
+/// Greedy suppression of overlapping boxes. `boxes` is [batches, n, 4], the least corner first. `scores` is
+/// [batches, classes, n], and NaN for a box that is no candidate. `overlap` is the one ratio of intersection to union
+/// that a box may not exceed. All are float32. The result is int32, with a row for each batch and class: how many boxes
+/// were picked, the picks from the best down, and then working space.
+struct Suppress {
+    static constexpr int64_t kStateWords = 4;
+
+    ValueId boxes = 0;
+    ValueId scores = 0;
+    ValueId overlap = 0;
+    int64_t most = 0;
+
+    int64_t row_length(int64_t candidates) const { return 1 + most + kStateWords + candidates; }
+};
+
+using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv, Suppress, Custom>;
+
+/// The GPU decides one extent of a value. The shape holds a bound for it, and what lies past the count is unspecified.
+struct Counted {
+    int axis = 0;
+    /// An int32 scalar.
+    ValueId count = 0;
+
+    bool operator==(const Counted&) const = default;
+};
 
 constexpr int kNoOperator = -1;
 
@@ -117,6 +153,7 @@ struct Definition {
     int source = kNoOperator;
     /// The model's name for the value, if it has one.
     std::string name;
+    std::optional<Counted> counted;
 };
 
 struct Program {
@@ -131,6 +168,9 @@ struct Program {
 /// The values read, each once.
 std::vector<ValueId> operands(const Expr& expr);
 std::vector<ValueId> operands(const Primitive& primitive);
+
+/// Null unless the definition is a map that widens.
+const Widening* widening_of(const Definition& definition);
 
 /// For each value, whether one of `roots` is it or depends on it.
 std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& roots);

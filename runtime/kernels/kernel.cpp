@@ -15,6 +15,7 @@ std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool sc
         return write_reduce(target, task, *task.anchor, scattered);
     if (scattered) return std::nullopt;
     if (std::holds_alternative<ir::Custom>(anchor.primitive)) return write_custom(target, anchor);
+    if (std::holds_alternative<ir::Suppress>(anchor.primitive)) return write_suppress(target, anchor);
     const bool matrices = std::holds_alternative<ir::MatMul>(anchor.primitive) || is_pointwise(target.program, anchor);
     return matrices ? write_matmul(target, task, anchor) : write_conv(target, task, anchor);
 }

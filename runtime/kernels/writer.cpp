@@ -77,6 +77,11 @@ void Writer::define_divisor(const char* name, int64_t value) {
     defines_ += fmt::format("#define OVER_{}(n) ({})\n", name, quotient);
 }
 
+void Writer::define_workspace(ir::ValueId result) {
+    has_workspace_ = true;
+    define_text("WORKSPACE", fmt::format("tensor{}", bind(result, narrowest_unit(ElementType::Int32), true)));
+}
+
 // Granlund and Montgomery's multiplier, exact for dividends below 2^31 and divisors from 2 up.
 std::string Writer::divide_by_uniform(const std::string& dividend, int64_t divisor) {
     const int bits = std::bit_width(static_cast<uint64_t>(divisor - 1));
@@ -167,6 +172,9 @@ std::string Writer::declaration(size_t binding) const {
             return fmt::format("layout(binding = {}) uniform {}samplerBuffer tensor{};\n", slot,
                                bound.unit.is_float() ? "" : "u", binding);
         default:
+            if (has_workspace_ && bound.binding.access == Access::StorageWrite) {
+                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ int tensor{1}[]; }};\n", slot, binding);
+            }
             return fmt::format("layout(binding = {0}, std430) {1} restrict buffer Block{2} {{ {3} tensor{2}[]; }};\n",
                                slot, bound.binding.access == Access::StorageRead ? "readonly" : "writeonly", binding,
                                bound.unit.type());

@@ -57,6 +57,9 @@ public:
     /// Such a number, and the macro OVER_name(n), which divides by it.
     void define_divisor(const char* name, int64_t value);
 
+    /// WORKSPACE: the elements of `result`, which is plain int32, as an array that the kernel both reads and writes.
+    void define_workspace(ir::ValueId result);
+
     /// A function that returns `type` constructed from the values.
     void add_load(const Accessor& accessor, const std::string& type, const std::vector<ir::Expr>& values);
 
@@ -103,6 +106,7 @@ private:
     std::string functions_;
     unsigned libraries_ = 0;
     bool uses_textures_ = false;
+    bool has_workspace_ = false;
     std::vector<int32_t> uniforms_;
     std::vector<Bound> bound_;
 };

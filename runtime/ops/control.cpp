@@ -1,4 +1,5 @@
-// Control flow, settled while lowering: a branch is chosen, and a loop is unrolled.
+// Control flow that can be settled while lowering: a branch is chosen, or a loop unrolled. The rest is undecided here,
+// and is run by runtime/execute/flow.cpp.
 #include <algorithm>
 
 #include "runtime/ops/axes.hpp"
@@ -13,6 +14,9 @@ using Values = std::vector<Value>;
 
 /// Bounds nested loops, which kMaxSteps alone does not.
 constexpr size_t kMaxUnrolledPrimitives = size_t{1} << 17;
+
+/// A longer Loop is not worth a plan of its own length; its body is run again and again instead.
+constexpr int64_t kMaxUnrolledTurns = 256;
 
 Values run(const Call& c, std::string_view name, const Values& inputs, size_t outputs) {
     const Graph& graph = c.graph(name);
@@ -43,15 +47,11 @@ Value set_outputs(Call& c, const Values& values) {
 }
 
 /// The one element of a value that steers.
-int64_t decided(const Call& c, const char* what, const Value& value, ElementType type) {
-    require_length(what, value.count(), 1);
+int64_t decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
+ require_length(what, value.count(), 1);
     if (value.type != type) fail(Fault::Type, "{} is {}, but must be {}", what, to_string(value.type), to_string(type));
-    if (c.lowering().origin(value) == Origin::Data) {
-        fail(Fault::Unsupported,
-             "{} depends on data on the GPU, but must follow from shapes, constants or inputs of one float or at most "
-             "{} integers; export it with a fixed number of steps",
-             what, Call::kMaxList);
-    }
+    if (!c.lowering().on_cpu() && c.lowering().origin(value) >= undecided_from)
+        throw ir::Undecided(fmt::format("{} follows from data on the GPU", what));
     return c.lowering().host(value).integer(0);
 }
 
@@ -69,22 +69,14 @@ Values both_branches(const Call& c) {
 }
 
 Value branch(Call& c) {
-    const Origin origin = c.lowering().origin(c.booleans(0));
-    if (origin != Origin::Settings) {
+    if (c.lowering().origin(c.booleans(0)) != Origin::Settings && !c.lowering().on_cpu()) {
         try {
             return set_outputs(c, both_branches(c));
-        } catch (const Error& error) {
-            if (origin == Origin::Data && error.fault() == Fault::MissingInput) throw;
-            // Otherwise the condition decides a shape, and a small input may do that.
-            if (origin == Origin::Data) {
-                fail(
-                    Fault::Unsupported,
-                    "its condition depends on data on the GPU, so both branches must run and give equal shapes, but {}",
-                    error.what());
-            }
+        } catch (const std::runtime_error&) {
+            // The branches differ in shape, or one cannot be lowered for these shapes: only the one that is taken runs.
         }
     }
-    const bool taken = decided(c, "the condition", c.input(0), Bool) != 0;
+    const bool taken = decided(c, "the condition", c.input(0), Bool, Origin::Data) != 0;
     return set_outputs(c, run(c, taken ? "then_branch" : "else_branch", {}, c.output_count()));
 }
 
@@ -107,22 +99,28 @@ size_t scan_output_count(const Call& c, size_t states) {
            states;
 }
 
+void require_short(const Call& c, int64_t turns) {
+    const bool too_long = turns > kMaxUnrolledTurns || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
+    if (too_long && !c.lowering().on_cpu()) throw ir::Undecided("it is too long to unroll");
+    unrolled(turns);
+}
+
 Value loop(Call& c) {
     const auto scalar = [&](ElementType type, int64_t n) {
         return c.builder.constant(Array::from_integers(type, {}, {n}));
     };
-    const int64_t trips = c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64) : INT64_MAX;
+    const int64_t trips = c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64, Origin::Number) : INT64_MAX;
     // Without a condition of its own, a loop ignores the one that its body gives.
     const bool conditional = c.has_input(1);
-    if (!conditional) unrolled(trips);
+    if (!conditional) require_short(c, trips);
     Values carried = joined({conditional ? c.input(1) : scalar(Bool, 1)}, inputs_from(c, 2));
     const size_t scans = scan_output_count(c, carried.size() - 1);
     std::vector<Values> steps;
     const auto step = [&] {
         return run_step(c, joined({scalar(Int64, std::ssize(steps))}, carried), carried.size() + scans);
     };
-    while (std::ssize(steps) < trips && (!conditional || decided(c, "the condition", carried[0], Bool) != 0)) {
-        unrolled(std::ssize(steps) + 1);
+    while (std::ssize(steps) < trips && (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
+        require_short(c, std::ssize(steps) + 1);
         const Values results = step();
         steps.push_back(part(results, carried.size()));
         carried = part(results, 0, carried.size());

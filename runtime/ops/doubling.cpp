@@ -9,10 +9,6 @@ namespace {
 /// How many totals one map of a scan combines.
 constexpr int64_t kScanRadix = 8;
 
-Expr ascends(const Expr& a, const Expr& b) {
-    return is_float(a.type()) ? (!unary(Op::IsNan, a)) & (unary(Op::IsNan, b) | less(a, b)) : less(a, b);
-}
-
 /// Sorted runs of positions, each holding the first `width` of `span` neighbouring elements.
 struct Runs {
     int64_t span = 1;
@@ -51,6 +47,10 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
 }
 
 }  // namespace
+
+Expr ascends(const Expr& a, const Expr& b) {
+    return is_float(a.type()) ? (!unary(Op::IsNan, a)) & (unary(Op::IsNan, b) | less(a, b)) : less(a, b);
+}
 
 Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
     const int64_t length = x.shape[axis];

@@ -11,6 +11,9 @@ namespace tp::ops {
 Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis,
                      const std::optional<Value>& segments = std::nullopt);
 
+/// The order of sorted_positions().
+Expr ascends(const Expr& a, const Expr& b);
+
 /// For each row of a matrix, the int32 positions of its `count` least or greatest elements, in order. The sort is
 /// stable, and NaN is greater than any number.
 Value sorted_positions(ir::Builder& builder, const Value& rows, int64_t count, bool descending);

@@ -3,6 +3,7 @@
 #include "runtime/model/error.hpp"
 #include "runtime/ops/lowering.hpp"
 #include "runtime/ops/support.hpp"
+#include "runtime/model/scopes.hpp"
 
 namespace tp::ops {
 namespace {
@@ -21,15 +22,41 @@ ir::Value declare_input(ir::Builder& builder, const Tensor& tensor, const InputS
 
 }  // namespace
 
-std::vector<std::optional<ir::Value>> lower_graph(const Model& model, ir::Builder& builder,
-                                                  const std::vector<ir::Value>& inputs) {
-    require_supported(model);
-    Lowering lowering(model, builder);
-    lowering.graph(model.main(), inputs);
-    return lowering.values();
+Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& start,
+                      const std::vector<std::pair<TensorIndex, ir::Value>>& given, Decisions decisions) {
+    if (!start.resumes) require_supported(model);
+    Lowering lowering(model, builder, decisions, start.resumes);
+    for (const auto& [tensor, value] : given) lowering.define(tensor, value);
+    const Graph& graph = model.graphs[start.graph];
+    Lowered lowered{.end = start.op};
+    try {
+        for (; lowered.end < graph.operators.size(); ++lowered.end) {
+            builder.set_source(start.graph == 0 ? static_cast<int>(lowered.end) : start.owner);
+            lowering.lower(graph.operators[lowered.end]);
+        }
+    } catch (const ir::Undecided& undecided) {
+        lowered.reason = undecided.what();
+    }
+    builder.set_source(ir::kNoOperator);
+    for (const TensorIndex output : graph.outputs) {
+        if (model.tensors[output].kind == TensorKind::Initializer) lowering.stored(output);
+    }
+    lowered.values = lowering.values();
+    const std::vector<bool> unreached = tensors_written(model, graph, lowered.end, graph.operators.size());
+    for (size_t tensor = 0; tensor < unreached.size(); ++tensor) {
+        if (unreached[tensor]) lowered.values[tensor].reset();
+    }
+    return lowered;
 }
 
-ir::Program lower(const Model& model, const std::vector<InputSpec>& inputs) {
+Lowered lower_graph(const Model& model, ir::Builder& builder, const std::vector<ir::Value>& inputs, Decisions decisions) {
+    std::vector<std::pair<TensorIndex, ir::Value>> given;
+    given.reserve(inputs.size());
+    for (const ir::Value& input : inputs) given.emplace_back(model.main().inputs.at(given.size()), input);
+    return lower_segment(model, builder, {}, given, decisions);
+}
+
+ir::Program lower(const Model& model, const std::vector<InputSpec>& inputs, Decisions decisions) {
     require_supported(model);
     const Graph& graph = model.main();
     if (inputs.size() != graph.inputs.size()) {
@@ -41,7 +68,11 @@ ir::Program lower(const Model& model, const std::vector<InputSpec>& inputs) {
     for (size_t i = 0; i < inputs.size(); ++i) {
         values.push_back(declare_input(builder, model.tensors[graph.inputs[i]], inputs[i]));
     }
-    return builder.finish(Lowering(model, builder).graph(graph, values));
+    const Lowered lowered = lower_graph(model, builder, values, decisions);
+    if (!lowered.reason.empty()) fail(Fault::MissingInput, "{}", lowered.reason);
+    values.clear();
+    for (const TensorIndex output : graph.outputs) values.push_back(lowered.values[output].value());
+    return builder.finish(values);
 }
 
 }  // namespace tp::ops

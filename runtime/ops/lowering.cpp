@@ -4,6 +4,9 @@
 
 #include "runtime/ops/custom.hpp"
 #include "runtime/ops/table.hpp"
+#include "runtime/model/scopes.hpp"
+#include "runtime/ops/axes.hpp"
+#include "runtime/ops/levels.hpp"
 
 namespace tp::ops {
 namespace {
@@ -14,12 +17,14 @@ constexpr int64_t kMaxHostWork = int64_t{1} << 25;
 int64_t work(const ir::Program& program, const ir::Definition& definition) {
     const ir::Primitive& primitive = definition.primitive;
     if (std::holds_alternative<ir::Input>(primitive) || std::holds_alternative<ir::Constant>(primitive)) return 0;
+    if (const auto* picks = std::get_if<ir::Suppress>(&primitive)) return definition.value.count() * picks->most;
     const auto* reduce = std::get_if<ir::Reduce>(&primitive);
     const int64_t terms = reduce != nullptr ? element_count(reduce->extents) : 1;
     return std::max(definition.value.count() * terms, multiply_adds(program, definition));
 }
 
-Origin input_origin(const Value& value, const ir::Input& input) {
+Origin input_origin(const Value& value, const ir::Input& input, bool resumes) {
+    if (resumes) return input.values ? Origin::Number : Origin::Data;
     if (value.count() > (is_float(value.type) ? 1 : Call::kMaxList)) return Origin::Data;
     if (is_float(value.type)) return Origin::Number;
     return input.values ? Origin::Settings : Origin::UnknownSettings;
@@ -33,29 +38,70 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
              inputs.size());
     }
     for (size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i], inputs[i]);
-    const bool is_main = &graph == &model_.main();
-    for (size_t i = 0; i < graph.operators.size(); ++i) {
-        if (is_main) builder_.set_source(static_cast<int>(i));
-        try {
-            lower_operator(graph.operators[i]);
-        } catch (const Error& error) {
-            fail(error.fault(), "{}: {}", describe(model_, graph.operators[i]), error.what());
-        }
-    }
-    if (is_main) builder_.set_source(ir::kNoOperator);
+    for (const Operator& op : graph.operators) lower(op);
     std::vector<Value> outputs;
     outputs.reserve(graph.outputs.size());
     for (const TensorIndex index : graph.outputs) outputs.push_back(value(index));
     return outputs;
 }
 
-void Lowering::lower_operator(const Operator& op) {
+void Lowering::lower(const Operator& op) {
+    try {
+        std::ranges::any_of(op.inputs, [&](TensorIndex input) { return is_counted(input); }) ? apply_to_counted(op) : apply(op);
+    } catch (const Error& error) {
+        fail(error.fault(), "{}: {}", describe(model_, op), error.what());
+    } catch (const ir::Undecided& undecided) {
+        throw ir::Undecided(describe(model_, op) + ": " + undecided.what());
+    }
+}
+
+void Lowering::apply(const Operator& op) {
     if (is_kept(model_, op)) return lower_custom(*this, op);
     Call call(*this, op);
     call.set_output(0, find_row(op.type, op.version, op.domain)->lower(call));
 }
 
-const Value& Lowering::value(TensorIndex index) {
+// The builder vouches for the primitives. That the operator does not use the bound as a number (as Shape does, or a
+// Slice from the end) shows when it is lowered for a count of 1 as well.
+void Lowering::apply_to_counted(const Operator& op) {
+    const auto follows = [&](TensorIndex output, Shape for_one) {
+        if (!is_counted(output)) return false;
+        const Value& result = *values_[output];
+        const int axis = builder_.counted(result)->axis;
+        return for_one == spliced(result.shape, axis, {1});
+    };
+    try {
+        std::vector<std::pair<TensorIndex, Value>> originals;
+        for (const TensorIndex input : op.inputs) {
+            if (!is_counted(input)) continue;
+            const Value original = originals.emplace_back(input, *values_[input]).second;
+            const Shape shape = spliced(original.shape, builder_.counted(original)->axis, {1});
+            define(input, builder_.view(original.type, shape, {}));
+        }
+        std::exception_ptr failure;
+        std::vector<Shape> shapes;
+        try {
+            apply(op);
+            for (const TensorIndex output : op.outputs) shapes.push_back(values_[output].value_or(Value{}).shape);
+        } catch (const std::runtime_error&) {
+            failure = std::current_exception();
+        }
+        for (const auto& [input, original] : originals) define(input, original);
+        if (failure) std::rethrow_exception(failure);
+
+        apply(op);
+        bool fits = true;
+        for (size_t i = 0; i < shapes.size(); ++i) {
+            fits = fits && (model_.tensors[op.outputs[i]].kind == TensorKind::Empty || follows(op.outputs[i], shapes[i]));
+        }
+        if (fits) return;
+    } catch (const Error&) {
+        // The true count may suit it. If not, the same refusal comes once that is known.
+    }
+    throw ir::Undecided("it depends on a size that the GPU decides");
+}
+
+const Value& Lowering::stored(TensorIndex index) {
     if (!values_[index]) {
         const Tensor& tensor = model_.tensors[index];
         if (tensor.kind != TensorKind::Initializer) {
@@ -66,27 +112,43 @@ const Value& Lowering::value(TensorIndex index) {
     return *values_[index];
 }
 
+const Value& Lowering::value(TensorIndex index) {
+    const Tensor& tensor = model_.tensors[index];
+    if (!tensor.is_narrowed()) return stored(index);
+    if (!reals_[index]) reals_[index] = to_reals(builder_, stored(index), tensor);
+    return *reals_[index];
+}
+
 void Lowering::define(TensorIndex index, const Value& value) {
-    const std::string& name = model_.tensors[index].name;
+    const Tensor& tensor = model_.tensors[index];
     if (value.rank() > kMaxRank) {
-        fail(Fault::Unsupported, "the tensor {} would have {} axes, past the limit of {}", quote(name), value.rank(),
+        fail(Fault::Unsupported, "the tensor {} would have {} axes, past the limit of {}", quote(tensor.name), value.rank(),
              kMaxRank);
     }
-    builder_.name(value, name);
-    values_[index] = value;
+    values_[index] = tensor.is_narrowed() ? to_stored(builder_, value, tensor) : value;
+    reals_[index].reset();
+    builder_.name(*values_[index], tensor.name);
 }
 
 Origin Lowering::origin(const Value& value) {
+    if (builder_.is_constant(value)) return Origin::Settings;
     while (origins_.size() <= value.id) {
         const ir::Definition& definition = builder_.program().definitions[origins_.size()];
         const auto* input = std::get_if<ir::Input>(&definition.primitive);
-        Origin found = input != nullptr ? input_origin(definition.value, *input) : Origin::Settings;
-        if (std::holds_alternative<ir::Custom>(definition.primitive)) found = Origin::Data;
+        Origin found = input != nullptr ? input_origin(definition.value, *input, resumes_) : Origin::Settings;
+        if (std::holds_alternative<ir::Custom>(definition.primitive) || definition.counted) found = Origin::Data;
         if (random_key_ && random_key_->id == definition.value.id) found = Origin::Data;
         for (const ir::ValueId operand : operands(definition.primitive)) found = std::max(found, origins_[operand]);
         origins_.push_back(found);
     }
     return origins_[value.id];
+}
+
+Value Lowering::bounded(const Value& value, int axis, const Value& count) {
+    if (on_cpu() || builder_.is_constant(count)) return section(builder_, value, axis, 0, host(count).integer(0));
+    // An axis of extent 1 has no coordinate by which it could be followed.
+    const Shape shape = spliced(value.shape, axis, {std::max<int64_t>(value.shape[axis], 2)});
+    return builder_.with_count(pad_to(builder_, value, shape), ir::Counted{axis, count.id});
 }
 
 Value Lowering::random_key() {
@@ -97,15 +159,17 @@ Value Lowering::random_key() {
 }
 
 Array Lowering::host(const Value& value) {
+    if (on_cpu()) return builder_.host(value);
     const ir::Program& program = builder_.program();
+    const bool from_host = !resumes_ && std::holds_alternative<ir::Input>(program.definitions[value.id].primitive);
+    if (origin(value) == Origin::Data && !from_host) throw ir::Undecided("it needs values that the GPU computes");
     affordable_.resize(program.definitions.size());
     std::vector<ir::ValueId> pending{value.id};
     while (!pending.empty()) {
         const ir::Definition& definition = program.definitions[pending.back()];
         pending.pop_back();
         if (affordable_[definition.value.id]) continue;
-        if (random_key_ && random_key_->id == definition.value.id)
-            fail(Fault::Unsupported, "a shape or an axis cannot be random");
+        
         if (const int64_t steps = work(program, definition); steps > kMaxHostWork) {
             fail(Fault::Unsupported,
                  "it needs values on the CPU that take {} steps to work out, past the limit of {}; store them in the "

@@ -5,6 +5,8 @@
 
 #include "runtime/ir/builder.hpp"
 #include "runtime/model/model.hpp"
+#include "runtime/ir/counted.hpp"
+#include "runtime/ops/lower.hpp"
 
 namespace tp::ops {
 
@@ -12,7 +14,7 @@ namespace tp::ops {
 enum class Origin : uint8_t {
     Settings,         ///< None, or a few integers or booleans whose values the host has given.
     UnknownSettings,  ///< Such inputs, whose values the host has not given.
-    Number,           ///< A single float.
+    Number,           ///< A single float, or in a later segment any input whose values are known.
     Data,             ///< Anything larger, a custom operator, or chance. The CPU must not steer by it.
 };
 
@@ -20,22 +22,31 @@ enum class Origin : uint8_t {
 /// subgraph sees the scopes around it. The model must have passed validate() and require_supported().
 class Lowering {
 public:
-    Lowering(const Model& model, ir::Builder& builder)
-        : model_(model), builder_(builder), values_(model.tensors.size()) {}
+    Lowering(const Model& model, ir::Builder& builder, Decisions decisions, bool resumes)
+        : model_(model), builder_(builder), decisions_(decisions), resumes_(resumes), values_(model.tensors.size()),
+          reals_(model.tensors.size()) {}
 
-    /// Lowers a graph's operators and gives its outputs.
+    /// These throw ir::Undecided for an operator that must wait for the GPU. The second gives the graph's outputs.
+    void lower(const Operator& op);
     std::vector<ir::Value> graph(const Graph& graph, const std::vector<ir::Value>& inputs);
 
-    /// An initializer becomes a constant when it is first asked for.
+    /// A tensor as it is stored, and as operators see it. An initializer becomes a constant when it is first asked for.
+    const ir::Value& stored(TensorIndex index);
     const ir::Value& value(TensorIndex index);
+    /// Takes either form.
     void define(TensorIndex index, const ir::Value& value);
 
-    /// Builder::host(), which first refuses a value that would take the CPU too long.
+    /// Builder::host(), which first refuses a value that would take the CPU too long. What follows from data is
+    /// undecided.
     Array host(const ir::Value& value);
 
     Origin origin(const ir::Value& value);
+    bool on_cpu() const { return decisions_ == Decisions::OnCpu; }
 
-    /// The input that random operators draw from (see lower_graph), and a new number for each use of one.
+    /// The first `count` (an int32 scalar) slices of `value` along `axis`: exactly, if that is known now.
+    ir::Value bounded(const ir::Value& value, int axis, const ir::Value& count);
+
+    /// The input that random operators draw from (see lower_segment), and a new number for each use of one.
     ir::Value random_key();
     uint32_t next_random_stream() { return random_streams_++; }
 
@@ -44,11 +55,18 @@ public:
     const std::vector<std::optional<ir::Value>>& values() const { return values_; }
 
 private:
-    void lower_operator(const Operator& op);
+    void apply(const Operator& op);
+    void apply_to_counted(const Operator& op);
+    bool is_counted(TensorIndex index) const { return values_[index] && builder_.counted(*values_[index]); }
 
     const Model& model_;
     ir::Builder& builder_;
+    Decisions decisions_;
+    bool resumes_;
+    
     std::vector<std::optional<ir::Value>> values_;
+    /// Of narrowed tensors.
+    std::vector<std::optional<ir::Value>> reals_;
     /// By ValueId: known to be cheap enough for the CPU.
     std::vector<bool> affordable_;
     /// By ValueId, as far as it has been asked for.

@@ -15,6 +15,8 @@ using enum ElementType;
 using ir::Op;
 using Words = std::array<Expr, 2>;
 
+constexpr uint32_t kOddFactor = 0x9e3779b9U;
+
 /// Threefry-2x32 with 20 rounds: Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 Words threefry(const Words& key, const Words& counter) {
     static constexpr std::array kRotations{13, 15, 26, 6, 17, 29, 16, 24};
@@ -38,10 +40,10 @@ Words threefry(const Words& key, const Words& counter) {
 Value sample(Call& c, const Shape& shape, const std::function<Expr(const Coords& at, const Words& u)>& body) {
     const Value key = c.lowering().random_key();
     // Each use of an operator has a stream of its own, also in the turns of a loop. The factor is odd, so no two meet.
-    const uint32_t stream = c.lowering().next_random_stream() * 0x9e3779b9U;
+    const uint32_t stream = c.lowering().next_random_stream() * kOddFactor;
     const auto own_seed = std::bit_cast<uint32_t>(static_cast<float>(c.real("seed")));
     return c.builder.map(shape, [&](const Coords& at) {
-        Words bits = threefry({load(key, {0}) + own_seed, load(key, {1}) + stream},
+        Words bits = threefry({load(key, {0}) + own_seed + load(key, {3}) * kOddFactor, load(key, {1}) + stream},
                               {cast(flatten(at, shape).expr(), Uint32), load(key, {2})});
         for (Expr& x : bits) x = (cast(binary(Op::ShiftRight, x, ir::literal(Uint32, 9.0)), Float32) + 0.5) * 0x1p-23;
         return body(at, bits);

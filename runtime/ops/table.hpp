@@ -112,11 +112,13 @@ Family ordering_family();
 Family pooling_family();
 Family product_family();
 Family quantised_family();
+Family qoperator_family();
 Family random_family();
 Family recurrent_family();
 Family reduce_family();
 Family resize_family();
 Family scatter_family();
+Family selection_family();
 Family signal_family();
 Family warping_family();
 

@@ -62,7 +62,7 @@ Peak unfused_peak(const Model& model, const std::vector<Array>& inputs) {
     std::vector<ir::Value> given;
     given.reserve(inputs.size());
     for (const Array& input : inputs) given.push_back(builder.input("", input.type, input.shape, input));
-    const auto values = ops::lower_graph(model, builder, given);
+    const auto values = ops::lower_graph(model, builder, given).values;
 
     std::vector<size_t> born(values.size());
     std::vector<size_t> dies(values.size());
@@ -97,7 +97,7 @@ TEST_SUITE("slow") {
 
     TEST_CASE("so do recurrent, sampling and quantised models" * doctest::skip(lacks_shared())) {
         for (const char* name :
-             {"silero_vad", "gtcrn_denoise", "ppocr_rec", "mlagents_3dball", "mlagents_hallway_lstm",
+             {"silero_vad", "gtcrn_denoise", "ppocr_rec", "yolox_nano_nms", "mlagents_3dball", "mlagents_hallway_lstm",
               "mlagents_gridworld_visual", "retinaface_qdq", "shufflenet_v2_int8", "squeezenet_fp16"}) {
             check_model(name, 0);
         }

@@ -119,7 +119,7 @@ inline std::vector<Array> evaluate(const Model& model, const std::vector<Array>&
     std::vector<ops::InputSpec> specs;
     specs.reserve(inputs.size());
     for (const Array& input : inputs) specs.push_back({input.shape, input});
-    const ir::Program program = ops::lower(model, specs);
+    const ir::Program program = ops::lower(model, specs, ops::Decisions::OnCpu);
     ir::Evaluator evaluator(program);
     std::vector<Array> outputs;
     outputs.reserve(program.outputs.size());

@@ -82,8 +82,10 @@ void write(tensorpass::Instance& instance, const std::string& input, const Array
 Array read(tensorpass::Instance& instance, const std::string& output) {
     const tp_tensor_info tensor = instance.tensor(output.c_str());
     std::vector<std::byte> data(tensor.bytes);
-    instance.read(output.c_str(), tensor.type, data.data(), data.size());
-    return {static_cast<ElementType>(tensor.type), {tensor.dims, tensor.dims + tensor.rank}, Bytes(std::move(data))};
+    const tp_result result = instance.read(output.c_str(), tensor.type, data.data(), data.size());
+    CHECK(std::all_of(data.begin() + result.bytes, data.end(), [](std::byte rest) { return rest == std::byte{}; }));
+    data.resize(result.bytes);
+    return {static_cast<ElementType>(tensor.type), {result.dims, result.dims + result.rank}, Bytes(std::move(data))};
 }
 
 void write_inputs(tensorpass::Instance& instance, const Model& model, const std::vector<Array>& inputs) {

@@ -1,0 +1,210 @@
+#include "runtime/execute/flow.hpp"
+
+#include "runtime/model/error.hpp"
+#include "runtime/model/scopes.hpp"
+
+namespace tp::execute {
+namespace {
+
+using enum ElementType;
+using compile::Received;
+
+Array scalar(ElementType type, int64_t number) {
+    return Array::from_integers(type, {}, {number});
+}
+
+[[noreturn]] void refuse_endless() {
+    fail(Fault::Unsupported, "the run's loops go past the limit of {} turns; give them a trip count or an end", kMaxTurns);
+}
+
+}  // namespace
+
+void Flow::clear() {
+    scope_.clear();
+    frames_.clear();
+    model_.reset();
+}
+
+void Flow::absorb(gl::StateGuard& state, Executable& segment) {
+    if (frames_.empty()) {
+        model_ = segment.model();
+        frames_.emplace_back();
+        turns_ = 0;
+    }
+    Frame& frame = frames_.back();
+    const compile::Stop& stop = segment.plan().stop.value();
+    if (std::exchange(frame.informed, false) && stop.end == frame.next)
+        fail(Fault::Unsupported, "{}, which only the body of a Loop or an If may do", stop.reason);
+    frame.next = stop.end;
+    frame.due = false;
+    scope_.absorb(state, segment);
+}
+
+bool Flow::advance(gl::StateGuard& state, bool block) {
+    while (scope_.settled(state, block)) {
+        const Frame& frame = frames_.back();
+        if (frame.due) return true;
+        const bool ended = frame.next == model_->graphs[frame.graph].operators.size();
+        const Operator& op = current(ended ? frames_[frames_.size() - 2] : frame);
+        try {
+            ended ? end_body(state, op) : resume(state, op);
+        } catch (const Error& error) {
+            fail(error.fault(), "{}: {}", tp::describe(*model_, op), error.what());
+        }
+    }
+    return false;
+}
+
+bool Flow::is_given(const Operator& op, size_t input) const {
+    return input < op.inputs.size() && model_->tensors[op.inputs[input]].kind != TensorKind::Empty;
+}
+
+Kept Flow::value(TensorIndex tensor) {
+    if (model_->tensors[tensor].kind == TensorKind::Initializer) return Kept::constant(model_->initializer(tensor));
+    const Kept* kept = scope_.find(tensor);
+    if (kept == nullptr) fail(Fault::BadModel, "one of its inputs is omitted, but is required");
+    return *kept;
+}
+
+int64_t Flow::decision(const char* what, TensorIndex tensor, ElementType type) {
+    const Kept kept = value(tensor);
+    if (kept.type == type && element_count(kept.shape) == 1) return kept.values.value().integer(0);
+    fail(Fault::Shape, "{} is {} {}, but must be one {}", what, to_string(kept.type), to_string(kept.shape), to_string(type));
+}
+
+uint32_t Flow::subgraph(const Operator& op, const char* name, size_t inputs, size_t outputs) const {
+    const uint32_t index = std::get<GraphRef>(*op.attribute(name)).index;
+    const Graph& graph = model_->graphs[index];
+    if (graph.inputs.size() == inputs && graph.outputs.size() == outputs && outputs + 1 >= inputs) return index;
+    fail(Fault::BadModel, "its '{}' has {} input(s) and {} output(s), which do not fit its own", name,
+         graph.inputs.size(), graph.outputs.size());
+}
+
+// This and end_body() come again after each fetch that they start.
+void Flow::resume(gl::StateGuard& state, const Operator& op) {
+    const bool steers = op.domain.empty() && (op.type == "If" || op.type == "Loop") && !is_kept(*model_, op);
+    bool fetching = false;
+    for (size_t i = 0; i < op.inputs.size() && (i < 2 || !steers); ++i) fetching |= scope_.fetch(state, op.inputs[i]);
+    if (fetching) return;
+    if (!steers) {
+        frames_.back().due = frames_.back().informed = true;
+    } else if (op.type == "If") {
+        const bool taken = decision("the condition", op.inputs[0], Bool) != 0;
+        frames_.push_back({subgraph(op, taken ? "then_branch" : "else_branch", 0, op.outputs.size())});
+    } else {
+        enter_loop(state, op);
+    }
+}
+
+void Flow::enter_loop(gl::StateGuard& state, const Operator& op) {
+    std::vector<Kept> carried;
+    for (size_t i = 2; i < op.inputs.size(); ++i) carried.push_back(value(op.inputs[i]));
+    Frame body{subgraph(op, "body", carried.size() + 2, op.outputs.size() + 1)};
+    body.trips = is_given(op, 0) ? decision("the trip count", op.inputs[0], Int64) : INT64_MAX;
+    if (!is_given(op, 1) && body.trips > kMaxTurns) refuse_endless();
+    body.stacks.resize(op.outputs.size() - carried.size());
+    const bool starts = !is_given(op, 1) || decision("the condition", op.inputs[1], Bool) != 0;
+    frames_.push_back(std::move(body));
+    take_turn(state, op, starts, std::move(carried));
+}
+
+void Flow::end_body(gl::StateGuard& state, const Operator& op) {
+    Frame& frame = frames_.back();
+    const std::vector<TensorIndex>& outputs = model_->graphs[frame.graph].outputs;
+    const bool loops = op.type == "Loop";
+    // Without a condition of its own, a loop ignores the one that its body gives.
+    const bool asks = loops && is_given(op, 1) && frame.turns + 1 < frame.trips;
+    if (asks && scope_.fetch(state, outputs[0])) return;
+
+    std::vector<Kept> results;
+    for (size_t i = loops ? 1 : 0; i < outputs.size(); ++i) results.push_back(value(outputs[i]));
+    if (!loops) return leave(op, std::move(results));
+    for (auto stack = frame.stacks.rbegin(); stack != frame.stacks.rend(); ++stack, results.pop_back())
+        push_layer(state, *stack, frame.turns, scope_.on_gpu(state, results.back()));
+    ++frame.turns;
+    take_turn(state, op, !asks || decision("the condition", outputs[0], Bool) != 0, std::move(results));
+}
+
+void Flow::take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, std::vector<Kept> carried) {
+    Frame& frame = frames_.back();
+    const Graph& body = model_->graphs[frame.graph];
+    if (!goes_on || frame.turns >= frame.trips) {
+        for (const Stack& stack : frame.stacks)
+            carried.push_back(stacked(stack, frame.turns, model_->tensors[body.outputs[carried.size() + 1]]));
+        return leave(op, std::move(carried));
+    }
+    if (++turns_ > kMaxTurns) refuse_endless();
+    Kept number = scope_.on_gpu(state, Kept::constant(scalar(Int64, frame.turns)));
+    number.values = scalar(Int64, frame.turns);
+    scope_.set(body.inputs[0], std::move(number));
+    scope_.set(body.inputs[1], Kept::constant(scalar(Bool, 1)));
+    for (size_t i = 0; i < carried.size(); ++i) scope_.set(body.inputs[i + 2], scope_.on_gpu(state, carried[i]));
+    frame.next = 0;
+    frame.due = true;
+}
+
+void Flow::push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const Kept& layer) {
+    if (layers == 0) stack.layer = layer;
+    if (layer.type != stack.layer.type || layer.shape != stack.layer.shape) {
+        fail(Fault::Shape, "a scan output was {} {}, but then {} {}", to_string(stack.layer.type),
+             to_string(stack.layer.shape), to_string(layer.type), to_string(layer.shape));
+    }
+    const int64_t bytes = layer.bytes();
+    element_count({layers + 1, element_count(layer.shape)});
+    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    if (!stack.buffer || stack.buffer->buffer.size() < (layers + 1) * bytes) {
+        const SharedBuffer old = std::exchange(stack.buffer, context_.memory().temporary(state, (layers + 1) * bytes));
+        if (old) gl::copy_buffer(state, old->buffer.name(), 0, stack.buffer->buffer.name(), 0, layers * bytes);
+    }
+    gl::copy_buffer(state, layer.place.name, 0, stack.buffer->buffer.name(), layers * bytes, bytes);
+}
+
+/// With no layer, only the model's declaration says what one would have been.
+Kept Flow::stacked(const Stack& stack, int64_t layers, const Tensor& declared) const {
+    Shape shape{layers};
+    if (layers > 0) {
+        shape.insert(shape.end(), stack.layer.shape.begin(), stack.layer.shape.end());
+        return {{{stack.layer.type, shape}, stack.buffer->attachment(), stack.buffer}};
+    }
+    if (!is_supported(declared.type))
+        fail(Fault::BadModel, "it takes no turn, and its body declares no type for {}", quote(declared.name));
+    for (const Dimension& dimension : declared.shape.value_or(std::vector<Dimension>()))
+        shape.push_back(std::max<int64_t>(dimension.size, 0));
+    return {{{declared.type, shape}}};
+}
+
+void Flow::leave(const Operator& op, std::vector<Kept> results) {
+    for (size_t i = 0; i < results.size(); ++i) {
+        if (model_->tensors[op.outputs[i]].kind != TensorKind::Empty) scope_.set(op.outputs[i], std::move(results[i]));
+    }
+    frames_.pop_back();
+    ++frames_.back().next;
+    frames_.back().due = true;
+}
+
+std::vector<Binding> Flow::describe(compile::Request& request) {
+    const Frame& frame = frames_.back();
+    const Graph& graph = model_->graphs[frame.graph];
+    request.start = {frame.graph, frame.next, frame.graph == 0 ? ir::kNoOperator : static_cast<int>(frames_[0].next), true};
+    std::vector<bool> needed = tensors_needed(*model_, graph, frame.next);
+    for (const TensorIndex pinned : request.options.pinned) needed[pinned] = needed[pinned] || frame.graph == 0;
+    // What a loop's last turn left of these is stale.
+    const std::vector<bool> ahead = tensors_written(*model_, graph, frame.next, graph.operators.size());
+
+    std::vector<Binding> bindings;
+    for (TensorIndex tensor = 0; tensor < needed.size(); ++tensor) {
+        const Kept* kept = needed[tensor] && !ahead[tensor] ? scope_.find(tensor) : nullptr;
+        if (kept == nullptr) continue;
+        const auto kind = kept->is_constant ? Received::Kind::Constant : kept->values ? Received::Kind::Known : Received::Kind::OnGpu;
+        request.received.push_back({tensor, kept->type, kind});
+        request.inputs.push_back({{kept->shape, kept->values}});
+        bindings.push_back({.own = kept->own});
+    }
+    return bindings;
+}
+
+float Flow::progress() const {
+    return frames_.empty() ? 0 : static_cast<float>(frames_[0].next) / static_cast<float>(model_->main().operators.size());
+}
+
+}  // namespace tp::execute
