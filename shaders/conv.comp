@@ -17,7 +17,7 @@ void run(int item) {
         for (int q = 0; q < TILE_QUADS; ++q) {
             #pragma unroll
             for (int t = 0; t < TAPS; ++t) {
-                mat4 weights = load_weights(ky, kx + t, quad, tile_quad(tile, q));
+                BLOCK weights = load_weights(ky, kx + t, quad, tile_quad(tile, q));
                 #pragma unroll
                 for (int p = 0; p < TILE_WIDTH; ++p) {
                     MULTIPLY_ADD(sums[p * TILE_QUADS + q], weights, ROW_AT(p, t));

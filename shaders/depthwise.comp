@@ -12,7 +12,7 @@ void run(int item) {
                  tile.x * STRIDE_X + kx * DILATION_X - PAD_LEFT, tile.quad);
         #pragma unroll
         for (int t = 0; t < TAPS; ++t) {
-            vec4 weights = load_weights(ky, kx + t, tile.quad);
+            QUAD weights = load_weights(ky, kx + t, tile.quad);
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
                 sums[p] += weights * ROW_AT(p, t);

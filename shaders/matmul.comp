@@ -1,7 +1,7 @@
 // Matrix products, and 1x1 convolutions, whose rows are pixels. A tile's `image` is its matrix and `x` its first row.
 #include "tile.glsl"
 
-vec4 left[TILE_WIDTH];
+QUAD left[TILE_WIDTH];
 
 void run(int item) {
     Tile tile = begin_tile(item);
@@ -15,7 +15,7 @@ void run(int item) {
             }
             #pragma unroll
             for (int q = 0; q < TILE_QUADS; ++q) {
-                mat4 right = load_right(tile.image, first + k, tile_quad(tile, q));
+                BLOCK right = load_right(tile.image, first + k, tile_quad(tile, q));
                 #pragma unroll
                 for (int p = 0; p < TILE_WIDTH; ++p) {
                     MULTIPLY_ADD(sums[p * TILE_QUADS + q], right, left[p]);

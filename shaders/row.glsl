@@ -1,5 +1,5 @@
 // The input pixels under one row of a tile, ROW_STEP apart. Neighbouring taps share them.
-vec4 row[ROW_LENGTH];
+QUAD row[ROW_LENGTH];
 
 void load_row(int image, int y, int first_x, int quad) {
     int inner_y = clamp(y, 0, IN_HEIGHT - 1);
@@ -7,8 +7,8 @@ void load_row(int image, int y, int first_x, int quad) {
     for (int i = 0; i < ROW_LENGTH; ++i) {
         int x = first_x + i * ROW_STEP;
         int inner_x = clamp(x, 0, IN_WIDTH - 1);
-        vec4 pixel = load_input(image, inner_y, inner_x, quad);
-        row[i] = !PADDED || (x == inner_x && y == inner_y) ? pixel : vec4(0.0);
+        QUAD pixel = load_input(image, inner_y, inner_x, quad);
+        row[i] = !PADDED || (x == inner_x && y == inner_y) ? pixel : QUAD(0);
     }
 }
 

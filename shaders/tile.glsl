@@ -1,5 +1,6 @@
-// A register tile: TILE_WIDTH pixels (or matrix rows) by TILE_QUADS groups of four output channels.
-vec4 sums[TILE_WIDTH * TILE_QUADS];
+// A register tile: TILE_WIDTH pixels (or matrix rows) by TILE_QUADS groups of four output channels. A QUAD is a
+// vec4 or an ivec4, and a BLOCK is four of them.
+QUAD sums[TILE_WIDTH * TILE_QUADS];
 
 // Where an item's tile lies. An item past the end of the grid has a negative quad.
 struct Tile {
@@ -12,7 +13,7 @@ struct Tile {
 Tile begin_tile(int item) {
     #pragma unroll
     for (int i = 0; i < TILE_WIDTH * TILE_QUADS; ++i) {
-        sums[i] = vec4(0.0);
+        sums[i] = QUAD(0);
     }
     // Items run through TILE_RUN tiles, then through the blocks of output channels, then on to the next tiles.
     const uint blocks = uint((OUT_QUADS + TILE_QUADS - 1) / TILE_QUADS);

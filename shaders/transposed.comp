@@ -21,7 +21,7 @@ void run(int item) {
         load_row(tile.image, source.y, source.x, first_quad + quad);
         #pragma unroll
         for (int q = 0; q < TILE_QUADS; ++q) {
-            mat4 weights = load_weights(tap.y, tap.x, quad, tile_quad(tile, q));
+            BLOCK weights = load_weights(tap.y, tap.x, quad, tile_quad(tile, q));
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
                 MULTIPLY_ADD(sums[p * TILE_QUADS + q], weights, row[p]);

@@ -24,7 +24,8 @@ Array read_output(tensorpass::Instance& instance, const std::string& output) {
     std::vector<std::byte> bytes(info.bytes);
     const tp_result result = instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
     bytes.resize(result.bytes);
-    return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank), Bytes(std::move(bytes))};
+    return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank),
+            Bytes(std::move(bytes))};
 }
 
 Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)

@@ -190,7 +190,8 @@ void Probe::update_steps() {
     if (shapes_.active()) return;
     --steps_due_;
     uint32_t done = 0;
-    if (steps_done_ < std::ssize(plan_.passes) || plan_.view->continues != nullptr) call(tp_inspect_step, twin_->handle(), &done);
+    if (steps_done_ < std::ssize(plan_.passes) || plan_.view->continues != nullptr)
+        call(tp_inspect_step, twin_->handle(), &done);
     if (done == 0) return stop_stepping();
     steps_done_ = static_cast<int>(done);
     if (segmented_) adopt_plan(0);

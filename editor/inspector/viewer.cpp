@@ -25,6 +25,7 @@ int64_t cell_of(float pixels, float cell) {
 void Viewer::copy_view(const Viewer& other) {
     tensor = shown_ = other.shown_;
     mode_ = other.mode_;
+    shows_levels_ = other.shows_levels_;
     slice_ = other.slice_;
     automatic_range_ = other.automatic_range_;
     picked_ = other.picked_;
@@ -53,11 +54,21 @@ void Viewer::adapt() {
     }
 }
 
+void Viewer::take(const std::shared_ptr<const Reading>& stored) {
+    if (std::exchange(stored_, stored) == stored && reading_) return;
+    reading_ = stored;
+    if (shows_levels_ || !workspace_.catalogue.tensors[tensor].has_levels) return;
+    const auto reals = std::make_shared<std::vector<float>>(stored->values.count());
+    const tp_array levels = stored->values.array();
+    if (tp_inspect_real_values(workspace_.catalogue.view.get(), tensor, &levels, reals->data(), nullptr) == TP_OK)
+        reading_ = std::make_shared<Reading>(Values{TP_FLOAT32, stored->values.shape, reals->data(), reals});
+}
+
 void Viewer::draw() {
     if (tensor < 0) return ui::placeholder("Select a tensor to see its values.");
     Probe::Answer answer = workspace_.probe.read(tensor);
     if (!answer.reading) return ui::placeholder(answer.reason);
-    reading_ = std::move(answer.reading);
+    take(answer.reading);
     if (reading_->values.count() == 0)
         return ui::placeholder("This tensor has no elements: its shape is " + shape_text(reading_->values.shape) + ".");
     adapt();
@@ -87,6 +98,14 @@ void Viewer::draw_controls() {
         zoom_ = 0;
         if (picked_ >= 0) slice_.show(picked_);
         reveal_ = true;
+    }
+    if (workspace_.catalogue.tensors[tensor].has_levels) {
+        ui::flow(ui::button_width("Stored"));
+        if (ui::toggle("Stored", shows_levels_, "The stored levels, instead of the real values that they stand for")) {
+            shows_levels_ = !shows_levels_;
+            automatic_range_ = true;
+            stored_.reset();
+        }
     }
     std::vector<std::string> palettes{"Viridis", "Grey", "RGB", "BGR"};
     if (slice_.extent(slice_.channels) < 3 || mode_ != Mode::Image) palettes.resize(2);

@@ -20,6 +20,7 @@ public:
 private:
     enum class Mode { Image, Channels, Table };
 
+    void take(const std::shared_ptr<const Reading>& stored);
     void adapt();
     void draw_controls();
     void draw_axes_popup();
@@ -36,7 +37,10 @@ private:
 
     Workspace& workspace_;
     Picture picture_;
+    /// As it was read, and as it is shown.
+    std::shared_ptr<const Reading> stored_;
     std::shared_ptr<const Reading> reading_;
+    bool shows_levels_ = false;
     int shown_ = -1;
     Mode mode_ = Mode::Image;
     Slice slice_;

@@ -182,7 +182,8 @@ public:
     /// `values` must already have the tensor's size.
     template <typename T>
     bool poll_readback(const char* name, std::vector<T>& values, tp_result* result = nullptr) {
-        return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T), result);
+        return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T),
+                       result);
     }
 
     void bind_buffer(const char* name, const tp_buffer_desc& desc) {

@@ -77,6 +77,7 @@ typedef struct tp_tensor_view {
     const char* type_name;
     const char* symbols[TP_MAX_RANK];
     const char* quantisation; /* In words, or "". */
+    uint32_t has_levels;      /* Its elements stand for real values; those of four bits are given a byte each. */
     uint64_t offset;          /* An initializer's place in the blob. */
     uint64_t bytes;
 } tp_tensor_view;
@@ -127,6 +128,9 @@ TP_API tp_status tp_inspect_open(const tp_model_desc* desc, const tp_model_view*
 TP_API tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_error* error);
 
 TP_API void tp_inspect_free_model(const tp_model_view* view);
+/* Gives a float for each element of a tensor that has levels. */
+TP_API tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels,
+                                        float* reals, tp_error* error);
 
 /* ---- A plan as plain data ---- */
 

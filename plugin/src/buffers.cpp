@@ -1,6 +1,6 @@
+#include <algorithm>
 #include "plugin/src/boundary.hpp"
 #include "runtime/model/quantisation.hpp"
-#include <algorithm>
 
 // Tensors in host memory and in GL buffers.
 using namespace tp;
@@ -20,7 +20,8 @@ bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp
     if (result != nullptr) checked_size(result, "result");
     const bool converts = wants_reals(tensor, type);
     // The stored values take the end of the host's memory, and grow from there toward its start.
-    const std::span<std::byte> stored = converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
+    const std::span<std::byte> stored =
+        converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
     std::optional<execute::Outcome> outcome = copy(converts ? tensor.type : static_cast<ElementType>(type), stored);
     if (!outcome) return false;
     if (converts) {
@@ -69,12 +70,14 @@ tp_status tp_instance_poll_readback(tp_instance instance, const char* name, tp_t
                                     tp_result* result, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         const size_t port = port_named(self, name, Ports::kAll);
-        return copy_out(self.ports().tensor(port), type, bytes_of(data, bytes), result,
-                        [&](ElementType stored, std::span<std::byte> into) { return self.poll_readback(port, stored, into); });
+        return copy_out(
+            self.ports().tensor(port), type, bytes_of(data, bytes), result,
+            [&](ElementType stored, std::span<std::byte> into) { return self.poll_readback(port, stored, into); });
     });
 }
 
-tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint32_t buffer, uint64_t offset, tp_error* error) {
+tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint32_t buffer, uint64_t offset,
+                                 tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         self.bind_count(port_named(self, output, Ports::kOutputs), buffer, offset);
     });

@@ -2,27 +2,13 @@
 
 #include "plugin/src/inspect.hpp"
 #include "runtime/asset/asset.hpp"
+#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/support.hpp"
 
 using namespace tp;
 using namespace tp::plugin;
 
 namespace {
-
-std::string quantisation_text(const Quantisation& quantisation) {
-    const std::string range = fmt::format("real range {:g} to {:g}", quantisation.real_min, quantisation.real_max);
-    switch (quantisation.kind) {
-        case Quantisation::Kind::None: return "";
-        case Quantisation::Kind::PerTensor:
-            return fmt::format("per tensor: scale {}, zero point {}, {}", fmt::join(quantisation.scales, ""),
-                               fmt::join(quantisation.zero_points, ""), range);
-        case Quantisation::Kind::PerChannel:
-            return fmt::format("per channel: {} scales on axis {}, {}", quantisation.scales.size(), quantisation.axis,
-                               range);
-        default:
-            return fmt::format("per block of {} on axis {}, {}", quantisation.block_size, quantisation.axis, range);
-    }
-}
 
 struct AttributeParts {
     std::vector<std::string> words;
@@ -75,17 +61,18 @@ private:
         tp_tensor_view view{.name = tensor.name.c_str(),
                             .kind = static_cast<tp_tensor_kind>(tensor.kind),
                             .layout = static_cast<tp_layout>(tensor.layout),
-                            .array = {static_cast<int32_t>(tensor.type),
+                            .array = {static_cast<int32_t>(held_type(tensor.type)),
                                       tensor.shape ? static_cast<int32_t>(tensor.shape->size()) : -1},
                             .type_name = store_.keep(to_string(tensor.type)),
-                            .quantisation = store_.keep(quantisation_text(tensor.quantisation))};
+                            .quantisation = store_.keep(describe_quantisation(tensor)),
+                            .has_levels = tensor.quantisation.kind != Quantisation::Kind::None};
         std::ranges::fill(view.symbols, "");
         for (int axis = 0; axis < view.array.rank; ++axis) {
             view.array.dims[axis] = (*tensor.shape)[axis].size;
             view.symbols[axis] = (*tensor.shape)[axis].symbol.c_str();
         }
         if (tensor.kind == TensorKind::Initializer) {
-            view.array.data = model->blob.data() + tensor.offset;
+            view.array.data = initializers_.emplace_back(model->initializer(tensors_.size()).bytes).data();
             view.offset = tensor.offset;
             view.bytes = tensor.size;
         }
@@ -114,6 +101,7 @@ private:
     ViewStore store_;
     std::map<const Operator*, std::string> reasons_;
     std::vector<tp_tensor_view> tensors_;
+    std::vector<Bytes> initializers_;
     std::vector<tp_operator_view> operators_;
     std::vector<tp_graph_view> graphs_;
     std::deque<std::vector<tp_attribute_view>> attributes_;
@@ -140,6 +128,23 @@ tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_
     return with_instance(instance, error, [&](execute::Instance& self) {
         *required(view, "view") = nullptr;
         *view = new ModelView(self.source()->model());
+    });
+}
+
+tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels, float* reals,
+                                 tp_error* error) {
+    return guarded(nullptr, error, [&] {
+        const std::vector<Tensor>& tensors = model_of(model)->tensors;
+        if (tensor >= tensors.size() || tensors[tensor].quantisation.kind == Quantisation::Kind::None)
+            fail(Fault::InvalidArgument, "'tensor' is {}, which is no quantised tensor", tensor);
+        const ElementType type = held_type(tensors[tensor].type);
+        if (required(levels, "levels")->type != static_cast<int32_t>(type) || levels->rank < 0 ||
+            levels->rank > kMaxRank)
+            fail(Fault::Type, "'levels' must be an array of {}", to_string(type));
+        const Shape shape(levels->dims, levels->dims + levels->rank);
+        const int64_t count = element_count(shape);
+        dequantise(tensors[tensor], shape, bytes_of(levels->data, count * element_size(type)),
+                   bytes_of(static_cast<void*>(reals), count * sizeof(float)));
     });
 }
 

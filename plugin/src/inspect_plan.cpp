@@ -25,14 +25,21 @@ public:
             for (const graph::Use& use : pass.uses)
                 (graph::writes(use.access) ? writes : reads).push_back(use.resource);
             passes_.push_back({store_.keep(pass.label), store_.keep(note.kernel), store_.keep(note.variant),
-                               programs[pass.program], store_.keep(fmt::format("{}", fmt::join(compile::barrier_names(pass.barrier), ", "))),
+                               programs[pass.program],
+                               store_.keep(fmt::format("{}", fmt::join(compile::barrier_names(pass.barrier), ", "))),
                                store_.keep(std::vector<uint32_t>(note.operators.begin(), note.operators.end())),
                                store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.bands.back().end,
                                note.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
         }
         for (const graph::Resource& resource : plan.graph.resources) {
-            resources_.push_back({store_.keep(resource.label), nullptr, {}, resource.bytes, resource.offset, resource.arena,
-                                  resource.first_pass, resource.last_pass});
+            resources_.push_back({store_.keep(resource.label),
+                                  nullptr,
+                                  {},
+                                  resource.bytes,
+                                  resource.offset,
+                                  resource.arena,
+                                  resource.first_pass,
+                                  resource.last_pass});
         }
         for (const compile::Content& content : plan.contents) {
             resources_[content.resource].array = array_of(content.value.type, content.value.shape);
@@ -52,7 +59,9 @@ public:
                                              inputs_.data(),
                                              static_cast<uint32_t>(passes_.size()),
                                              static_cast<uint32_t>(resources_.size()),
-                                             static_cast<uint32_t>(inputs_.size()), !plan.request.start.resumes, plan.stop ? store_.keep(plan.stop->reason) : nullptr};
+                                             static_cast<uint32_t>(inputs_.size()),
+                                             !plan.request.start.resumes,
+                                             plan.stop ? store_.keep(plan.stop->reason) : nullptr};
     }
 
 private:
@@ -85,7 +94,8 @@ tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_vi
     return with_instance(instance, error, [&](Instance& self) {
         *required(view, "view") = nullptr;
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
-        const execute::Executable* planned = self.run().paused() ? &self.run().executable() : self.planner().planned(self.blocks());
+        const execute::Executable* planned =
+            self.run().paused() ? &self.run().executable() : self.planner().planned(self.blocks());
         if (planned != nullptr) *view = new PlanView(*planned->model(), planned->plan(), times);
         return planned != nullptr;
     });
@@ -140,7 +150,8 @@ tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, s
         execute::Executable& executable = self.run().executable();
         const compile::Plan& plan = executable.plan();
         const auto content = std::ranges::find(plan.contents, resource, &compile::Content::resource);
-        if (content == plan.contents.end() || content->placement.storage == kernels::Storage::Texture || content->placement.nibbles || !std::ranges::any_of(plan.graph.passes, [&](const graph::Pass& pass) {
+        if (content == plan.contents.end() || content->placement.storage == kernels::Storage::Texture ||
+            content->placement.nibbles || !std::ranges::any_of(plan.graph.passes, [&](const graph::Pass& pass) {
                 return std::ranges::count(pass.uses, resource, &graph::Use::resource) > 0;
             })) {
             fail(Fault::InvalidArgument, "resource {} is no buffer that a pass uses", resource);

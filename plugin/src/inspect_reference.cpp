@@ -60,8 +60,10 @@ tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute
             fail(Fault::MissingInput, "values were asked for, but an input has none; give them all");
         const std::optional<ir::Value>& value = reference->values[tensor];
         if (!value) return;
-        *array = array_of(value->type, value->shape, compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
-        if (const std::optional<ir::Counted>& counted = reference->builder.counted(*value)) array->dims[counted->axis] = -1;
+        *array = array_of(value->type, value->shape,
+                          compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
+        if (const std::optional<ir::Counted>& counted = reference->builder.counted(*value))
+            array->dims[counted->axis] = -1;
     });
 }
 

@@ -44,7 +44,7 @@ tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tens
                               .name = tensor.name.c_str(),
                               .rank = type == ElementType::Undefined ? -1 : static_cast<int32_t>(shape.size()),
                               .bytes = static_cast<uint64_t>(element_count(shape) * element_size(type)),
- .counted_axis = is_input ? -1 : output->counted_axis};
+                              .counted_axis = is_input ? -1 : output->counted_axis};
         std::ranges::copy(shape, result.dims);
         std::ranges::fill(result.symbols, "");
         write_struct(info, "info", result);

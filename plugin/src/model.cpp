@@ -63,6 +63,7 @@ tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_t
             .type = static_cast<tp_type>(is_supported(tensor.type) ? tensor.type : ElementType::Undefined),
             .name = tensor.name.c_str(),
             .rank = tensor.shape ? static_cast<int32_t>(tensor.shape->size()) : -1};
+        result.counted_axis = -1;
         std::ranges::fill(result.symbols, "");
         result.bytes = tensor.shape ? element_size(tensor.type) : 0;
         for (int axis = 0; axis < result.rank; ++axis) {

@@ -46,6 +46,7 @@ template <> inline constexpr auto kSchema<Quantisation> = std::tuple{
     required("block_size", &Quantisation::block_size),
     optional("real_min", &Quantisation::real_min),
     optional("real_max", &Quantisation::real_max),
+    required("real_type", &Quantisation::real_type),
 };
 
 template <> inline constexpr auto kSchema<Tensor> = std::tuple{
@@ -116,6 +117,12 @@ template <> inline constexpr auto kSchema<KeptOperator> = std::tuple{
     required("type", &KeptOperator::type),
 };
 
+template <> inline constexpr auto kSchema<Shrinking> = std::tuple{
+    optional("precision", &Shrinking::precision),
+    optional("samples", &Shrinking::samples),
+    optional("keep_float", &Shrinking::keep_float),
+};
+
 template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     optional("source_path", &ImportSettings::source_path),
     optional("source_hash", &ImportSettings::source_hash),
@@ -123,6 +130,7 @@ template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     required("images", &ImportSettings::images),
     required("state_pairs", &ImportSettings::state_pairs),
     required("kept_operators", &ImportSettings::kept_operators),
+    optional("shrinking", &ImportSettings::shrinking),
 };
 
 template <> inline constexpr auto kSchema<Model> = std::tuple{

@@ -10,6 +10,8 @@ namespace {
 /// A constant that grows from less (an Expand, a ConstantOfShape) is cheaper to read through its view than to store,
 /// unless it is as small as this.
 constexpr int64_t kAlwaysFolded = 64;
+/// Folding stops at larger narrow weights, so that they stay small.
+constexpr int64_t kLargestWidened = 4096;
 
 void mark_folded(Work& work) {
     const ir::Program& program = work.program;
@@ -24,7 +26,10 @@ void mark_folded(Work& work) {
         if (std::holds_alternative<ir::Custom>(primitive)) read = -1;
         for (const ir::ValueId id : ir::operands(primitive))
             read = read < 0 || stored[id] < 0 ? -1 : std::min(read + stored[id], kMaxElements);
-        const bool worthwhile = read >= 0 && count <= std::max(read, kAlwaysFolded) && !is_output[definition.value.id];
+        const bool widens = widening_of(definition) != nullptr;
+        if (widens && count > kLargestWidened) read = -1;
+        const bool worthwhile =
+            read >= 0 && count <= (widens ? 1 : std::max(read, kAlwaysFolded)) && !is_output[definition.value.id];
         work.folded.push_back(std::holds_alternative<ir::Constant>(primitive) ||
                               (work.request.options.fold && worthwhile));
         stored.push_back(work.folded.back() ? count : read);

@@ -22,6 +22,12 @@ size_t node_count(const Expr& expr) {
     return ir::post_order({expr}).size();
 }
 
+/// Its kernel may read any element any number of times, so its inputs are stored; and it has no epilogue.
+bool is_opaque(const ir::Definition& definition) {
+    return std::holds_alternative<ir::Custom>(definition.primitive) ||
+           std::holds_alternative<ir::Suppress>(definition.primitive);
+}
+
 /// Walks the program forward. Each value gets a body in terms of stored values alone; a candidate stays virtual unless
 /// some reader cannot afford it.
 class Fuser {
@@ -34,10 +40,12 @@ public:
         for (const ir::Definition& definition : program_.definitions) {
             const ValueId id = definition.value.id;
             if (!usage_[id].live || std::holds_alternative<ir::Input>(definition.primitive)) continue;
+            if (const ir::Widening* widening = widening_of(definition); widening && work_.folded[widening->levels])
+                work_.placements[widening->levels].nibbles |= widening->nibbles;
             if (work_.folded[id]) {
                 work_.placements[id].layout = usage_[id].demanded.value_or(kernels::Layout{});
-            } else if (std::holds_alternative<ir::Custom>(definition.primitive)) {
-                visit_custom(definition);
+            } else if (is_opaque(definition)) {
+                visit_opaque(definition);
             } else if (const Expr* body = body_of(definition)) {
                 visit_expression(definition, *body);
             } else {
@@ -133,10 +141,22 @@ private:
         return loads <= 1 || (steady && (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3);
     }
 
+    /// For a product's operand, once it is settled whether its levels are stored. Its tables always are.
+    void widen(const ir::Definition& definition) {
+        const ValueId levels = widening_of(definition)->levels;
+        for (const ValueId id : ir::operands(definition.primitive)) {
+            if (id != levels && states_[id].is_virtual) store(id);
+        }
+        states_[definition.value.id] = {.bodies = {inline_virtuals(*body_of(definition))}, .is_virtual = true};
+        note_operators(states_[definition.value.id], definition);
+    }
+
     void visit_product(const ir::Definition& definition) {
         State& state = states_[definition.value.id];
         for (const ValueId id : product_operands(definition)) {
-            if (states_[id].is_virtual && !reads_through(definition, id)) store(id);
+            const ValueId held = held_operand(work_, id);
+            if (states_[held].is_virtual && !reads_through(definition, held)) store(held);
+            if (held != id) widen(program_.definitions[id]);
             const ir::Value& operand = program_.value(id);
             state.bodies.push_back(inline_virtuals(load(operand, ir::coordinates(operand.shape))));
         }
@@ -146,8 +166,7 @@ private:
         }
     }
 
-    /// A host's GLSL may read any element any number of times, so its inputs are stored.
-    void visit_custom(const ir::Definition& definition) {
+    void visit_opaque(const ir::Definition& definition) {
         State& state = states_[definition.value.id];
         // One body makes it a pass, even with no input.
         state.bodies = {ir::literal(definition.value.type, 0.0)};
@@ -174,7 +193,7 @@ private:
         const Expr& body = states_[id].bodies[0];
         if (state.bodies.empty() || state.readers != 1 || std::holds_alternative<ir::Map>(definition.primitive))
             return false;
-        if (std::holds_alternative<ir::Custom>(definition.primitive)) return false;
+        if (is_opaque(definition)) return false;
         if (!reads_in_place(body, value.shape, definition.value) || kernels::glsl::has_loop(body)) return false;
         if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > ir::kMaxOperands) return false;
         const kernels::Placement& placement = work_.placements[id];

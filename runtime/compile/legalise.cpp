@@ -1,7 +1,9 @@
 #include <map>
 
 #include "runtime/compile/stages.hpp"
+#include "runtime/compile/usage.hpp"
 #include "runtime/ir/expand.hpp"
+#include "runtime/ir/restating.hpp"
 #include "runtime/kernels/glsl.hpp"
 
 namespace tp::compile {
@@ -11,31 +13,12 @@ using ir::Coords;
 using ir::Expr;
 using ir::Value;
 
-class Legaliser {
+class Legaliser : public ir::Restater {
 public:
-    explicit Legaliser(const Work& work) : work_(work), old_(work.program) {}
-
-    ir::Program run() {
-        const std::vector<bool> needed = needed_by(old_, old_.outputs);
-        for (const ir::Definition& definition : old_.definitions) {
-            const bool kept = needed[definition.value.id] || std::holds_alternative<ir::Input>(definition.primitive);
-            builder_.set_source(definition.source);
-            values_.push_back(kept ? restate(definition) : Value{});
-            if (kept) builder_.name(values_.back(), definition.name);
-        }
-        std::vector<Value> outputs;
-        builder_.set_source(ir::kNoOperator);
-        for (const ir::ValueId id : old_.outputs) outputs.push_back(copy(id));
-        return builder_.finish(outputs);
-    }
+    explicit Legaliser(const Work& work) : Restater(work.program), work_(work) {}
 
 private:
-    Expr renumber(const Expr& expr) const {
-        return ir::rewrite(expr, [&](const Expr& leaf) -> std::optional<Expr> {
-            if (leaf->op != ir::Op::Load) return std::nullopt;
-            return load(values_[leaf->immediate.integer], Coords(leaf->args.begin(), leaf->args.end()));
-        });
-    }
+    Value output(ir::ValueId id) override { return copy(id); }
 
     Value copy(ir::ValueId id) {
         const Value& value = values_[id];
@@ -45,39 +28,36 @@ private:
         return result;
     }
 
-    /// Products that want one value in the same layout share a copy, which therefore belongs to none of them.
+    /// Products that want one value in the same layout share a copy, which therefore belongs to none of them. Of a
+    /// widening, it is the levels that are copied.
     ir::ValueId operand(const ir::Definition& product, int which, ir::ValueId id) {
-        const auto key = std::make_pair(id, kernels::operand_layout(old_, product, which).order);
+        const ir::Widening* widening = widening_of(old_.definitions[id]);
+        const ir::ValueId held = widening ? widening->levels : id;
+        const auto key = std::make_pair(held, kernels::operand_layout(old_, product, which).order);
         builder_.set_source(ir::kNoOperator);
-        if (!copies_.contains(key)) copies_[key] = copy(id).id;
+        if (!copies_.contains(key)) copies_[key] = copy(held).id;
         builder_.set_source(product.source);
-        return copies_[key];
+        if (widening == nullptr) return copies_[key];
+        ir::Widening of_copy = renumbered(*widening);
+        of_copy.levels = copies_[key];
+        return builder_.widen(old_.value(id).type, of_copy).id;
     }
 
-    Value restate(const ir::Definition& definition) {
+    Value restate(const ir::Definition& definition) override {
         const Value& value = definition.value;
-        ir::Primitive primitive = definition.primitive;
-        auto* conv = std::get_if<ir::Conv>(&primitive);
-        auto* matmul = std::get_if<ir::MatMul>(&primitive);
-        if ((conv || matmul) && !(work_.request.options.tiled_kernels && kernels::has_tiled_kernel(old_, definition))) {
-            primitive = as_reduce(old_, definition);
-        } else if (conv) {
-            conv->input = operand(definition, 0, conv->input);
-            conv->weights = operand(definition, 1, conv->weights);
-        } else if (matmul) {
-            *matmul = {operand(definition, 0, matmul->a), operand(definition, 1, matmul->b)};
+        const std::vector<ir::ValueId> old = product_operands(definition);
+        if (const auto* reduce = std::get_if<ir::Reduce>(&definition.primitive))
+            return staged(value, {reduce->op, reduce->extents, renumbered(reduce->body)});
+        if (old.empty()) return Restater::restate(definition);
+        if (!work_.request.options.tiled_kernels || !kernels::has_tiled_kernel(old_, definition)) {
+            const ir::Reduce sum = as_reduce(old_, definition);
+            return staged(value, {sum.op, sum.extents, renumbered(sum.body)});
         }
-        if (auto* reduce = std::get_if<ir::Reduce>(&primitive)) {
-            return staged(value, {reduce->op, reduce->extents, renumber(reduce->body)});
-        }
-        if (auto* map = std::get_if<ir::Map>(&primitive)) map->body = renumber(map->body);
-        if (auto* custom = std::get_if<ir::Custom>(&primitive)) {
-            for (ir::ValueId& id : custom->inputs) id = values_[id].id;
-        }
-        if (auto* view = std::get_if<ir::View>(&primitive)) {
-            for (ir::Region& region : view->regions) region.source = values_[region.source].id;
-        }
-        return builder_.add(value.type, value.shape, std::move(primitive));
+        const ir::ValueId left = operand(definition, 0, old[0]);
+        const ir::ValueId right = operand(definition, 1, old[1]);
+        const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
+        return builder_.add(value.type, value.shape,
+                            conv ? ir::Primitive(ir::Conv{left, right, conv->geometry}) : ir::MatMul{left, right});
     }
 
     /// Reduces chunks first, and then their results, while one invocation would take too long over it all.
@@ -106,10 +86,6 @@ private:
     }
 
     const Work& work_;
-    const ir::Program& old_;
-    ir::Builder builder_;
-    /// By the old program's ids.
-    std::vector<Value> values_;
     std::map<std::pair<ir::ValueId, Shape>, ir::ValueId> copies_;
 };
 

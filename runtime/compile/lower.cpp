@@ -1,9 +1,9 @@
+#include "runtime/ops/lower.hpp"
 #include "runtime/compile/images.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/ir/builder.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/scopes.hpp"
-#include "runtime/ops/lower.hpp"
 
 namespace tp::compile {
 namespace {
@@ -49,7 +49,8 @@ public:
         work_.program = builder_.finish(outputs_);
         for (size_t i = 0; i < work_.program.inputs.size(); ++i) {
             const auto& input = std::get<ir::Input>(work_.program.definitions[work_.program.inputs[i]].primitive);
-            if (input.consulted && input.values->count() > 0) plan_.inputs[work_.terminals[i].port].assumed = input.values;
+            if (input.consulted && input.values->count() > 0)
+                plan_.inputs[work_.terminals[i].port].assumed = input.values;
         }
         work_.terminals.insert(work_.terminals.end(), output_terminals_.begin(), output_terminals_.end());
     }
@@ -80,7 +81,8 @@ private:
         plan_.outputs.push_back({{value.type, value.shape, counted ? counted->axis : -1}});
         plan_.outputs.back().textures.resize(textures.size());
         if (!textures.empty()) {
-            if (counted) fail(Fault::Shape, "the GPU decides the size of {}, so it cannot go to a texture", quote(name));
+            if (counted)
+                fail(Fault::Shape, "the GPU decides the size of {}, so it cannot go to a texture", quote(name));
             if (textures.size() > 1) work_.terminals.push_back({true, index, 1});
             outputs_.push_back(to_texture(builder_, name, value, textures));
             output_terminals_.push_back({true, index, 0});
@@ -102,7 +104,8 @@ private:
             std::optional<Value> value = lowered_.values[wanted[i]];
             // Which branches a run takes is not known when its tensors are pinned.
             if (!value && request_.start.resumes) value = builder_.view(ElementType::Float32, {0}, {});
-            if (!value) fail(Fault::UnknownName, "{} has no value in the main graph, so it cannot be pinned", quote(name));
+            if (!value)
+                fail(Fault::UnknownName, "{} has no value in the main graph, so it cannot be pinned", quote(name));
             add_output(name, *value, i < request_.output_textures.size() ? request_.output_textures[i] : Textures{});
         }
     }

@@ -18,8 +18,9 @@ uint32_t format_of(const kernels::Binding& binding, const kernels::Placement& pl
     return binding.components == 4 ? GL_RGBA32UI : binding.components == 2 ? GL_RG32UI : GL_R32UI;
 }
 
-std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Layout& layout) {
-    const std::string recipe = to_string(values.type) + to_string(values.shape) + to_string(layout);
+std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Placement& placement) {
+    const std::string recipe = to_string(values.type) + to_string(values.shape) + to_string(placement.layout) +
+                               (placement.nibbles ? " nibbles" : "");
     const XXH128_hash_t hash =
         XXH3_128bits_withSeed(values.bytes.data(), values.bytes.size(), XXH3_64bits(recipe.data(), recipe.size()));
     return {hash.high64, hash.low64};
@@ -76,7 +77,7 @@ private:
         plan_.contents.push_back({entry->second, definition.name, definition.value, placement});
         if (work_.folded[id]) {
             const Array& values = evaluator_.evaluate(id);
-            plan_.weights.push_back({entry->second, values, placement.layout, weights_key(values, placement.layout)});
+            plan_.weights.push_back({entry->second, values, placement, weights_key(values, placement)});
         }
         return entry->second;
     }

@@ -49,6 +49,9 @@ struct Work {
 /// Operators become primitives, between the conversions from and to textures.
 void lower(Work& work);
 
+/// Products of quantised operands become sums over their levels, scaled afterwards wherever the scale does not change
+/// along the sum. Levels of 8 bits sum exactly: in float32 where no partial sum can pass 2^24, and else in int32.
+void sum_levels(Work& work);
 /// Leaves only what kernels exist for. Products with no tiled kernel become reductions, long reductions are split, and
 /// outputs and the operands of products become copies, which fusion removes unless they change a layout.
 void legalise(Work& work);

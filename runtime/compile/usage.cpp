@@ -71,6 +71,11 @@ std::vector<ValueId> product_operands(const ir::Definition& definition) {
     return {};
 }
 
+ValueId held_operand(const Work& work, ValueId operand) {
+    const ir::Widening* widening = widening_of(work.program.definitions[operand]);
+    return widening != nullptr && !work.folded[operand] ? widening->levels : operand;
+}
+
 bool reads_in_place(const Expr& body, const Shape& shape, const ir::Value& operand) {
     if (operand.shape != shape) return false;
     const uint64_t in_place = load(operand, ir::coordinates(shape)).key();
@@ -98,10 +103,19 @@ std::vector<Usage> analyse_usage(const Work& work) {
         }
         const std::vector<ValueId> operands = product_operands(definition);
         for (size_t i = 0; i < operands.size(); ++i) {
-            usage[operands[i]].demanded = kernels::operand_layout(program, definition, static_cast<int>(i));
-            usage[operands[i]].preferred_axis = static_cast<int>(usage[operands[i]].demanded->order.back());
+            const kernels::Layout layout = kernels::operand_layout(program, definition, static_cast<int>(i));
+            const ValueId held = held_operand(work, operands[i]);
+            usage[held].demanded = layout;
+            usage[held].preferred_axis = static_cast<int>(layout.order.back());
+            if (held == operands[i]) continue;
+            // Scales and zero points by the block are read beside the levels.
+            for (const ValueId table : ir::operands(program.definitions[operands[i]].primitive)) {
+                if (work.folded[table] && program.value(table).rank() == program.value(held).rank())
+                    usage[table].demanded = layout;
+            }
         }
     }
+
     const std::vector<bool> anchored = find_epilogues(work, demands);
 
     for (size_t id = size; id-- > 0;) {
@@ -118,7 +132,7 @@ std::vector<Usage> analyse_usage(const Work& work) {
                 demand.owner >= 0 && demand.evaluations <= 1.25 * count && !kernels::glsl::has_loop(*body);
             // An epilogue joins only another map in place; it is better off in its anchor's pass than in a reader's.
             const bool pays = is_cheap(*body) || (once && (demand.in_place || !anchored[id]));
-            usage[id].candidate = usage[id].demanded || (work.request.options.fuse && pays);
+            usage[id].candidate = usage[id].demanded || widening_of(definition) || (work.request.options.fuse && pays);
         }
         if (!usage[id].candidate) {
             demand.owner = static_cast<int64_t>(id);

@@ -25,6 +25,8 @@ const ir::Expr* body_of(const ir::Definition& definition);
 /// A product's operands, in order; none for other primitives.
 std::vector<ir::ValueId> product_operands(const ir::Definition& definition);
 
+/// What a product's operand is read from: its levels if it is widened in registers, or else itself.
+ir::ValueId held_operand(const Work& work, ir::ValueId operand);
 /// True if `body`, which defines a value of `shape`, loads `operand` only at the element's own place.
 bool reads_in_place(const ir::Expr& body, const Shape& shape, const ir::Value& operand);
 

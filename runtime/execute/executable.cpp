@@ -127,7 +127,8 @@ void Executable::attach(gl::StateGuard& state, const std::vector<Binding>& bindi
         }
         if (!tensor.resource) continue;
         if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(state, tensor.bytes());
-        if (staged && !stage.buffer) stage.buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
+        if (staged && !stage.buffer)
+            stage.buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
         runner_.attach(*tensor.resource, place(i, bindings));
     }
 }

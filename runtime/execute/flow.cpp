@@ -14,7 +14,8 @@ Array scalar(ElementType type, int64_t number) {
 }
 
 [[noreturn]] void refuse_endless() {
-    fail(Fault::Unsupported, "the run's loops go past the limit of {} turns; give them a trip count or an end", kMaxTurns);
+    fail(Fault::Unsupported, "the run's loops go past the limit of {} turns; give them a trip count or an end",
+         kMaxTurns);
 }
 
 }  // namespace
@@ -69,7 +70,8 @@ Kept Flow::value(TensorIndex tensor) {
 int64_t Flow::decision(const char* what, TensorIndex tensor, ElementType type) {
     const Kept kept = value(tensor);
     if (kept.type == type && element_count(kept.shape) == 1) return kept.values.value().integer(0);
-    fail(Fault::Shape, "{} is {} {}, but must be one {}", what, to_string(kept.type), to_string(kept.shape), to_string(type));
+    fail(Fault::Shape, "{} is {} {}, but must be one {}", what, to_string(kept.type), to_string(kept.shape),
+         to_string(type));
 }
 
 uint32_t Flow::subgraph(const Operator& op, const char* name, size_t inputs, size_t outputs) const {
@@ -185,7 +187,8 @@ void Flow::leave(const Operator& op, std::vector<Kept> results) {
 std::vector<Binding> Flow::describe(compile::Request& request) {
     const Frame& frame = frames_.back();
     const Graph& graph = model_->graphs[frame.graph];
-    request.start = {frame.graph, frame.next, frame.graph == 0 ? ir::kNoOperator : static_cast<int>(frames_[0].next), true};
+    request.start = {frame.graph, frame.next, frame.graph == 0 ? ir::kNoOperator : static_cast<int>(frames_[0].next),
+                     true};
     std::vector<bool> needed = tensors_needed(*model_, graph, frame.next);
     for (const TensorIndex pinned : request.options.pinned) needed[pinned] = needed[pinned] || frame.graph == 0;
     // What a loop's last turn left of these is stale.
@@ -195,7 +198,9 @@ std::vector<Binding> Flow::describe(compile::Request& request) {
     for (TensorIndex tensor = 0; tensor < needed.size(); ++tensor) {
         const Kept* kept = needed[tensor] && !ahead[tensor] ? scope_.find(tensor) : nullptr;
         if (kept == nullptr) continue;
-        const auto kind = kept->is_constant ? Received::Kind::Constant : kept->values ? Received::Kind::Known : Received::Kind::OnGpu;
+        const auto kind = kept->is_constant ? Received::Kind::Constant
+                          : kept->values    ? Received::Kind::Known
+                                            : Received::Kind::OnGpu;
         request.received.push_back({tensor, kept->type, kind});
         request.inputs.push_back({{kept->shape, kept->values}});
         bindings.push_back({.own = kept->own});
@@ -204,7 +209,8 @@ std::vector<Binding> Flow::describe(compile::Request& request) {
 }
 
 float Flow::progress() const {
-    return frames_.empty() ? 0 : static_cast<float>(frames_[0].next) / static_cast<float>(model_->main().operators.size());
+    return frames_.empty() ? 0
+                           : static_cast<float>(frames_[0].next) / static_cast<float>(model_->main().operators.size());
 }
 
 }  // namespace tp::execute

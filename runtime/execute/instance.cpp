@@ -70,7 +70,8 @@ void Instance::rebound(size_t port) {
     const Binding& binding = ports_.bindings()[port];
     if (ready == nullptr || run_.paused() || !run_.uses(ready)) return;
     const bool checked_later = ready->plan().stop && port >= ports_.input_count();
-    if (checked_later || !binding.textures.empty() || (binding.is_hosts() && binding.room >= round_up(ready->port(port).bytes(), 4))) {
+    if (checked_later || !binding.textures.empty() ||
+        (binding.is_hosts() && binding.room >= round_up(ready->port(port).bytes(), 4))) {
         run_.rebind(port, binding);
     } else {
         run_.unload();

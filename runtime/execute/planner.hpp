@@ -28,8 +28,6 @@ public:
     /// What ready() would give at once, or null.
     const Executable* ready_now();
 
-    
-
     /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
     Progress update();
 

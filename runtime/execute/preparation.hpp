@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/execute/binding.hpp"
 #include "runtime/execute/context.hpp"
 #include "runtime/execute/model_source.hpp"
-#include "runtime/execute/binding.hpp"
 
 namespace tp::execute {
 

@@ -139,7 +139,9 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
         ++spent.slices;
         costs->issued(state.gl(), step, items);
     };
-    const auto affords = [&](size_t step) { return spent.slices == 0 || spent.predicted_ns + costs->predict(step, 1) <= budget_ns; };
+    const auto affords = [&](size_t step) {
+        return spent.slices == 0 || spent.predicted_ns + costs->predict(step, 1) <= budget_ns;
+    };
 
     costs->begin_frame(state.gl());
     if (!paused()) {

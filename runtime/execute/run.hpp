@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/execute/executable.hpp"
-#include "runtime/execute/states.hpp"
 #include "runtime/execute/segments.hpp"
+#include "runtime/execute/states.hpp"
 
 namespace tp::execute {
 
@@ -60,8 +60,6 @@ public:
     const Held* result(size_t port) const;
     void forget_result(size_t port);
 
-    
-
 private:
     void begin(gl::StateGuard& state, bool staged);
     void begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment);
@@ -70,7 +68,9 @@ private:
     void run_to_end(gl::StateGuard& state);
     void publish_count(gl::StateGuard& state, size_t output, Held& result);
     void finish(gl::StateGuard& state);
-    const std::vector<Binding>& segment_bindings() const { return segment_ == executable_ ? bindings_ : segments_.bindings(); }
+    const std::vector<Binding>& segment_bindings() const {
+        return segment_ == executable_ ? bindings_ : segments_.bindings();
+    }
     bool in_last_segment() const { return !segment_->plan().stop; }
 
     Context& context_;

@@ -59,7 +59,8 @@ bool Scope::settled(gl::StateGuard& state, bool block) {
         std::vector<std::byte> bytes(kept.count ? sizeof(int32_t) : kept.bytes());
         gl::read_buffer(state, fetch.copy->buffer.name(), 0, bytes);
         if (std::exchange(kept.count, nullptr)) {
-            kept.shape[std::exchange(kept.counted_axis, -1)] = Array{ElementType::Int32, {}, Bytes(std::move(bytes))}.integer(0);
+            kept.shape[std::exchange(kept.counted_axis, -1)] =
+                Array{ElementType::Int32, {}, Bytes(std::move(bytes))}.integer(0);
         } else {
             kept.values = Array{kept.type, kept.shape, Bytes(std::move(bytes))};
         }

@@ -24,7 +24,8 @@ void Segments::end() {
 void Segments::plan(const Executable& first, std::span<const Binding> outputs, bool block) {
     if (!preparing_) {
         const compile::Request& base = first.plan().request;
-        compile::Request request{.output_textures = base.output_textures, .options = base.options, .device = base.device};
+        compile::Request request{
+            .output_textures = base.output_textures, .options = base.options, .device = base.device};
         bindings_ = flow_.describe(request);
         cache_.remove_if([&](const auto& held) { return held->model() != first.model(); });
         const auto known = std::ranges::find_if(cache_, [&](const auto& held) { return held->plan().serves(request); });
@@ -56,7 +57,8 @@ void Segments::bind_outputs(gl::StateGuard& state, const Executable& first, std:
     for (size_t i = 0; i < outputs.size(); ++i) {
         const compile::Port& port = pending_->plan().outputs[i];
         const size_t declared = model.main().outputs.size();
-        const TensorIndex tensor = i < declared ? model.main().outputs[i] : first.plan().request.options.pinned[i - declared];
+        const TensorIndex tensor =
+            i < declared ? model.main().outputs[i] : first.plan().request.options.pinned[i - declared];
         Binding& binding = bindings_.emplace_back(outputs[i]);
         require_room(model.tensors[tensor].name, port, binding);
         if (!binding.is_hosts()) binding.own = context_.memory().temporary(state, port.bytes());

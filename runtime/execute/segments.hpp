@@ -12,13 +12,14 @@ public:
     /// What a call may block for. Each includes those before it.
     enum class Wait : uint8_t { Nothing, Plans, Readbacks };
 
-    Segments(Context& context, std::shared_ptr<ModelSource> source) : context_(context), source_(std::move(source)), flow_(context) {}
+    Segments(Context& context, std::shared_ptr<ModelSource> source)
+        : context_(context), source_(std::move(source)), flow_(context) {}
     Segments(const Segments&) = delete;
     Segments& operator=(const Segments&) = delete;
     ~Segments() { end(); }
 
-    /// The segment after `done`, whose passes have been issued; null while that is not ready. `first` is the run's first
-    /// segment, and `ports` the instance's bindings for it.
+    /// The segment after `done`, whose passes have been issued; null while that is not ready. `first` is the run's
+    /// first segment, and `ports` the instance's bindings for it.
     std::shared_ptr<Executable> next(gl::StateGuard& state, Executable& done, const Executable& first,
                                      const std::vector<Binding>& ports, Wait wait);
 

@@ -112,7 +112,8 @@ void States::check(const compile::Plan& first, const compile::Plan& last) const 
         const compile::Port& input = first.inputs[pair.input];
         const compile::Port& output = last.outputs[pair.output - first.inputs.size()];
         if (output.counted_axis >= 0) {
-            fail(Fault::Shape, "the GPU decides the size of {}, so it cannot be state", quote(ports_.tensor(pair.output).name));
+            fail(Fault::Shape, "the GPU decides the size of {}, so it cannot be state",
+                 quote(ports_.tensor(pair.output).name));
         }
         if (input.type == output.type && input.bytes() == output.bytes()) continue;
         fail(Fault::Shape, "the output {} is {} {}, so it cannot become the input {}, which is {} {}",

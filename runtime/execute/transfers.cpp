@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "runtime/model/error.hpp"
 #include <algorithm>
+#include "runtime/model/error.hpp"
 
 namespace tp::execute {
 namespace {
@@ -32,10 +32,12 @@ Outcome read_now(Context& context, const std::string& name, const Held& held, ui
                  std::span<std::byte> bytes) {
     require_match(name, held.type, held.shape, type, bytes.size());
     context.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    return read_from(context, held, held.place, held.count ? held.count->attachment() : graph::Attachment{}, run, bytes);
+    return read_from(context, held, held.place, held.count ? held.count->attachment() : graph::Attachment{}, run,
+                     bytes);
 }
 
-bool Readback::request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count, uint64_t run) {
+bool Readback::request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
+                       uint64_t run) {
     if (pending_ == ring_.size()) return false;
     const int64_t bytes = form.bytes();
     const int64_t room = bytes + (count ? 4 : 0);
@@ -56,7 +58,8 @@ bool Readback::request(Context& context, const compile::Form& form, graph::Attac
     return true;
 }
 
-std::optional<Outcome> Readback::poll(Context& context, const std::string& name, ElementType type, std::span<std::byte> bytes) {
+std::optional<Outcome> Readback::poll(Context& context, const std::string& name, ElementType type,
+                                      std::span<std::byte> bytes) {
     if (pending_ == 0) return std::nullopt;
     const Copy& copy = ring_[oldest_];
     require_match(name, copy.form.type, copy.form.shape, type, bytes.size());

@@ -22,12 +22,12 @@ Outcome read_now(Context& context, const std::string& name, const Held& held, ui
 class Readback {
 public:
     /// False if the ring is full.
-    bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count, uint64_t run);
-
-    
+    bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
+                 uint64_t run);
 
     /// The oldest copy, once it has arrived.
-    std::optional<Outcome> poll(Context& context, const std::string& name, ElementType type, std::span<std::byte> bytes);
+    std::optional<Outcome> poll(Context& context, const std::string& name, ElementType type,
+                                std::span<std::byte> bytes);
 
 private:
     struct Copy {

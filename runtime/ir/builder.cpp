@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
+#include "runtime/ir/counted.hpp"
 #include "runtime/ir/views.hpp"
 #include "runtime/model/error.hpp"
-#include "runtime/ir/counted.hpp"
 
 namespace tp::ir {
 namespace {
@@ -97,7 +98,10 @@ Value Builder::with_count(const Value& value, std::optional<Counted> counted) {
 
 Value Builder::widen(ElementType type, const Widening& widening) {
     const Value levels = program_.value(widening.levels);
-    const Expr level = cast(load(levels, coordinates(levels.shape)), widening.zero.type());
+    Expr level = load(levels, coordinates(levels.shape));
+    // Converting a signed integer takes one instruction, and an unsigned one may take several.
+    if (is_integer(levels.type)) level = cast(level, ElementType::Int32);
+    level = cast(level, widening.zero.type());
     return add(type, levels.shape, Map{cast((level - widening.zero) * widening.scale, type), widening});
 }
 

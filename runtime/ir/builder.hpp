@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include <map>
 #include "runtime/ir/evaluator.hpp"
 #include "runtime/ir/program.hpp"
-#include <map>
 
 namespace tp::ir {
 

@@ -1,6 +1,7 @@
 #include "runtime/ir/counted.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/ir/expand.hpp"
 

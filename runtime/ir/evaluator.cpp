@@ -5,9 +5,9 @@
 
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/interpreter.hpp"
+#include "runtime/ir/suppress.hpp"
 #include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
-#include "runtime/ir/suppress.hpp"
 
 namespace tp::ir {
 namespace {
@@ -131,7 +131,8 @@ Array Evaluator::compute(const Definition& definition) const {
         return *input->values;
     }
     if (const auto* custom = std::get_if<Custom>(&primitive)) {
-        fail(Fault::Unsupported, "it needs the values of the custom operator {} on the CPU, but only the GPU can run it",
+        fail(Fault::Unsupported,
+             "it needs the values of the custom operator {} on the CPU, but only the GPU can run it",
              quote(custom->op->name.domain + ":" + custom->op->name.type));
     }
     if (const auto* constant = std::get_if<Constant>(&primitive)) return constant->values;

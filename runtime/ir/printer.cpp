@@ -41,7 +41,8 @@ struct PrimitiveText {
     std::string operator()(const Constant&) const { return "constant"; }
     std::string operator()(const Map& map) const { return (map.widening ? "widen " : "map ") + to_text(map.body); }
     std::string operator()(const Suppress& suppress) const {
-        return fmt::format("suppress %{} by scores %{} past overlap %{}, at most {}", suppress.boxes, suppress.scores, suppress.overlap, suppress.most);
+        return fmt::format("suppress %{} by scores %{} past overlap %{}, at most {}", suppress.boxes, suppress.scores,
+                           suppress.overlap, suppress.most);
     }
     std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
     std::string operator()(const Reduce& reduce) const {

@@ -66,7 +66,7 @@ struct View {
 /// shape. Such a map is never stored: its readers widen in registers.
 struct Widening {
     ValueId levels = 0;
-    /// Of the map's coordinates; int32 if the map is, and else float32.
+    /// Of the map's coordinates. Both are int32 if the map is, and else float32.
     Expr zero;
     Expr scale;
     /// The levels are 8-bit integers that fit four bits.

@@ -21,6 +21,17 @@ Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t 
     element_count(shape);
     const Shape contiguous = contiguous_strides(shape);
     if (shape == value.shape && offset == 0 && strides == contiguous) return value;
+    if (const Widening* source = widening_of(builder.program().definitions[value.id]);
+        source && element_count(shape) > 0) {
+        // It is the levels that move, so that they stay narrow.
+        Widening moved = *source;
+        const Coords at = coordinates(shape);
+        Index position = offset;
+        for (size_t axis = 0; axis < at.size(); ++axis) position = position + at[axis] * strides[axis];
+        for (Expr* term : {&moved.zero, &moved.scale}) *term = substitute(*term, unflatten(position, value.shape));
+        moved.levels = strided(builder, Value(builder.program().value(moved.levels)), shape, offset, strides).id;
+        return builder.widen(value.type, moved);
+    }
     return builder.view(value.type, shape, {{value.id, shape, offset, strides, 0, contiguous}});
 }
 

@@ -15,6 +15,7 @@ glsl::Unit narrowest_unit(ElementType type) {
 
 glsl::Unit widest_unit(const Target& target, ir::ValueId id) {
     const ir::Value& value = target.program.value(id);
+    if (target.placements[id].nibbles) return {value.type, 8, true};
     // Under free extents the total changes its divisibility far more often than the innermost extent does.
     const int64_t run = target.free_extents && value.rank() > 0 ? value.shape.back() : value.count();
     const bool whole_quads = target.placements[id].storage != Storage::Exact || run % 4 == 0;
@@ -35,7 +36,7 @@ Expr to_physical(const Target& target, const Expr& expr) {
             const Index position = locate(coords, value.shape, placement.layout);
             const int64_t units = stored_bytes(value, placement) / unit.bytes();
             physical.args = {clamp(position / unit.count, 0, units - 1).expr(), (position % unit.count).expr()};
-            if (target.free_extents && !ir::literal_value(physical.args[1])) {
+            if (target.free_extents && !unit.nibbles && !ir::literal_value(physical.args[1])) {
                 // Simplifying saves nothing here, and would spell the load anew for each extent that four divides.
                 const Expr whole = clamp(position, 0, units * unit.count - 1).expr();
                 physical.args = {Expr({Op::FloorDiv,

@@ -113,7 +113,7 @@ Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable
 }
 
 void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling) {
-    Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true};
+    Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
     if (!conv.is_depthwise()) accessor.parameters.push_back({"in_quad", ceil_div(conv.inputs, 4)});
     accessor.parameters.push_back({"out_quad", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_quads()});
     const Coords v = accessor.variables();
@@ -123,10 +123,10 @@ void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, co
         return ir::substitute(weights, conv.at(group * conv.inputs + in, out - group * conv.outputs, v[0], v[1]));
     };
     if (conv.is_depthwise()) {
-        writer.add_load(accessor, "vec4",
+        writer.add_load(accessor, "QUAD",
                         masked_quad(v[2], round_up(conv.groups, 4), [&](const Index& out) { return weight(0, out); }));
     } else {
-        writer.add_load(accessor, "mat4", masked_block(v[2], conv.inputs, v[3], weight));
+        writer.add_load(accessor, "BLOCK", masked_block(v[2], conv.inputs, v[3], weight));
     }
 }
 
@@ -173,10 +173,13 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
                          {{"image", conv.images, tiling.image()},
                           {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3), true},
                           {"x", conv.x.input, reach(conv, conv.x, tiling.xs(), 4)},
-                          {"quad", ceil_div(channels, 4)}}};
+                          {"quad", ceil_div(channels, 4)}},
+                         "",
+                         false,
+                         true};
     const Coords v = input.variables();
     // A depthwise kernel's padding lanes reach only the result's padding, and need no mask.
-    writer.add_load(input, "vec4",
+    writer.add_load(input, "QUAD",
                     masked_quad(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
                         return ir::substitute(task.operands[0], conv.at(v[0], channel, v[1], v[2]));
                     }));

@@ -154,7 +154,7 @@ const char* Unit::type() const {
     return bytes() == 16 ? "uvec4" : bytes() == 8 ? "uvec2" : "uint";
 }
 
-std::string Unit::extract(const std::string& unit, const std::string& lane) const {
+std::string Unit::extract(const std::string& unit, const std::string& lane, bool quickly) const {
     const int size = element_size(element);
     if (size == 8) return fmt::format("{}({})", element == Float64 ? "packDouble2x32" : glsl::type(element), unit);
     if (size == 4) {
@@ -162,8 +162,10 @@ std::string Unit::extract(const std::string& unit, const std::string& lane) cons
         return element == Int32 ? "int(" + word + ")" : word;
     }
     const std::string word = bytes() == 4 ? unit : fmt::format("{}[{} >> 1]", unit, lane);
+    if (element == Float16 && quickly) return fmt::format("unpackHalf2x16({})[{} & 1]", word, lane);
+    const int bits = nibbles ? 4 : 8 * size;
     const std::string field = fmt::format("bitfieldExtract({}({}), ({} * {}) & 31, {})",
-                                          is_signed_integer(element) ? "int" : "uint", word, lane, 8 * size, 8 * size);
+                                          is_signed_integer(element) ? "int" : "uint", word, lane, bits, bits);
     return element == Bool ? "(" + field + " != 0u)" : element == Float16 ? "tp_from_half(" + field + ")" : field;
 }
 

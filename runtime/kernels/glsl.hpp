@@ -29,12 +29,15 @@ struct Unit {
     ElementType element = ElementType::Float32;
     int count = 4;
 
-    int bytes() const { return element_size(element) * count; }
+    /// Each takes four bits.
+    bool nibbles = false;
+
+    int bytes() const { return nibbles ? count / 2 : element_size(element) * count; }
     bool is_float() const { return element == ElementType::Float32; }
     const char* type() const;
 
-    /// Element number `lane` (an int expression) of a unit.
-    std::string extract(const std::string& unit, const std::string& lane) const;
+    /// Element number `lane` (an int expression) of a unit. If `quickly`, a driver may take a subnormal float16 as 0.
+    std::string extract(const std::string& unit, const std::string& lane, bool quickly) const;
     std::string assemble(const std::vector<std::string>& elements) const;
 };
 

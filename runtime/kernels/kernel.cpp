@@ -33,7 +33,8 @@ Kernel write_kernel(const Target& target, const Task& task) {
 }
 
 bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product) {
-    if (product.value.type != ElementType::Float32 && product.value.type != ElementType::Float16) return false;
+    const ElementType type = product.value.type;
+    if (type != ElementType::Float32 && type != ElementType::Float16 && type != ElementType::Int32) return false;
     const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
     return matmul ? program.value(matmul->a).shape.back() <= 4 * kMaxLoopTurns : conv_has_kernel(program, product);
 }

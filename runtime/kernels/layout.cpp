@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/ir/views.hpp"
+#include "runtime/model/quantisation.hpp"
 
 namespace tp::kernels {
 
@@ -26,6 +27,7 @@ Shape stored_shape(const Shape& shape, const Layout& layout) {
 int64_t stored_bytes(const ir::Value& value, const Placement& placement) {
     const int64_t count = element_count(stored_shape(value.shape, placement.layout));
     const int size = element_size(value.type);
+    if (placement.nibbles) return ceil_div(count, 8) * 4;
     return placement.storage == Storage::Exact ? round_up(count * size, 4) : round_up(count, 4) * size;
 }
 
@@ -43,14 +45,17 @@ ir::Coords element_at(const ir::Index& position, const Shape& shape, const Layou
     return coords;
 }
 
-Bytes pack(const Array& values, const Layout& layout) {
+Bytes pack(const Array& values, const Placement& placement) {
+    const Layout& layout = placement.layout;
     ir::Builder builder;
     ir::Value value = builder.constant(values);
     if (!layout.is_plain()) {
         value = ir::pad_to(builder, ir::transpose(builder, value, layout.order), stored_shape(values.shape, layout));
     }
     value = ir::reshape(builder, value, {value.count()});
-    return builder.host(ir::pad_to(builder, value, {round_up(value.count(), 4)})).bytes;
+    const Bytes bytes =
+        builder.host(ir::pad_to(builder, value, {round_up(value.count(), placement.nibbles ? 8 : 4)})).bytes;
+    return placement.nibbles ? to_nibbles(bytes.span()) : bytes;
 }
 
 std::string to_string(const Layout& layout) {

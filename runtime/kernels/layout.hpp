@@ -47,6 +47,8 @@ struct Placement {
     Storage storage = Storage::Padded;
     Layout layout;
     TextureAccess texture;
+    /// A constant of bytes whose values fit four bits, stored two to a byte.
+    bool nibbles = false;
 };
 
 /// The extents in memory order, with padding.
@@ -60,7 +62,7 @@ ir::Index locate(const ir::Coords& coords, const Shape& shape, const Layout& lay
 ir::Coords element_at(const ir::Index& position, const Shape& shape, const Layout& layout);
 
 /// The bytes of a constant as a Padded buffer holds them.
-Bytes pack(const Array& values, const Layout& layout);
+Bytes pack(const Array& values, const Placement& placement);
 
 std::string to_string(const Layout& layout);
 

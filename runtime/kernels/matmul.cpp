@@ -78,18 +78,19 @@ std::optional<Kernel> write_matmul(const Target& target, const Task& task, const
     writer.define("IN_QUADS", in_quads);
     writer.define("QUADS_PER_TURN", per_turn);
     const Parameter matrix{"matrix", product.matrices, tiling.image()};
-    const Accessor left{"load_left", {matrix, {"row", product.rows, tiling.xs()}, {"quad", in_quads}}};
+    const Accessor left{"load_left", {matrix, {"row", product.rows, tiling.xs()}, {"quad", in_quads}}, "", false, true};
     const Coords l = left.variables();
-    writer.add_load(left, "vec4", masked_quad(l[2], product.depth, [&](const Index& k) {
+    writer.add_load(left, "QUAD", masked_quad(l[2], product.depth, [&](const Index& k) {
                         return ir::substitute(task.operands[0], product.at(l[0], l[1], k));
                     }));
     const Accessor right{
         "load_right",
         {matrix, {"in_quad", in_quads}, {"out_quad", ceil_div(product.columns, 4), tiling.tile_quads()}},
         "",
-        product.is_conv};
+        product.is_conv,
+        true};
     const Coords r = right.variables();
-    writer.add_load(right, "mat4", masked_block(r[1], product.depth, r[2], [&](const Index& k, const Index& column) {
+    writer.add_load(right, "BLOCK", masked_block(r[1], product.depth, r[2], [&](const Index& k, const Index& column) {
                         return ir::substitute(task.operands[1], product.right_at(r[0], k, column));
                     }));
     return tiling.finish(writer, task, product.is_conv ? "pointwise" : "matmul", "matmul.comp",

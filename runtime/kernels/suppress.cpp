@@ -15,9 +15,10 @@ int64_t rounds_for(int64_t boxes, int64_t most) {
     const int64_t steps = most * boxes - (most - 1) * (most - 2) / 2;
     const int64_t rounds = ceil_div(steps / kSteps + most + 1, kTurns);
     if (rounds <= kMaxRounds) return rounds;
-    fail(Fault::Unsupported,
-         "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower max_output_boxes_per_class",
-         most, boxes, kMaxRounds * kTurns * kSteps);
+    fail(
+        Fault::Unsupported,
+        "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower max_output_boxes_per_class",
+        most, boxes, kMaxRounds * kTurns * kSteps);
 }
 
 }  // namespace

@@ -62,6 +62,9 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     const int64_t out_quads = ceil_div(problem_.channels, 4);
     writer.define("TILE_WIDTH", width_);
     writer.define("TILE_QUADS", quads_);
+    const ElementType type = target_.program.value(*task.anchor).type;
+    writer.define_text("QUAD", type == ElementType::Int32 ? "ivec4" : "vec4");
+    writer.define_text("BLOCK", type == ElementType::Int32 ? "ivec4[4]" : "mat4");
     writer.define("OUT_QUADS", out_quads);
     writer.define_extent("OUT_WIDTH", problem_.width);
     writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_step) == 0);
@@ -76,8 +79,7 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
                           {"y", problem_.height, y(), true},
                           {"x", problem_.width, xs()},
                           {"quad", out_quads, tile_quads()}},
-                         "vec4 lanes"};
-    const ElementType type = target_.program.value(*task.anchor).type;
+                         "QUAD lanes"};
     std::vector<StoredElement> elements;
     for (int lane = 0; lane < 4; ++lane) {
         Coords at = store.variables();

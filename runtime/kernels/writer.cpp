@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <stdexcept>
 
 #include "runtime/model/error.hpp"
@@ -173,7 +174,8 @@ std::string Writer::declaration(size_t binding) const {
                                bound.unit.is_float() ? "" : "u", binding);
         default:
             if (has_workspace_ && bound.binding.access == Access::StorageWrite) {
-                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ int tensor{1}[]; }};\n", slot, binding);
+                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ int tensor{1}[]; }};\n",
+                                   slot, binding);
             }
             return fmt::format("layout(binding = {0}, std430) {1} restrict buffer Block{2} {{ {3} tensor{2}[]; }};\n",
                                slot, bound.binding.access == Access::StorageRead ? "readonly" : "writeonly", binding,
@@ -201,7 +203,7 @@ std::string Writer::load_text(Body& body, const Expr& node, const std::vector<st
                                              placement.texture.resampled ? "resample" : "texel", binding, args[0],
                                              args[1], placement.texture.distance));
     }
-    return unit.extract(loaded, args.back());
+    return unit.extract(loaded, args.back(), body.accessor.hot);
 }
 
 std::string Writer::index_text(const Body& body, const Expr& node, const std::vector<std::string>& args) {
@@ -284,7 +286,12 @@ void Writer::close(const Body& body, const std::string& type) {
 
 void Writer::add_load(const Accessor& accessor, const std::string& type, const std::vector<Expr>& values) {
     Body body{accessor};
-    const std::vector<std::string> texts = emit(body, values);
+    std::vector<std::string> texts = emit(body, values);
+    if (type == "BLOCK") {
+        for (size_t i = 0; i < 4; ++i)
+            texts[i] = fmt::format("QUAD({})", fmt::join(std::span(texts).subspan(4 * i, 4), ", "));
+        texts.resize(4);
+    }
     body.text += fmt::format("    return {}({});\n", type, fmt::join(texts, ", "));
     close(body, type);
 }
@@ -297,7 +304,12 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     std::vector<Index> positions;
     bool is_quad = true;
     for (const StoredElement& element : elements) {
-        exprs.push_back(element.value);
+        // Storing rounds to float16 by itself.
+        const Expr& given = element.value;
+        const bool rounds = given->op == Op::Cast && given.type() == ElementType::Float16 &&
+                            given->args[0].type() == ElementType::Float32;
+        if (rounds) libraries_ |= glsl::libraries_for(given);
+        exprs.push_back(rounds ? given->args[0] : given);
         positions.push_back(element.position);
         const auto lane = static_cast<int64_t>(positions.size()) - 1;
         is_quad = is_quad && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);

@@ -27,6 +27,8 @@ struct Accessor {
     std::string lanes;
     /// Its numbers never follow from free extents, and so stay literals.
     bool fixed = false;
+    /// It feeds a product's inner loop.
+    bool hot = false;
 
     ir::Coords variables() const;
     /// Element `lane` of `lanes`.
@@ -60,7 +62,7 @@ public:
     /// WORKSPACE: the elements of `result`, which is plain int32, as an array that the kernel both reads and writes.
     void define_workspace(ir::ValueId result);
 
-    /// A function that returns `type` constructed from the values.
+    /// A function that returns `type` constructed from the values; a BLOCK from QUADs of them.
     void add_load(const Accessor& accessor, const std::string& type, const std::vector<ir::Expr>& values);
 
     /// A function that stores four elements of `result`. Types narrower than a word need them to form a quad.

@@ -21,9 +21,12 @@ enum class ElementType : int32_t {
     Float64 = 11,
     Uint32 = 12,
     Uint64 = 13,
+    /// Only for narrowed tensors, two to a byte with the first in the low bits; see quantisation.hpp.
+    Uint4 = 21,
+    Int4 = 22,
 };
 
-/// True for the types listed above, Undefined aside.
+/// True for the types listed above, but for Undefined and those of four bits.
 bool is_supported(ElementType type);
 bool is_float(ElementType type);
 bool is_signed_integer(ElementType type);

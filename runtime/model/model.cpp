@@ -6,6 +6,7 @@
 #include <array>
 
 #include "runtime/model/error.hpp"
+#include "runtime/model/quantisation.hpp"
 
 namespace tp {
 
@@ -16,7 +17,8 @@ const AttributeValue* Operator::attribute(std::string_view attribute_name) const
 
 Array Model::initializer(TensorIndex index) const {
     const Tensor& tensor = tensors[index];
-    return {tensor.type, fixed_shape(tensor).value(), blob.slice(tensor.offset, tensor.size)};
+    const Array stored{tensor.type, fixed_shape(tensor).value(), blob.slice(tensor.offset, tensor.size)};
+    return is_nibble(tensor.type) ? from_nibbles(stored) : stored;
 }
 
 std::optional<Shape> fixed_shape(const Tensor& tensor) {

@@ -44,6 +44,9 @@ struct Quantisation {
     int64_t block_size = 0;
     float real_min = 0;
     float real_max = 0;
+    /// If set, the tensor is narrowed: operators read and write real values of this type, and only its storage has the
+    /// tensor's own. With Kind::None that is float16. Otherwise the rest merely describes what operators see.
+    ElementType real_type = ElementType::Undefined;
 
     bool operator==(const Quantisation&) const = default;
 };
@@ -60,6 +63,7 @@ struct Tensor {
     uint64_t offset = 0;
     uint64_t size = 0;
 
+    bool is_narrowed() const { return quantisation.real_type != ElementType::Undefined; }
     bool operator==(const Tensor&) const = default;
 };
 
@@ -175,6 +179,20 @@ struct KeptOperator {
     bool operator==(const KeptOperator&) const = default;
 };
 
+/// How a float32 model is made smaller at import.
+struct Shrinking {
+    /// The two for weights leave activations as they are.
+    enum class Precision : uint8_t { Unchanged, Float16, Int8Weights, Int4Weights, Int8 };
+
+    Precision precision = Precision::Unchanged;
+    /// A folder of sample inputs, from the source's folder; or empty.
+    std::string samples;
+    /// Operators that stay as they are, each by its name or its first output's.
+    std::vector<std::string> keep_float;
+
+    bool operator==(const Shrinking&) const = default;
+};
+
 struct ImportSettings {
     std::string source_path;
     uint64_t source_hash = 0;
@@ -182,6 +200,7 @@ struct ImportSettings {
     std::vector<ImageSetting> images;
     std::vector<StatePair> state_pairs;
     std::vector<KeptOperator> kept_operators;
+    Shrinking shrinking;
 
     bool operator==(const ImportSettings&) const = default;
 };
@@ -200,7 +219,7 @@ struct Model {
 
     const Graph& main() const { return graphs.front(); }
 
-    /// An initializer's values, sharing the blob.
+    /// An initializer's stored values, sharing the blob; those of four bits are copied, a byte each.
     Array initializer(TensorIndex index) const;
 };
 

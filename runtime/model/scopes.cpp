@@ -44,4 +44,19 @@ std::vector<bool> tensors_needed(const Model& model, const Graph& graph, size_t 
     return needed;
 }
 
+std::vector<bool> tensors_crossing(const Model& model) {
+    std::vector<bool> crossing(model.tensors.size());
+    const auto mark_ends = [&](const auto& owner) {
+        for (const TensorIndex index : owner.inputs) crossing[index] = true;
+        for (const TensorIndex index : owner.outputs) crossing[index] = true;
+    };
+    for (const Graph& graph : model.graphs) {
+        if (&graph != &model.main()) mark_ends(graph);
+        for (const Operator& op : graph.operators) {
+            if (!subgraphs(op).empty()) mark_ends(op);
+        }
+    }
+    return crossing;
+}
+
 }  // namespace tp

@@ -16,4 +16,7 @@ std::vector<bool> tensors_written(const Model& model, const Graph& graph, size_t
 /// What the operators from `first` on read, and the graph's outputs.
 std::vector<bool> tensors_needed(const Model& model, const Graph& graph, size_t first);
 
+/// The inputs and outputs of subgraphs, and of the operators that own them.
+std::vector<bool> tensors_crossing(const Model& model);
+
 }  // namespace tp

@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "runtime/model/error.hpp"
+#include "runtime/model/quantisation.hpp"
+#include "runtime/model/scopes.hpp"
 
 namespace tp {
 namespace {
@@ -43,56 +45,11 @@ void check_initializer(const Tensor& tensor, uint64_t blob_size) {
         reject("initializer {} has {} bytes at offset {}, outside the {} bytes of tensor data", quote(tensor.name),
                tensor.size, tensor.offset, blob_size);
     }
-    const uint64_t expected = count_elements(tensor, *shape) * element_size(tensor.type);
-    if (is_supported(tensor.type) && tensor.size != expected) {
+    const int64_t count = count_elements(tensor, *shape);
+    const uint64_t expected = is_nibble(tensor.type) ? ceil_div(count, 2) : count * element_size(tensor.type);
+    if ((is_supported(tensor.type) || is_nibble(tensor.type)) && tensor.size != expected) {
         reject("initializer {} has {} bytes, but {} {} takes {}", quote(tensor.name), tensor.size,
                to_string(tensor.type), to_string(*shape), expected);
-    }
-}
-
-/// How many scales the tensor's quantisation needs; nothing where a free dimension leaves that open.
-std::optional<int64_t> scale_count(const Tensor& tensor) {
-    using Kind = Quantisation::Kind;
-    const Quantisation& quantisation = tensor.quantisation;
-    if (quantisation.kind == Kind::None) return 0;
-    if (quantisation.kind == Kind::PerTensor) return 1;
-    const bool blocks = quantisation.kind == Kind::PerBlock;
-    if (blocks && (quantisation.block_size < 1 || quantisation.block_size > kMaxElements)) {
-        reject("tensor {} is quantised in blocks of {}", quote(tensor.name), quantisation.block_size);
-    }
-    const auto rank = static_cast<int32_t>(tensor.shape ? tensor.shape->size() : kMaxRank);
-    if (quantisation.axis < 0 || quantisation.axis >= rank) {
-        reject("tensor {} is quantised along axis {}, which it lacks", quote(tensor.name), quantisation.axis);
-    }
-    if (!tensor.shape) return std::nullopt;
-    const Dimension& along = (*tensor.shape)[quantisation.axis];
-    if (!blocks) return along.is_free() ? std::nullopt : std::optional(along.size);
-    std::optional<Shape> shape = fixed_shape(tensor);
-    if (!shape) return std::nullopt;
-    count_elements(tensor, *shape);
-    (*shape)[quantisation.axis] = ceil_div(along.size, quantisation.block_size);
-    return element_count(*shape);
-}
-
-void check_quantisation(const Tensor& tensor) {
-    const Quantisation& quantisation = tensor.quantisation;
-    if (quantisation.kind > Quantisation::Kind::PerBlock) {
-        reject("tensor {} has an unknown kind of quantisation", quote(tensor.name));
-    }
-    const auto scales = static_cast<int64_t>(quantisation.scales.size());
-    if (const int64_t expected = scale_count(tensor).value_or(std::max<int64_t>(scales, 1)); scales != expected) {
-        reject("tensor {} has {} scales, where its quantisation needs {}", quote(tensor.name), scales, expected);
-    }
-    if (!quantisation.zero_points.empty() && quantisation.zero_points.size() != quantisation.scales.size()) {
-        reject("tensor {} has {} zero points for {} scales", quote(tensor.name), quantisation.zero_points.size(),
-               scales);
-    }
-    if (!std::ranges::all_of(quantisation.scales, [](float scale) { return std::isfinite(scale); })) {
-        reject("tensor {} has a scale that is not finite", quote(tensor.name));
-    }
-    if (!(quantisation.real_min <= quantisation.real_max)) {
-        reject("tensor {} has the real range {} to {}", quote(tensor.name), quantisation.real_min,
-               quantisation.real_max);
     }
 }
 
@@ -104,7 +61,11 @@ void check_tensor(const Tensor& tensor, uint64_t blob_size) {
         reject("{} {} has no element type", to_string(tensor.kind), quote(tensor.name));
     }
     check_shape(tensor);
-    check_quantisation(tensor);
+    validate_quantisation(tensor);
+    const bool is_port = tensor.kind == TensorKind::Input || tensor.kind == TensorKind::Output;
+    if (is_port && tensor.is_narrowed() &&
+        (is_nibble(tensor.type) || tensor.quantisation.kind == Quantisation::Kind::None))
+        reject("the {} {} is narrowed to {}", to_string(tensor.kind), quote(tensor.name), to_string(tensor.type));
     if (tensor.kind == TensorKind::Initializer) {
         check_initializer(tensor, blob_size);
     } else if (tensor.offset != 0 || tensor.size != 0) {
@@ -241,6 +202,11 @@ void validate(const Model& model) {
     if (model.graphs.empty()) reject("it has no graph");
     for (const Tensor& tensor : model.tensors) check_tensor(tensor, model.blob.size());
     FlowChecker(model).check();
+    const std::vector<bool> crossing = tensors_crossing(model);
+    for (size_t i = 0; i < crossing.size(); ++i) {
+        if (crossing[i] && model.tensors[i].is_narrowed())
+            reject("the narrowed tensor {} passes into or out of a subgraph", quote(model.tensors[i].name));
+    }
     try {
         validate_settings(model);
     } catch (const Error& error) {

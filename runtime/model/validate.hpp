@@ -15,7 +15,7 @@ constexpr int kMaxGraphDepth = 24;
 ///  - any other tensor is written once, before it is read, in the reader's graph or one around it;
 ///  - no graph has an Empty row as an input or output, and an operator's attribute names are distinct;
 ///  - subgraphs form a tree below the main graph, at most kMaxGraphDepth deep;
-///  - quantisation has as many scales and zero points as its kind and the shape call for;
+///  - each tensor passes validate_quantisation(), and none of tensors_crossing() is narrowed;
 ///  - the settings pass validate_settings().
 /// It does not know operators: how many inputs one takes, and of what type, is for lowering to check.
 void validate(const Model& model);

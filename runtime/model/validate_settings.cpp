@@ -110,6 +110,8 @@ void validate_settings(const Model& model) {
         }
     }
     check_kept(model);
+    if (model.settings.shrinking.precision > Shrinking::Precision::Int8)
+        fail(Fault::InvalidArgument, "the precision is unknown");
 }
 
 }  // namespace tp

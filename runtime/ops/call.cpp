@@ -4,6 +4,7 @@
 
 #include "runtime/ir/interpreter.hpp"
 #include "runtime/ops/lowering.hpp"
+#include "runtime/ops/table.hpp"
 
 namespace tp::ops {
 namespace {
@@ -19,21 +20,26 @@ bool is_present(const Model& model, const std::vector<TensorIndex>& tensors, siz
 
 }  // namespace
 
-Call::Call(Lowering& lowering, const Operator& op)
-    : builder(lowering.builder()), opset(op.version), lowering_(lowering), op_(op) {}
+Call::Call(Lowering& lowering, const Operator& op, int64_t version, const std::vector<Value>* given)
+    : builder(lowering.builder()), opset(version), lowering_(lowering), op_(op), given_(given) {}
+
+Value Call::as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const {
+    Call inner(lowering_, op_, version, &inputs);
+    return find_row(type, version)->lower(inner);
+}
 
 bool Call::has_input(size_t i) const {
-    return is_present(lowering_.model(), op_.inputs, i);
+    return given_ ? i < given_->size() : is_present(lowering_.model(), op_.inputs, i);
 }
 
 const Value& Call::input(size_t i) const {
     if (!has_input(i)) fail(Fault::BadModel, "its input {} is omitted, but is required in opset {}", i, opset);
-    return lowering_.value(op_.inputs[i]);
+    return given_ ? (*given_)[i] : lowering_.value(op_.inputs[i]);
 }
 
 std::vector<Value> Call::inputs() const {
     std::vector<Value> values;
-    for (size_t i = 0; i < op_.inputs.size(); ++i) {
+    for (size_t i = 0; i < input_count(); ++i) {
         values.push_back(input(i));
         require_same_type(values.front(), values.back());
     }
@@ -72,7 +78,7 @@ Expr Call::scalar(size_t i) const {
 }
 
 bool Call::has_output(size_t i) const {
-    return is_present(lowering_.model(), op_.outputs, i);
+    return !given_ && is_present(lowering_.model(), op_.outputs, i);
 }
 
 void Call::set_output(size_t i, const Value& value) {

@@ -25,12 +25,15 @@ public:
     /// Enough for two entries for each axis.
     static constexpr int64_t kMaxList = 2 * kMaxRank;
 
-    Call(Lowering& lowering, const Operator& op);
+    Call(Lowering& lowering, const Operator& op) : Call(lowering, op, op.version, nullptr) {}
 
     ir::Builder& builder;
     const int64_t opset;
 
-    size_t input_count() const { return op_.inputs.size(); }
+    /// Lowers one of ONNX's own operators on `inputs`, with this one's attributes, and gives its first output.
+    Value as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const;
+
+    size_t input_count() const { return given_ ? given_->size() : op_.inputs.size(); }
     bool has_input(size_t i) const;
     const Value& input(size_t i) const;
     /// All of them, which must have one type.
@@ -45,7 +48,7 @@ public:
     /// The only element of an input: a literal if it is constant, else a load.
     Expr scalar(size_t i) const;
 
-    size_t output_count() const { return op_.outputs.size(); }
+    size_t output_count() const { return given_ ? 1 : op_.outputs.size(); }
     bool has_output(size_t i) const;
     /// Does nothing if the output is omitted.
     void set_output(size_t i, const Value& value);
@@ -81,10 +84,13 @@ public:
     bool is_input_since(size_t i, int moved) const;
 
 private:
+    Call(Lowering& lowering, const Operator& op, int64_t version, const std::vector<Value>* given);
     const Value& typed(size_t i, bool fits, const char* expected) const;
 
     Lowering& lowering_;
     const Operator& op_;
+    /// In place of the operator's inputs.
+    const std::vector<Value>* given_;
 };
 
 /// Counts a negative axis from the end, and refuses one out of range.

@@ -48,7 +48,7 @@ Value set_outputs(Call& c, const Values& values) {
 
 /// The one element of a value that steers.
 int64_t decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
- require_length(what, value.count(), 1);
+    require_length(what, value.count(), 1);
     if (value.type != type) fail(Fault::Type, "{} is {}, but must be {}", what, to_string(value.type), to_string(type));
     if (!c.lowering().on_cpu() && c.lowering().origin(value) >= undecided_from)
         throw ir::Undecided(fmt::format("{} follows from data on the GPU", what));
@@ -100,7 +100,8 @@ size_t scan_output_count(const Call& c, size_t states) {
 }
 
 void require_short(const Call& c, int64_t turns) {
-    const bool too_long = turns > kMaxUnrolledTurns || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
+    const bool too_long =
+        turns > kMaxUnrolledTurns || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
     if (too_long && !c.lowering().on_cpu()) throw ir::Undecided("it is too long to unroll");
     unrolled(turns);
 }
@@ -119,7 +120,8 @@ Value loop(Call& c) {
     const auto step = [&] {
         return run_step(c, joined({scalar(Int64, std::ssize(steps))}, carried), carried.size() + scans);
     };
-    while (std::ssize(steps) < trips && (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
+    while (std::ssize(steps) < trips &&
+           (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
         require_short(c, std::ssize(steps) + 1);
         const Values results = step();
         steps.push_back(part(results, carried.size()));

@@ -1,9 +1,9 @@
 #include "runtime/ops/lower.hpp"
 
 #include "runtime/model/error.hpp"
+#include "runtime/model/scopes.hpp"
 #include "runtime/ops/lowering.hpp"
 #include "runtime/ops/support.hpp"
-#include "runtime/model/scopes.hpp"
 
 namespace tp::ops {
 namespace {
@@ -49,7 +49,8 @@ Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& sta
     return lowered;
 }
 
-Lowered lower_graph(const Model& model, ir::Builder& builder, const std::vector<ir::Value>& inputs, Decisions decisions) {
+Lowered lower_graph(const Model& model, ir::Builder& builder, const std::vector<ir::Value>& inputs,
+                    Decisions decisions) {
     std::vector<std::pair<TensorIndex, ir::Value>> given;
     given.reserve(inputs.size());
     for (const ir::Value& input : inputs) given.emplace_back(model.main().inputs.at(given.size()), input);

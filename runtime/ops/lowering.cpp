@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "runtime/ops/custom.hpp"
-#include "runtime/ops/table.hpp"
 #include "runtime/model/scopes.hpp"
 #include "runtime/ops/axes.hpp"
+#include "runtime/ops/custom.hpp"
 #include "runtime/ops/levels.hpp"
+#include "runtime/ops/table.hpp"
 
 namespace tp::ops {
 namespace {
@@ -47,7 +47,8 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
 
 void Lowering::lower(const Operator& op) {
     try {
-        std::ranges::any_of(op.inputs, [&](TensorIndex input) { return is_counted(input); }) ? apply_to_counted(op) : apply(op);
+        std::ranges::any_of(op.inputs, [&](TensorIndex input) { return is_counted(input); }) ? apply_to_counted(op)
+                                                                                             : apply(op);
     } catch (const Error& error) {
         fail(error.fault(), "{}: {}", describe(model_, op), error.what());
     } catch (const ir::Undecided& undecided) {
@@ -92,7 +93,8 @@ void Lowering::apply_to_counted(const Operator& op) {
         apply(op);
         bool fits = true;
         for (size_t i = 0; i < shapes.size(); ++i) {
-            fits = fits && (model_.tensors[op.outputs[i]].kind == TensorKind::Empty || follows(op.outputs[i], shapes[i]));
+            fits =
+                fits && (model_.tensors[op.outputs[i]].kind == TensorKind::Empty || follows(op.outputs[i], shapes[i]));
         }
         if (fits) return;
     } catch (const Error&) {
@@ -122,8 +124,8 @@ const Value& Lowering::value(TensorIndex index) {
 void Lowering::define(TensorIndex index, const Value& value) {
     const Tensor& tensor = model_.tensors[index];
     if (value.rank() > kMaxRank) {
-        fail(Fault::Unsupported, "the tensor {} would have {} axes, past the limit of {}", quote(tensor.name), value.rank(),
-             kMaxRank);
+        fail(Fault::Unsupported, "the tensor {} would have {} axes, past the limit of {}", quote(tensor.name),
+             value.rank(), kMaxRank);
     }
     values_[index] = tensor.is_narrowed() ? to_stored(builder_, value, tensor) : value;
     reals_[index].reset();
@@ -169,7 +171,7 @@ Array Lowering::host(const Value& value) {
         const ir::Definition& definition = program.definitions[pending.back()];
         pending.pop_back();
         if (affordable_[definition.value.id]) continue;
-        
+
         if (const int64_t steps = work(program, definition); steps > kMaxHostWork) {
             fail(Fault::Unsupported,
                  "it needs values on the CPU that take {} steps to work out, past the limit of {}; store them in the "

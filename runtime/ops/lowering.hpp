@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "runtime/ir/builder.hpp"
-#include "runtime/model/model.hpp"
 #include "runtime/ir/counted.hpp"
+#include "runtime/model/model.hpp"
 #include "runtime/ops/lower.hpp"
 
 namespace tp::ops {
@@ -23,7 +23,11 @@ enum class Origin : uint8_t {
 class Lowering {
 public:
     Lowering(const Model& model, ir::Builder& builder, Decisions decisions, bool resumes)
-        : model_(model), builder_(builder), decisions_(decisions), resumes_(resumes), values_(model.tensors.size()),
+        : model_(model),
+          builder_(builder),
+          decisions_(decisions),
+          resumes_(resumes),
+          values_(model.tensors.size()),
           reals_(model.tensors.size()) {}
 
     /// These throw ir::Undecided for an operator that must wait for the GPU. The second gives the graph's outputs.
@@ -63,7 +67,7 @@ private:
     ir::Builder& builder_;
     Decisions decisions_;
     bool resumes_;
-    
+
     std::vector<std::optional<ir::Value>> values_;
     /// Of narrowed tensors.
     std::vector<std::optional<ir::Value>> reals_;

@@ -18,16 +18,17 @@ class Packed {
 public:
     Packed(const Call& c, int64_t bins, const std::function<Expr(const Index& bin)>& items)
         : lowering_(c.lowering()),
-          totals_(running_totals(
-              c.builder, Op::Add, c.builder.map({bins}, [&](const Coords& at) { return cast(items(at[0]), Int32); }), 0)),
+          totals_(running_totals(c.builder, Op::Add,
+                                 c.builder.map({bins}, [&](const Coords& at) { return cast(items(at[0]), Int32); }),
+                                 0)),
           count_(c.builder.map({}, [&](const Coords&) { return load(totals_, {Index(bins - 1)}); })) {}
 
     /// For each of the first `places`, the bin that its item is from.
     Value bins(int64_t places) const {
         return lowering_.builder().map({places}, [&](const Coords& at) {
-            return last_that_holds(std::max<int64_t>(totals_.count() - 1, 0), [&](const Index& bin) {
-                return less_equal(load(totals_, {bin - 1}), at[0].expr());
-            }).expr();
+            return last_that_holds(std::max<int64_t>(totals_.count() - 1, 0),
+                                   [&](const Index& bin) { return less_equal(load(totals_, {bin - 1}), at[0].expr()); })
+                .expr();
         });
     }
 
@@ -82,7 +83,7 @@ Value compress(Call& c) {
     const Value& condition = c.booleans(1);
     require_rank(condition, 1, 1);
     const int64_t length = std::min(x.shape[axis], condition.count());
-    
+
     const Packed kept(c, length, [&](const Index& i) { return load(condition, {i}); });
     return kept.trimmed(slices_at(c.builder, x, axis, kept.bins(length)), axis);
 }
@@ -92,9 +93,13 @@ Value ranks(ir::Builder& builder, const Value& rows) {
     const int64_t length = rows.shape[1];
     const Value order = sorted_positions(builder, rows, length, false);
     return builder.map(rows.shape, [&](const Coords& at) {
-        return last_that_holds(length - 1, [&](const Index& n) {
-            return ascends(load(rows, {at[0], ir::to_index(load(order, {at[0], n - 1}), 0, length - 1)}), load(rows, at));
-        }).expr();
+        return last_that_holds(length - 1,
+                               [&](const Index& n) {
+                                   return ascends(
+                                       load(rows, {at[0], ir::to_index(load(order, {at[0], n - 1}), 0, length - 1)}),
+                                       load(rows, at));
+                               })
+            .expr();
     });
 }
 
@@ -102,7 +107,8 @@ Value ranks(ir::Builder& builder, const Value& rows) {
 Value slice_ranks(ir::Builder& builder, const Value& x, int axis) {
     const int64_t length = x.shape[axis];
     if (x.count() == 0) return builder.view(Int32, {length}, {});
-    Value columns = ranks(builder, reshape(builder, moved_axis(builder, x, axis, x.rank() - 1), {x.count() / length, length}));
+    Value columns =
+        ranks(builder, reshape(builder, moved_axis(builder, x, axis, x.rank() - 1), {x.count() / length, length}));
     while (columns.shape[0] > 1) {
         const Value pairs = builder.map({ceil_div(columns.shape[0], 2), length}, [&](const Coords& at) {
             const auto digit = [&](const Index& column) {
@@ -123,7 +129,8 @@ Value unique(Call& c) {
     const int64_t length = x.shape[axis];
     const bool sorted = c.flag("sorted", true);
     const Value rank = slice_ranks(c.builder, x, axis);
-    const Value order = reshape(c.builder, sorted_positions(c.builder, reshape(c.builder, rank, {1, length}), length, false), {length});
+    const Value order =
+        reshape(c.builder, sorted_positions(c.builder, reshape(c.builder, rank, {1, length}), length, false), {length});
     const auto at = [&](const Value& positions, const Index& i) { return entry(positions, i, length); };
     const auto slice_in = [&](const Index& slot) { return sorted ? at(order, slot) : slot; };
     const auto leading_slot = [&](const Index& slice) { return sorted ? at(rank, slice) : at(order, at(rank, slice)); };
@@ -131,7 +138,8 @@ Value unique(Call& c) {
         return c.builder.map({length}, [&](const Coords& place) { return cast(element(place[0]), Int64); });
     };
 
-    const Packed leaders(c, length, [&](const Index& slot) { return equal(leading_slot(slice_in(slot)).expr(), slot.expr()); });
+    const Packed leaders(c, length,
+                         [&](const Index& slot) { return equal(leading_slot(slice_in(slot)).expr(), slot.expr()); });
     const Value slots = leaders.bins(length);
     const Value firsts = list([&](const Index& i) { return slice_in(at(slots, i)).expr(); });
     const Value repeats = list([&](const Index& i) {
@@ -181,7 +189,8 @@ Value non_max_suppression(Call& c) {
     const Value selected = c.builder.map({lists * most, 3}, [&](const Coords& at) {
         const Index list = entry(sources, at[0], lists);
         const Expr box = load(picks, {list, ir::to_index(at[0].expr() - kept.start(list), 0, most - 1) + 1});
-        return cast(select(at_least(at[1], 2), box, choose(at_least(at[1], 1), list % classes, list / classes).expr()), Int64);
+        return cast(select(at_least(at[1], 2), box, choose(at_least(at[1], 1), list % classes, list / classes).expr()),
+                    Int64);
     });
     return kept.trimmed(selected, 0);
 }

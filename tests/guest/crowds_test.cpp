@@ -131,10 +131,10 @@ TEST_CASE_FIXTURE(Crowd, "readbacks arrive in order through a ring of four, with
     CHECK(instance.request_readback("sum"));
     monitor.lagging = false;
     for (uint64_t expected = 1; expected <= 4; ++expected) {
-        uint64_t run = 0;
-        while (!instance.poll_readback("y", values, &run)) continue;
-        CHECK(run == expected);
-        CHECK(values[5] == -6.0F * run);
+        tp_result result = TP_INIT(tp_result);
+        while (!instance.poll_readback("y", values, &result)) continue;
+        CHECK(result.run == expected);
+        CHECK(values[5] == -6.0F * expected);
     }
     while (!instance.poll_readback("sum", values)) continue;
     CHECK(values == Floats{5, 10, 15, 20, 25, 30});

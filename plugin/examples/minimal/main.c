@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
     check(tp_instance_set_shape(instance, "observation", shape, 2, &error));
     check(tp_instance_write(instance, "observation", TP_FLOAT32, observation, sizeof observation, &error));
     check(tp_instance_enqueue(instance, &error));
-    check(tp_instance_read(instance, "action", TP_FLOAT32, action, sizeof action, &error));
+    check(tp_instance_read(instance, "action", TP_FLOAT32, action, sizeof action, NULL, &error));
     printf("action: %.4f %.4f\n", action[0], action[1]);
 
     tp_context_destroy(context);
