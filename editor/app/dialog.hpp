@@ -19,6 +19,15 @@ inline bool begin_dialog(const char* title, float width, float height = 0) {
     return ImGui::BeginPopupModal(title, nullptr, ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove);
 }
 
+/// Before a field, which then takes the rest of the line.
+inline void field_label(const char* name, const char* tip = nullptr) {
+    ImGui::AlignTextToFramePadding();
+    ui::text(name, ui::kDim);
+    if (tip != nullptr && ImGui::IsItemHovered()) ui::tooltip(tip);
+    ImGui::SameLine(ui::em(5.8F));
+    ImGui::SetNextItemWidth(-1);
+}
+
 inline bool escape_pressed() {
     return ImGui::IsWindowFocused() && ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape), false);
 }

@@ -25,13 +25,20 @@ Origin read_origin(const fs::path& path) {
     return origin;
 }
 
+cli::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking,
+                   inspector::Progress& progress) {
+    return cli::shrink(model, shrinking, origin.folder(), [&](float share) {
+        progress.share = share;
+        return !progress.cancelled;
+    });
+}
+
 Document make_document(const tensorpass::Context& context, Origin origin, const importer::ImportOptions& options,
                        inspector::Progress& progress) {
     Document document{std::move(origin)};
     const Model& base = document.origin.model;
     document.model = options == importer::stored_options(base) ? base : importer::apply_options(base, options);
-    document.options = importer::stored_options(document.model);
-    progress.share = 0.4F;
+    progress.share = 0.1F;
     try {
         if (!progress.cancelled) document.model = importer::finish_import(document.model);
     } catch (const Error& error) {
@@ -39,9 +46,11 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
         document.refusal = error.what();
     }
     if (progress.cancelled) return document;
-    progress.share = 0.7F;
+    if (options.shrinking != base.settings.shrinking && document.refusal.empty())
+        document.model = shrink(document.origin, document.model, options.shrinking, progress).model;
+    document.options = importer::stored_options(document.model);
+    progress.share = std::max(progress.share.load(), 0.7F);
     document.encoded = asset::encode(document.model);
-    progress.share = 0.85F;
 
     const tp_model_desc desc{sizeof(tp_model_desc), nullptr, document.encoded.data(), document.encoded.size()};
     try {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <tensorpass.hpp>
 
+#include "editor/cli/shrink.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/inspector/catalogue.hpp"
 #include "editor/inspector/task.hpp"
@@ -20,10 +21,15 @@ struct Origin {
     Model model;
     /// The settings that `asset` holds.
     importer::ImportOptions saved;
+
+    std::filesystem::path folder() const { return (onnx.empty() ? asset : onnx).parent_path(); }
 };
 
 /// Reads an .onnx or .tpass file.
 Origin read_origin(const std::filesystem::path& path);
+
+/// cli::shrink() as a task.
+cli::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking, inspector::Progress& progress);
 
 struct Document {
     Origin origin;

@@ -251,6 +251,15 @@ void Editor::draw_dialog() {
     } else if (import_dialog_) {
         const ImportDialog::Outcome outcome = import_dialog_->draw();
         if (outcome == ImportDialog::Outcome::Cancelled) chosen_.emplace_back([this] { import_dialog_.reset(); });
+        if (outcome == ImportDialog::Outcome::WantsSamples) {
+            browse({"Choose any sample in the folder",
+                    {".png", ".jpg", ".jpeg", ".npy", ".pb"},
+                    [this](const fs::path& path) {
+                        const fs::path folder = path.parent_path();
+                        import_dialog_->precision.set_samples(
+                            to_utf8(path.stem()).starts_with("input_") ? folder.parent_path() : folder);
+                    }});
+        }
         if (outcome != ImportDialog::Outcome::Confirmed) return;
         try {
             const bool same_file = open_ && open_->document.origin.asset == import_dialog_->origin.asset;

@@ -13,8 +13,6 @@
 namespace tp::editor {
 namespace {
 
-constexpr float kLabelWidth = 5.8F;
-
 /// As parse_pinned_shape() reads it.
 std::string shape_text(const std::vector<Dimension>& shape) {
     const bool plain = std::ranges::none_of(shape, &Dimension::is_free);
@@ -32,18 +30,10 @@ std::vector<Dimension> parse_shape(const std::string& text) {
     return importer::parse_pinned_shape("shape=" + text).shape;
 }
 
-void label(const char* name, const char* tip = nullptr) {
-    ImGui::AlignTextToFramePadding();
-    ui::text(name, ui::kDim);
-    if (tip != nullptr && ImGui::IsItemHovered()) ui::tooltip(tip);
-    ImGui::SameLine(ui::em(kLabelWidth));
-    ImGui::SetNextItemWidth(-1);
-}
-
 template <typename Enum>
 void choose(const char* name, Enum& value, const std::vector<std::string>& choices) {
     int index = static_cast<int>(value);
-    label(name);
+    field_label(name);
     if (ui::combo(name, index, choices, ImGui::GetContentRegionAvail().x)) value = static_cast<Enum>(index);
 }
 
@@ -52,6 +42,7 @@ void choose(const char* name, Enum& value, const std::vector<std::string>& choic
 ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
                            std::unique_ptr<ConventionPreview> preview, ImFont* const& bold)
     : origin(std::move(given)),
+      precision(origin, options.shrinking, bold),
       kept_(options.kept_operators),
       unsupported_(ops::find_unsupported(origin.model).size()),
       preview_(std::move(preview)),
@@ -80,7 +71,7 @@ ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
 }
 
 importer::ImportOptions ImportDialog::options() const {
-    importer::ImportOptions options{.kept_operators = kept_};
+    importer::ImportOptions options{.kept_operators = kept_, .shrinking = precision.shrinking()};
     for (const Port& port : ports_) {
         const std::string& name = port.tensor->name;
         if (!port.shape.empty()) options.shapes.push_back({name, parse_shape(port.shape)});
@@ -91,6 +82,12 @@ importer::ImportOptions ImportDialog::options() const {
 }
 
 void ImportDialog::draw_list() {
+    ui::heading("Model", bold_);
+    if (ui::selectable(kPrecision, selected_ == kPrecision)) selected_ = kPrecision;
+    ui::text("Precision");
+    ui::mark("page Precision");
+    ui::text(importer::kPrecisionNames.at(static_cast<size_t>(precision.shrinking().precision)), ui::kDim);
+    ImGui::Spacing();
     for (int index = 0; index < std::ssize(ports_); ++index) {
         const Port& port = ports_[index];
         if (index == 0 || port.is_input != ports_[index - 1].is_input)
@@ -109,20 +106,20 @@ void ImportDialog::draw_convention(ImageConvention& convention) {
     choose("Layout", convention.layout, {"Automatic", "NCHW", "NHWC"});
     choose("Fit", convention.fit, {"Exact", "Stretch", "Crop", "Letterbox", "Pad"});
     if (convention.fit == Fit::Pad) {
-        label("Multiple", "Free extents are rounded up to this");
+        field_label("Multiple", "Free extents are rounded up to this");
         ImGui::InputInt("##multiple", &convention.multiple);
     } else {
         convention.multiple = 1;
     }
     choose("Colours", convention.colour_space, {"As stored", "sRGB", "Linear"});
     constexpr const char* kFormula = "tensor = (colour × scale - mean) / deviation, with colours from 0 to 1";
-    label("Scale", kFormula);
+    field_label("Scale", kFormula);
     ImGui::InputFloat("##scale", &convention.scale, 0, 0, "%g");
-    label("Mean", kFormula);
+    field_label("Mean", kFormula);
     ImGui::InputFloat4("##mean", convention.mean.data(), "%g");
-    label("Deviation", kFormula);
+    field_label("Deviation", kFormula);
     ImGui::InputFloat4("##deviation", convention.deviation.data(), "%g");
-    label("");
+    field_label("");
     for (const auto& [name, flag] : {std::pair("BGR", &convention.bgr),
                                      {"Luma", &convention.luma},
                                      {"Flip", &convention.flip},
@@ -164,7 +161,7 @@ void ImportDialog::draw_image(Port& port) {
         choices.push_back(fmt::format("{}: {}", preset.name, preset.description));
     }
     choices.emplace_back("Custom");
-    label("Image", "How a texture's colours become this tensor's numbers");
+    field_label("Image", "How a texture's colours become this tensor's numbers");
     if (ui::combo("preset", index, choices, ImGui::GetContentRegionAvail().x)) {
         if (index == 0) return port.image.reset();
         port.image = index <= std::ssize(presets) ? with_preset(presets[index - 1].convention)
@@ -182,12 +179,13 @@ void ImportDialog::draw_port(Port& port) {
     ui::heading(port.tensor->name, bold_);
     ImGui::Separator();
     if (port.is_input) {
-        label("Shape",
-              "Pins the shape. Each dimension is a number, a symbol or ?, as in 1x3x224x224 or batch,3,?,?. Leave it "
-              "empty to keep the model's.");
+        field_label(
+            "Shape",
+            "Pins the shape. Each dimension is a number, a symbol or ?, as in 1x3x224x224 or batch,3,?,?. Leave it "
+            "empty to keep the model's.");
         ui::input("shape", port.shape,
                   ui::legible(port.tensor->shape ? shape_text(*port.tensor->shape) : "any").c_str(), -1);
-        label("State from", "After each run, that output becomes this input");
+        field_label("State from", "After each run, that output becomes this input");
         if (ui::combo("state", port.state, state_choices_, ImGui::GetContentRegionAvail().x))
             port.batch_axis = importer::kInferBatchAxis;
         if (port.state > 0) {
@@ -215,16 +213,20 @@ ImportDialog::Outcome ImportDialog::draw() {
     ImGui::EndChild();
     ImGui::SameLine(0, ui::em(0.8F));
     ImGui::PushID(selected_);
-    if (ImGui::BeginChild("port", {0, -footer}) && !ports_.empty()) draw_port(ports_[selected_]);
+    Outcome outcome = Outcome::Open;
+    Port* port = selected_ == kPrecision || ports_.empty() ? nullptr : &ports_[selected_];
+    if (ImGui::BeginChild("port", {0, -footer})) {
+        if (port != nullptr) draw_port(*port);
+        if (port == nullptr && precision.draw([this] { return options(); })) outcome = Outcome::WantsSamples;
+    }
     ImGui::EndChild();
     ImGui::PopID();
-    if (ports_.empty() || !ports_[selected_].image || !ports_[selected_].is_input) preview_->stop();
+    if (port == nullptr || !port->image || !port->is_input) preview_->stop();
     if (!problem.empty()) {
         if (ImGui::BeginChild("problem", {0, -ImGui::GetFrameHeightWithSpacing()})) ui::paragraph(problem, ui::kBad);
         ImGui::EndChild();
         ui::mark("problem", problem);
     }
-    Outcome outcome = Outcome::Open;
     align_buttons({"Cancel", "Import"});
     if (ui::button("Cancel") || (escape_pressed() && !ImGui::GetIO().WantTextInput)) outcome = Outcome::Cancelled;
     ImGui::SameLine();

@@ -2,29 +2,34 @@
 
 #include "editor/app/convention_preview.hpp"
 #include "editor/app/document.hpp"
+#include "editor/app/precision_page.hpp"
 
 namespace tp::editor {
 
 /// Shows a model's inputs and outputs, and edits its import settings.
 class ImportDialog {
 public:
-    enum class Outcome { Open, Cancelled, Confirmed };
+    enum class Outcome { Open, Cancelled, Confirmed, WantsSamples };
 
     ImportDialog(Origin given, const importer::ImportOptions& options, std::unique_ptr<ConventionPreview> preview,
                  ImFont* const& bold);
 
     /// After Confirmed it stays as it is, to be drawn again if the import fails.
     Outcome draw();
-    bool busy() const { return preview_->busy(); }
+    bool busy() const { return preview_->busy() || (selected_ == kPrecision && precision.busy()); }
 
     /// Throws if a shape cannot be read.
     importer::ImportOptions options() const;
 
     const Origin origin;
+    PrecisionPage precision;
     /// Why the last attempt failed.
     std::string problem;
 
 private:
+    /// In place of a port's index.
+    static constexpr int kPrecision = -1;
+
     struct Port {
         const Tensor* tensor = nullptr;
         bool is_input = false;

@@ -17,6 +17,9 @@ struct Arguments {
     std::filesystem::path output;
     /// Only `import` sets more than the shapes.
     importer::ImportOptions options;
+    /// For `import`: the folder of samples, and an asset whose settings the flags add to.
+    std::filesystem::path samples;
+    std::filesystem::path settings;
     /// Each is "FILE" or "NAME=FILE".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;

@@ -8,6 +8,7 @@
 #include "editor/cli/model_file.hpp"
 #include "editor/importer/option_text.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/lower.hpp"
 #include "runtime/ops/support.hpp"
 
@@ -83,6 +84,7 @@ Json tensor_json(const Tensor& tensor) {
               {"shape", tensor.shape ? shape_json(*tensor.shape) : Json()}};
     if (tensor.layout != TensorLayout::Unspecified) json["layout"] = layout_name(tensor.layout);
     if (tensor.kind == TensorKind::Initializer) json.update({{"offset", tensor.offset}, {"size", tensor.size}});
+    if (tensor.is_narrowed()) json["real_type"] = to_string(tensor.quantisation.real_type);
     if (const Quantisation& q = tensor.quantisation; q.kind != Quantisation::Kind::None) {
         json["quantisation"] = {{"kind", kind_name(q)},  {"scales", q.scales},         {"zero_points", q.zero_points},
                                 {"axis", q.axis},        {"block_size", q.block_size}, {"real_min", q.real_min},
@@ -126,6 +128,9 @@ Json model_json(const Model& model, const Analysis& analysis) {
               {"images", json_list(model.settings.images, image)},
               {"state_pairs", json_list(model.settings.state_pairs, pair)},
               {"kept_operators", json_list(model.settings.kept_operators, kept)},
+              {"precision", importer::kPrecisionNames.at(static_cast<size_t>(model.settings.shrinking.precision))},
+              {"samples", model.settings.shrinking.samples},
+              {"keep_float", model.settings.shrinking.keep_float},
               {"inputs", json_list(model.main().inputs, row)},
               {"outputs", json_list(model.main().outputs, row)},
               {"tensors", json_list(model.tensors, tensor_json)},
@@ -164,9 +169,7 @@ void print_tensors(const Model& model) {
         const Tensor& tensor = model.tensors[row];
         std::string details;
         if (tensor.layout != TensorLayout::Unspecified) details += fmt::format(", {}", layout_name(tensor.layout));
-        if (tensor.quantisation.kind != Quantisation::Kind::None) {
-            details += fmt::format(", quantised {}", kind_name(tensor.quantisation));
-        }
+        if (const std::string text = describe_quantisation(tensor); !text.empty()) details += ", " + text;
         fmt::print("  %{:<4} {:<12} {:<8} {:<20} {}{}\n", row, to_string(tensor.kind),
                    tensor.type == ElementType::Undefined ? "-" : to_string(tensor.type),
                    tensor.shape ? to_string(*tensor.shape) : "-", quote(tensor.name), details);

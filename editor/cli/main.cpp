@@ -16,12 +16,15 @@ constexpr int kMaxRuns = 1000000;
 
 using Texts = std::vector<std::string>;
 
-void add_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
-    command
+CLI::Option* add_optional_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
+    return command
         .add_option_function<std::string>(
             name, [&path](const auto& text) { path = path_from_utf8(text); }, help)
-        ->required()
         ->type_name("PATH");
+}
+
+void add_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
+    add_optional_path(command, name, path, help)->required();
 }
 
 void add_model(CLI::App& command, Arguments& arguments) {
@@ -63,6 +66,21 @@ void add_settings(CLI::App& command, importer::ImportOptions& options) {
              importer::parse_kept_operator);
 }
 
+void add_shrinking(CLI::App& command, Arguments& arguments) {
+    static const Texts kNames(importer::kPrecisionNames.begin() + 1, importer::kPrecisionNames.end());
+    Shrinking& shrinking = arguments.options.shrinking;
+    const auto choose = [&shrinking](const std::string& name) {
+        shrinking.precision = static_cast<Shrinking::Precision>(std::ranges::find(kNames, name) - kNames.begin() + 1);
+    };
+    command
+        .add_option_function<std::string>("--precision", choose, "Shrink a float32 model, and report what that costs")
+        ->check(CLI::IsMember(kNames));
+    add_optional_path(command, "--samples", arguments.samples, "A folder of inputs to calibrate and measure on");
+    command.add_option("--keep-float", shrinking.keep_float, "An operator that is not shrunk; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+}
+
 void add_json(CLI::App& command, Arguments& arguments) {
     command.add_flag("--json", arguments.json, "Print JSON instead of text");
 }
@@ -98,6 +116,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_path(importing, "-o,--output", arguments.output, "The asset to write");
     add_shapes(importing, arguments);
     add_settings(importing, arguments.options);
+    add_shrinking(importing, arguments);
+    add_optional_path(importing, "--settings", arguments.settings, "Start from the import settings of this asset");
 
     CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
     add_model(info, arguments);

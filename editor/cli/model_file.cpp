@@ -116,6 +116,12 @@ std::vector<SettingLine> describe_settings(const ImportSettings& settings) {
     for (const KeptOperator& kept : settings.kept_operators) {
         lines.push_back({"kept", printable(kept.domain + ":" + kept.type)});
     }
+    if (const Shrinking& shrinking = settings.shrinking; shrinking.precision != Shrinking::Precision::Unchanged) {
+        std::string text = importer::kPrecisionNames.at(static_cast<size_t>(shrinking.precision));
+        if (!shrinking.samples.empty()) text += ", samples in " + quote(shrinking.samples);
+        for (const std::string& name : shrinking.keep_float) text += ", " + quote(name) + " in float";
+        lines.push_back({"precision", text});
+    }
     return lines;
 }
 

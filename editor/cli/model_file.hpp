@@ -43,7 +43,7 @@ struct SettingLine {
     std::string text;
 };
 
-/// A line for each image convention, state pair and kept operator.
+/// A line for each image convention, state pair and kept operator, and for the precision.
 std::vector<SettingLine> describe_settings(const ImportSettings& settings);
 
 }  // namespace tp::cli

@@ -3,6 +3,7 @@
 
 #include "editor/cli/commands.hpp"
 #include "editor/cli/images.hpp"
+#include "editor/cli/input_files.hpp"
 #include "editor/cli/session.hpp"
 #include "editor/importer/array_files.hpp"
 #include "editor/importer/pinned_shapes.hpp"
@@ -32,11 +33,6 @@ std::optional<size_t> find_separator(const Model& model, std::string_view argume
     if (existing) return existing;
     if (names_a_file(argument) || argument.find('=') == std::string_view::npos) return std::nullopt;
     return named.value_or(argument.find('='));
-}
-
-const StatePair* pair_feeding(const Model& model, const Tensor& input) {
-    const auto found = std::ranges::find(model.settings.state_pairs, input.name, &StatePair::input);
-    return found == model.settings.state_pairs.end() ? nullptr : &*found;
 }
 
 /// A file for each input, in the graph's order; a state may have none. Bare files go to the inputs that no argument
@@ -77,52 +73,6 @@ std::vector<std::optional<fs::path>> assign_files(const Model& model, const std:
         if (!named[index]) bare.pop_front();
     }
     return files;
-}
-
-bool is_array_file(const fs::path& path) {
-    const std::string extension = importer::lower_case_extension(path);
-    return extension == ".npy" || extension == ".pb";
-}
-
-Array read_array_for(const fs::path& path, const Tensor& input) {
-    Array array = importer::read_array(path);
-    if (array.type != input.type) {
-        fail(Fault::Type, "{} holds {}, but input {} is {}; convert the file to that type", quote_path(path),
-             to_string(array.type), quote(input.name), to_string(input.type));
-    }
-    if (!fits(input, importer::fixed_dimensions(array.shape))) {
-        fail(Fault::Shape,
-             "{} has the shape {}, but input {} is {}; give data that fits, or import the model with --shape",
-             quote_path(path), to_string(array.shape), quote(input.name), declared_type(input));
-    }
-    return array;
-}
-
-/// Zeros. A free dimension follows a given input's of the same symbol, and else the batch follows the first one's.
-Array initial_state(const Model& model, const Tensor& state, const std::vector<Array>& inputs) {
-    const auto extent_of = [&](const Dimension& dimension, bool is_batch) -> std::optional<int64_t> {
-        if (!dimension.is_free()) return dimension.size;
-        std::optional<int64_t> batch;
-        for (size_t i = 0; i < inputs.size(); ++i) {
-            const Shape& given = inputs[i].shape;
-            const Tensor& input = model.tensors[model.main().inputs[i]];
-            for (size_t axis = 0; input.shape && !dimension.symbol.empty() && axis < given.size(); ++axis) {
-                if ((*input.shape)[axis] == dimension) return given[axis];
-            }
-            if (!batch && !given.empty() && !pair_feeding(model, input)) batch = given[0];
-        }
-        return is_batch ? std::optional(batch.value_or(1)) : std::nullopt;
-    };
-    Shape shape;
-    for (const Dimension& dimension : state.shape.value_or(std::vector<Dimension>())) {
-        const auto extent = extent_of(dimension, std::ssize(shape) == pair_feeding(model, state)->batch_axis);
-        if (extent) shape.push_back(*extent);
-    }
-    if (!state.shape || shape.size() != state.shape->size()) {
-        fail(Fault::MissingInput, "the state {} is {}, and no other input settles that; add --input {}=FILE",
-             quote(state.name), declared_type(state), printable(state.name));
-    }
-    return {state.type, shape, Bytes(std::vector<std::byte>(element_count(shape) * element_size(state.type)))};
 }
 
 /// Makes a folder and those above it. When it goes, so do those that it made and that are still empty.
@@ -181,15 +131,7 @@ void run_command(const Arguments& arguments) {
     const std::vector<std::optional<fs::path>> paths = assign_files(model, arguments.inputs);
     const Device device(arguments.minimal_device);
     Pictures pictures(device, model);
-    const auto input = [&](size_t i) -> const Tensor& { return model.tensors[model.main().inputs[i]]; };
-    std::vector<Array> inputs(paths.size());
-    for (size_t i = 0; i < paths.size(); ++i) {
-        if (!paths[i]) continue;
-        inputs[i] = is_array_file(*paths[i]) ? read_array_for(*paths[i], input(i)) : pictures.read(*paths[i], input(i));
-    }
-    for (size_t i = 0; i < paths.size(); ++i) {
-        if (!paths[i]) inputs[i] = initial_state(model, input(i), inputs);
-    }
+    const std::vector<Array> inputs = read_inputs(model, paths, pictures);
     write_outputs(model, Session(device.context, file, arguments.plan).run(inputs), pictures, arguments.output);
 }
 

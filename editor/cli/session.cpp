@@ -32,7 +32,13 @@ Session::Session(const tensorpass::Context& context, const ModelFile& file, cons
     : inputs_(names_of(file.model, file.model.main().inputs)),
       outputs_(names_of(file.model, file.model.main().outputs)),
       instance_(tensorpass::Model(context, file.asset.data(), file.asset.size())) {
-    const tp_inspect_options inspect{sizeof(tp_inspect_options), options.disabled, options.kernel_set};
+    std::vector<const char*> pinned;
+    for (const std::string& name : options.pinned) {
+        pinned.push_back(name.c_str());
+        outputs_.push_back(name);
+    }
+    const tp_inspect_options inspect{sizeof(tp_inspect_options), options.disabled, options.kernel_set, pinned.data(),
+                                     static_cast<uint32_t>(pinned.size())};
     tensorpass::call(tp_inspect_configure, instance_.handle(), &inspect);
 }
 

@@ -78,7 +78,7 @@ int32_t infer_batch_axis(const Model& model, const Tensor& state) {
 
 ImportOptions stored_options(const Model& model) {
     const ImportSettings& settings = model.settings;
-    return {settings.pinned_shapes, settings.images, settings.state_pairs, settings.kept_operators};
+    return {settings.pinned_shapes, settings.images, settings.state_pairs, settings.kept_operators, settings.shrinking};
 }
 
 Model apply_options(Model model, const ImportOptions& options) {

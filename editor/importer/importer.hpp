@@ -18,6 +18,8 @@ struct ImportOptions {
     std::vector<ImageSetting> images;
     std::vector<StatePair> state_pairs;
     std::vector<KeptOperator> kept_operators;
+    /// Shrinking runs the model, so it is left to cli/shrink.hpp.
+    Shrinking shrinking;
 
     bool operator==(const ImportOptions&) const = default;
 };

@@ -27,6 +27,9 @@ StatePair parse_state_pair(std::string_view text);
 /// Reads "DOMAIN:TYPE", or "TYPE" for ONNX's own domain.
 KeptOperator parse_kept_operator(std::string_view text);
 
+/// By Shrinking::Precision.
+inline constexpr std::array kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights", "int8"};
+
 /// What parse_image_setting() reads back, after "NAME=", as this convention.
 std::string convention_text(const ImageConvention& convention);
 

@@ -6,9 +6,11 @@
 #include <queue>
 #include <unordered_map>
 
+#include "editor/importer/fold_quantisation.hpp"
 #include "editor/importer/functions.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/pinned_shapes.hpp"
+#include "editor/importer/rewriting.hpp"
 #include "editor/importer/tensor_proto.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
@@ -19,8 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Enough for any element type, and for a vec4.
-constexpr int64_t kTensorAlignment = 16;
 /// The dense size of all of a model's sparse tensors together.
 constexpr uint64_t kMaxSparseBytes = uint64_t{256} << 20;
 
@@ -374,6 +374,7 @@ Model read_onnx(const fs::path& path, const ImportOptions& options) {
         // The blob brings in the external data.
         model.settings.source_hash = XXH3_64bits_withSeed(model.blob.data(), model.blob.size(), file_hash);
         validate(model);
+        fold_quantisation(model, options.kept_operators);
         return apply_options(std::move(model), options);
     });
 }

@@ -310,3 +310,41 @@ TEST_CASE_FIXTURE(Shell, "verify tells passes, wrong answers and refusals apart,
     refuses("verify absent", "absent");
     refuses("verify cases/c/test_data_set_0", "holds no case");
 }
+
+TEST_CASE("import shrinks a model, reports the cost, and keeps the settings") {
+    Shell shell;
+    std::string numbers;
+    for (int i = 0; i < 1024; ++i) numbers += fmt::format("float_data: {} ", std::sin(i));
+    const std::string source =
+        onnx_model(value("input", "x", "batch 32") + "initializer { name: 'w' data_type: 1 dims: 32 dims: 32 " +
+                   numbers + "} " + node("MatMul", {"x", "w"}, "h", "name: 'first'") + node("Tanh", {"h"}, "t") +
+                   node("MatMul", {"t", "w"}, "y") + output("y"));
+    shell.write("models/net.onnx", source);
+    shell.write("samples/notes.txt", "");
+    const std::string import = "import models/net.onnx -o net.tpass ";
+    const auto refused = [&](const std::string& flags, const std::string& text) {
+        CHECK(shell.execute(import + flags) == 1);
+        CHECK_MESSAGE(holds(shell.err, text), shell.err);
+        CHECK_FALSE(std::filesystem::exists(shell / "net.tpass"));
+    };
+    refused("--precision int8", "name a folder");
+    refused("--precision int8 --samples samples", "samples' holds no samples");
+    refused("--samples samples", "add --precision");
+    shell.save("samples/a.npy", {1, 32}, Values(32, 0.5));
+    shell.save("samples/b.npy", {1, 2}, {1, 2});
+    refused("--precision int8 --samples samples", "b.npy' has the shape 1x2");
+    shell.save("samples/b.npy", {2, 32}, Values(64, -0.25));
+
+    const std::string report = shell.succeeds(import + "--precision int8 --samples samples");
+    for (const char* part : {"bytes before", "on 2 samples", "output 'y': ", " dB)", "MatMul 'first'"})
+        CHECK_MESSAGE(holds(report, part), report);
+    CHECK(holds(shell.succeeds("info net.tpass"), "'t', per tensor: scale"));
+    const json info = json::parse(shell.succeeds("info net.tpass --json"));
+    CHECK(info["weight_bytes"] == 1024);
+    CHECK(info["samples"] == "../samples");
+    shell.succeeds("import models/net.onnx -o again.tpass --settings net.tpass");
+    CHECK(shell.read("again.tpass") == shell.read("net.tpass"));
+    shell.succeeds("import models/net.onnx -o kept.tpass --settings net.tpass --keep-float first");
+    CHECK(json::parse(shell.succeeds("info kept.tpass --json"))["weight_bytes"] == 4096);
+    CHECK(shell.read("models/net.onnx") == source);
+}

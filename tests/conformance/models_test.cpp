@@ -107,6 +107,38 @@ TEST_SUITE("slow") {
         for (const char* name : kTrainedModels) check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
     }
 
+    TEST_CASE("so do the quantised ones, whole and in slices" * doctest::skip(lacks_shared())) {
+        for (const char* name : {"retinaface_qdq", "shufflenet_v2_int8", "squeezenet_fp16"}) {
+            check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
+            const Trained trained(name);
+            const Rig rig;
+            tensorpass::Instance instance = rig.instantiate(trained.model);
+            const std::vector<Array> whole = run(instance, trained.model, trained.test.data_sets[0].inputs);
+            do {
+                instance.advance(0.5F);
+            } while (instance.status().running);
+            CHECK(instance.status().runs == 2);
+            CHECK(std::ranges::equal(read_outputs(instance, trained.model), whole, identical));
+            CHECK(rig.context.info().weight_bytes < trained.model.blob.size() * 5 / 4);
+        }
+    }
+
+    TEST_CASE("a detector that finds one box and then none neither compiles nor waits" *
+              doctest::skip(lacks_shared())) {
+        const Trained trained("yolox_nano_nms");
+        Rig rig;
+        tensorpass::Instance instance = rig.instantiate(trained.model);
+        run(instance, trained.model, trained.test.data_sets[0].inputs);
+        for (int frame = 1; frame <= 4; ++frame) {
+            const importer::DataSet& data = trained.test.data_sets.at(frame % 2);
+            rig.monitor.counts = {};
+            write_inputs(instance, trained.model, data.inputs);
+            instance.enqueue();
+            CHECK(rig.monitor.counts.compiles() + rig.monitor.counts.waits + rig.monitor.counts.readbacks == 0);
+            CHECK(read_outputs(instance, trained.model)[0].shape == data.outputs[0].shape);
+        }
+    }
+
     // Its one tensor of twice a block is an upsampled picture, which fusion never stores.
     TEST_CASE("unfused, the style network needs windows, and is still right" * doctest::skip(lacks_shared())) {
         CHECK(check_model("style_mosaic", TP_CONTEXT_MINIMAL_DEVICE, TP_OPTIMISE_FUSION) > 1);

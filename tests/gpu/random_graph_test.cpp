@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "editor/importer/test_case.hpp"
 #include "runtime/ir/printer.hpp"
 #include "tests/gpu/against_cpu.hpp"
+#include "tests/support/property.hpp"
 
 namespace tp::test {
 namespace {
@@ -11,24 +13,20 @@ namespace {
 /// Grows a graph of tensors of rank four, each operator reading any that came before.
 class Grower {
 public:
-    explicit Grower(uint32_t seed) : random_(seed), input_{pick(1, 2), pick(1, 9), pick(3, 12), pick(3, 12)} {
+    Grower() : input_{pick(1, 2), pick(1, 9), pick(3, 12), pick(3, 12)} {
         made_.push_back({m_.input("x", input_), input_});
     }
 
     Model grow(size_t operators) {
-        while (made_.size() <= operators) {
+        for (int tries = 0; made_.size() <= operators;) {
             const Made from = pick(0, 2) > 0 ? made_.back() : any();
             const TensorIndex tensor = pick(0, 1) == 0 ? compute(from) : move(from);
             const ir::Program program = ops::lower(m_.finish({tensor}), {{input_}});
             const ir::Value& value = program.value(program.outputs[0]);
             if (value.count() <= kMostElements) made_.push_back({tensor, value.shape});
+            RC_PRE(++tries < 100);
         }
         return m_.finish({made_.back().tensor, made_[pick(1, std::ssize(made_) - 2)].tensor});
-    }
-
-    Variant variant() {
-        const auto kernels = pick(0, 1) == 0 ? TP_KERNELS_SOFTWARE : TP_KERNELS_HARDWARE;
-        return {kernels, pick(0, 1) == 0, pick(0, 2) == 0 ? 1U << pick(0, 4) : 0};
     }
 
 private:
@@ -39,18 +37,17 @@ private:
         Shape shape;
     };
 
-    int64_t pick(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
-    const char* one_of(const std::vector<const char*>& names) { return names[random_() % names.size()]; }
-    const Made& any() { return made_[random_() % made_.size()]; }
+    static const char* one_of(const std::vector<const char*>& names) { return names[pick(0, std::ssize(names) - 1)]; }
+    const Made& any() { return made_[pick(0, std::ssize(made_) - 1)]; }
 
     /// An earlier tensor of this shape, perhaps the same one.
     TensorIndex partner(const Shape& shape) {
-        for (;;) {
-            if (const Made& other = any(); other.shape == shape) return other.tensor;
-        }
+        std::vector<Made> alike = made_;
+        std::erase_if(alike, [&](const Made& other) { return other.shape != shape; });
+        return alike[pick(0, std::ssize(alike) - 1)].tensor;
     }
 
-    Shape permutation() {
+    static Shape permutation() {
         Shape order{0, 1, 2, 3};
         for (int i = 3; i > 0; --i) std::swap(order[i], order[pick(0, i)]);
         return order;
@@ -75,7 +72,7 @@ private:
         const int64_t axis = pick(0, 3);
         Shape along(4, 1);
         along[axis] = from.shape[axis];
-        switch (pick(0, 11)) {
+        switch (pick(0, 16)) {
             case 0: return convolve(from, 1, pick(1, 12));
             case 1: return convolve(from, channels, channels);
             case 2: return same_conv(m_, x, channels, pick(1, 12), 1);
@@ -90,6 +87,13 @@ private:
             case 8: return m_.op(one_of({"Add", "Mul", "PRelu"}), {x, m_.random(along)});
             case 9: return m_.op("Sub", {x, m_.op(one_of({"ReduceMean", "ReduceMax"}), {x, m_.ints({axis})})});
             case 10: return m_.op("Softmax", {x}, {{"axis", axis}});
+            case 11: return m_.op("LayerNormalization", {x, m_.random({from.shape[3]})}, {{"epsilon", 0.1F}});
+            case 12:
+                return m_.op("InstanceNormalization", {x, m_.random({channels}), m_.random({channels})},
+                             {{"epsilon", 0.1F}});
+            case 13: return m_.op("CumSum", {x, m_.ints({axis})});
+            case 14: return m_.op("TopK", {x, m_.ints({pick(1, from.shape[axis])})}, {{"axis", axis}}, 2)[0];
+            case 15: return same_conv(m_, x, channels, pick(8, 20));
             default:
                 return m_.op(one_of({"MaxPool", "AveragePool"}), {x},
                              {{"kernel_shape", Shape{3, 2}},
@@ -130,7 +134,6 @@ private:
         }
     }
 
-    std::mt19937 random_;
     Shape input_;
     ModelBuilder m_;
     std::vector<Made> made_;
@@ -138,16 +141,23 @@ private:
 
 }  // namespace
 
+// The monitor checks each run for hazards, and fills arenas with NaN beforehand.
 TEST_CASE("random graphs agree with the CPU") {
     const char* wanted = std::getenv("TENSORPASS_RANDOM_GRAPHS");
-    const uint32_t count = wanted != nullptr ? std::stoul(wanted) : 12;
-    Rig rig;
-    for (uint32_t seed = 0; seed < count; ++seed) {
-        Grower grower(seed);
-        const Model model = grower.grow(7);
-        INFO("seed ", seed, "\n", ir::to_text(ops::lower(model, {{fixed_shape(model.tensors[0]).value()}})));
-        check_against_cpu(rig, model, {grower.variant()}, "", 1e-4);
-    }
+    check_property(wanted != nullptr ? std::stoi(wanted) : 12, [] {
+        const Model model = Grower().grow(pick(3, 8));
+        const std::vector<Array> inputs = random_inputs(model);
+        const std::vector<Array> expected = evaluate(model, inputs);
+        Variant variant{pick(0, 1) == 0 ? TP_KERNELS_SOFTWARE : TP_KERNELS_HARDWARE, pick(0, 1) == 1};
+        for (uint32_t bit = 1; bit <= TP_OPTIMISE_ALIASING; bit *= 2) variant.disabled |= pick(0, 5) == 5 ? bit : 0;
+        Rig rig(pick(0, 1) == 0 ? 0 : TP_CONTEXT_MINIMAL_DEVICE);
+        tensorpass::Instance instance = instantiate(rig, model, variant);
+        const std::vector<Array> actual = run(instance, model, inputs);
+        RC_LOG() << plan_report(instance, TP_REPORT_PRIMITIVES);
+        for (size_t i = 0; i < expected.size(); ++i)
+            RC_ASSERT(importer::compare(actual[i], expected[i], {1e-4}).value_or("") == "");
+        RC_ASSERT(rig.monitor.take_problems() == "");
+    });
 }
 
 }  // namespace tp::test

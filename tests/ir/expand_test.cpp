@@ -2,7 +2,7 @@
 
 #include "runtime/ir/printer.hpp"
 #include "runtime/ir/views.hpp"
-#include "tests/ir/property.hpp"
+#include "tests/support/property.hpp"
 
 namespace tp::test {
 namespace {

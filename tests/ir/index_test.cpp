@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ir/printer.hpp"
-#include "tests/ir/property.hpp"
+#include "tests/support/property.hpp"
 
 namespace tp::test {
 namespace {

@@ -1,6 +1,7 @@
 // If, Loop and Scan, and the functions that a model defines.
 #include "editor/importer/importer.hpp"
 #include "tests/importer/onnx_text.hpp"
+#include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 
 namespace tp::test {
@@ -8,41 +9,8 @@ namespace {
 
 using enum ElementType;
 
-Model read(const std::string& graph, const std::string& functions = "", const importer::ImportOptions& options = {}) {
-    const std::string opsets = "opset_import { version: 17 } opset_import { domain: 'own' version: 1 } ";
-    return importer::read_onnx(Scratch().write("model.onnx", onnx_model(graph, opsets + functions)), options);
-}
-
-std::string subgraph(const std::string& name, const std::string& graph) {
-    return fmt::format("attribute {{ name: '{}' type: GRAPH g {{ {} }} }} ", name, graph);
-}
-
-std::string input(const std::string& name) {
-    return "input { name: '" + name + "' } ";
-}
-
-/// If (condition) -x, or else the output "no" of `otherwise`.
-std::string branch(const std::string& otherwise) {
-    return node("If", {"condition"}, "y",
-                subgraph("then_branch", node("Neg", {"x"}, "yes") + output("yes")) +
-                    subgraph("else_branch", otherwise + output("no"))) +
-           output("y");
-}
-
-/// A loop that gives `result` from `body`'s "next", carrying "value". Names end in `tag`, so that loops can nest.
-std::string loop(const std::vector<std::string>& inputs, const std::string& result, const std::string& body,
-                 const std::string& tag = "", const std::string& condition = "go") {
-    return node("Loop", inputs, result,
-                subgraph("body", input("i" + tag) + input("go" + tag) + input("value" + tag) + body +
-                                     output(condition + tag) + output("next" + tag)));
-}
-
 std::string function(const std::string& name, const std::string& nodes) {
     return fmt::format("functions {{ domain: 'own' name: '{}' input: 'a' output: 'b' {} }} ", name, nodes);
-}
-
-Array scalar(ElementType type, int64_t number) {
-    return Array::from_integers(type, {}, {number});
 }
 
 bool consults(const Model& model, const std::vector<ops::InputSpec>& inputs, size_t which) {
@@ -50,16 +18,10 @@ bool consults(const Model& model, const std::vector<ops::InputSpec>& inputs, siz
     return std::get<ir::Input>(program.definitions[program.inputs[which]].primitive).consulted;
 }
 
-const std::string kX = value("input", "x", "2");
-const std::string kTrips = value("input", "n", "", Int64);
 const std::string kOwn = "domain: 'own' ";
-const std::string kSameShape = node("Abs", {"x"}, "no");
-const std::string kOtherShape = node("ReduceMax", {"x"}, "no");
-
-}  // namespace
 
 TEST_CASE("a setting from the host picks one branch") {
-    const Model model = read(kX + value("input", "condition", "", Bool) + branch(kOtherShape));
+    const Model model = read_text(kX + value("input", "condition", "", Bool) + branch(kOtherShape));
     CHECK(evaluate(model, {row({1, 2}), scalar(Bool, 1)})[0].reals() == Values{-1, -2});
     CHECK(evaluate(model, {row({1, 2}), scalar(Bool, 0)})[0].reals() == Values{2});
     CHECK(consults(model, {{{2}}, {{}, scalar(Bool, 1)}}, 1));
@@ -69,22 +31,22 @@ TEST_CASE("a setting from the host picks one branch") {
 TEST_CASE("a condition that follows from data is never worked out on the CPU") {
     const std::string test = kX + node("ReduceSum", {"x"}, "sum") + node("ReduceMax", {"x"}, "most") +
                              node("Less", {"sum", "most"}, "condition");
-    const Model model = read(test + branch(kSameShape));
+    const Model model = read_text(test + branch(kSameShape));
     CHECK(evaluate(model, {row({-1, 2})})[0].reals() == Values{1, -2});
     CHECK(evaluate(model, {row({1, 2})})[0].reals() == Values{1, 2});
     CHECK_FALSE(consults(model, {{{2}, row({1, 2})}}, 0));
 
-    const auto refused = [&](const std::string& rest) {
-        return refusal([&] { evaluate(read(test + rest), {row({1, 2})}); });
+    const auto reason = [&](const std::string& rest) {
+        return refusal([&] { ops::lower(read_text(test + rest), {{{2}, row({1, 2})}}); });
     };
-    check_mentions(refused(branch(kOtherShape)), "both branches must run and give equal shapes");
-    check_mentions(refused(loop({"", "condition", "x"}, "y", node("Neg", {"value"}, "next")) + output("y")),
-                   "the condition depends on data on the GPU");
+    check_mentions(reason(branch(kOtherShape)), "the condition follows from data on the GPU");
+    check_mentions(reason(loop({"", "condition", "x"}, "y", node("Neg", {"value"}, "next")) + output("y")),
+                   "the condition follows from data on the GPU");
 }
 
 TEST_CASE("loops nest, see outer scopes, and stop at their limits") {
     const std::string inner = loop({"n", "", "value"}, "next", node("Add", {"value2", "x"}, "next2"), "2");
-    const Model model = read(kX + kTrips + loop({"n", "", "x"}, "y", inner) + output("y"));
+    const Model model = read_text(kX + kTrips + loop({"n", "", "x"}, "y", inner) + output("y"));
     const auto after = [&](int64_t trips) { return evaluate(model, {row({1, 2}), scalar(Int64, trips)})[0].reals(); };
     CHECK(after(0) == Values{1, 2});
     CHECK(after(3) == Values{10, 20});
@@ -94,8 +56,8 @@ TEST_CASE("loops nest, see outer scopes, and stop at their limits") {
 
 TEST_CASE("a loop ends on its body's condition") {
     const std::string body = node("Add", {"value", "value"}, "next") + node("Less", {"i", "n"}, "more");
-    const Model model = read(kX + kTrips + value("input", "start", "", Bool) +
-                             loop({"", "start", "x"}, "y", body, "", "more") + output("y"));
+    const Model model = read_text(kX + kTrips + value("input", "start", "", Bool) +
+                                  loop({"", "start", "x"}, "y", body, "", "more") + output("y"));
     const auto until = [&](int64_t last) {
         return evaluate(model, {row({1, 2}), scalar(Int64, last), scalar(Bool, 1)});
     };
@@ -111,7 +73,7 @@ TEST_CASE("Scan takes axes and directions, and sequences of no steps") {
         more += fmt::format("attribute {{ name: 'scan_{}' type: INTS ints: 1 }} ", name);
     }
     const Model model =
-        read(kX + value("input", "items", "2 n") + node("Scan", {"x", "items"}, "last", more) + output("all"));
+        read_text(kX + value("input", "items", "2 n") + node("Scan", {"x", "items"}, "last", more) + output("all"));
     CHECK(evaluate(model, {row({0, 10}), floats({2, 3}, {1, 2, 3, 4, 5, 6})})[0].reals() ==
           Values{6, 5, 3, 25, 21, 16});
     CHECK(evaluate(model, {row({0, 10}), floats({2, 0}, {})})[0].shape == Shape{2, 0});
@@ -124,21 +86,22 @@ TEST_CASE("a model's functions are inlined, with their attributes") {
         function("Twice", node("Leak", {"a"}, "x", kOwn + "attribute { name: 'slope' type: FLOAT f: 0.5 }") +
                               node("Leak", {"x"}, "b", kOwn));
     const std::string graph = kX + node("Twice", {"x"}, "y", kOwn) + output("y");
-    const Values y = evaluate(read(graph, functions), {row({4, -100})})[0].reals();
+    const Values y = evaluate(read_text(graph, functions), {row({4, -100})})[0].reals();
     CHECK(y[0] == 2);
     CHECK(y[1] == doctest::Approx(-1));
-    CHECK(read(graph, functions, {.kept_operators = {{"own", "Twice"}}}).main().operators.at(0).type == "Twice");
+    CHECK(read_text(graph, functions, {.kept_operators = {{"own", "Twice"}}}).main().operators.at(0).type == "Twice");
 }
 
 TEST_CASE("functions that never end are refused") {
     const std::string graph = kX + node("F0", {"x"}, "y", kOwn) + output("y");
-    check_mentions(refusal([&] { read(graph, function("F0", node("F0", {"a"}, "b", kOwn))); }), "call themselves");
+    check_mentions(refusal([&] { read_text(graph, function("F0", node("F0", {"a"}, "b", kOwn))); }), "call themselves");
     std::string doubling;
     for (int i = 0; i < 40; ++i) {
         const std::string next = fmt::format("F{}", i + 1);
         doubling += function(fmt::format("F{}", i), node(next, {"a"}, "x", kOwn) + node(next, {"x"}, "b", kOwn));
     }
-    check_mentions(refusal([&] { read(graph, doubling); }), "expand past the limit");
+    check_mentions(refusal([&] { read_text(graph, doubling); }), "expand past the limit");
 }
 
+}  // namespace
 }  // namespace tp::test

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "tests/support/model_builder.hpp"
 #include "tests/support/rig.hpp"
@@ -92,11 +93,16 @@ TEST_CASE("each run is fresh, and a seed repeats its runs, sliced or not") {
     CHECK(identical(second, read_outputs(instance, model)[1]));
 }
 
-TEST_CASE("a random shape is refused") {
+TEST_CASE("a random shape is drawn on the GPU") {
+    const Rig rig;
     ModelBuilder b;
     const TensorIndex size = b.op("RandomUniform", {}, {{"shape", Shape{1}}, {"high", 9.0F}});
     const Model model = b.finish({b.op("ConstantOfShape", {b.op("Cast", {size}, {{"to", int64_t{7}}})})});
-    CHECK_THROWS_WITH(evaluate(model, {}), doctest::Contains("random"));
+    tensorpass::Instance instance = rig.instantiate(model);
+    check_close(run(instance, model, {}), evaluate(model, {}));
+    std::set<Shape> shapes;
+    for (int i = 0; i < 8; ++i) shapes.insert(run(instance, model, {})[0].shape);
+    CHECK(shapes.size() > 2);
 }
 
 }  // namespace

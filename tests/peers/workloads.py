@@ -36,6 +36,9 @@ class Workload:
             json.loads(case.read_text()) if case.exists() else {},
         )
 
+    def shape_flags(self) -> list[str]:
+        return [f"--shape={name}={'x'.join(map(str, x.shape))}" for name, x in self.inputs.items() if x.ndim]
+
     def mismatch(self, outputs: list[np.ndarray]) -> str | None:
         """What is wrong with the outputs, if anything. Axes of extent 1 are ignored, since ncnn drops the batch."""
         for index, ((name, expected), found) in enumerate(zip(self.expected.items(), outputs, strict=True)):

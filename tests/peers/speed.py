@@ -4,8 +4,8 @@
 Set-up, after `./run build`, with Debian's mesa-vulkan-drivers and python3-venv:
 
     python3 -m venv build/peers
-    build/peers/bin/pip install --no-deps -r tests/benchmarks/requirements.txt
-    build/peers/bin/python tests/benchmarks/peers.py
+    build/peers/bin/pip install --no-deps -r tests/peers/requirements.txt
+    build/peers/bin/python tests/peers/speed.py
 """
 
 import argparse
@@ -13,15 +13,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from contenders import PEERS, Setting, Tensorpass
+from contenders import PEERS, Setting, tensorpass
+from plugin import ROOT, SHARED, Plugin
 from workloads import Workload
 
-ROOT = Path(__file__).resolve().parents[2]
-WORKLOADS = [ROOT.parent / "shared/models" / name for name in ("espcn_x3",)]
+WORKLOADS = [SHARED / "models" / name for name in ("espcn_x3",)]
 US = "Tensorpass"
 
 
@@ -84,9 +85,9 @@ def main() -> int:
         parser.error("--rounds must be at least 1")
     try:
         workloads = [Workload.load(folder) for folder in arguments.folders]
-        contenders = {US: Tensorpass(arguments.build), **PEERS}
+        contenders = {US: partial(tensorpass, Plugin(arguments.build)), **PEERS}
     except (OSError, RuntimeError) as error:
-        sys.exit(f"peers.py: {error}. It needs model folders and a finished `./run build`.")
+        sys.exit(f"speed.py: {error}. It needs model folders and a finished `./run build`.")
     print(f"Medians of {arguments.rounds} rounds, with quartiles. Ratios are taken within each round.")
     measured = [compare(workload, contenders, arguments.rounds) for workload in workloads]
     return 0 if all(measured) else 1

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <imgui.h>
+
+#include "editor/app/document.hpp"
+
+namespace tp::editor {
+
+/// The import dialog's page for shrinking: the choices, and what they would cost.
+class PrecisionPage {
+public:
+    PrecisionPage(const Origin& origin, Shrinking shrinking, ImFont* const& bold)
+        : origin_(origin), chosen_(std::move(shrinking)), bold_(bold) {}
+
+    /// `options` gives all of the dialog's settings, or throws. True if the user asks to browse for samples.
+    bool draw(const std::function<importer::ImportOptions()>& options);
+    bool busy() const { return measuring_.active(); }
+
+    Shrinking shrinking() const { return chosen_.precision == Shrinking::Precision::Unchanged ? Shrinking() : chosen_; }
+    void set_samples(const std::filesystem::path& folder) {
+        chosen_.samples = cli::samples_setting(folder, origin_.folder());
+    }
+
+private:
+    void measure(const importer::ImportOptions& options);
+    void draw_report(const cli::ShrinkReport& report);
+    void draw_keep(const std::string& name, const std::string& text);
+
+    const Origin& origin_;
+    Shrinking chosen_;
+    ImFont* const& bold_;
+    /// The choices that the report is for.
+    Shrinking measured_;
+    std::optional<cli::ShrinkReport> report_;
+    std::string problem_;
+    inspector::Task<cli::ShrinkReport> measuring_;
+};
+
+}  // namespace tp::editor

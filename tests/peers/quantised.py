@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Quantises float models with ONNX Runtime in each of its forms, and checks that Tensorpass gives its results.
+
+The allowance is twice the difference between its own optimised and unoptimised runs, and at least two steps of the
+output's quantisation. A form with float outputs has no steps, and gets the float model's tolerance instead.
+"""
+
+import logging
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper, version_converter
+from onnxruntime import quantization
+from onnxruntime.quantization import QuantFormat, QuantType
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+from contenders import onnxruntime_session
+from plugin import SHARED, Plugin
+from workloads import Workload
+
+MODELS = "espcn_x3", "mnist_cntk", "godot_car_parking", "selfie_segmentation", "blazeface", "ppocr_cls", "vittrack"
+
+
+class Samples(quantization.CalibrationDataReader):
+    def __init__(self, samples: list[dict[str, np.ndarray]]) -> None:
+        self.samples = iter(samples)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.samples, None)
+
+
+def static(source: Path, target: Path, samples: list[dict[str, np.ndarray]], **options: object) -> None:
+    quantization.quantize_static(source, target, Samples(samples), **options)
+
+
+def dynamic(source: Path, target: Path, _samples: list) -> None:
+    quantization.quantize_dynamic(source, target, weight_type=QuantType.QUInt8)
+
+
+def four_bits(source: Path, target: Path, _samples: list, **options: object) -> None:
+    quantiser = MatMulNBitsQuantizer(onnx.load(source), block_size=32, **options)
+    quantiser.process()
+    onnx.save(quantiser.model.model, target)
+
+
+FORMS: dict[str, Callable] = {
+    "QDQ int8": partial(static, per_channel=True),
+    "QDQ uint8": partial(static, activation_type=QuantType.QUInt8, weight_type=QuantType.QUInt8),
+    "QDQ int16": partial(static, activation_type=QuantType.QInt16, weight_type=QuantType.QInt16),
+    "QDQ int4": partial(static, activation_type=QuantType.QUInt8, weight_type=QuantType.QInt4, per_channel=True),
+    "QOperator": partial(static, quant_format=QuantFormat.QOperator, activation_type=QuantType.QUInt8, per_channel=True),
+    "dynamic": dynamic,
+    "MatMulNBits": partial(four_bits, is_symmetric=False),
+    "int4 blocks": partial(four_bits, is_symmetric=True, quant_format=QuantFormat.QDQ),
+}
+
+
+def prepare(workload: Workload, folder: Path) -> Path:
+    """In an opset that has every form, with constants folded, as the quantiser wants it."""
+    onnx.save(version_converter.convert_version(onnx.load(workload.model), 21), folder / "converted.onnx")
+    quantization.quant_pre_process(folder / "converted.onnx", folder / "float.onnx", skip_symbolic_shape=True)
+    return folder / "float.onnx"
+
+
+def step_of(graph: onnx.GraphProto, name: str) -> float:
+    """The scale of the nearest dequantisation that the tensor follows from, through operators of one input."""
+    writers = {output: node for node in graph.node for output in node.output}
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    while name in writers and writers[name].op_type in ("Reshape", "Identity", "Transpose", "Flatten", "Squeeze"):
+        name = writers[name].input[0]
+    node = writers.get(name)
+    if node is None or node.op_type != "DequantizeLinear":
+        return 0
+    return float(numpy_helper.to_array(constants[node.input[1]]).max())
+
+
+def check(plugin: Plugin, workload: Workload, model: Path) -> tuple[str, bool]:
+    names, graph = list(workload.expected), onnx.load(model).graph
+    optimised, plain = (onnxruntime_session(model, each).run(names, workload.inputs) for each in (True, False))
+    found = plugin.load(model, model.with_suffix(".tpass"), *workload.shape_flags()).run(workload.inputs, names)
+    worst = 0.0
+    for name, ours, a, b in zip(names, found, optimised, plain, strict=True):
+        floor = 2 * step_of(graph, name) or workload.case.get("range_tolerance", 1e-3) * np.abs(b).max()
+        worst = max(worst, min(np.abs(ours - a).max(), np.abs(ours - b).max()) / max(2 * np.abs(a - b).max(), floor))
+    return f"{worst:.2f}", worst <= 1
+
+
+def main() -> int:
+    logging.disable(logging.WARNING)
+    plugin, passed = Plugin(), True
+    print("The error as a share of its allowance.\n\n| Model | " + " | ".join(FORMS) + " |\n" + "|---" * 9 + "|")
+    for name in sys.argv[1:] or MODELS:
+        workload, cells = Workload.load(SHARED / "models" / name), []
+        with tempfile.TemporaryDirectory() as folder:
+            source, target = prepare(workload, Path(folder)), Path(folder) / "model.onnx"
+            for quantise in FORMS.values():
+                quantise(source, target, [workload.inputs])
+                if not any("uant" in node.op_type or "NBits" in node.op_type for node in onnx.load(target).graph.node):
+                    cells.append("-")
+                    continue
+                try:
+                    cell, right = check(plugin, workload, target)
+                except RuntimeError as error:
+                    cell, right = str(error), False
+                cells.append(cell)
+                passed &= right
+        print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
