@@ -21,7 +21,8 @@ constexpr int64_t kSummed = 99;
 /// The place in an operand that a product's element depends on.
 Coords operand_place(const ir::Definition& product, int which, const Value& operand) {
     const Coords at = ir::coordinates(product.value.shape);
-    Coords place(operand.rank(), ir::coordinate(kSummed, 2));
+    Coords place;
+    for (const int64_t extent : operand.shape) place.push_back(ir::coordinate(kSummed, extent));
     if (const auto* conv = std::get_if<ir::Conv>(&product.primitive)) {
         const bool transposed = conv->geometry.transposed;
         if (which == 0) place[0] = at[0];

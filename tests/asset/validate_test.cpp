@@ -40,14 +40,17 @@ TEST_CASE("the tensor table is checked") {
         "rank 9", [](Model& m) { m.tensors[kSum].shape->resize(9); }, Fault::Unsupported);
     refused("no fixed shape", [](Model& m) { m.tensors[kWeights].shape->front() = {}; });
     refused("outside", [](Model& m) { m.tensors[kWeights].offset = UINT64_MAX - 1; });
-    refused("takes 16", [](Model& m) { m.tensors[kWeights].type = ElementType::Float32; });
+    refused("takes 16", [](Model& m) { m.tensors[kWeights].type = ElementType::Int32; });
+    refused("of the type float32", [](Model& m) { m.tensors[kWeights].type = ElementType::Float32; });
     refused("only an initializer", [](Model& m) { m.tensors[kSum].size = 1; });
     refused("does not list the input", [](Model& m) { m.tensors.push_back(m.tensors[kInput]); });
     refused("marked as an intermediate", [](Model& m) { m.graphs[0].outputs.push_back(kSum); });
 }
 
 TEST_CASE("quantisation is checked") {
-    refused("needs 2", [](Model& m) { m.tensors[kWeights].quantisation.scales.push_back(1); });
+    refused("needs 2", [](Model& m) {
+        m.tensors[kWeights].quantisation = {Quantisation::Kind::PerChannel, {1, 1, 1}};
+    });
     refused("1 zero points", [](Model& m) { m.tensors[kWeights].quantisation.zero_points.pop_back(); });
     refused("axis 2", [](Model& m) { m.tensors[kWeights].quantisation.axis = 2; });
     refused("not finite", [](Model& m) { m.tensors[kWeights].quantisation.scales[0] = NAN; });

@@ -192,7 +192,7 @@ TEST_CASE_FIXTURE(Host, "attributes reach both functions as numbers, and omitted
     CHECK(compute(model, {})[0].reals() == Values{-0.25, 7, -3, 2, 2.5, 0, 0, 42});
 }
 
-TEST_CASE_FIXTURE(Host, "a node with no input runs, and never on the CPU") {
+TEST_CASE_FIXTURE(Host, "a node with no input runs, and can decide a shape") {
     define("ivec2 output0(int index) { return ivec2(index + 2, 0); }", [](void*, const tp_shape_query* query) {
         query->outputs[0] = {TP_INT64, 1, {2}};
         return static_cast<const char*>(nullptr);
@@ -201,7 +201,7 @@ TEST_CASE_FIXTURE(Host, "a node with no input runs, and never on the CPU") {
     const auto sizes = m.op("Mine", {});
     CHECK(compute(keep(m.finish({m.op("Add", {sizes, m.ints({10, 20})})})), {})[0].reals() == Values{12, 23});
     const Model reshaping = keep(m.finish({m.op("Reshape", {m.random({6}), sizes})}));
-    check_fails(TP_ERROR_UNSUPPORTED, "'game:Mine' on the CPU", [&] { compute(reshaping, {}); });
+    CHECK(compute(reshaping, {})[0].shape == Shape{2, 3});
 }
 
 TEST_CASE_FIXTURE(Host, "a sliced run of a custom operator equals a whole one") {

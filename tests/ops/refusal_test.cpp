@@ -142,7 +142,7 @@ TEST_CASE("a shape that would take the CPU too long is refused") {
     ModelBuilder m;
     const TensorIndex huge = m.op("Expand", {m.ints({1}), m.ints({kMaxElements})});
     const Model model = m.finish({m.op("ConstantOfShape", {m.op("ReduceMax", {huge})})});
-    check_mentions(refusal([&] { evaluate(model, {}); }), "store them in the model as a constant");
+    check_mentions(refusal([&] { ops::lower(model, {}); }), "store them in the model as a constant");
 }
 
 TEST_CASE("no two rows claim one operator and opset") {
@@ -160,7 +160,8 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
             INFO(std::string(entry.type));
             for (int attempt = 0; attempt < 400; ++attempt) {
                 const Single single = arbitrary(entry, random);
-                const Model model = single.model();
+                Model model = single.model();
+                model.graphs[0].operators[0].domain = entry.domain;
                 refusal([&] {
                     const ir::Program program = ops::lower(model, {{single.inputs[0].shape, single.inputs[0]}});
                     const auto is_large = [](const ir::Definition& definition) {
@@ -177,8 +178,9 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
                 });
             }
         }
-        // These need subgraphs, or weights of shapes that chance does not give.
-        const bool is_picky = family.name == "Control flow" || family.name == "Recurrence";
+        // These need subgraphs, or weights and scales of shapes that chance does not give.
+        const bool is_picky =
+            family.name == "Control flow" || family.name == "Recurrence" || !family.rows[0].domain.empty();
         CHECK_MESSAGE((results > 0 || is_picky), std::string(family.name));
     }
 }

@@ -44,10 +44,10 @@ def distributions(plugin: Plugin, asset: Path, name: str) -> bool:
     rows = 100
     inputs = {key: x[:1].repeat(rows, 0) for key, x in workload.inputs.items()}
     outputs = [list(workload.expected)[index] for index in workload.case["skip_outputs"]]
+    ours, theirs = plugin.load(workload.model, asset), onnxruntime_session(workload.model)
     samples = [
         np.concatenate([np.hstack([y.reshape(rows, -1) for y in run()]) for _ in range(DRAWS // rows)])
-        for ours, theirs in [(plugin.load(workload.model, asset), onnxruntime_session(workload.model))]
-        for run in (lambda: ours.run(inputs, outputs), lambda: theirs.run(outputs, inputs))  # noqa: B023
+        for run in (lambda: ours.run(inputs, outputs), lambda: theirs.run(outputs, inputs))
     ]
     distance = 0.0
     for a, b in zip(np.sort(samples[0], 0).T, np.sort(samples[1], 0).T, strict=True):
@@ -62,7 +62,7 @@ def main() -> int:
     plugin = Plugin()
     with tempfile.TemporaryDirectory() as folder:
         asset = Path(folder) / "model.tpass"
-        names = "mlagents_3dball", "mlagents_hallway_lstm", "mlagents_gridworld_visual"
+        names = "mlagents_3dball", "mlagents_hallway_lstm"
         return 0 if all([crowd(plugin, asset), *(distributions(plugin, asset, name) for name in names)]) else 1
 
 

@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper, version_converter
 from onnxruntime import quantization
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.quantization import QuantFormat, QuantType
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
@@ -35,7 +36,11 @@ class Samples(quantization.CalibrationDataReader):
 
 
 def static(source: Path, target: Path, samples: list[dict[str, np.ndarray]], **options: object) -> None:
-    quantization.quantize_static(source, target, Samples(samples), **options)
+    try:
+        quantization.quantize_static(source, target, Samples(samples), **options)
+        onnxruntime_session(target, optimised=False).run(None, samples[0])
+    except (ValueError, Fail):  # Its per-channel mode fails on a bias of several axes.
+        quantization.quantize_static(source, target, Samples(samples), **{**options, "per_channel": False})
 
 
 def dynamic(source: Path, target: Path, _samples: list) -> None:
@@ -62,7 +67,12 @@ FORMS: dict[str, Callable] = {
 
 def prepare(workload: Workload, folder: Path) -> Path:
     """In an opset that has every form, with constants folded, as the quantiser wants it."""
-    onnx.save(version_converter.convert_version(onnx.load(workload.model), 21), folder / "converted.onnx")
+    model = version_converter.convert_version(onnx.load(workload.model), 21)
+    inputs = [each for each in model.graph.input if each.name in workload.inputs]
+    model.graph.ClearField("input")
+    model.graph.input.extend(inputs)
+    model.ir_version = 10
+    onnx.save(model, folder / "converted.onnx")
     quantization.quant_pre_process(folder / "converted.onnx", folder / "float.onnx", skip_symbolic_shape=True)
     return folder / "float.onnx"
 
