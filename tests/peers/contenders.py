@@ -1,15 +1,16 @@
-"""Tensorpass and its peers behind one interface. To add a peer, write a function like these and list it in PEERS."""
+"""Tensorpass and its peers behind one interface. To add a peer, write a function like these and list it in GPU_PEERS."""
 
 import importlib.metadata
 import importlib.util
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from plugin import Plugin, convert
+from reference import onnxruntime_session
 from workloads import Workload
 
 
@@ -27,20 +28,6 @@ def tensorpass(plugin: Plugin, workload: Workload, folder: Path) -> Iterator[Set
     yield Setting("default", plugin.device, lambda: instance.run(workload.inputs, list(workload.expected)))
 
 
-def onnxruntime_session(model: Path, optimised: bool = True):
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = len(os.sched_getaffinity(0))
-    if not optimised:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    # Threads that go on spinning after a run would take cores from whoever is timed next.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-
-
 def ncnn_vulkan(workload: Workload, folder: Path) -> Iterator[Setting]:
     import ncnn
 
@@ -50,8 +37,7 @@ def ncnn_vulkan(workload: Workload, folder: Path) -> Iterator[Setting]:
         raise RuntimeError("pnnx is not installed")
     if ncnn.get_gpu_count() == 0:
         raise RuntimeError("there is no Vulkan device; on Debian, install mesa-vulkan-drivers")
-    for file in workload.model.parent.iterdir():  # pnnx writes beside the model, and external data lies there too.
-        (folder / file.name).symlink_to(file)
+    onnx.save(onnx.load(workload.model), folder / "model.onnx")  # pnnx writes beside the model.
     shapes = ",".join(str(list(array.shape)).replace(" ", "") for array in workload.inputs.values())
     convert([Path(pnnx.origin).with_name("pnnx"), "model.onnx", f"inputshape={shapes}", "fp16=0"], folder)
     inputs = [(x[0] if x.ndim > 1 and len(x) == 1 else x).copy() for x in workload.inputs.values()]
@@ -92,4 +78,15 @@ def onnxruntime_cpu(workload: Workload, _folder: Path) -> Iterator[Setting]:
     yield Setting("all cores", device, lambda: session.run(None, workload.inputs))
 
 
-PEERS = {"ncnn Vulkan": ncnn_vulkan, "ONNX Runtime CPU": onnxruntime_cpu}
+GPU_PEERS = {"ncnn Vulkan": ncnn_vulkan}
+
+# MNN's published packages have no GPU back end, so it stands as a baseline: the ratio of its best GPU time to ONNX
+# Runtime's CPU time, from a build of both on another two-core machine, on llvmpipe of Mesa 22.3.6 and of 26.2.3.
+MNN_OVER_CPU = {
+    "espcn_x3": (555 / 33, 575 / 33),
+    "squeezenet": (141 / 4.5, 93 / 4.5),
+    "mobilenet_v2": (138 / 5.3, 110 / 5.3),
+    "resnet18": (322 / 20, 302 / 20),
+    "matmul": (15 / 1.6, 13 / 1.6),
+    "mlp": (3.6 / 0.33, 4.6 / 0.33),
+}

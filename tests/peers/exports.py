@@ -15,8 +15,8 @@ from huggingface_hub import hf_hub_download
 from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-from contenders import onnxruntime_session
 from plugin import Instance, Plugin
+from reference import onnxruntime_session
 
 TOLERANCE = 1e-4  # Of the largest expected magnitude.
 TOKENS = 32

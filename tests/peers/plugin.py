@@ -13,8 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 
 
-def convert(command: list, folder: Path | None = None) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+def convert(command: list, folder: Path | None = None, environment: dict | None = None) -> str:
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace", check=False
+    )
     if done.returncode != 0:
         raise RuntimeError(f"{Path(command[0]).name} failed: {done.stderr.strip()[-400:]}")
     return done.stdout
@@ -28,13 +30,18 @@ def structure(**fields: type) -> type:
 Error = structure(status=c_int32, message=ctypes.c_char * 1020)
 Handle = structure(context=c_void_p, id=c_uint64)
 ContextDesc = structure(size=c_uint32, flags=c_uint32, loader=c_void_p, log=c_void_p, user=c_void_p)
-ContextInfo = structure(
-    size=c_uint32, software=c_uint32, renderer=c_char_p, version=c_char_p, counts=c_uint64 * 5
-)
+ContextInfo = structure(size=c_uint32, software=c_uint32, renderer=c_char_p, version=c_char_p, counts=c_uint64 * 5)
 ModelDesc = structure(size=c_uint32, path=c_char_p, data=c_void_p, data_size=c_size_t)
 BufferDesc = structure(size=c_uint32, buffer=c_uint32, offset=c_uint64, next_use=c_uint32)
 TensorInfo = structure(
-    size=c_uint32, type=c_int32, name=c_char_p, rank=c_int32, dims=c_int64 * 8, symbols=c_char_p * 8, bytes=c_uint64, counted_axis=c_int32
+    size=c_uint32,
+    type=c_int32,
+    name=c_char_p,
+    rank=c_int32,
+    dims=c_int64 * 8,
+    symbols=c_char_p * 8,
+    bytes=c_uint64,
+    counted_axis=c_int32,
 )
 
 
@@ -51,6 +58,7 @@ class Plugin:
         self.call("tp_context_create", byref(ContextDesc(sizeof(ContextDesc), 0, loader)), byref(self.context))
         info = ContextInfo(sizeof(ContextInfo))
         self.call("tp_context_get_info", self.context, byref(info))
+        self.loader, self.software = loader, bool(info.software)
         self.device = f"{info.renderer.decode()}, OpenGL {info.version.decode()}"
 
     def call(self, function: str, *arguments: object) -> None:

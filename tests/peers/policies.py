@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from contenders import onnxruntime_session
 from plugin import SHARED, Plugin
+from reference import onnxruntime_session
 from workloads import Workload
 
 AGENTS, FRAMES, DRAWS = 500, 100, 4000
@@ -52,7 +52,9 @@ def distributions(plugin: Plugin, asset: Path, name: str) -> bool:
     distance = 0.0
     for a, b in zip(np.sort(samples[0], 0).T, np.sort(samples[1], 0).T, strict=True):
         points = np.concatenate([a, b])
-        distance = max(distance, np.abs(a.searchsorted(points, "right") - b.searchsorted(points, "right")).max() / DRAWS)
+        distance = max(
+            distance, np.abs(a.searchsorted(points, "right") - b.searchsorted(points, "right")).max() / DRAWS
+        )
     limit = np.sqrt(-np.log(0.0001 / 2) / DRAWS)
     print(f"{name}: distance {distance:.4f} of at most {limit:.4f}, over {len(np.unique(samples[0]))} distinct values")
     return distance <= limit

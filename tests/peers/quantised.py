@@ -20,8 +20,8 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.quantization import QuantFormat, QuantType
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
-from contenders import onnxruntime_session
 from plugin import SHARED, Plugin
+from reference import onnxruntime_session
 from workloads import Workload
 
 MODELS = "espcn_x3", "mnist_cntk", "godot_car_parking", "selfie_segmentation", "blazeface", "ppocr_cls", "vittrack"
@@ -58,7 +58,9 @@ FORMS: dict[str, Callable] = {
     "QDQ uint8": partial(static, activation_type=QuantType.QUInt8, weight_type=QuantType.QUInt8),
     "QDQ int16": partial(static, activation_type=QuantType.QInt16, weight_type=QuantType.QInt16),
     "QDQ int4": partial(static, activation_type=QuantType.QUInt8, weight_type=QuantType.QInt4, per_channel=True),
-    "QOperator": partial(static, quant_format=QuantFormat.QOperator, activation_type=QuantType.QUInt8, per_channel=True),
+    "QOperator": partial(
+        static, quant_format=QuantFormat.QOperator, activation_type=QuantType.QUInt8, per_channel=True
+    ),
     "dynamic": dynamic,
     "MatMulNBits": partial(four_bits, is_symmetric=False),
     "int4 blocks": partial(four_bits, is_symmetric=True, quant_format=QuantFormat.QDQ),

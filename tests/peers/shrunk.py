@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from contenders import onnxruntime_session
 from plugin import SHARED, Plugin
 from quantised import FORMS, prepare
+from reference import onnxruntime_session
 from workloads import Workload
 
 MODELS = "espcn_x3", "realesrgan_anime_x4", "selfie_segmentation", "face_landmark", "vittrack"
@@ -30,7 +30,9 @@ def costs(plugin: Plugin, name: str, folder: Path) -> None:
             start = time.perf_counter()
             instance.run(workload.inputs, list(workload.expected))
             row[index] = time.perf_counter() - start
-    sizes = np.array([[each.asset.stat().st_size, each.plan()["weight_bytes"], each.plan()["arena_bytes"]] for each in instances])
+    sizes = np.array(
+        [[each.asset.stat().st_size, each.plan()["weight_bytes"], each.plan()["arena_bytes"]] for each in instances]
+    )
     ratios = np.column_stack([sizes / sizes[0], np.median(times[1:] / times[1:, :1], 0)])
     for precision, row in zip(PRECISIONS, ratios[1:], strict=True):
         print(f"| {name} | {precision} | " + " | ".join(f"{ratio:.2f}" for ratio in row) + " |", flush=True)

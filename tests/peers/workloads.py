@@ -1,4 +1,4 @@
-"""A workload is a model folder in the ONNX test layout: its model, first data set and tolerance."""
+"""A workload is a model with one set of inputs, the outputs that are right for them, and a tolerance."""
 
 import json
 from dataclasses import dataclass
@@ -7,6 +7,25 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import numpy_helper
+
+import synthetic
+from plugin import ROOT, SHARED
+from reference import onnxruntime_session
+
+IMAGE = 1, 3, 224, 224
+SYNTHETIC = {
+    "squeezenet": (synthetic.squeezenet, IMAGE),
+    "mobilenet_v2": (synthetic.mobilenet_v2, IMAGE),
+    "resnet18": (synthetic.resnet18, IMAGE),
+    "matmul": (synthetic.matmul, (512, 512)),
+    "mlp": (synthetic.mlp, (256, 64)),
+    "convolutions": (synthetic.convolutions, (1, 64, 112, 112)),
+}
+SAMPLES = {
+    "policy_1": ("crowd_policy", (1, 10)),
+    "policy_4096": ("crowd_policy", (4096, 10)),
+    "upscaler": ("upscaler_x2", (1, 3, 540, 960)),
+}
 
 
 @dataclass
@@ -35,6 +54,25 @@ class Workload:
             tensors("output", [tensor.name for tensor in graph.output]),
             json.loads(case.read_text()) if case.exists() else {},
         )
+
+    @classmethod
+    def on_noise(cls, name: str, model: Path, shape: tuple[int, ...]) -> "Workload":
+        """For a model of one input. ONNX Runtime says what is right."""
+        session = onnxruntime_session(model)
+        inputs = {session.get_inputs()[0].name: np.random.default_rng(0).random(shape, np.float32)}
+        names = [output.name for output in session.get_outputs()]
+        expected = dict(zip(names, session.run(names, inputs), strict=True))
+        return cls(name, model, inputs, expected, {"range_tolerance": 1e-3})
+
+    @classmethod
+    def named(cls, name: str, scratch: Path) -> "Workload":
+        """One of those above, a model of the shared folder, or the path of a folder in the ONNX test layout."""
+        if name in SAMPLES:
+            return cls.on_noise(name, ROOT / "assets" / f"{SAMPLES[name][0]}.onnx", SAMPLES[name][1])
+        if name not in SYNTHETIC:
+            return cls.load(Path(name) if Path(name).is_dir() else SHARED / "models" / name)
+        onnx.save(synthetic.build(*SYNTHETIC[name]), scratch / f"{name}.onnx")
+        return cls.on_noise(name, scratch / f"{name}.onnx", SYNTHETIC[name][1])
 
     def shape_flags(self) -> list[str]:
         return [f"--shape={name}={'x'.join(map(str, x.shape))}" for name, x in self.inputs.items() if x.ndim]
