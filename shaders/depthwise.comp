@@ -4,7 +4,6 @@
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    if (tile.quad < 0) return;
     for (uint turn = 0u; turn < uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)); ++turn) {
         int kx = int(turn % uint(KERNEL_WIDTH / TAPS)) * TAPS;
         int ky = int(turn / uint(KERNEL_WIDTH / TAPS));
@@ -19,5 +18,5 @@ void run(int item) {
             }
         }
     }
-    store_tile(tile, 1);
+    store_tile(tile);
 }

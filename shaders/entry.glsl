@@ -5,9 +5,23 @@ layout(location = 0) uniform ivec2 u_range;
 
 void run(int item);
 
+bool in_range;
+
 void main() {
-    int item = u_range.x + int(gl_GlobalInvocationID.x);
-    if (item < u_range.y) run(item);
+    // Workgroups begin at multiples of their size, wherever the range does.
+    int item = int(uint(u_range.x) / uint(WORKGROUP) * uint(WORKGROUP) + gl_GlobalInvocationID.x);
+    in_range = item >= u_range.x && item < u_range.y;
+#ifdef COOPERATIVE
+    // Every invocation has a share of the loading to do. Those out of range repeat an item, and store nothing.
+    if (u_range.x < u_range.y) run(clamp(item, u_range.x, u_range.y - 1));
+#else
+    if (in_range) run(item);
+#endif
+}
+
+// For an offset below twice the ring's length.
+int tp_in_ring(int offset, int length) {
+    return int(min(uint(offset), uint(offset - length)));
 }
 
 // Divides by a number that is only known as a uniform, given its reciprocal in fixed point: GPUs have no integer divider.

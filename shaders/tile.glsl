@@ -2,12 +2,13 @@
 // vec4 or an ivec4, and a BLOCK is four of them.
 QUAD sums[TILE_WIDTH * TILE_QUADS];
 
-// Where an item's tile lies. An item past the end of the grid has a negative quad.
+// Where an item's tile lies. An item past the end of the grid repeats the last tile, which is not wanted twice.
 struct Tile {
     int image;
     int y;
     int x;
     int quad;
+    bool wanted;
 };
 
 Tile begin_tile(int item) {
@@ -18,12 +19,13 @@ Tile begin_tile(int item) {
     // Items run through TILE_RUN tiles, then through the blocks of output channels, then on to the next tiles.
     const uint blocks = uint((OUT_QUADS + TILE_QUADS - 1) / TILE_QUADS);
     uint turn = uint(item) / uint(TILE_RUN);
-    int tile = int(turn / blocks * uint(TILE_RUN) + uint(item) % uint(TILE_RUN));
+    int number = int(turn / blocks * uint(TILE_RUN) + uint(item) % uint(TILE_RUN));
+    int tile = min(number, TILES - 1);
     int row = OVER_ROW_TILES(tile);
     int image = OVER_OUT_HEIGHT(row);
     uint column = uint(tile - row * ROW_TILES);
     int x = int(column / uint(X_STEP) * uint(X_STEP * TILE_WIDTH) + column % uint(X_STEP));
-    return Tile(image, row - image * OUT_HEIGHT, x, image < IMAGES ? int(turn % blocks) * TILE_QUADS : -1);
+    return Tile(image, row - image * OUT_HEIGHT, x, int(turn % blocks) * TILE_QUADS, in_range && tile == number);
 }
 
 // The last tile may hang over the edge; it then repeats the last quad, and does not store it.
@@ -32,17 +34,22 @@ int tile_quad(Tile tile, int q) {
 }
 
 // Column i of `weights` takes input channel i to four output channels.
+#ifdef HALF_PRODUCTS
+#define HALF_TERM(weights, v, i) f16vec4(weights[i]) * float16_t(v[i])
+#define MULTIPLY_ADD(sum, w, v) sum += vec4(HALF_TERM(w, v, 0) + HALF_TERM(w, v, 1) + HALF_TERM(w, v, 2) + HALF_TERM(w, v, 3))
+#else
 #define MULTIPLY_ADD(sum, weights, v) sum = sum + weights[0] * v.x + weights[1] * v.y + weights[2] * v.z + weights[3] * v.w
+#endif
 
-void store_tile(Tile tile, int x_step) {
+void store_tile(Tile tile) {
     #pragma unroll
-    for (int p = 0; p < TILE_WIDTH; ++p) {
-        int x = tile.x + p * x_step;
+    for (int q = 0; q < TILE_QUADS; ++q) {
         #pragma unroll
-        for (int q = 0; q < TILE_QUADS; ++q) {
-            if ((WHOLE_TILES || x < OUT_WIDTH) && (OUT_QUADS % TILE_QUADS == 0 || tile.quad + q < OUT_QUADS)) {
-                store_output(tile.image, tile.y, x, tile.quad + q, sums[p * TILE_QUADS + q]);
-            }
+        for (int p = 0; p < TILE_WIDTH; ++p) {
+            int x = tile.x + p * X_STEP;
+            bool inside = (WHOLE_TILES || x < OUT_WIDTH) && (OUT_QUADS % TILE_QUADS == 0 || tile.quad + q < OUT_QUADS);
+            store_output(tile.image, tile.y, WHOLE_TILES ? x : min(x, OUT_WIDTH - 1), tile_quad(tile, q),
+                         sums[p * TILE_QUADS + q], tile.wanted && inside);
         }
     }
 }

@@ -8,7 +8,6 @@ const int TAPS_Y = (KERNEL_HEIGHT + STRIDE_Y - 1) / STRIDE_Y;
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    if (tile.quad < 0) return;
     int first_quad = GROUPS == 1 ? 0 : tile.quad / (OUT_QUADS / GROUPS) * IN_QUADS;
     const uvec2 stride = uvec2(STRIDE_X, STRIDE_Y);
     uvec2 position = uvec2(tile.x + PAD_LEFT, tile.y + PAD_TOP);
@@ -28,5 +27,5 @@ void run(int item) {
             }
         }
     }
-    store_tile(tile, STRIDE_X);
+    store_tile(tile);
 }

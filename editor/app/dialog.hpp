@@ -9,7 +9,7 @@ namespace tp::editor {
 namespace ui = inspector::ui;
 
 /// Opens, or goes on with, a centred modal window. Sizes are in em; with no height it fits its contents. If this gives
-/// true, end it with ImGui::EndPopup().
+/// true, end it with end_dialog() or ImGui::EndPopup().
 inline bool begin_dialog(const char* title, float width, float height = 0) {
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
     if (!ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
@@ -17,6 +17,11 @@ inline bool begin_dialog(const char* title, float width, float height = 0) {
     ImGui::SetNextWindowSize(
         {std::min(ui::em(width), screen.x - ui::em()), std::min(ui::em(height), screen.y - ui::em())});
     return ImGui::BeginPopupModal(title, nullptr, ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove);
+}
+
+inline void end_dialog(bool close) {
+    if (close) ImGui::CloseCurrentPopup();
+    ImGui::EndPopup();
 }
 
 /// Before a field, which then takes the rest of the line.

@@ -6,6 +6,7 @@
 #include "editor/app/import_dialog.hpp"
 #include "editor/app/runs.hpp"
 #include "editor/app/settings.hpp"
+#include "editor/app/tune_dialog.hpp"
 #include "editor/app/window.hpp"
 
 namespace tp::editor {
@@ -79,6 +80,7 @@ private:
     void draw_progress();
     void draw_question();
     void draw_help();
+    void draw_tuner();
 
     Window& window_;
     Settings& settings_;
@@ -93,6 +95,7 @@ private:
     std::string job_name_;
     std::optional<ImportDialog> import_dialog_;
     std::optional<FileBrowser> browser_;
+    std::optional<TuneDialog> tune_dialog_;
     /// What waits for an answer about unsaved settings.
     Action question_;
     /// What the last frame chose. It is done between frames, when nothing on screen refers to the model.

@@ -28,11 +28,6 @@ std::string shortcut_text(int key, int modifiers) {
            name;
 }
 
-void end_dialog(bool close) {
-    if (close) ImGui::CloseCurrentPopup();
-    ImGui::EndPopup();
-}
-
 }  // namespace
 
 struct Editor::Command {
@@ -68,6 +63,8 @@ std::vector<Editor::Command> Editor::commands() {
         {"Run", "Run every frame", GLFW_KEY_F5, kShift, runs, [this] { open_->runs->toggle_continuous(); }},
         {"Run", "Step one pass", GLFW_KEY_F10, 0, runs, [this] { open_->inspector->step(); }},
         {"Run", "Measure", GLFW_KEY_F6, 0, runs, [this] { open_->inspector->measure(); }},
+        {"Run", "Tune for this device…", GLFW_KEY_F6, kShift, runs,
+         [this] { tune_dialog_.emplace(open_->document, open_->runs->instance); }},
         {"Help", "Keys and mouse", GLFW_KEY_F1, 0, true, [this] { helping_ = true; }},
     };
 }
@@ -223,8 +220,19 @@ void Editor::draw_help() {
     end_dialog(!helping_);
 }
 
+void Editor::draw_tuner() {
+    const TuneDialog::Outcome outcome = tune_dialog_->draw();
+    if (outcome == TuneDialog::Outcome::Closed) tune_dialog_.reset();
+    if (outcome != TuneDialog::Outcome::WantsSaving) return;
+    const auto write = [this](const fs::path& path) {
+        cli::save_tuning(tune_dialog_->tuned.value(), path);
+        tune_dialog_.reset();
+    };
+    browse({"Save the tuning", {".json"}, write, to_utf8(open_->document.path().stem()) + ".tuning"});
+}
+
 bool Editor::has_dialog() const {
-    return !message.empty() || question_ || loading() || browser_ || import_dialog_ || helping_;
+    return !message.empty() || question_ || loading() || browser_ || import_dialog_ || tune_dialog_ || helping_;
 }
 
 /// One at a time, the most urgent first.
@@ -267,6 +275,8 @@ void Editor::draw_dialog() {
         } catch (const Error& error) {
             import_dialog_->problem = error.what();
         }
+    } else if (tune_dialog_) {
+        draw_tuner();
     } else if (helping_) {
         draw_help();
     }

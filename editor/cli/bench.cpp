@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <random>
 
 #include "editor/cli/commands.hpp"
 #include "editor/cli/json.hpp"
@@ -16,18 +15,6 @@ constexpr int kWarmUpRuns = 2;
 
 double milliseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-/// Floats from 0 to 1 and any bytes; wider integers are often indices, so they are 0 or 1. The standard fixes the
-/// engine's sequence but not a distribution's, so none is used.
-Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
-    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
-    std::vector<double> values(element_count(shape));
-    for (double& value : values) {
-        const auto bits = static_cast<uint32_t>(random());
-        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
-    }
-    return Array::from_doubles(type, shape, values);
 }
 
 struct Times {
@@ -72,16 +59,15 @@ void print_text(const Json& summary) {
 void bench_command(const Arguments& arguments) {
     const ModelFile file = load_model(arguments.model, arguments.options.shapes);
     InputShapes settled = settle_shapes(file.model);
-    std::mt19937 random;
-    std::vector<Array> inputs;
+    const std::vector<Array> inputs = seeded_inputs(file.model, settled.shapes);
     Json shapes = Json::array();
     for (size_t i = 0; i < settled.shapes.size(); ++i) {
         const Tensor& input = file.model.tensors[file.model.main().inputs[i]];
-        inputs.push_back(seeded_array(input.type, settled.shapes[i], random));
+
         shapes.push_back({{"name", input.name}, {"shape", settled.shapes[i]}});
     }
 
-    const Device device(arguments.minimal_device);
+    const Device device(arguments.device);
     const Clock::time_point start = Clock::now();
     Session session(device.context, file, arguments.plan);
     session.run(inputs);

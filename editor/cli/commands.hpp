@@ -13,7 +13,7 @@ namespace tp::cli {
 /// What the command line said. Each command reads the fields for its own flags.
 struct Arguments {
     std::filesystem::path model;
-    /// The asset for `import`, the folder for `run`.
+    /// The asset for `import`, the folder for `run`, the tuning file for `tune`.
     std::filesystem::path output;
     /// Only `import` sets more than the shapes.
     importer::ImportOptions options;
@@ -28,7 +28,7 @@ struct Arguments {
     bool glsl = false;
     bool primitives = false;
     bool passes = false;
-    bool minimal_device = false;
+    DeviceOptions device;
     PlanOptions plan;
 };
 
@@ -38,5 +38,6 @@ void plan_command(const Arguments& arguments);
 void run_command(const Arguments& arguments);
 void verify_command(const Arguments& arguments);
 void bench_command(const Arguments& arguments);
+void tune_command(const Arguments& arguments);
 
 }  // namespace tp::cli

@@ -4,7 +4,6 @@
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 
-#include <unistd.h>
 #include <algorithm>
 
 namespace tp::cli {
@@ -12,8 +11,6 @@ namespace tp::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kBarWidth = 40;
 
 /// An entry of `given` replaces that of `stored` with the same key.
 template <typename Item, typename Key>
@@ -40,13 +37,6 @@ importer::ImportOptions options_of(const Arguments& arguments, const fs::path& f
     return options;
 }
 
-bool show_progress(float share) {
-    const auto done = static_cast<int>(share * kBarWidth);
-    if (isatty(STDERR_FILENO) != 0)
-        fmt::print(stderr, "\rshrinking [{:#<{}}{:<{}}]{}", "", done, "", kBarWidth - done, share < 1 ? "" : "\n");
-    return true;
-}
-
 void print_report(const ShrinkReport& report) {
     fmt::print("size: {}\nagainst float32, {}:\n", report.size_text(), report.basis_text());
     for (const ShrinkReport::Output& output : report.outputs)
@@ -69,7 +59,7 @@ void import_command(const Arguments& arguments) {
     const importer::ImportOptions options = options_of(arguments, folder);
     Shrunk result{importer::import_onnx(arguments.model, options)};
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
-    if (shrinks) result = shrink(result.model, options.shrinking, folder, show_progress);
+    if (shrinks) result = shrink(result.model, options.shrinking, folder, progress_bar("shrinking"));
     const Model& model = result.model;
     asset::save(model, arguments.output);
     fmt::print("wrote {}: {} operators, {} bytes of weights\n", quote_path(arguments.output),

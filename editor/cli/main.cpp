@@ -88,22 +88,27 @@ void add_json(CLI::App& command, Arguments& arguments) {
 void add_planning(CLI::App& command, Arguments& arguments) {
     static const std::map<std::string, tp_kernel_set> kKernelSets{{"software", TP_KERNELS_SOFTWARE},
                                                                   {"hardware", TP_KERNELS_HARDWARE}};
-    static const std::map<std::string, uint32_t> kOptimisations{{"folding", TP_OPTIMISE_FOLDING},
-                                                                {"fusion", TP_OPTIMISE_FUSION},
-                                                                {"layout", TP_OPTIMISE_LAYOUT},
-                                                                {"kernels", TP_OPTIMISE_KERNELS},
-                                                                {"aliasing", TP_OPTIMISE_ALIASING}};
+    static const std::map<std::string, uint32_t> kOptimisations{
+        {"folding", TP_OPTIMISE_FOLDING}, {"fusion", TP_OPTIMISE_FUSION},     {"layout", TP_OPTIMISE_LAYOUT},
+        {"kernels", TP_OPTIMISE_KERNELS}, {"aliasing", TP_OPTIMISE_ALIASING}, {"winograd", TP_OPTIMISE_WINOGRAD}};
     PlanOptions& plan = arguments.plan;
     const auto choose = [&plan](const std::string& name) { plan.kernel_set = kKernelSets.at(name); };
     const auto disable = [&plan](const Texts& names) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
     };
-    command.add_flag("--minimal-device", arguments.minimal_device, "Stay within the limits that OpenGL 4.3 guarantees");
+    command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees");
     command.add_option_function<std::string>("--kernels", choose, "Use the kernels tuned for this kind of driver")
         ->check(CLI::IsMember(kKernelSets));
     command.add_option_function<Texts>("--disable", disable, "Turn an optimisation off; may be repeated")
         ->allow_extra_args(false)
         ->check(CLI::IsMember(kOptimisations));
+    command.add_option("--variant", plan.variant, "Use this variant of the kernels for every layer")->type_name("NAME");
+    add_optional_path(command, "--tuning", arguments.device.tuning, "A file that `tune` wrote");
+    add_optional_path(command, "--cache", arguments.device.cache, "A folder that keeps compiled programs");
+    command
+        .add_option("--memory-limit", plan.memory_limit,
+                    "Run in tiles to keep intermediates within this, such as 64MiB")
+        ->transform(CLI::AsSizeValue(true));
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
@@ -153,6 +158,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_json(bench, arguments);
     bench.add_flag("--passes", arguments.passes, "Add the time of each pass");
     add_planning(bench, arguments);
+
+    CLI::App& tune = add("tune", tune_command, "Find the fastest kernels for a model on this device");
+    add_model(tune, arguments);
+    add_shapes(tune, arguments);
+    add_optional_path(tune, "-o,--output", arguments.output, "The file to add to; by default MODEL.tuning.json");
 }
 
 int report(int status, const char* message) {
@@ -175,7 +185,7 @@ int dispatch(int argc, char** argv) {
         return report(kUsage, (printable(error.what()) + "; see --help").c_str());
     }
     if (app.get_subcommands().empty()) {
-        return report(kUsage, "name a command: import, info, plan, run, verify or bench; see --help");
+        return report(kUsage, "name a command: import, info, plan, run, verify, bench or tune; see --help");
     }
     if (std::fflush(stdout) != 0) return report(kRefused, "cannot write to standard output; check where it leads");
     return 0;

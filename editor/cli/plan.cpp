@@ -7,7 +7,7 @@ namespace tp::cli {
 void plan_command(const Arguments& arguments) {
     const ModelFile file = load_model(arguments.model, arguments.options.shapes);
     const InputShapes inputs = settle_shapes(file.model);
-    const Device device(arguments.minimal_device);
+    const Device device(arguments.device);
     Session session(device.context, file, arguments.plan);
     session.set_shapes(inputs.shapes);
     const std::string report =

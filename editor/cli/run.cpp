@@ -129,7 +129,7 @@ void run_command(const Arguments& arguments) {
     const ModelFile file = load_model(arguments.model);
     const Model& model = file.model;
     const std::vector<std::optional<fs::path>> paths = assign_files(model, arguments.inputs);
-    const Device device(arguments.minimal_device);
+    const Device device(arguments.device);
     Pictures pictures(device, model);
     const std::vector<Array> inputs = read_inputs(model, paths, pictures);
     write_outputs(model, Session(device.context, file, arguments.plan).run(inputs), pictures, arguments.output);

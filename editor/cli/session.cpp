@@ -1,6 +1,8 @@
 #include "editor/cli/session.hpp"
 
+#include <random>
 #include "runtime/model/error.hpp"
+#include "runtime/model/file.hpp"
 
 namespace tp::cli {
 namespace {
@@ -17,7 +19,40 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
     return names;
 }
 
+/// Floats from 0 to 1 and any bytes; wider integers are often indices, so they are 0 or 1. The standard fixes the
+/// engine's sequence but not a distribution's, so none is used.
+Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
+    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
+    std::vector<double> values(element_count(shape));
+    for (double& value : values) {
+        const auto bits = static_cast<uint32_t>(random());
+        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
+    }
+    return Array::from_doubles(type, shape, values);
+}
+
+tensorpass::Context make_context(const DeviceOptions& options) {
+    const std::string tuning = options.tuning.empty() ? "" : std::string(as_text(read_file(options.tuning).span()));
+    const std::string cache = to_utf8(options.cache);
+    return tensorpass::Context({.size = sizeof(tp_context_desc),
+                                .flags = options.minimal ? uint32_t{TP_CONTEXT_MINIMAL_DEVICE} : 0U,
+                                .gl_loader = HeadlessContext::loader,
+                                .cache_directory = cache.empty() ? nullptr : cache.c_str(),
+                                .tuning = options.tuning.empty() ? nullptr : tuning.c_str()});
+}
+
 }  // namespace
+
+Device::Device(const DeviceOptions& options) : context(make_context(options)) {}
+
+std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes) {
+    std::mt19937 random;
+    std::vector<Array> inputs;
+    inputs.reserve(shapes.size());
+    for (size_t i = 0; i < shapes.size(); ++i)
+        inputs.push_back(seeded_array(model.tensors[model.main().inputs[i]].type, shapes[i], random));
+    return inputs;
+}
 
 Array read_output(tensorpass::Instance& instance, const std::string& output) {
     const tp_tensor_info info = instance.tensor(output.c_str());
@@ -37,9 +72,14 @@ Session::Session(const tensorpass::Context& context, const ModelFile& file, cons
         pinned.push_back(name.c_str());
         outputs_.push_back(name);
     }
-    const tp_inspect_options inspect{sizeof(tp_inspect_options), options.disabled, options.kernel_set, pinned.data(),
-                                     static_cast<uint32_t>(pinned.size())};
+    const tp_inspect_options inspect{sizeof(tp_inspect_options),
+                                     options.disabled,
+                                     options.kernel_set,
+                                     pinned.data(),
+                                     static_cast<uint32_t>(pinned.size()),
+                                     options.variant.empty() ? nullptr : options.variant.c_str()};
     tensorpass::call(tp_inspect_configure, instance_.handle(), &inspect);
+    instance_.set_memory_limit(options.memory_limit);
 }
 
 void Session::set_shapes(const std::vector<Shape>& shapes) {

@@ -13,11 +13,14 @@ namespace tp::cli {
 
 /// A current GL context with no window, and the plugin's context in it.
 struct Device {
-    explicit Device(bool minimal) : context(HeadlessContext::loader, minimal ? TP_CONTEXT_MINIMAL_DEVICE : 0) {}
+    explicit Device(const DeviceOptions& options = {});
 
     HeadlessContext gl;
     tensorpass::Context context;
 };
+
+/// For the graph's inputs, at these shapes: the same noise on every system.
+std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes);
 
 Array read_output(tensorpass::Instance& instance, const std::string& output);
 

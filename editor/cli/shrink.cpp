@@ -205,7 +205,7 @@ private:
         return losses;
     }
 
-    const Device device_{false};
+    const Device device_;
     const ModelFile before_;
     const std::vector<InputFiles> files_;
     const Watcher& watcher_;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "editor/cli/progress.hpp"
 #include "runtime/model/model.hpp"
 
 namespace tp::cli {
@@ -43,9 +44,6 @@ struct Shrunk {
     Model model;
     ShrinkReport report;
 };
-
-/// Takes the share that is done, and says whether to go on.
-using Watcher = std::function<bool(float share)>;
 
 /// `folder` is the source's. This makes a GL context of its own current, so call it on a thread that has none.
 Shrunk shrink(const Model& model, const Shrinking& shrinking, const std::filesystem::path& folder,

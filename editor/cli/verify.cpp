@@ -41,7 +41,7 @@ void print_result(const fs::path& folder, const CaseResult& result) {
 
 void verify_command(const Arguments& arguments) {
     const std::vector<fs::path> cases = gather_cases(arguments.cases);
-    const Device device(arguments.minimal_device);
+    const Device device(arguments.device);
     std::map<Verdict, size_t> counts;
     std::string first_failure;
     for (const fs::path& folder : cases) {

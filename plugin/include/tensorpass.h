@@ -108,6 +108,9 @@ typedef struct tp_context_desc {
     const char* cache_directory;
     size_t (*cache_load)(void* user, const char* key, void* data, size_t capacity);
     void (*cache_store)(void* user, const char* key, const void* data, size_t size);
+
+    /* Optional: the text of a file that `tensorpass tune` wrote. What it holds for other devices is ignored. */
+    const char* tuning;
 } tp_context_desc;
 
 typedef struct tp_context_info {
@@ -472,6 +475,11 @@ TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input,
                                         void* data, size_t bytes, tp_error* error);
 
 #define TP_ALL_ROWS UINT32_MAX
+
+/* Limits the memory for a run's intermediates; 0, the default, means no limit. A model that needs more runs in tiles.
+ * If even those do not fit, planning fails with TP_ERROR_UNSUPPORTED, and the message gives the least limit that would
+ * do. Weights, inputs and outputs do not count. A new limit needs a new plan. */
+TP_API tp_status tp_instance_set_memory_limit(tp_instance instance, uint64_t bytes, tp_error* error);
 
 /* Later runs need to compute only the first `rows` of the batch, whose capacity is the first input's first extent.
  * Later rows of outputs are then unspecified, and those of state are kept. Call it once before preparing; after that,

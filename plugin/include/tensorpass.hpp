@@ -235,6 +235,7 @@ public:
         return status;
     }
 
+    void set_memory_limit(uint64_t bytes) { call(tp_instance_set_memory_limit, handle_, bytes); }
     void set_rows(uint32_t rows) { call(tp_instance_set_rows, handle_, rows); }
     void reset_state(const char* input, uint32_t first_row, uint32_t rows) {
         call(tp_instance_reset_state, handle_, input, first_row, rows);

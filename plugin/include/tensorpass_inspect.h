@@ -10,11 +10,12 @@ extern "C" {
 #endif
 
 typedef enum tp_optimisation {
-    TP_OPTIMISE_FOLDING = 1,  /* Work on constants is done once, on the CPU. */
-    TP_OPTIMISE_FUSION = 2,   /* Views and elementwise work join a neighbour's pass. */
-    TP_OPTIMISE_LAYOUT = 4,   /* Intermediates keep four channels to a vec4. */
-    TP_OPTIMISE_KERNELS = 8,  /* Convolutions and matrix products use their tiled kernels. */
-    TP_OPTIMISE_ALIASING = 16 /* Intermediates that are not alive together share memory. */
+    TP_OPTIMISE_FOLDING = 1,   /* Work on constants is done once, on the CPU. */
+    TP_OPTIMISE_FUSION = 2,    /* Views and elementwise work join a neighbour's pass. */
+    TP_OPTIMISE_LAYOUT = 4,    /* Intermediates keep four channels to a vec4. */
+    TP_OPTIMISE_KERNELS = 8,   /* Convolutions and matrix products use their tiled kernels. */
+    TP_OPTIMISE_ALIASING = 16, /* Intermediates that are not alive together share memory. */
+    TP_OPTIMISE_WINOGRAD = 32  /* 3x3 convolutions may use Winograd's method. */
 } tp_optimisation;
 
 typedef enum tp_kernel_set {
@@ -30,6 +31,8 @@ typedef struct tp_inspect_options {
     /* Names of intermediates to keep, fused or not; tp_instance_get_tensor and tp_instance_read then take them. */
     const char* const* pinned;
     uint32_t pinned_count;
+    /* Optional: the variant of the kernels that every layer uses, whatever the context's tuning says. */
+    const char* variant;
 } tp_inspect_options;
 
 typedef enum tp_report_flags {
@@ -41,6 +44,10 @@ typedef enum tp_report_flags {
 
 /* The next run is planned anew. */
 TP_API tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* options, tp_error* error);
+
+/* Gives the name of a variant that the context can run on top of a kernel set, or NULL for an index past the last. */
+TP_API tp_status tp_inspect_variant(tp_context* context, tp_kernel_set kernel_set, uint32_t index, const char** name,
+                                    tp_error* error);
 
 /* Describes the plan for the present shapes and bindings: passes, barriers, arenas and costs. `sink` is called once,
  * with text that lives until it returns. Compiles nothing, unless times are asked for. */

@@ -58,6 +58,7 @@ execute::Settings settings_from(const tp_context_desc& desc) {
     } else if (desc.cache_directory != nullptr) {
         settings.program_store = std::make_unique<execute::ProgramFolder>(path_from_utf8(desc.cache_directory));
     }
+    if (desc.tuning != nullptr) settings.tuning = desc.tuning;
     return settings;
 }
 

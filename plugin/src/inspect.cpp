@@ -1,5 +1,7 @@
+#include <fmt/format.h>
 #include "plugin/src/boundary.hpp"
 #include "runtime/compile/report.hpp"
+#include "runtime/kernels/variants.hpp"
 #include "tensorpass_inspect.h"
 
 using namespace tp;
@@ -14,20 +16,42 @@ TensorIndex find_tensor(const Model& model, const char* name) {
     return found - model.tensors.begin();
 }
 
+kernels::Device device_with(const tp_context& context, const tp_kernel_set& kernel_set) {
+    kernels::Device device = context.runtime.device();
+    const auto set = checked_enum<tp_kernel_set>(kernel_set, TP_KERNELS_HARDWARE, "kernel_set");
+    if (set != TP_KERNELS_DEFAULT)
+        device.tuning = set == TP_KERNELS_SOFTWARE ? kernels::software_tuning() : kernels::hardware_tuning();
+    return device;
+}
+
 }  // namespace
 
 tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* options, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         const tp_inspect_options given = read_struct(options, "options");
         const auto on = [&](tp_optimisation optimisation) { return (given.disabled & optimisation) == 0; };
-        compile::Options settings{on(TP_OPTIMISE_FOLDING), on(TP_OPTIMISE_FUSION), on(TP_OPTIMISE_LAYOUT),
-                                  on(TP_OPTIMISE_KERNELS), on(TP_OPTIMISE_ALIASING)};
+        compile::Options settings{on(TP_OPTIMISE_FOLDING), on(TP_OPTIMISE_FUSION),   on(TP_OPTIMISE_LAYOUT),
+                                  on(TP_OPTIMISE_KERNELS), on(TP_OPTIMISE_ALIASING), on(TP_OPTIMISE_WINOGRAD)};
         for (uint32_t i = 0; i < given.pinned_count; ++i) {
             settings.pinned.push_back(find_tensor(self.model(), required(given.pinned, "options->pinned")[i]));
         }
-        const bool software = given.kernel_set == TP_KERNELS_DEFAULT ? instance.context->runtime.gl().software
-                                                                     : given.kernel_set == TP_KERNELS_SOFTWARE;
-        self.configure(settings, software ? kernels::software_tuning() : kernels::hardware_tuning());
+        const kernels::Device device = device_with(*instance.context, given.kernel_set);
+        if (given.variant != nullptr) {
+            settings.variant = given.variant;
+            const std::vector<const char*> names = variant_names(device);
+            if (std::ranges::count(names, settings.variant) == 0)
+                fail(Fault::UnknownName, "this device has no variant {}; it has {}", quote(settings.variant),
+                     fmt::join(names, ", "));
+        }
+        self.configure(settings, device.tuning);
+    });
+}
+
+tp_status tp_inspect_variant(tp_context* context, tp_kernel_set kernel_set, uint32_t index, const char** name,
+                             tp_error* error) {
+    return guarded(context, error, [&] {
+        const std::vector<const char*> names = variant_names(device_with(on_gl_thread(context), kernel_set));
+        *required(name, "name") = index < names.size() ? names[index] : nullptr;
     });
 }
 

@@ -28,7 +28,7 @@ public:
                                programs[pass.program],
                                store_.keep(fmt::format("{}", fmt::join(compile::barrier_names(pass.barrier), ", "))),
                                store_.keep(std::vector<uint32_t>(note.operators.begin(), note.operators.end())),
-                               store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.bands.back().end,
+                               store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.items(),
                                note.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
         }
         for (const graph::Resource& resource : plan.graph.resources) {

@@ -31,6 +31,12 @@ tp_status tp_instance_set_shape(tp_instance instance, const char* input, const i
     });
 }
 
+tp_status tp_instance_set_memory_limit(tp_instance instance, uint64_t bytes, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        self.planner().set_memory_limit(static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)));
+    });
+}
+
 tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         const size_t port = port_named(self, name, Ports::kAll);

@@ -137,7 +137,7 @@ private:
             return false;
         const double reuse = static_cast<double>(multiply_adds(program_, product)) / static_cast<double>(value.count());
         // Under free extents, reuse that follows from a matrix's size must not change the choice.
-        const bool steady = std::holds_alternative<ir::Conv>(product.primitive) || !work_.has_free_extents();
+        const bool steady = !std::holds_alternative<ir::MatMul>(product.primitive) || !work_.has_free_extents();
         return loads <= 1 || (steady && (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3);
     }
 
@@ -163,6 +163,11 @@ private:
         note_operators(state, definition);
         if (work_.request.options.pack_channels || element_size(definition.value.type) < 4) {
             work_.placements[definition.value.id].layout = kernels::result_layout(definition);
+        }
+        if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive);
+            end && (work_.by_rows || !work_.request.partial_batches)) {
+            const ValueId terms = end->to_terms ? definition.value.id : ir::operands(state.bodies[0]).at(0);
+            work_.placements[terms].span = kernels::Span::Scratch;
         }
     }
 

@@ -26,12 +26,14 @@ int loads_per_quad(const Work& work, const ir::Value& value, const ir::Expr& bod
     for (size_t lane = 0; lane < lanes.size(); ++lane) {
         std::ranges::copy(element_at(quad * 4 + static_cast<int64_t>(lane), value.shape, layout), lanes[lane].begin());
     }
-    return kernels::count_loads(work.target(), body, lanes);
+    return kernels::count_loads(work.target(work.request.device), body, lanes);
 }
 
 kernels::Layout choose_layout(const Work& work, const Usage& usage, const ir::Value& value, const ir::Expr& body) {
     if (!work.request.options.pack_channels) return {};
     if (usage.demanded) return *usage.demanded;
+    if (work.by_rows && kernels::is_planar(value.shape) && value.shape[2] > 1 && value.count() <= kMaxElements / 4)
+        return kernels::Layout::packed(4, 1);
     const auto cost = [&](const kernels::Layout& layout, int axis) {
         const bool unpreferred = usage.preferred_axis >= 0 && usage.preferred_axis != axis;
         return element_count(stored_shape(value.shape, layout)) *

@@ -54,6 +54,11 @@ private:
             return staged(value, {sum.op, sum.extents, renumbered(sum.body)});
         }
         const ir::ValueId left = operand(definition, 0, old[0]);
+        if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive)) {
+            ir::Winograd of_copy = *end;
+            of_copy.source = left;
+            return builder_.add(value.type, value.shape, of_copy);
+        }
         const ir::ValueId right = operand(definition, 1, old[1]);
         const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
         return builder_.add(value.type, value.shape,

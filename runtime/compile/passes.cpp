@@ -31,10 +31,10 @@ public:
     explicit PassWriter(Work& work) : work_(work), plan_(work.plan), evaluator_(work.program) {}
 
     void run() {
-        const kernels::Target target = work_.target();
         for (const FusedTask& fused : work_.tasks) {
             try {
-                add_pass(fused, kernels::write_kernel(target, fused.task));
+                add_pass(fused,
+                         kernels::write_kernel(work_.target(work_.device_for(main_part(fused).source)), fused.task));
             } catch (const Error& error) {
                 fail(error.fault(), "{}: {}", label(fused), error.what());
             }
@@ -55,8 +55,12 @@ public:
     }
 
 private:
+    const ir::Definition& main_part(const FusedTask& fused) const {
+        return work_.program.definitions[fused.task.anchor.value_or(fused.task.result)];
+    }
+
     std::string label(const FusedTask& fused) const {
-        const ir::Definition& main = work_.program.definitions[fused.task.anchor.value_or(fused.task.result)];
+        const ir::Definition& main = main_part(fused);
         const int source =
             main.source != ir::kNoOperator || fused.operators.empty() ? main.source : fused.operators.back();
         if (source == ir::kNoOperator) return "copy of " + quote(main.name);
@@ -109,11 +113,14 @@ private:
             for (const kernels::Window& window : band.windows)
                 pass.bands.back().windows.push_back({window.offset, window.size});
         }
+        int64_t bytes = 0;
+        for (const graph::Use& use : pass.uses) bytes += graph.resources[use.resource].bytes;
         graph.passes.push_back(std::move(pass));
         work_.footprints.push_back(std::move(kernel.footprints));
-        const std::optional<ir::ValueId>& anchor = fused.task.anchor;
+        const auto layer = work_.layers.find(main_part(fused).source);
         plan_.notes.push_back({kernel.name, kernel.variant, fused.operators,
-                               anchor ? multiply_adds(work_.program, work_.program.definitions[*anchor]) : 0});
+                               multiply_adds(work_.program, main_part(fused)), bytes,
+                               layer == work_.layers.end() ? "" : layer->second});
     }
 
     Work& work_;

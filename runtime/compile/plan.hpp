@@ -66,6 +66,10 @@ struct PassNote {
     /// Of the main graph, in order.
     std::vector<int> operators;
     int64_t multiply_adds = 0;
+    /// Of the tensors that it reads and writes.
+    int64_t bytes = 0;
+    /// The key under which a variant can be chosen for it, or "".
+    std::string layer;
 };
 
 /// The value that a resource holds, for tools that read it.

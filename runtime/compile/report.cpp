@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "runtime/model/error.hpp"
 
@@ -31,7 +30,7 @@ struct Totals {
             barriers += pass.barrier != 0 ? 1 : 0;
             multiply_adds += plan.notes[pass.tag].multiply_adds;
         }
-        arena_bytes = std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
+        arena_bytes = plan.graph.arena_bytes();
         for (const Weights& weights : plan.weights) weight_bytes += plan.graph.resources[weights.resource].bytes;
     }
 };
@@ -43,21 +42,21 @@ Json pass_json(const Model& model, const Plan& plan, const graph::Pass& pass) {
         const Operator& op = model.main().operators[index];
         operators.push_back({{"index", index}, {"type", op.type}, {"name", op.name}});
     }
-    int64_t bytes = 0;
-    for (const graph::Use& use : pass.uses) bytes += plan.graph.resources[use.resource].bytes;
+
     return {{"label", pass.label},
             {"kernel", note.kernel},
             {"variant", note.variant},
+            {"layer", note.layer},
             {"program", pass.program},
             {"operators", operators},
             {"barrier", barrier_names(pass.barrier)},
             {"reads", touched(pass, false)},
             {"writes", touched(pass, true)},
-            {"invocations", pass.bands.back().end},
+            {"invocations", pass.items()},
             {"workgroup", pass.workgroup},
             {"windows", pass.bands.size()},
             {"multiply_adds", note.multiply_adds},
-            {"bytes", bytes}};
+            {"bytes", note.bytes}};
 }
 
 std::string as_json(const Model& model, const Plan& plan, const ReportOptions& options) {
@@ -98,7 +97,7 @@ std::string pass_text(const Model& model, const Plan& plan, size_t index, const 
     std::vector<std::string> types;
     for (const int op : note.operators) types.push_back(printable(model.main().operators[op].type));
     text += fmt::format("{:<10} {:<12} {} [{}]\n", note.kernel, note.variant, pass.label, fmt::join(types, " "));
-    text += fmt::format("       program {}, {} invocations", pass.program, pass.bands.back().end);
+    text += fmt::format("       program {}, {} invocations", pass.program, pass.items());
     if (pass.bands.size() > 1) text += fmt::format(" in {} windows", pass.bands.size());
     if (note.multiply_adds > 0) text += fmt::format(", {} multiply-adds", note.multiply_adds);
     return text + fmt::format("; reads [{}], writes [{}]\n", fmt::join(touched(pass, false), " "),

@@ -18,8 +18,13 @@ struct Options {
     bool pack_channels = true;
     bool tiled_kernels = true;
     bool alias = true;
+    bool winograd = true;
     /// Intermediates to keep; they become outputs after the model's own.
     std::vector<TensorIndex> pinned;
+    /// The variant for every layer, in place of the device's choices, unless it is empty.
+    std::string variant;
+    /// The most bytes that the arenas may take; 0 for no limit.
+    int64_t memory_limit = 0;
 
     bool operator==(const Options&) const = default;
 };

@@ -14,17 +14,6 @@ std::vector<int64_t> row_steps(int64_t capacity) {
     return steps;
 }
 
-/// The first item from which on nothing is written below `needed` bytes.
-int64_t items_for(const kernels::Footprint& written, int64_t items, int64_t needed) {
-    int64_t too_few = 0;
-    int64_t enough = items;
-    while (enough - too_few > 1 && needed < written.bytes) {
-        const int64_t middle = (too_few + enough) / 2;
-        (written.window(middle, items).offset >= needed ? enough : too_few) = middle;
-    }
-    return enough;
-}
-
 // A pass whose rows depend on one another simply turns out to need all of its input, so any model stays right.
 RowLimits limits_for(const Work& work, int64_t rows, int64_t capacity) {
     const graph::Graph& graph = work.plan.graph;
@@ -41,13 +30,13 @@ RowLimits limits_for(const Work& work, int64_t rows, int64_t capacity) {
         for (size_t i = 0; i < pass->uses.size(); ++i) {
             const graph::Use& use = pass->uses[i];
             const int64_t bytes = use.access == graph::Access::Image ? footprints[i].bytes : needed[use.resource];
-            if (writes(use.access)) items = std::max(items, items_for(footprints[i], pass->bands.back().end, bytes));
+            if (writes(use.access)) items = std::max(items, footprints[i].items_for(bytes, pass->items()));
         }
         for (size_t i = 0; i < pass->uses.size(); ++i) {
             if (writes(pass->uses[i].access) || graph.resources[pass->uses[i].resource].imported) continue;
-            const kernels::Window window = footprints[i].window(0, items);
+
             int64_t& bytes = needed[pass->uses[i].resource];
-            bytes = std::max(bytes, window.offset + window.size);
+            bytes = std::max(bytes, footprints[i].high(0, items));
         }
     }
     return limits;

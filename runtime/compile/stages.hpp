@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "runtime/compile/plan.hpp"
 #include "runtime/kernels/kernel.hpp"
 
@@ -28,6 +29,11 @@ struct Work {
     const Model& model;
     const Request& request;
     Plan plan;
+    /// The plan is to be tiled, so images are stored and computed row by row.
+    bool by_rows = false;
+    bool winograd = false;
+    /// By operator, for those that can be tuned: a key that says what they compute, and at what size.
+    std::map<int, std::string> layers;
     ir::Program program;
     /// One for each of the program's inputs, then for each of its outputs.
     std::vector<Terminal> terminals;
@@ -41,17 +47,25 @@ struct Work {
 
     bool has_free_extents() const;
     ir::ValueId terminal_value(size_t terminal) const;
-    kernels::Target target() const {
-        return {program, placements, request.device, has_free_extents(), request.partial_batches};
+    /// The device, tuned for an operator.
+    kernels::Device device_for(int source) const;
+    kernels::Target target(const kernels::Device& device) const {
+        return {program, placements, device, has_free_extents(), request.partial_batches || by_rows, by_rows};
     }
 };
 
 /// Operators become primitives, between the conversions from and to textures.
 void lower(Work& work);
 
+/// Gives `layers` their keys.
+void name_layers(Work& work);
+
 /// Products of quantised operands become sums over their levels, scaled afterwards wherever the scale does not change
 /// along the sum. Levels of 8 bits sum exactly: in float32 where no partial sum can pass 2^24, and else in int32.
 void sum_levels(Work& work);
+/// Restates products where the tuning asks for it: 3x3 convolutions by Winograd's method, and deep sums in parts.
+void choose_algorithms(Work& work);
+
 /// Leaves only what kernels exist for. Products with no tiled kernel become reductions, long reductions are split, and
 /// outputs and the operands of products become copies, which fusion removes unless they change a layout.
 void legalise(Work& work);
@@ -67,5 +81,12 @@ void write_passes(Work& work);
 
 /// Follows the first rows of the outputs back through the passes' footprints.
 void limit_rows(Work& work);
+
+/// By value: those of at least `least_bytes` that passes write and read in the same order, and so could be in rings.
+std::vector<ir::ValueId> find_streamable(const Work& work, int64_t least_bytes);
+
+/// The plan, baked. Passes that are joined by rings take turns, each in `steps` parts or more. Nothing if a ring would
+/// not fit a storage block.
+std::optional<Plan> stream(const Work& work, int64_t steps);
 
 }  // namespace tp::compile

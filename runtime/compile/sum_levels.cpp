@@ -102,11 +102,12 @@ private:
         if (!both && (result.type != Float32 || (!levels[0] && !levels[1]))) return Restater::restate(definition);
 
         ElementType working = Float32;
+        int64_t largest = 0;
         const auto is_byte = [&](const Levels& of) {
             return element_size(builder_.program().value(of.widening.levels).type) == 1;
         };
         if (both && is_byte(*levels[0]) && is_byte(*levels[1])) {
-            const int64_t largest = largest_sum(definition, levels[0]->widening, levels[1]->widening);
+            largest = largest_sum(definition, levels[0]->widening, levels[1]->widening);
             if (largest > kLargestExactFloat && (largest <= INT32_MAX || result.type == Int32)) working = Int32;
         }
         const ElementType scaled = result.type == Int32 ? Int32 : Float32;
@@ -122,9 +123,9 @@ private:
             scale = scale * levels[i]->scale;
         }
         const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
-        const Value sums =
-            builder_.add(working, result.shape,
-                         conv ? ir::Primitive(ir::Conv{ids[0], ids[1], conv->geometry}) : ir::MatMul{ids[0], ids[1]});
+        const Value sums = builder_.add(
+            working, result.shape,
+            conv ? ir::Primitive(ir::Conv{ids[0], ids[1], conv->geometry, largest}) : ir::MatMul{ids[0], ids[1]});
         const Value factors = factors_of(scale, result.shape);
         return builder_.map(result.shape, [&](const Coords& at) {
             return cast(cast(load(sums, at), scaled) * load(factors, at), result.type);

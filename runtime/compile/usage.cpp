@@ -68,6 +68,7 @@ const Expr* body_of(const ir::Definition& definition) {
 std::vector<ValueId> product_operands(const ir::Definition& definition) {
     if (const auto* conv = std::get_if<ir::Conv>(&definition.primitive)) return {conv->input, conv->weights};
     if (const auto* matmul = std::get_if<ir::MatMul>(&definition.primitive)) return {matmul->a, matmul->b};
+    if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive)) return {end->source};
     return {};
 }
 

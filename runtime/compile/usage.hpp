@@ -22,7 +22,7 @@ std::vector<Usage> analyse_usage(const Work& work);
 /// A map's or reduction's expression; null for other primitives.
 const ir::Expr* body_of(const ir::Definition& definition);
 
-/// A product's operands, in order; none for other primitives.
+/// A product's operands, in order; none for other primitives. Winograd's transforms count as products of one.
 std::vector<ir::ValueId> product_operands(const ir::Definition& definition);
 
 /// What a product's operand is read from: its levels if it is widened in registers, or else itself.

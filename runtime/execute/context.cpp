@@ -1,10 +1,19 @@
 #include "runtime/execute/context.hpp"
+#include "runtime/compile/choices.hpp"
 
 namespace tp::execute {
 
 Context::Context(Settings settings)
     : settings_(std::move(settings)), gl_(settings_.loader), programs_(gl_, settings_.program_store.get()) {
-    if (!settings_.minimal_device) limits_ = {gl_.block_bytes, gl_.offset_alignment, gl_.buffer_texels, gl_.workgroups};
+    device_.tuning = gl_.software ? kernels::software_tuning() : kernels::hardware_tuning();
+    if (!settings_.tuning.empty())
+        device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, gl_.renderer));
+    if (settings_.minimal_device) return;
+    device_.limits = {gl_.block_bytes, gl_.offset_alignment, gl_.buffer_texels, gl_.workgroups,
+                      gl_.has_extension("GL_ARB_shader_ballot")};
+    for (const std::string_view name : {"GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float"}) {
+        if (gl_.has_extension(name)) device_.limits.half_extension = name;
+    }
 }
 
 Context::~Context() {

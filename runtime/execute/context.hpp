@@ -18,6 +18,8 @@ struct Settings {
     std::function<bool(bool current)> bind_shared_context;
     /// May be null.
     std::unique_ptr<gl::ProgramStore> program_store;
+    /// The text of a tuning file, or none.
+    std::string tuning;
     /// For failures that no call returns. May be empty.
     std::function<void(const char* message)> log_error;
 };
@@ -29,7 +31,8 @@ public:
     ~Context();
 
     const gl::Api& gl() const { return gl_; }
-    const kernels::Limits& limits() const { return limits_; }
+    const kernels::Device& device() const { return device_; }
+    const kernels::Limits& limits() const { return device_.limits; }
     PrepareMode mode() const { return settings_.mode; }
 
     gl::StateGuard guard() const { return {gl_, settings_.restore_state}; }
@@ -51,7 +54,7 @@ public:
 private:
     Settings settings_;
     gl::Api gl_;
-    kernels::Limits limits_;
+    kernels::Device device_;
     gl::ProgramCache programs_;
     Memory memory_;
     gl::Blitter blitter_{gl_};

@@ -1,16 +1,11 @@
 #include "runtime/execute/executable.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tp::execute {
 namespace {
 
 using RandomKey = std::array<uint32_t, 4>;
-
-int64_t arena_bytes(const compile::Plan& plan) {
-    return std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
-}
 
 /// Ends a warm-up, however that goes.
 struct WarmUp {
@@ -44,12 +39,12 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
       costs_(*plan_),
       stages_(port_count()) {
     for (size_t i = 0; i < stages_.size(); ++i) stages_[i].textures.resize(port(i).textures.size());
-    context.add_demand(arena_bytes(*plan_));
+    context.add_demand(plan_->graph.arena_bytes());
 }
 
 Executable::~Executable() {
     abandon();
-    context_.remove_demand(arena_bytes(*plan_));
+    context_.remove_demand(plan_->graph.arena_bytes());
 }
 
 bool Executable::waiting() const {

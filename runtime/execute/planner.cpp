@@ -23,7 +23,7 @@ Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& p
     : context_(context),
       source_(std::move(source)),
       ports_(ports),
-      tuning_(context.gl().software ? kernels::software_tuning() : kernels::hardware_tuning()),
+      tuning_(context.device().tuning),
       version_(source_->version()),
       model_(source_->model()),
       revision_(ports.revision()) {}
@@ -38,6 +38,10 @@ void Planner::configure(const compile::Options& options, const kernels::Tuning& 
 
 void Planner::allow_partial_batches() {
     if (!std::exchange(partial_batches_, true)) invalidate();
+}
+
+void Planner::set_memory_limit(int64_t bytes) {
+    if (std::exchange(memory_limit_, bytes) != bytes) invalidate();
 }
 
 void Planner::invalidate() {
@@ -62,8 +66,10 @@ void Planner::notice_changes() {
 }
 
 compile::Request Planner::request(const Model& model) const {
-    compile::Request result{
-        .options = options_, .device = {context_.limits(), tuning_}, .partial_batches = partial_batches_};
+    compile::Request result{.options = options_,
+                            .device = {context_.limits(), tuning_, context_.device().choices},
+                            .partial_batches = partial_batches_};
+    result.options.memory_limit = memory_limit_;
     ports_.describe(result);
     // A reloaded model may number its tensors differently.
     std::vector<TensorIndex>& pinned = result.options.pinned;

@@ -19,6 +19,7 @@ public:
 
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
     void allow_partial_batches();
+    void set_memory_limit(int64_t bytes);
 
     /// One that has a plan, and one that can run. Unless they may block they give null until there is one. They throw
     /// if there can be none.
@@ -48,6 +49,7 @@ private:
     compile::Options options_;
     kernels::Tuning tuning_;
     bool partial_batches_ = false;
+    int64_t memory_limit_ = 0;
 
     uint64_t version_;
     std::shared_ptr<const Model> model_;

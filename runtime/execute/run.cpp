@@ -192,10 +192,11 @@ float Run::progress() const {
     double done = costs.predict(costs.intake(), 1);
     double total = done + costs.predict(costs.publish(), 1);
     for (size_t i = 0; i < passes.size(); ++i) {
-        const int64_t items = executable_->runner().items(passes[i]);
+        const int64_t first = passes[i].bands.front().first;
+        const int64_t items = executable_->runner().end_of(passes[i]) - first;
         const int64_t behind = i < cursor_.pass   ? items
                                : i > cursor_.pass ? 0
-                                                  : passes[i].bands[cursor_.band].first + cursor_.done;
+                                                  : passes[i].bands[cursor_.band].first + cursor_.done - first;
         total += costs.predict(i, items);
         done += costs.predict(i, items) * static_cast<double>(behind) / static_cast<double>(items);
     }

@@ -27,11 +27,10 @@ Costs::Costs(const compile::Plan& plan) {
     overhead_ = tuning.dispatch_ns;
     slice_ = tuning.slice_items;
     for (const graph::Pass& pass : plan.graph.passes) {
-        int64_t bytes = 0;
-        for (const graph::Use& use : pass.uses) bytes += plan.graph.resources[use.resource].bytes;
-        const double time = static_cast<double>(plan.notes[pass.tag].multiply_adds) / tuning.multiply_adds_per_ns +
-                            static_cast<double>(bytes) / tuning.bytes_per_ns;
-        steps_.push_back({time, static_cast<double>(pass.bands.back().end)});
+        const compile::PassNote& note = plan.notes[pass.tag];
+        const double time = static_cast<double>(note.multiply_adds) / tuning.multiply_adds_per_ns +
+                            static_cast<double>(note.bytes) / tuning.bytes_per_ns;
+        steps_.push_back({time, static_cast<double>(pass.items())});
     }
     steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
     steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});

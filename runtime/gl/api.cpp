@@ -41,4 +41,11 @@ GLint Api::integer(GLenum name) const {
     return value;
 }
 
+bool Api::has_extension(std::string_view name) const {
+    for (GLint i = integer(GL_NUM_EXTENSIONS); i-- > 0;) {
+        if (name == reinterpret_cast<const char*>(GetStringi(GL_EXTENSIONS, i))) return true;
+    }
+    return false;
+}
+
 }  // namespace tp::gl

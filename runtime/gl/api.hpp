@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace tp::gl {
 
@@ -28,6 +29,7 @@ struct Api : GladGLContext {
     Api& operator=(const Api&) = delete;
 
     GLint integer(GLenum name) const;
+    bool has_extension(std::string_view name) const;
 
     std::string renderer;
     std::string version;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -55,7 +56,7 @@ struct Band {
 struct Pass {
     std::string label;
     /// An index into Graph::programs. A program takes its range of items as an ivec2 at location 0, and the band's
-    /// uniforms as an array of ivec4 at location 1.
+    /// uniforms as an array of ivec4 at location 1. Its workgroups begin at multiples of their size.
     size_t program = 0;
     int workgroup = 1;
     std::vector<Use> uses;
@@ -65,6 +66,8 @@ struct Pass {
 
     /// Set by bake(): the glMemoryBarrier bits to issue before the pass.
     uint32_t barrier = 0;
+
+    int64_t items() const { return bands.back().end - bands.front().first; }
 };
 
 struct Graph {
@@ -76,6 +79,8 @@ struct Graph {
 
     /// Set by bake(): the size of each.
     std::vector<int64_t> arenas;
+
+    int64_t arena_bytes() const { return std::accumulate(arenas.begin(), arenas.end(), int64_t{0}); }
 };
 
 struct BakeOptions {

@@ -77,17 +77,19 @@ void Runner::dispatch(gl::StateGuard& state, const Pass& pass, const Band& band,
     for (size_t i = 0; i < pass.uses.size(); ++i) bind(state, pass.uses[i], band.windows[i]);
     gl.Uniform2i(0, static_cast<GLint>(first), static_cast<GLint>(end));
     if (program.has_numbers()) gl.Uniform4iv(1, static_cast<GLsizei>(band.uniforms.size() / 4), band.uniforms.data());
-    gl.DispatchCompute(std::max<int64_t>((end - first + pass.workgroup - 1) / pass.workgroup, 1), 1, 1);
+    gl.DispatchCompute(std::max<int64_t>((end + pass.workgroup - 1) / pass.workgroup - first / pass.workgroup, 1), 1,
+                       1);
 }
 
-int64_t Runner::items(const Pass& pass) const {
+int64_t Runner::end_of(const Pass& pass) const {
     return limits_.empty() ? pass.bands.back().end : limits_[pass.tag];
 }
 
 int64_t Runner::items_ahead(const Cursor& cursor) const {
     const Pass& pass = graph_.passes[cursor.pass];
     const Band& band = pass.bands[cursor.band];
-    return std::min(std::min(band.end, items(pass)) - band.first - cursor.done, max_workgroups_ * pass.workgroup);
+    const int64_t first = band.first + cursor.done;
+    return std::min({band.end, end_of(pass), (first / pass.workgroup + max_workgroups_) * pass.workgroup}) - first;
 }
 
 void Runner::step(gl::StateGuard& state, Cursor& cursor, int64_t at_most) {
@@ -99,7 +101,7 @@ void Runner::step(gl::StateGuard& state, Cursor& cursor, int64_t at_most) {
     const int64_t first = band.first + cursor.done;
     const int64_t end = first + std::min(at_most, items_ahead(cursor));
     dispatch(state, pass, band, first, end);
-    if (end == items(pass)) {
+    if (end == end_of(pass)) {
         cursor = {cursor.pass + 1};
     } else if (end == band.end) {
         cursor = {cursor.pass, cursor.band + 1};

@@ -50,8 +50,8 @@ public:
 
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
-    /// The items that a pass runs, and those that the next step could take.
-    int64_t items(const Pass& pass) const;
+    /// The item that a pass stops before, and how many the next step could take.
+    int64_t end_of(const Pass& pass) const;
     int64_t items_ahead(const Cursor& cursor) const;
 
     /// Issues one dispatch of `at_most` items or fewer, after any barrier that it needs, and moves the cursor past it.

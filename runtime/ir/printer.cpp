@@ -45,6 +45,11 @@ struct PrimitiveText {
                            suppress.overlap, suppress.most);
     }
     std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
+    std::string operator()(const Winograd& end) const {
+        return fmt::format("winograd %{} {} terms, {}x{} tiles, pads [{}, {}]", end.source,
+                           end.to_terms ? "to" : "from", end.rows, end.columns, end.pad_top, end.pad_left);
+    }
+
     std::string operator()(const Reduce& reduce) const {
         return fmt::format("reduce {} over {}: {}", name(reduce.op), to_string(reduce.extents), to_text(reduce.body));
     }

@@ -45,6 +45,8 @@ std::vector<ValueId> operands(const Primitive& primitive) {
         for (const ValueId id : custom->inputs) add_once(ids, id);
     } else if (const auto* suppress = std::get_if<Suppress>(&primitive)) {
         for (const ValueId id : {suppress->boxes, suppress->scores, suppress->overlap}) add_once(ids, id);
+    } else if (const auto* winograd = std::get_if<Winograd>(&primitive)) {
+        ids.push_back(winograd->source);
     } else if (const auto* matmul = std::get_if<MatMul>(&primitive)) {
         for (const ValueId id : {matmul->a, matmul->b}) add_once(ids, id);
     } else if (const auto* conv = std::get_if<Conv>(&primitive)) {

@@ -107,6 +107,24 @@ struct Conv {
     ValueId input = 0;
     ValueId weights = 0;
     ConvGeometry geometry;
+    /// If the elements are whole numbers whose sums must be exact: a bound on the size of those. Otherwise 0.
+    int64_t exact_bound = 0;
+};
+
+/// One end of Winograd's F(4x4, 3x3), which only the planner makes. An image [N, C, H, W] is covered by `rows` by
+/// `columns` tiles, each of which has 36 terms for each channel: [1, 36 * C, tiles].
+struct Winograd {
+    static constexpr int64_t kTile = 4;
+    static constexpr int64_t kPatch = 6;
+    static constexpr int64_t kTerms = kPatch * kPatch;
+
+    ValueId source = 0;
+    /// From an image's overlapping patches to terms; otherwise from terms to the result's tiles.
+    bool to_terms = false;
+    int64_t rows = 0;
+    int64_t columns = 0;
+    int64_t pad_top = 0;
+    int64_t pad_left = 0;
 };
 
 /// One output of a host's operator. Only its GLSL can compute it, so it is never constant, folded or fused.
@@ -133,7 +151,7 @@ struct Suppress {
     int64_t row_length(int64_t candidates) const { return 1 + most + kStateWords + candidates; }
 };
 
-using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv, Suppress, Custom>;
+using Primitive = std::variant<Input, Constant, View, Map, Reduce, MatMul, Conv, Winograd, Suppress, Custom>;
 
 /// The GPU decides one extent of a value. The shape holds a bound for it, and what lies past the count is unspecified.
 struct Counted {

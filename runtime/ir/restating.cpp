@@ -45,6 +45,8 @@ Primitive Restater::renumbered(Primitive primitive) const {
         for (ValueId& id : custom->inputs) renumber(id);
     } else if (auto* suppress = std::get_if<Suppress>(&primitive)) {
         renumber(suppress->boxes, suppress->scores, suppress->overlap);
+    } else if (auto* winograd = std::get_if<Winograd>(&primitive)) {
+        renumber(winograd->source);
     } else if (auto* matmul = std::get_if<MatMul>(&primitive)) {
         renumber(matmul->a, matmul->b);
     } else if (auto* conv = std::get_if<Conv>(&primitive)) {

@@ -153,13 +153,17 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
     const auto row_for = [&](int64_t width, int64_t quads) {
         return Row(conv, width, 4 * lanes * width * quads, tuning.turn_size);
     };
-    const Tiling tiling(target, depthwise ? tuning.depthwise : tuning.dense,
+    const TileTuning& family = depthwise                            ? tuning.depthwise
+                               : conv.x.kernel * conv.y.kernel == 1 ? tuning.matrix
+                                                                    : tuning.dense;
+    const Tiling tiling(target, family,
                         {.images = conv.images,
                          .height = conv.y.output,
                          .width = conv.x.output,
                          .channels = conv.groups * conv.outputs,
                          .groups = depthwise ? 1 : conv.groups,
                          .x_step = conv.transposed ? conv.x.stride : 1,
+                         .can_share = !depthwise && !conv.transposed,
                          .turn_cost = [&](int64_t width, int64_t quads) {
                              const Row row = row_for(width, quads);
                              return tuning.load_cost * row.length / row.taps +

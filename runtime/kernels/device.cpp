@@ -8,10 +8,12 @@ Tuning software_tuning() {
     return {.texture_reads = true,
             .parallelism = 16,
             .load_cost = 28,
-            .tile_run = 8,
+
             .turn_size = 2048,
-            .dense = {.workgroup = 8, .max_width = 8, .max_quads = 4, .max_area = 32},
-            .depthwise = {.workgroup = 32, .max_width = 8, .max_quads = 1, .max_area = 8},
+            .dense = {.workgroup = 8, .max_width = 8, .max_quads = 4, .max_area = 32, .run = 8},
+            .matrix = {.workgroup = 8, .max_width = 16, .max_quads = 4, .max_area = 64, .run = 1},
+            .depthwise = {.workgroup = 32, .max_width = 8, .max_quads = 1, .max_area = 8, .run = 8},
+            .winograd = UseWinograd::WhereItPays,
             .map_workgroup = 32,
             .map_quads = 8,
             .reduce_workgroup = 16,
@@ -24,15 +26,18 @@ Tuning software_tuning() {
 }
 
 // Not measured on any GPU. Tiles keep to 32 accumulators, so that occupancy stays high, and neighbouring invocations
-// take neighbouring channels, so that weight loads and stores coalesce.
+// take neighbouring channels, so that weight loads and stores coalesce. Winograd's transforms trade arithmetic for
+// traffic and dispatches, which a GPU has less to spare of, so they are left to the autotuner.
 Tuning hardware_tuning() {
     return {.texture_reads = false,
             .parallelism = 32768,
             .load_cost = 8,
-            .tile_run = 1,
+
             .turn_size = 512,
             .dense = {.workgroup = 64, .max_width = 4, .max_quads = 2, .max_area = 8},
+            .matrix = {.workgroup = 64, .max_width = 4, .max_quads = 2, .max_area = 8},
             .depthwise = {.workgroup = 64, .max_width = 4, .max_quads = 1, .max_area = 4},
+            .split_below = 8192,
             .map_workgroup = 128,
             .map_quads = 1,
             .reduce_workgroup = 64,

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
 
 // What the planner knows of a device, as plain data.
 namespace tp::kernels {
@@ -11,6 +15,10 @@ struct Limits {
     int64_t offset_alignment = 256;
     int64_t buffer_texels = 65536;
     int64_t workgroups = 65535;
+    /// GL_ARB_shader_ballot.
+    bool subgroups = false;
+    /// The extension that gives arithmetic in float16, if there is one.
+    std::string_view half_extension;
 };
 
 /// Bounds and costs from which each layer's register tile is chosen.
@@ -20,9 +28,16 @@ struct TileTuning {
     int max_quads = 0;
     /// Pixels times quads.
     int max_area = 0;
+    /// Tiles of pixels that neighbouring invocations take before moving on to the next output channels.
+    int run = 1;
 
     bool operator==(const TileTuning&) const = default;
 };
+
+/// Who loads a product's weights: each invocation for itself, or its workgroup or subgroup for all.
+enum class Sharing : uint8_t { None, Workgroup, Subgroup };
+
+enum class UseWinograd : uint8_t { Never, WhereItPays, Always };
 
 struct Tuning {
     /// Read tensors through buffer textures, where they fit, instead of storage blocks.
@@ -31,12 +46,19 @@ struct Tuning {
     int64_t parallelism = 0;
     /// One vec4 load, in scalar multiply-adds.
     int load_cost = 0;
-    /// Tiles of pixels that neighbouring invocations take before moving on to the next output channels.
-    int tile_run = 0;
+
     /// Multiply-adds that one turn of a kernel's loop may be unrolled to.
     int turn_size = 0;
     TileTuning dense;
+    /// For matrix products and 1x1 convolutions.
+    TileTuning matrix;
     TileTuning depthwise;
+    Sharing sharing = Sharing::None;
+    /// Products of float16 operands are taken in float16, and only summed in float32.
+    bool half_products = false;
+    UseWinograd winograd = UseWinograd::Never;
+    /// A deep product with fewer quads than this in its result is summed in parts.
+    int64_t split_below = 0;
 
     int map_workgroup = 0;
     int map_quads = 0;
@@ -59,9 +81,14 @@ struct Tuning {
 Tuning software_tuning();
 Tuning hardware_tuning();
 
+/// What the autotuner chose: the name of a variant for the key of each layer.
+using Choices = std::map<std::string, std::string, std::less<>>;
+
 struct Device {
     Limits limits;
     Tuning tuning;
+    /// May be null.
+    std::shared_ptr<const Choices> choices;
 };
 
 /// llvmpipe in Mesa 22 ends an invocation's loops silently after 65,535 turns in all. No plan comes near that.

@@ -14,6 +14,7 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
 /// A MatMul, or a Conv for which is_pointwise() holds.
 std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& definition);
 
+std::optional<Kernel> write_winograd(const Target& target, const Task& task, const ir::Definition& definition);
 std::optional<Kernel> write_suppress(const Target& target, const ir::Definition& definition);
 std::optional<Kernel> write_custom(const Target& target, const ir::Definition& definition);
 

@@ -16,6 +16,7 @@ std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool sc
     if (scattered) return std::nullopt;
     if (std::holds_alternative<ir::Custom>(anchor.primitive)) return write_custom(target, anchor);
     if (std::holds_alternative<ir::Suppress>(anchor.primitive)) return write_suppress(target, anchor);
+    if (std::holds_alternative<ir::Winograd>(anchor.primitive)) return write_winograd(target, task, anchor);
     const bool matrices = std::holds_alternative<ir::MatMul>(anchor.primitive) || is_pointwise(target.program, anchor);
     return matrices ? write_matmul(target, task, anchor) : write_conv(target, task, anchor);
 }
@@ -33,6 +34,7 @@ Kernel write_kernel(const Target& target, const Task& task) {
 }
 
 bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product) {
+    if (std::holds_alternative<ir::Winograd>(product.primitive)) return true;
     const ElementType type = product.value.type;
     if (type != ElementType::Float32 && type != ElementType::Float16 && type != ElementType::Int32) return false;
     const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
@@ -41,10 +43,12 @@ bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product)
 
 Layout result_layout(const ir::Definition& product) {
     const int rank = product.value.rank();
-    return Layout::packed(rank, std::holds_alternative<ir::Conv>(product.primitive) ? 1 : rank - 1);
+    return Layout::packed(rank, std::holds_alternative<ir::MatMul>(product.primitive) ? rank - 1 : 1);
 }
 
 Layout operand_layout(const ir::Program& program, const ir::Definition& product, int operand) {
+    if (const auto* end = std::get_if<ir::Winograd>(&product.primitive))
+        return Layout::packed(program.value(end->source).rank(), 1);
     if (operand == 0) return result_layout(product);
     if (const auto* matmul = std::get_if<ir::MatMul>(&product.primitive)) {
         const int rank = program.value(matmul->b).rank();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/ir/extremes.hpp"
 #include "runtime/ir/program.hpp"
 #include "runtime/kernels/device.hpp"
 #include "runtime/kernels/layout.hpp"
@@ -18,9 +19,9 @@ struct Task {
     /// Each element of the result. With an anchor this is the epilogue, and loads the anchor at the element's own
     /// place.
     ir::Expr body;
-    /// A Reduce, MatMul or Conv that is computed in registers.
+    /// A Reduce, MatMul, Conv or Winograd that is computed in registers.
     std::optional<ir::ValueId> anchor;
-    /// A Reduce's body, or the elements of a product's two operands.
+    /// A Reduce's body, or the elements of the other anchors' operands.
     std::vector<ir::Expr> operands;
 };
 
@@ -34,6 +35,8 @@ struct Target {
     bool free_extents = false;
     /// Kernels note what their items touch in every buffer, and not only in oversized ones.
     bool track_footprints = false;
+    /// Kernels finish the rows of an image in order, whatever its layout.
+    bool by_rows = false;
 };
 
 /// View is the uniform block that goes with a texture or image.
@@ -63,11 +66,17 @@ struct Footprint {
     /// For a tensor too large to bind whole, the uniform that takes the number of its window's first unit; otherwise
     /// -1.
     int base_uniform = -1;
+    /// For a tensor in a ring, the uniform that takes the number of the unit at the ring's start; the next takes the
+    /// ring's length. Otherwise -1.
+    int ring_uniform = -1;
     /// The units touched, in terms of the item (variable 0); none if they were not noted.
-    std::vector<ir::Index> units;
+    ir::Extremes units;
 
-    /// Holds all that the items from `first` to before `end` touch.
-    Window window(int64_t first, int64_t end) const;
+    /// In bytes: where what the items from `first` to before `end` touch begins, and where it ends.
+    int64_t low(int64_t first, int64_t end) const;
+    int64_t high(int64_t first, int64_t end) const;
+    /// For a write by `items` items: the first from which on nothing is written below `needed` bytes.
+    int64_t items_for(int64_t needed, int64_t items) const;
 };
 
 /// A range of items, with a window of each binding's tensor that holds all they touch.

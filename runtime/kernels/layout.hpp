@@ -43,13 +43,28 @@ struct TextureAccess {
     bool operator==(const TextureAccess&) const = default;
 };
 
+/// How much of a tensor exists at a time.
+enum class Span : uint8_t {
+    Whole,
+    /// A moving part of it, in a ring.
+    Ring,
+    /// The same, but the ring is to be empty between one part and the next, so that others can use its memory.
+    Scratch,
+};
+
 struct Placement {
     Storage storage = Storage::Padded;
     Layout layout;
     TextureAccess texture;
     /// A constant of bytes whose values fit four bits, stored two to a byte.
     bool nibbles = false;
+    Span span = Span::Whole;
 };
+
+/// True for the shape of an image whose rows do not lie together when it is plain: NCHW, and not NHWC.
+inline bool is_planar(const Shape& shape) {
+    return shape.size() == 4 && shape[1] <= shape[3];
+}
 
 /// The extents in memory order, with padding.
 Shape stored_shape(const Shape& shape, const Layout& layout);

@@ -61,10 +61,11 @@ private:
 std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& definition) {
     const Product product(target.program, definition);
     const Tuning& tuning = target.device.tuning;
-    const Tiling tiling(target, tuning.dense,
+    const Tiling tiling(target, tuning.matrix,
                         {.images = product.matrices,
                          .width = product.rows,
                          .channels = product.columns,
+                         .can_share = product.matrices == 1,
                          .turn_cost = [&](int64_t width, int64_t quads) {
                              return tuning.load_cost * (width + 4 * quads) + 16 * width * quads;
                          }});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 namespace tp::kernels {
@@ -10,8 +11,21 @@ using ir::Coords;
 using ir::Expr;
 using ir::Index;
 
+namespace {
+
+/// True if an operand's elements are float16 numbers as they lie in memory, and not worked out from others.
+bool is_half(const Expr& operand) {
+    const Expr& held = operand->op == ir::Op::Cast ? operand->args[0] : operand;
+    return held.type() == ElementType::Float16;
+}
+
+}  // namespace
+
 Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem problem)
-    : target_(target), workgroup_(tuning.workgroup), problem_(std::move(problem)) {
+    : target_(target),
+      tuning_(tuning),
+      problem_(std::move(problem)),
+      sharing_(problem_.can_share ? target.device.tuning.sharing : Sharing::None) {
     const int64_t group_quads = ceil_div(problem_.channels, 4) / problem_.groups;
     double least = std::numeric_limits<double>::infinity();
     for (int64_t width = 1; width <= tuning.max_width; ++width) {
@@ -35,7 +49,7 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     const int64_t length = run(width_);
     const int64_t blocks = ceil_div(problem_.channels, 4 * quads_);
     const Index item = ir::coordinate(0, items(width_, quads_));
-    const Index tile = item / (length * blocks) * length + item % length;
+    const Index tile = clamp(item / (length * blocks) * length + item % length, 0, tiles(width_) - 1);
     origin_ = ir::unflatten(tile, grid);
     origin_[2] = origin_[2] / problem_.x_step * (problem_.x_step * width_) + origin_[2] % problem_.x_step;
     origin_.push_back(item / length % blocks * quads_);
@@ -50,7 +64,8 @@ int64_t Tiling::tiles(int64_t width) const {
 }
 
 int64_t Tiling::run(int64_t width) const {
-    return tiles(width) == 1 && !assumes_large() ? 1 : target_.device.tuning.tile_run;
+    if (sharing_ != Sharing::None) return tuning_.workgroup;
+    return tiles(width) == 1 && !assumes_large() ? 1 : tuning_.run;
 }
 
 int64_t Tiling::items(int64_t width, int64_t quads) const {
@@ -63,41 +78,60 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     writer.define("TILE_WIDTH", width_);
     writer.define("TILE_QUADS", quads_);
     const ElementType type = target_.program.value(*task.anchor).type;
-    writer.define_text("QUAD", type == ElementType::Int32 ? "ivec4" : "vec4");
     writer.define_text("BLOCK", type == ElementType::Int32 ? "ivec4[4]" : "mat4");
     writer.define("OUT_QUADS", out_quads);
     writer.define_extent("OUT_WIDTH", problem_.width);
     writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_step) == 0);
     writer.define("TILE_RUN", run(width_));
     writer.define("X_STEP", problem_.x_step);
-    writer.define_extent("IMAGES", problem_.images);
+    writer.define_extent("TILES", tiles(width_));
     writer.define_divisor("OUT_HEIGHT", problem_.height);
     writer.define_divisor("ROW_TILES", tiles_in_row(width_));
 
-    const Accessor store{"store_output",
-                         {{"image", problem_.images, image()},
-                          {"y", problem_.height, y(), true},
-                          {"x", problem_.width, xs()},
-                          {"quad", out_quads, tile_quads()}},
-                         "QUAD lanes"};
+    add_quad_store(writer, target_, task, "store_output",
+                   {{"image", problem_.images, image()},
+                    {"y", problem_.height, y(), true},
+                    {"x", problem_.width, xs()},
+                    {"quad", out_quads, tile_quads()}},
+                   problem_.channels, place);
+
+    std::string variant = fmt::format("tile {}x{}", width_, 4 * quads_);
+    if (sharing_ != Sharing::None) {
+        const bool subgroup = sharing_ == Sharing::Subgroup;
+        if (subgroup) writer.require_extension("GL_ARB_shader_ballot");
+        writer.define(subgroup ? "SUBGROUP_WEIGHTS" : "SHARED_WEIGHTS", 1);
+        writer.define("COOPERATIVE", 1);
+        variant += subgroup ? ", subgroup" : ", shared";
+    }
+    if (target_.device.tuning.half_products && std::ranges::all_of(task.operands, is_half)) {
+        writer.require_extension(target_.device.limits.half_extension);
+        writer.define("HALF_PRODUCTS", 1);
+        variant += ", float16";
+    }
+    auto kernel = writer.finish(shader, items(width_, quads_), tuning_.workgroup);
+    if (kernel) {
+        kernel->name = name;
+        kernel->variant = variant;
+    }
+    return kernel;
+}
+
+void add_quad_store(Writer& writer, const Target& target, const Task& task, const char* name,
+                    std::vector<Parameter> parameters, int64_t channels,
+                    const std::function<Coords(const Coords&)>& place) {
+    const ElementType type = target.program.value(task.anchor.value()).type;
+    writer.define_text("QUAD", type == ElementType::Int32 ? "ivec4" : "vec4");
+    const Accessor store{.name = name, .parameters = std::move(parameters), .lanes = "QUAD lanes", .guarded = true};
     std::vector<StoredElement> elements;
     for (int lane = 0; lane < 4; ++lane) {
         Coords at = store.variables();
-        at[3] = at[3] * 4 + lane;
+        at.back() = at.back() * 4 + lane;
         const Coords coords = place(at);
         const Index position =
-            locate(coords, target_.program.value(task.result).shape, target_.placements[task.result].layout);
-        elements.push_back(
-            {position, epilogue(task, coords, store.lane(lane, type)), !at_least(at[3], problem_.channels)});
+            locate(coords, target.program.value(task.result).shape, target.placements[task.result].layout);
+        elements.push_back({position, epilogue(task, coords, store.lane(lane, type)), !at_least(at.back(), channels)});
     }
     writer.add_store(store, task.result, elements);
-
-    auto kernel = writer.finish(shader, items(width_, quads_), workgroup_);
-    if (kernel) {
-        kernel->name = name;
-        kernel->variant = fmt::format("tile {}x{}", width_, 4 * quads_);
-    }
-    return kernel;
 }
 
 std::vector<Expr> masked_quad(const Index& quad, int64_t extent, const std::function<Expr(const Index&)>& element) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/writer.hpp"
 
 // What the kernels with register tiles share: the choice of tile, the grid of tiles, and the store.
 namespace tp::kernels {
@@ -15,6 +16,8 @@ struct TileProblem {
     int64_t groups = 1;
     /// A tile's pixels lie this far apart.
     int64_t x_step = 1;
+    /// The kernel takes its weights through weights.glsl, and all tiles of the same channels need the same ones.
+    bool can_share = false;
     /// The cost of one turn of the loop for a tile of this width and depth, in multiply-adds.
     std::function<int64_t(int64_t width, int64_t quads)> turn_cost;
 };
@@ -47,12 +50,19 @@ private:
     int64_t items(int64_t width, int64_t quads) const;
 
     const Target& target_;
-    int workgroup_;
+    TileTuning tuning_;
     TileProblem problem_;
+    Sharing sharing_;
     int64_t width_ = 1;
     int64_t quads_ = 1;
     ir::Coords origin_;
 };
+
+/// Adds `void name(parameters..., QUAD lanes, bool wanted)`, which finishes and stores a quad of the anchor. The last
+/// parameter counts quads; `place` gives the result's coordinates for the parameters, with a channel in its stead.
+void add_quad_store(Writer& writer, const Target& target, const Task& task, const char* name,
+                    std::vector<Parameter> parameters, int64_t channels,
+                    const std::function<ir::Coords(const ir::Coords&)>& place);
 
 /// Elements 4 * quad to 4 * quad + 3 along some axis, zero from `extent` on.
 std::vector<ir::Expr> masked_quad(const ir::Index& quad, int64_t extent,

@@ -10,26 +10,29 @@ constexpr size_t kMaxBands = 4096;
 
 Window window_for(const Footprint& footprint, int64_t first, int64_t end, int64_t alignment) {
     if (footprint.base_uniform < 0) return {0, footprint.bytes};
-    const Window exact = footprint.window(first, end);
-    return {exact.offset - exact.offset % alignment, exact.size + exact.offset % alignment};
+    const int64_t offset = footprint.low(first, end) / alignment * alignment;
+    return {offset, footprint.high(first, end) - offset};
 }
 
 }  // namespace
 
-Window Footprint::window(int64_t first, int64_t end) const {
-    if (units.empty()) return {0, bytes};
-    const ir::Expr items = (ir::coordinate(0, end - first) + first).expr();
-    int64_t low = bytes - unit_bytes;
-    int64_t high = 0;
-    for (const ir::Index& unit : units) {
-        const ir::Expr bounded = ir::rewrite(unit.expr(), [&](const ir::Expr& leaf) -> std::optional<ir::Expr> {
-            if (leaf->op == ir::Op::Coordinate && leaf->immediate.integer == 0) return items;
-            return std::nullopt;
-        });
-        low = std::min(low, std::max<int64_t>(bounded->low, 0) * unit_bytes);
-        high = std::max(high, (std::max<int64_t>(bounded->high, 0) + 1) * unit_bytes);
+int64_t Footprint::low(int64_t first, int64_t end) const {
+    return units.empty() ? 0 : std::clamp<int64_t>(units.least(first, end) * unit_bytes, 0, bytes - unit_bytes);
+}
+
+int64_t Footprint::high(int64_t first, int64_t end) const {
+    return units.empty() ? bytes
+                         : std::clamp<int64_t>((units.greatest(first, end) + 1) * unit_bytes, unit_bytes, bytes);
+}
+
+int64_t Footprint::items_for(int64_t needed, int64_t items) const {
+    int64_t too_few = 0;
+    int64_t enough = items;
+    while (enough - too_few > 1 && needed < bytes) {
+        const int64_t middle = (too_few + enough) / 2;
+        (low(middle, items) >= needed ? enough : too_few) = middle;
     }
-    return {low, std::min(high, bytes) - low};
+    return enough;
 }
 
 std::optional<std::vector<Band>> cut_into_bands(int64_t items, const std::vector<Footprint>& footprints,

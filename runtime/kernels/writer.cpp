@@ -57,6 +57,10 @@ Expr Accessor::lane(int lane, ElementType type) const {
     return Expr({Op::Coordinate, type, {static_cast<int64_t>(parameters.size()) + lane}});
 }
 
+void Writer::require_extension(std::string_view name) {
+    defines_.insert(0, fmt::format("#extension {} : require\n", name));
+}
+
 void Writer::define(const char* name, int64_t value) {
     constants_[name] = value;
     define_text(name, glsl::literal(ElementType::Int32, {value}));
@@ -107,13 +111,15 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
     const Placement& placement = target_.placements[id];
     const Limits& limits = target_.device.limits;
     const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    const bool in_ring = placement.span != Span::Whole;
+    const int64_t held = in_ring ? std::min(bytes, limits.block_bytes) : bytes;
     Access access = writes ? Access::StorageWrite : Access::StorageRead;
     if (placement.storage == Storage::Texture) {
         access = writes ? Access::Image : placement.texture.array ? Access::TextureArray : Access::Texture;
-    } else if (!writes && target_.device.tuning.texture_reads && bytes / unit.bytes() <= limits.buffer_texels) {
+    } else if (!writes && target_.device.tuning.texture_reads && held / unit.bytes() <= limits.buffer_texels) {
         access = Access::BufferTexture;
     }
-    const bool windowed = is_storage(access) && bytes > limits.block_bytes;
+    const bool windowed = is_storage(access) && held > limits.block_bytes;
     for (size_t i = 0; i < bound_.size(); ++i) {
         if (bound_[i].binding.value == id && (writes || !windowed || !window_per_load_)) return i;
     }
@@ -125,6 +131,9 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
     if (windowed) {
         footprint.base_uniform = static_cast<int>(uniforms_.size());
         uniform(0);
+    } else if (in_ring) {
+        footprint.ring_uniform = static_cast<int>(uniforms_.size());
+        uniforms_.resize(uniforms_.size() + 2);
     }
     const size_t index = bound_.size();
     bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, unit.is_float()}, unit, footprint});
@@ -136,24 +145,29 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
 }
 
 void Writer::note_footprint(const Body& body, size_t binding, const Expr& unit) {
-    Footprint& footprint = bound_[binding].footprint;
-    if (footprint.base_uniform < 0 && !target_.track_footprints) return;
+    const Footprint& footprint = bound_[binding].footprint;
+    if (footprint.base_uniform < 0 && footprint.ring_uniform < 0 && !target_.track_footprints) return;
     ir::Coords reach;
     for (const Parameter& parameter : body.accessor.parameters) {
         const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
         reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent - 1) : any);
     }
     for (int lane = 0; lane < 4; ++lane) reach.emplace_back(body.accessor.lane(lane, ElementType::Int32));
-    footprint.units.emplace_back(ir::substitute(unit, reach));
+    bound_[binding].touched.emplace_back(ir::substitute(unit, reach));
 }
 
 std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
     note_footprint(body, binding, unit);
     const int base = bound_[binding].footprint.base_uniform;
+    const int ring = bound_[binding].footprint.ring_uniform;
+    const std::string place =
+        ring >= 0   ? fmt::format("tp_in_ring({} - {}, {})", text, uniform_name(ring), uniform_name(ring + 1))
+        : base >= 0 ? fmt::format("{} - {}", text, uniform_name(base))
+                    : text;
     if (bound_[binding].binding.access == Access::BufferTexture) {
-        return fmt::format("{}(texelFetch(tensor{}, {}))", bound_[binding].unit.type(), binding, text);
+        return fmt::format("{}(texelFetch(tensor{}, {}))", bound_[binding].unit.type(), binding, place);
     }
-    return fmt::format("tensor{}[{}{}]", binding, text, base < 0 ? "" : " - " + uniform_name(base));
+    return fmt::format("tensor{}[{}]", binding, place);
 }
 
 std::string Writer::declaration(size_t binding) const {
@@ -280,6 +294,7 @@ void Writer::close(const Body& body, const std::string& type) {
     for (const Parameter& parameter : body.accessor.parameters)
         parameters.push_back(fmt::format("int {}", parameter.name));
     if (!body.accessor.lanes.empty()) parameters.push_back(body.accessor.lanes);
+    if (body.accessor.guarded) parameters.emplace_back("bool wanted");
     functions_ +=
         fmt::format("\n{} {}({}) {{\n{}}}\n", type, body.accessor.name, fmt::join(parameters, ", "), body.text);
 }
@@ -332,8 +347,14 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     for (int lane = 0, at = 4; lane < 4; lane += unit.count, at += 2) {
         if (is_literal(exprs[at + 1], 0)) continue;
         const std::string place = address(body, bind(result, unit, true), to_physical(target_, exprs[at]), texts[at]);
-        body.text += fmt::format("    {}{} = {};\n", is_literal(exprs[at + 1], 1) ? "" : "if (" + texts[at + 1] + ") ",
-                                 place, unit.assemble({texts.begin() + lane, texts.begin() + lane + unit.count}));
+        const std::string stored =
+            temporary(body, unit.type(), unit.assemble({texts.begin() + lane, texts.begin() + lane + unit.count}));
+        std::vector<std::string> conditions;
+        if (accessor.guarded) conditions.emplace_back("wanted");
+        if (!is_literal(exprs[at + 1], 1)) conditions.push_back(texts[at + 1]);
+        body.text += fmt::format("    {}{} = {};\n",
+                                 conditions.empty() ? "" : fmt::format("if ({}) ", fmt::join(conditions, " && ")),
+                                 place, stored);
     }
     close(body, "void");
 }
@@ -352,6 +373,7 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int work
         kernel.source += declaration(i);
         kernel.bindings.push_back(binding);
         kernel.footprints.push_back(bound_[i].footprint);
+        kernel.footprints.back().units = ir::Extremes(bound_[i].touched);
     }
     auto bands = cut_into_bands(items, kernel.footprints, uniforms_, target_.device.limits);
     if (!bands) return std::nullopt;

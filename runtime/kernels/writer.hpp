@@ -29,6 +29,9 @@ struct Accessor {
     bool fixed = false;
     /// It feeds a product's inner loop.
     bool hot = false;
+    /// It is a store whose very last parameter, `bool wanted`, says whether to store. Calls that need no branch round
+    /// them can share their loads.
+    bool guarded = false;
 
     ir::Coords variables() const;
     /// Element `lane` of `lanes`.
@@ -51,6 +54,7 @@ public:
     explicit Writer(const Target& target, bool window_per_load = false)
         : target_(target), window_per_load_(window_per_load) {}
 
+    void require_extension(std::string_view name);
     void define(const char* name, int64_t value);
     void define_text(const char* name, const std::string& text);
     void define_flag(const char* name, bool value) { define_text(name, value ? "true" : "false"); }
@@ -76,6 +80,7 @@ private:
         Binding binding;
         glsl::Unit unit;
         Footprint footprint;
+        std::vector<ir::Index> touched;
     };
 
     /// The statements of the function being written.

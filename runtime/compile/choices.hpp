@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/kernels/device.hpp"
+
+namespace tp::compile {
+
+/// What a tuning file (docs/tuning.md) chooses for this renderer, which may be nothing.
+kernels::Choices read_choices(std::string_view text, std::string_view renderer);
+
+}  // namespace tp::compile

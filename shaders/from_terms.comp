@@ -1,0 +1,38 @@
+// From the 36 sums of a tile's terms to its four by four pixels.
+#include "winograd.glsl"
+
+void transform(inout QUAD m0, inout QUAD m1, inout QUAD m2, inout QUAD m3, QUAD m4, QUAD m5) {
+    QUAD even_a = m1 + m2, odd_a = A * (m1 - m2);
+    QUAD even_b = m3 + m4, odd_b = B * (m3 - m4);
+    m0 += even_a + even_b;
+    m1 = odd_a + odd_b;
+    m2 = AA * even_a + BB * even_b;
+    m3 = AA * odd_a + BB * odd_b + m5;
+}
+
+void run(int item) {
+    Tile tile = tile_of(item);
+    #pragma unroll
+    for (int column = 0; column < 6; ++column) {
+        #pragma unroll
+        for (int row = 0; row < 6; ++row) {
+            grid[row * 6 + column] = load_quad(tile.number, row * 6 + column, tile.quad);
+        }
+        ON_LINE(transform, column, 6);
+    }
+    #pragma unroll
+    for (int row = 0; row < 4; ++row) {
+        ON_LINE(transform, row * 6, 1);
+        #pragma unroll
+        for (int column = 0; column < 4; ++column) {
+            QUAD pixel = grid[row * 6 + column];
+#if INTEGERS
+            // Whole weights made it 9 * 64 times too large. The factor is the inverse of 9, modulo 2^32.
+            pixel = (pixel * 954437177) >> 6;
+#endif
+            ivec2 at = ivec2(tile.x + column, tile.y + row);
+            ivec2 inner = min(at, ivec2(WIDTH, HEIGHT) - 1);
+            store_quad(tile.image, inner.y, inner.x, tile.quad, pixel, at == inner);
+        }
+    }
+}
