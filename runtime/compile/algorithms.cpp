@@ -23,10 +23,15 @@ constexpr int64_t kMaxTermBytes = int64_t{1} << 24;
 constexpr int64_t kMaxExactSum = (int64_t{1} << 25) - 1;
 /// With fewer tiles, reading the weights takes longer than multiplying by them.
 constexpr int64_t kFewestTiles = 16;
-/// In a product's multiply-adds, on llvmpipe: making one term of an image or of the weights, and two more dispatches.
-constexpr double kTermCost = 16;
-constexpr double kWeightTermCost = 30;
-constexpr double kDispatchesCost = 4e6;
+/// Terms may take two fifths of the largest image, which keeps an arena within a quarter of its least size; but never
+/// less than this.
+constexpr int64_t kLeastScratch = 3 << 19;
+/// In a direct convolution's multiply-adds, on llvmpipe: one between terms, making one term of an image or of the
+/// weights, and a round of three dispatches.
+constexpr double kProductCost = 2;
+constexpr double kTermCost = 32;
+constexpr double kWeightTermCost = 60;
+constexpr double kRoundCost = 1e7;
 
 /// A split sum has at least this many parts, each at least this deep.
 constexpr int64_t kFewestParts = 4;
@@ -127,13 +132,15 @@ private:
         if (device.tuning.winograd == kernels::UseWinograd::Always) return true;
 
         const auto pairs = static_cast<double>(inputs * outputs);
-        const double each_tile = Winograd::kTerms * (pairs + kTermCost * static_cast<double>(inputs + outputs));
+        const double each_tile =
+            Winograd::kTerms * (kProductCost * pairs + kTermCost * static_cast<double>(inputs + outputs));
         // Under free extents the choice ignores them, so that a resize keeps its programs.
-        if (work_.has_free_extents()) return each_tile < 0.7 * 9 * Winograd::kTile * Winograd::kTile * pairs;
-        const double fixed =
-            kDispatchesCost + (transforms_once(weights) ? 0 : kWeightTermCost * Winograd::kTerms * pairs);
+        if (work_.has_free_extents()) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
+        const int64_t rounds = ceil_div(tiles * Winograd::kTerms * (inputs + outputs) * 4, work_.scratch_bytes);
+        const double fixed = kRoundCost * static_cast<double>(rounds) +
+                             (transforms_once(weights) ? 0 : kWeightTermCost * Winograd::kTerms * pairs);
         return tiles >= kFewestTiles && each_tile * static_cast<double>(tiles) + fixed <
-                                            0.8 * static_cast<double>(multiply_adds(old_, definition));
+                                            0.9 * static_cast<double>(multiply_adds(old_, definition));
     }
 
     /// Each of the 36 terms has a matrix of its own, so between the transforms lies a 1x1 convolution in 36 groups.
@@ -228,6 +235,12 @@ private:
 }  // namespace
 
 void choose_algorithms(Work& work) {
+    int64_t largest = 0;
+    for (const ir::Definition& definition : work.program.definitions) {
+        if (std::holds_alternative<ir::Conv>(definition.primitive))
+            largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
+    }
+    work.scratch_bytes = std::clamp(largest * 2 / 5, kLeastScratch, work.request.device.limits.block_bytes / 2);
     if (work.request.options.tiled_kernels && work.request.options.pack_channels) work.program = Chooser(work).run();
 }
 

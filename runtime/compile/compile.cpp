@@ -73,7 +73,9 @@ std::optional<Plan> tiled(const Work& tasks, int64_t& least) {
             const int64_t bytes = plan->graph.arena_bytes();
             if (bytes <= tasks.request.options.memory_limit) return plan;
             least = std::min(least, bytes);
-            if (bytes >= std::exchange(before, bytes)) break;
+            // With fewer parts than passes, the first rings end before the last begin, and more parts may not help at
+            // once.
+            if (bytes >= std::exchange(before, bytes) && steps > std::ssize(work.tasks)) break;
         }
     }
     return std::nullopt;

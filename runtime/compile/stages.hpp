@@ -32,6 +32,8 @@ struct Work {
     /// The plan is to be tiled, so images are stored and computed row by row.
     bool by_rows = false;
     bool winograd = false;
+    /// What Winograd's terms may take at a time.
+    int64_t scratch_bytes = 0;
     /// By operator, for those that can be tuned: a key that says what they compute, and at what size.
     std::map<int, std::string> layers;
     ir::Program program;

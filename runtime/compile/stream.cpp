@@ -15,9 +15,6 @@ using kernels::Span;
 
 /// Rings begin and end on this, which every unit divides.
 constexpr int64_t kRingAlignment = 16;
-/// Scratch may take two fifths of the largest tensor, which keeps an arena within a quarter of its least size; but in
-/// smaller parts than this, dispatches cost more than the work.
-constexpr int64_t kLeastScratch = 3 << 19;
 
 /// One use of one pass.
 struct Site {
@@ -75,7 +72,6 @@ struct Wiring {
 class Portions {
 public:
     Portions(const Wiring& wiring, int64_t steps) : wiring_(wiring) {
-        const int64_t budget = scratch_budget();
         for (size_t pass = 0; pass < wiring.graph.passes.size(); ++pass) {
             const auto in_ring = [&](const graph::Use& use) { return wiring.spans[use.resource] == Span::Ring; };
             int64_t parts = 1;
@@ -87,7 +83,8 @@ public:
                 scratch += wiring.footprint(*read).bytes;
                 link = wiring.writers[wiring.resource(*read)].pass;
             }
-            items_.push_back(ceil_div(wiring.items(pass), std::max(parts, ceil_div(scratch, budget))));
+            items_.push_back(
+                ceil_div(wiring.items(pass), std::max(parts, ceil_div(scratch, wiring.work.scratch_bytes))));
             if (wiring.spans[wiring.result(pass)] != Span::Scratch) align(pass);
         }
     }
@@ -95,15 +92,6 @@ public:
     int64_t operator[](size_t pass) const { return items_[pass]; }
 
 private:
-    int64_t scratch_budget() const {
-        int64_t largest = 0;
-        for (ResourceId id = 0; id < wiring_.spans.size(); ++id) {
-            const graph::Resource& resource = wiring_.graph.resources[id];
-            if (!resource.imported && wiring_.spans[id] != Span::Scratch) largest = std::max(largest, resource.bytes);
-        }
-        return std::clamp(largest * 2 / 5, kLeastScratch, wiring_.work.request.device.limits.block_bytes / 2);
-    }
-
     /// Has the writer of a pass's scratch make just enough at a turn, and the pass then take all of that.
     void align(size_t pass) {
         const std::optional<Site> read = wiring_.scratch_read(pass);

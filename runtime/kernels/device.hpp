@@ -49,6 +49,8 @@ struct Tuning {
 
     /// Multiply-adds that one turn of a kernel's loop may be unrolled to.
     int turn_size = 0;
+    /// A layer of fewer multiply-adds gets half of that and half of a tile's area, and compiles in half the time.
+    int64_t large_layer = 0;
     TileTuning dense;
     /// For matrix products and 1x1 convolutions.
     TileTuning matrix;

@@ -8,6 +8,26 @@
 namespace tp::kernels {
 namespace {
 
+/// What a layer's size is taken to be under free extents, so that a resize keeps its programs.
+constexpr int64_t kAssumedPixels = 4096;
+
+std::optional<Kernel> write_product(const Target& given, const Task& task, const ir::Definition& product) {
+    const bool is_matmul = std::holds_alternative<ir::MatMul>(product.primitive);
+    int64_t work = multiply_adds(given.program, product);
+    if (given.free_extents)
+        work = work / product.value.count() * product.value.shape[is_matmul ? product.value.rank() - 1 : 1] *
+               kAssumedPixels;
+    Device device = given.device;
+    if (Tuning& tuning = device.tuning; work < tuning.large_layer) {
+        for (int* size :
+             {&tuning.turn_size, &tuning.dense.max_area, &tuning.matrix.max_area, &tuning.depthwise.max_area})
+            *size /= 2;
+    }
+    const Target target{given.program, given.placements, device, given.free_extents, given.track_footprints};
+    return is_matmul || is_pointwise(target.program, product) ? write_matmul(target, task, product)
+                                                              : write_conv(target, task, product);
+}
+
 std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool scattered) {
     if (!task.anchor) return write_map(target, task, scattered);
     const ir::Definition& anchor = target.program.definitions[*task.anchor];
@@ -17,8 +37,7 @@ std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool sc
     if (std::holds_alternative<ir::Custom>(anchor.primitive)) return write_custom(target, anchor);
     if (std::holds_alternative<ir::Suppress>(anchor.primitive)) return write_suppress(target, anchor);
     if (std::holds_alternative<ir::Winograd>(anchor.primitive)) return write_winograd(target, task, anchor);
-    const bool matrices = std::holds_alternative<ir::MatMul>(anchor.primitive) || is_pointwise(target.program, anchor);
-    return matrices ? write_matmul(target, task, anchor) : write_conv(target, task, anchor);
+    return write_product(target, task, anchor);
 }
 
 }  // namespace

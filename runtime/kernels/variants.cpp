@@ -24,6 +24,7 @@ void tile(Tuning& tuning, const Limits& /*limits*/) {
         family.max_area = Width * Channels / 4;
     });
     tuning.depthwise.max_quads = 1;
+    tuning.large_layer = 0;
 }
 
 template <int Size>
@@ -40,6 +41,7 @@ void run(Tuning& tuning, const Limits& /*limits*/) {
 // A workgroup has an invocation for each block of weights that a turn can take.
 void share(Tuning& tuning, Sharing sharing) {
     tuning.sharing = sharing;
+    tuning.large_layer = 0;
     tuning.dense = tuning.matrix = {.workgroup = 64, .max_width = 4, .max_quads = 4, .max_area = 8};
 }
 
