@@ -23,9 +23,10 @@ constexpr int64_t kMaxTermBytes = int64_t{1} << 24;
 constexpr int64_t kMaxExactSum = (int64_t{1} << 25) - 1;
 /// With fewer tiles, reading the weights takes longer than multiplying by them.
 constexpr int64_t kFewestTiles = 16;
-/// Terms may take two fifths of the largest image, which keeps an arena within a quarter of its least size; but never
-/// less than this.
+/// Terms may take two fifths of the largest image, which keeps an arena within a quarter of its least size, between
+/// these bounds. In smaller rounds dispatches cost more than the work, and larger ones fall out of the cache.
 constexpr int64_t kLeastScratch = 3 << 19;
+constexpr int64_t kMostScratch = 8 << 20;
 /// In a direct convolution's multiply-adds, on llvmpipe: one between terms, making one term of an image or of the
 /// weights, and a round of three dispatches.
 constexpr double kProductCost = 2;
@@ -240,7 +241,7 @@ void choose_algorithms(Work& work) {
         if (std::holds_alternative<ir::Conv>(definition.primitive))
             largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
     }
-    work.scratch_bytes = std::clamp(largest * 2 / 5, kLeastScratch, work.request.device.limits.block_bytes / 2);
+    work.scratch_bytes = std::clamp(largest * 2 / 5, kLeastScratch, kMostScratch);
     if (work.request.options.tiled_kernels && work.request.options.pack_channels) work.program = Chooser(work).run();
 }
 

@@ -348,3 +348,27 @@ TEST_CASE("import shrinks a model, reports the cost, and keeps the settings") {
     CHECK(json::parse(shell.succeeds("info kept.tpass --json"))["weight_bytes"] == 4096);
     CHECK(shell.read("models/net.onnx") == source);
 }
+
+TEST_CASE("tune adds to a file that the other commands take, and spares any other file") {
+    Shell shell;
+    const std::string model = "'" TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx'";
+    shell.write("notes.json", "[1]");
+    shell.refuses("tune " + model + " -o notes.json", "is no tuning file");
+    CHECK(shell.read("notes.json") == "[1]");
+    shell.refuses("plan " + model + " --tuning notes.json", "tensorpass tune");
+
+    shell.write("ours.json", R"({"tensorpass_tuning": {"another card": {"a layer": "direct"}}})");
+    CHECK(holds(shell.succeeds("tune " + model + " -o ours.json"), " of 3 layers changed"));
+    CHECK_FALSE(holds(shell.out, "changes output"));
+    const json devices = json::parse(shell.read("ours.json"))["tensorpass_tuning"];
+    CHECK(devices.size() == 2);
+    CHECK(devices["another card"]["a layer"] == "direct");
+    shell.succeeds("bench " + model + " --runs 1 --tuning ours.json");
+}
+
+TEST_CASE("a memory limit is given with its unit") {
+    Shell shell;
+    const std::string plan = "plan '" TENSORPASS_SOURCE_DIR "/assets/upscaler_x2.onnx' --shape image=1x3x540x960 ";
+    CHECK(json::parse(shell.succeeds(plan + "--json --memory-limit 8MiB"))["arena_bytes"] <= 8 << 20);
+    shell.refuses(plan + "--memory-limit 1KiB", "the limit is 1024 bytes");
+}

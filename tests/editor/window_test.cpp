@@ -100,6 +100,20 @@ TEST_CASE("names stay text" * doctest::skip(lacks_shared())) {
 }
 
 TEST_SUITE("slow") {
+    TEST_CASE("the tuner runs from the menu, and its result is saved") {
+        const Scratch folder;
+        fs::copy_file(TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx", folder / "policy.onnx");
+        Desktop desktop(folder);
+        desktop.start("policy.onnx");
+        desktop.click("menu Run");
+        desktop.click("item Tune for this device…");
+        CHECK(has(desktop.text("tuned"), "of 3 layers changed"));
+        desktop.click("Save…");
+        desktop.choose_file("policy.json");
+        CHECK(has(folder.read("policy.json"), "tensorpass_tuning"));
+        CHECK_FALSE(desktop.shows("tuned"));
+    }
+
     TEST_CASE("import, inspect, pick, save and reopen with the mouse and keyboard") {
         const Scratch folder;
         fs::copy_file(kUpscaler, folder / "model.onnx");

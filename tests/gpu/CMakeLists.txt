@@ -1,6 +1,6 @@
 find_package(rapidcheck REQUIRED)
 
-tensorpass_suite(tp_test_rig rapidcheck)
+tensorpass_suite(tp_test_rig tp_compile rapidcheck)
 
 add_executable(test_static_host static_host.c)
 set_target_properties(test_static_host PROPERTIES C_STANDARD 99 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

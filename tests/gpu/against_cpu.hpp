@@ -12,6 +12,8 @@ struct Variant {
     bool free_extents = false;
     /// tp_optimisation bits.
     uint32_t disabled = 0;
+    /// One of the autotuner's.
+    const char* name = nullptr;
 };
 
 using Variants = std::vector<Variant>;
@@ -38,7 +40,7 @@ inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Varia
         }
     }
     tensorpass::Instance instance = rig.instantiate(model);
-    configure(instance, variant.disabled, variant.kernels);
+    configure(instance, variant.disabled, variant.kernels, {}, variant.name);
     return instance;
 }
 
@@ -49,7 +51,8 @@ inline void check_against_cpu(Rig& rig, const Model& model, const Variants& vari
     const std::vector<Array> inputs = random_inputs(model);
     const std::vector<Array> expected = evaluate(model, inputs);
     for (const Variant& variant : variants) {
-        INFO("kernel set ", variant.kernels, ", free extents ", variant.free_extents, ", disabled ", variant.disabled);
+        INFO("kernel set ", variant.kernels, ", free extents ", variant.free_extents, ", disabled ", variant.disabled,
+             ", variant ", std::string(variant.name ? variant.name : "none"));
         tensorpass::Instance instance = instantiate(rig, model, variant);
         try {
             check_close(run(instance, model, inputs), expected, share);

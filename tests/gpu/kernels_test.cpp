@@ -5,8 +5,8 @@
 #include <set>
 
 #include "tests/gpu/against_cpu.hpp"
+#include "tests/gpu/glslang.hpp"
 #include "tests/gpu/kernel_cases.hpp"
-#include "tests/support/scratch.hpp"
 
 namespace tp::test {
 namespace {
@@ -92,13 +92,8 @@ TEST_CASE("the reference compiler accepts every kernel's GLSL") {
         };
         gather(x_to_y({5}, build, static_cast<ElementType>(type)), {});
     }
-    const Scratch scratch;
-    int count = 0;
-    for (const std::string& source : sources) scratch.write(fmt::format("{}.comp", count++), source);
-    const int status =
-        std::system(fmt::format("cd '{}' && glslangValidator *.comp >log 2>&1", scratch.path().c_str()).c_str());
-    CHECK_MESSAGE(status == 0, scratch.read("log"));
-    CHECK(count > 100);
+    CHECK(sources.size() > 100);
+    check_with_glslang(sources);
 }
 
 TEST_SUITE("slow") {

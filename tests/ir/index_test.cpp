@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ir/extremes.hpp"
 #include "runtime/ir/printer.hpp"
 #include "tests/support/property.hpp"
 
@@ -81,6 +82,29 @@ void assert_holds(const Tracked& tracked, const Shape& space) {
 }
 
 }  // namespace
+
+TEST_CASE("extremes hold every value that an index takes over a range") {
+    check_property(300, [] {
+        const Shape space{pick(2, 60), pick(1, 3)};
+        std::vector<Tracked> pool = variables(space);
+        for (int step = 0; step < 5; ++step)
+            pool.push_back(random_step(pool.back(), pool[pick(0, std::ssize(pool) - 1)]));
+        const int64_t first = pick(0, space[0] - 1);
+        const int64_t end = pick(first + 1, space[0]);
+        const auto [least, most] = std::minmax_element(pool.back().values.begin() + first * space[1],
+                                                       pool.back().values.begin() + end * space[1]);
+        const ir::Extremes extremes({pool.back().index});
+        RC_ASSERT(extremes.least(first, end) <= *least);
+        RC_ASSERT(extremes.greatest(first, end) >= *most);
+    });
+}
+
+TEST_CASE("extremes are tight across the end of a row") {
+    const Index item = ir::coordinate(0, 1000000);
+    const ir::Extremes extremes({item / 1000 * 4096 + item % 1000});
+    CHECK(extremes.least(5990, 700010) == 5 * 4096 + 990);
+    CHECK(extremes.greatest(5990, 700010) == 700 * 4096 + 9);
+}
 
 TEST_CASE("simplified indices keep their values and lie within their bounds") {
     check_property(2000, [] {

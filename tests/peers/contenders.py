@@ -1,4 +1,4 @@
-"""Tensorpass and its peers behind one interface. To add a peer, write a function like these and list it in GPU_PEERS."""
+"""Tensorpass and its peers behind one interface. A new peer is a function like these, listed in GPU_PEERS."""
 
 import importlib.metadata
 import importlib.util

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Exports models afresh, and checks them against ONNX Runtime.
 
-Besides requirements.txt it needs torch, timm, transformers and onnxscript, and downloads three models from Hugging Face.
+Besides requirements.txt it needs torch, timm, transformers and onnxscript, and downloads three models.
 """
 
 import sys

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks ML-Agents policies against ONNX Runtime: a crowd's recurrent state, and the distributions of sampled actions."""
+"""Checks ML-Agents policies against ONNX Runtime: a crowd's recurrent state, and how sampled actions fall."""
 
 import sys
 import tempfile

@@ -61,9 +61,9 @@ GLuint Rig::program(const std::string& glsl) const {
 }
 
 void configure(tensorpass::Instance& instance, uint32_t disabled, tp_kernel_set kernels,
-               const std::vector<const char*>& pinned) {
-    const tp_inspect_options options{sizeof options, disabled, kernels, pinned.data(),
-                                     static_cast<uint32_t>(pinned.size())};
+               const std::vector<const char*>& pinned, const char* variant) {
+    const tp_inspect_options options{
+        sizeof options, disabled, kernels, pinned.data(), static_cast<uint32_t>(pinned.size()), variant};
     tensorpass::call(tp_inspect_configure, instance.handle(), &options);
 }
 

@@ -42,7 +42,7 @@ struct Rig {
 };
 
 void configure(tensorpass::Instance& instance, uint32_t disabled, tp_kernel_set kernels = TP_KERNELS_DEFAULT,
-               const std::vector<const char*>& pinned = {});
+               const std::vector<const char*>& pinned = {}, const char* variant = nullptr);
 
 /// `flags` are tp_report_flags.
 std::string plan_report(tensorpass::Instance& instance, uint32_t flags = 0);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <set>
+#include <string>
+
+#include "tests/support/scratch.hpp"
+
+namespace tp::test {
+
+/// Khronos's reference compiler is stricter than Mesa's, as other drivers are.
+inline void check_with_glslang(const std::set<std::string>& sources) {
+    const Scratch scratch;
+    int count = 0;
+    for (const std::string& source : sources) scratch.write(fmt::format("{}.comp", count++), source);
+    const int status =
+        std::system(fmt::format("cd '{}' && glslangValidator *.comp >log 2>&1", scratch.path().c_str()).c_str());
+    CHECK_MESSAGE(status == 0, scratch.read("log"));
+}
+
+}  // namespace tp::test

@@ -1,0 +1,157 @@
+// The kernels that only the autotuner, or a certain size, calls for.
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "runtime/compile/compile.hpp"
+#include "runtime/kernels/variants.hpp"
+#include "tests/gpu/against_cpu.hpp"
+#include "tests/gpu/glslang.hpp"
+#include "tests/support/networks.hpp"
+
+namespace tp::test {
+namespace {
+
+using enum ElementType;
+
+const Variants kWinograd{{TP_KERNELS_SOFTWARE, false, 0, "winograd"}, {TP_KERNELS_HARDWARE, true, 0, "winograd"}};
+
+/// A layer of every family, at sizes that fill no tile, and deep enough to be split.
+Model every_family(ElementType type = Float32) {
+    return x_to_y(
+        {1, 32, 9, 7},
+        [&](ModelBuilder& m, TensorIndex x) {
+            const auto conv = [&](TensorIndex from, const Shape& weights, int64_t groups = 1) {
+                return m.op("Conv", {from, m.random(weights, type)},
+                            {{"pads", Shape(4, weights[2] / 2)}, {"group", groups}});
+            };
+            const TensorIndex mixed = conv(conv(conv(x, {20, 32, 3, 3}), {20, 1, 3, 3}, 20), {16, 20, 1, 1});
+            const TensorIndex up =
+                m.op("ConvTranspose", {mixed, m.random({16, 4, 2, 2}, type)}, {{"strides", Shape{2, 2}}});
+            return m.op("MatMul", {m.op("Flatten", {up}), m.random({1008, 21}, type)});
+        },
+        type);
+}
+
+std::vector<const char*> variants_of(const Rig& rig, tp_kernel_set kernels) {
+    std::vector<const char*> names;
+    for (const char* name = nullptr;; names.push_back(name)) {
+        tensorpass::call(tp_inspect_variant, rig.context.handle(), kernels, static_cast<uint32_t>(names.size()), &name);
+        if (name == nullptr) return names;
+    }
+}
+
+Model conv_of(const Shape& input, int64_t outputs, const Shape& pads, ElementType type = Float32) {
+    return x_to_y(
+        input,
+        [&](ModelBuilder& m, TensorIndex x) {
+            return m.op("Relu", {m.op("Conv", {x, m.random({outputs, input[1], 3, 3}, type), m.random({outputs}, type)},
+                                      {{"pads", pads}})});
+        },
+        type);
+}
+
+TEST_CASE("Winograd's method agrees with the CPU, whatever the padding and the edges") {
+    Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
+    check_against_cpu(rig, conv_of({2, 8, 9, 14}, 12, {1, 1, 1, 1}), kWinograd, "from terms");
+    check_against_cpu(rig, conv_of({1, 4, 3, 5}, 4, {0, 3, 2, 0}), {kWinograd[0]}, "from terms");
+    check_against_cpu(rig, conv_of({1, 32, 6, 6}, 16, {1, 1, 1, 1}, Float16), {kWinograd[0]}, "from terms", 1e-3);
+    ModelBuilder m;
+    check_against_cpu(rig, m.finish({m.op("Conv", {m.input("x", {1, 4, 7, 7}), m.input("w", {8, 4, 3, 3})})}),
+                      {kWinograd[0]}, "from terms");
+}
+
+TEST_CASE("Winograd's method sums levels exactly, and keeps their weights narrow") {
+    const Rig rig;
+    for (const int64_t level : {0, 255}) {
+        ModelBuilder m;
+        // The largest sums that it takes on, and then ones of mixed signs.
+        const Array weights = level == 0
+                                  ? random_array({16, 56, 3, 3}, 2, Int8)
+                                  : Array::from_integers(Uint8, {16, 56, 3, 3}, std::vector<int64_t>(8064, level));
+        const Model model = m.finish({m.op("ConvInteger", {m.input("x", {1, 56, 7, 9}, Uint8), m.constant(weights)})});
+        const Array x = level == 0 ? random_inputs(model)[0]
+                                   : Array::from_integers(Uint8, {1, 56, 7, 9}, std::vector<int64_t>(3528, level));
+        tensorpass::Instance instance = instantiate(rig, model, kWinograd[0]);
+        CHECK(identical(run(instance, model, {x})[0], evaluate(model, {x})[0]));
+        CHECK(contains(plan_report(instance), "from terms"));
+        CHECK(rig.context.info().weight_bytes < 2 * weights.bytes.size());
+    }
+}
+
+TEST_CASE("a tuning file chooses variants by layer, for its own device") {
+    const Model model = conv_of({1, 8, 8, 8}, 8, {1, 1, 1, 1});
+    const auto plan_with = [&](const std::string& tuning) {
+        const Rig rig({.size = sizeof(tp_context_desc), .tuning = tuning.c_str()});
+        tensorpass::Instance instance = rig.instantiate(model);
+        nlohmann::json plan = nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON));
+        plan["renderer"] = rig.context.info().renderer;
+        return plan;
+    };
+    const auto file = [](const std::string& renderer, const std::string& layer, const char* variant) {
+        nlohmann::json json;
+        json["tensorpass_tuning"][renderer][layer] = variant;
+        return json.dump();
+    };
+    const nlohmann::json plain = plan_with("");
+    const std::string layer = plain["passes"].back()["layer"];
+    CHECK(layer == "conv float32 1x8x8x8 float32 8x8x3x3 to 1x8x8x8");
+    CHECK(plan_with(file(plain["renderer"], layer, "winograd"))["passes"].back()["kernel"] == "winograd");
+    CHECK(plan_with(file("another", layer, "winograd")) == plain);
+    CHECK(plan_with(file(plain["renderer"], layer, "of a later release")) == plain);
+
+    const Rig rig;
+    for (const char* text : {"{", "[]", R"({"tensorpass_tuning": 3})"}) {
+        check_fails(TP_ERROR_INVALID_ARGUMENT, "tensorpass tune", [&] {
+            tensorpass::Context(
+                {.size = sizeof(tp_context_desc), .gl_loader = HeadlessContext::loader, .tuning = text});
+        });
+    }
+    tensorpass::Instance instance = rig.instantiate(model);
+    check_fails(TP_ERROR_UNKNOWN_NAME, "no variant 'best'",
+                [&] { configure(instance, 0, TP_KERNELS_DEFAULT, {}, "best"); });
+}
+
+TEST_CASE("the reference compiler accepts every variant, with every extension") {
+    std::set<std::string> sources;
+    for (const ElementType type : {Float32, Float16}) {
+        const Model model = every_family(type);
+        for (const kernels::Tuning& tuning : {kernels::software_tuning(), kernels::hardware_tuning()}) {
+            compile::Request request{
+                .inputs = {{{{1, 32, 9, 7}}}},
+                .device = {{.subgroups = true, .half_extension = "GL_AMD_gpu_shader_half_float"}, tuning}};
+            for (const char* name : variant_names(request.device)) {
+                request.options.variant = name;
+                for (const std::string& source : compile::compile(model, request).graph.programs)
+                    sources.insert(source);
+            }
+        }
+    }
+    for (const char* mark :
+         {"define HALF_PRODUCTS", "define SUBGROUP_WEIGHTS", "define SHARED_WEIGHTS", "define INTEGERS"})
+        CHECK(std::ranges::any_of(sources, [&](const std::string& source) { return contains(source, mark); }));
+    check_with_glslang(sources);
+}
+
+TEST_SUITE("slow") {
+    TEST_CASE("every variant that the driver can run agrees with the CPU") {
+        Rig rig;
+        for (const tp_kernel_set kernels : {TP_KERNELS_SOFTWARE, TP_KERNELS_HARDWARE}) {
+            const std::vector<const char*> names = variants_of(rig, kernels);
+            CHECK(names.size() >= 10);
+            for (const char* name : names) {
+                const bool half = contains(name, "float16");
+                check_against_cpu(rig, every_family(half ? Float16 : Float32), {{kernels, false, 0, name}}, "",
+                                  half ? 4e-3 : 2e-5);
+            }
+        }
+    }
+
+    TEST_CASE("sums are split, and weights shared, where the variant says so") {
+        Rig rig;
+        check_against_cpu(rig, every_family(), {{TP_KERNELS_SOFTWARE, false, 0, "split-sums"}}, "add of 4");
+        check_against_cpu(rig, every_family(), {{TP_KERNELS_HARDWARE, true, 0, "shared-weights"}}, ", shared");
+    }
+}
+
+}  // namespace
+}  // namespace tp::test
