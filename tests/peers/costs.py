@@ -26,20 +26,12 @@ def table(*columns: str) -> None:
     print(f"\n| {' | '.join(columns)} |\n" + "|---" * len(columns) + "|")
 
 
+def figure(value: float) -> str:
+    return f"{value:.3g}" if value < 1000 else f"{value:.0f}"
+
+
 def row(*cells: object) -> None:
-    print(
-        "|",
-        " | ".join(
-            f"{cell:.3g}"
-            if isinstance(cell, float) and cell < 1000
-            else f"{cell:.0f}"
-            if isinstance(cell, float)
-            else str(cell)
-            for cell in cells
-        ),
-        "|",
-        flush=True,
-    )
+    print("|", " | ".join(figure(cell) if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
 @dataclass
