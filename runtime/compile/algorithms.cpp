@@ -63,7 +63,7 @@ Array filter_transform(ElementType type) {
 
 class Chooser : public ir::Restater {
 public:
-    explicit Chooser(const Work& work) : Restater(work.program), work_(work) {}
+    Chooser(const Work& work, int64_t largest) : Restater(work.program), work_(work), largest_(largest) {}
 
 private:
     Value restate(const ir::Definition& definition) override {
@@ -184,6 +184,7 @@ private:
         const int64_t depth = multiply_adds(old_, definition) / result.count();
         int64_t parts =
             std::min(kFewestParts * tuning.split_below / ceil_div(result.count(), 4), depth / kShallowestPart);
+        if (!tuning.split_freely) parts = std::min(parts, largest_ / (result.count() * 4));
         while (parts > 1 && left.shape[axis] % (4 * parts) != 0) --parts;
         return parts;
     }
@@ -231,6 +232,8 @@ private:
     }
 
     const Work& work_;
+    /// The bytes of the largest product.
+    int64_t largest_;
 };
 
 }  // namespace
@@ -238,11 +241,12 @@ private:
 void choose_algorithms(Work& work) {
     int64_t largest = 0;
     for (const ir::Definition& definition : work.program.definitions) {
-        if (std::holds_alternative<ir::Conv>(definition.primitive))
+        if (!product_operands(definition).empty())
             largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
     }
     work.scratch_bytes = std::clamp(largest * 2 / 5, kLeastScratch, kMostScratch);
-    if (work.request.options.tiled_kernels && work.request.options.pack_channels) work.program = Chooser(work).run();
+    if (work.request.options.tiled_kernels && work.request.options.pack_channels)
+        work.program = Chooser(work, largest).run();
 }
 
 }  // namespace tp::compile

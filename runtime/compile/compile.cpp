@@ -1,6 +1,7 @@
 #include "runtime/compile/compile.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "runtime/compile/stages.hpp"
@@ -66,16 +67,18 @@ std::optional<Plan> tiled(const Work& tasks, int64_t& least) {
         Work work = tasks;
         for (const ir::ValueId id : values) work.placements[id].span = kernels::Span::Ring;
         write_passes(work);
-        int64_t before = INT64_MAX;
+        int64_t best = INT64_MAX;
+        int64_t best_steps = 0;
         for (int64_t steps = 4; steps * work.tasks.size() <= kMaxTiledPasses; steps += steps / 2) {
             std::optional<Plan> plan = stream(work, steps);
             if (!plan) continue;
             const int64_t bytes = plan->graph.arena_bytes();
             if (bytes <= tasks.request.options.memory_limit) return plan;
             least = std::min(least, bytes);
-            // With fewer parts than passes, the first rings end before the last begin, and more parts may not help at
-            // once.
-            if (bytes >= std::exchange(before, bytes) && steps > std::ssize(work.tasks)) break;
+            if (bytes < best) std::tie(best, best_steps) = std::pair(bytes, steps);
+            // More parts may not help at once: rings can share memory while there are fewer parts than passes, or while
+            // parts end where images do.
+            if (steps > 3 * best_steps && steps > std::ssize(work.tasks)) break;
         }
     }
     return std::nullopt;

@@ -9,8 +9,9 @@ Context::Context(Settings settings)
     if (!settings_.tuning.empty())
         device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, gl_.renderer));
     if (settings_.minimal_device) return;
-    device_.limits = {gl_.block_bytes, gl_.offset_alignment, gl_.buffer_texels, gl_.workgroups,
-                      gl_.has_extension("GL_ARB_shader_ballot")};
+    device_.limits = {gl_.block_bytes, gl_.offset_alignment, gl_.buffer_texels, gl_.workgroups};
+    if (gl_.integer(GL_MAJOR_VERSION) == 4 && gl_.integer(GL_MINOR_VERSION) < 5) return;
+    device_.limits.subgroups = gl_.has_extension("GL_ARB_shader_ballot");
     for (const std::string_view name : {"GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float"}) {
         if (gl_.has_extension(name)) device_.limits.half_extension = name;
     }

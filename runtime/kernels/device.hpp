@@ -61,6 +61,8 @@ struct Tuning {
     UseWinograd winograd = UseWinograd::Never;
     /// A deep product with fewer quads than this in its result is summed in parts.
     int64_t split_below = 0;
+    /// Lets those parts take more memory than the model's largest product does.
+    bool split_freely = false;
 
     int map_workgroup = 0;
     int map_quads = 0;

@@ -59,7 +59,11 @@ constexpr auto kVariants = std::to_array<Variant>({
     {"storage-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = false; }},
     {"texture-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = true; }},
     {"whole-sums", [](Tuning& tuning, const Limits&) { tuning.split_below = 0; }},
-    {"split-sums", [](Tuning& tuning, const Limits&) { tuning.split_below = 65536; }},
+    {"split-sums",
+     [](Tuning& tuning, const Limits&) {
+         tuning.split_below = 65536;
+         tuning.split_freely = true;
+     }},
     {"shared-weights", [](Tuning& tuning, const Limits&) { share(tuning, Sharing::Workgroup); }},
     {"subgroup-weights",
      [](Tuning& tuning, const Limits& limits) {

@@ -58,6 +58,7 @@ Expr Accessor::lane(int lane, ElementType type) const {
 }
 
 void Writer::require_extension(std::string_view name) {
+    version_ = 450;
     defines_.insert(0, fmt::format("#extension {} : require\n", name));
 }
 
@@ -362,7 +363,7 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
 std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
     define("WORKGROUP", workgroup);
     uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
-    Kernel kernel{.source = "#version 430 core\n" + defines_, .workgroup = workgroup};
+    Kernel kernel{.source = fmt::format("#version {} core\n{}", version_, defines_), .workgroup = workgroup};
     if (!uniforms_.empty()) {
         kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
     }

@@ -54,6 +54,7 @@ public:
     explicit Writer(const Target& target, bool window_per_load = false)
         : target_(target), window_per_load_(window_per_load) {}
 
+    /// Strict compilers know the extensions only from GLSL 4.50, so the kernel then asks for that.
     void require_extension(std::string_view name);
     void define(const char* name, int64_t value);
     void define_text(const char* name, const std::string& text);
@@ -109,6 +110,7 @@ private:
     const Target& target_;
     bool window_per_load_;
     Constants constants_;
+    int version_ = 430;
     std::string defines_;
     std::string functions_;
     unsigned libraries_ = 0;

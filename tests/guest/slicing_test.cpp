@@ -175,7 +175,7 @@ TEST_CASE("no frame's predicted cost passes the budget, unless it is one slice, 
 
 TEST_CASE("one convolution spans frames, and more of them when the GPU slows down") {
     Host host;
-    uint64_t workgroup_ns = 20000;
+    uint64_t workgroup_ns = 40000;
     host.monitor.dispatch_ns = [&](GLuint, uint64_t workgroups) { return workgroups * workgroup_ns; };
     tensorpass::Instance instance = host.instantiate(x_to_y({1, 128, 128, 4}, [](ModelBuilder& m, TensorIndex x) {
         return same_conv(m, m.op("Transpose", {x}, {{"perm", Shape{0, 3, 1, 2}}}), 4, 4);
