@@ -207,9 +207,10 @@ std::vector<Activation> find_activations(Model model, const std::vector<Array>& 
         for (const TensorIndex t : op.outputs)
             after_product[t] = is_feature(t) && (is_product(op) || any_of(op.inputs, after_product));
     }
-    for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
-        if (!is_product(*op) && !any_of(op->outputs, before_product)) continue;
-        for (const TensorIndex t : op->inputs) before_product[t] = is_feature(t);
+    for (size_t i = operators.size(); i-- > 0;) {
+        const auto& op = operators[i];
+        if (!is_product(op) && !any_of(op.outputs, before_product)) continue;
+        for (const TensorIndex t : op.inputs) before_product[t] = is_feature(t);
     }
 
     std::vector<Activation> activations;

@@ -31,6 +31,6 @@ KeptOperator parse_kept_operator(std::string_view text);
 inline constexpr std::array kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights", "int8"};
 
 /// What parse_image_setting() reads back, after "NAME=", as this convention.
-std::string convention_text(const ImageConvention& convention);
+std::string convention_text(const ImageConvention& image);
 
 }  // namespace tp::importer

@@ -10,7 +10,6 @@ namespace tp::compile {
 namespace {
 
 using ir::Coords;
-using ir::Expr;
 using ir::Value;
 
 class Legaliser : public ir::Restater {

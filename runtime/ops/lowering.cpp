@@ -65,7 +65,7 @@ void Lowering::apply(const Operator& op) {
 // The builder vouches for the primitives. That the operator does not use the bound as a number (as Shape does, or a
 // Slice from the end) shows when it is lowered for a count of 1 as well.
 void Lowering::apply_to_counted(const Operator& op) {
-    const auto follows = [&](TensorIndex output, Shape for_one) {
+    const auto follows = [&](TensorIndex output, const Shape& for_one) {
         if (!is_counted(output)) return false;
         const Value& result = *values_[output];
         const int axis = builder_.counted(result)->axis;

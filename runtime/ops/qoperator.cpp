@@ -120,7 +120,7 @@ Value matmul_n_bits(Call& c) {
     if (c.has_input(3))
         zero = element(is_float(c.input(3).type) ? by_block(c.input(3)) : unpacked(c, 3, columns, blocks));
     const Expr scale = element(by_block(c.floats(2)));
-    const Value y =
+    Value y =
         matrix_product(c.builder, a, widened(c.builder, unpacked(c, 1, columns, depth), zero, scale, a.type, nibbles));
     if (!c.has_input(5)) return y;
     require_shape("the bias", c.input(5), {columns});

@@ -75,6 +75,7 @@ class Bench:
             instance = self.checked(workload, *workload.shape_flags())
             plan = instance.plan()
             passes = len(plan["passes"])
+            instance.call("enqueue")  # Arenas shrink now, if the last workload's were larger.
             with self.driver.absent():
                 own = self.median(partial(milliseconds, partial(instance.call, "enqueue")))
             share = own / (passes * self.median(self.driver.empty_dispatch_ms))
