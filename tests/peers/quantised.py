@@ -3,9 +3,14 @@
 
 The allowance is twice the difference between its own optimised and unoptimised runs, and at least two steps of the
 output's quantisation. A form with float outputs has no steps, and gets the float model's tolerance instead.
+
+A value that falls on a tie may round either way, and a deep model can amplify that one step far past the allowance. A
+model that misses is therefore run again with every quantised tensor's readers given ONNX Runtime's levels. Being more
+than one step off "by layer" cannot be put down to ties.
 """
 
 import logging
+import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -14,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import numpy_helper, version_converter
+from onnx import helper, numpy_helper, version_converter
 from onnxruntime import quantization
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.quantization import QuantFormat, QuantType
@@ -24,7 +29,16 @@ from plugin import SHARED, Plugin
 from reference import onnxruntime_session
 from workloads import Workload
 
-MODELS = "espcn_x3", "mnist_cntk", "godot_car_parking", "selfie_segmentation", "blazeface", "ppocr_cls", "vittrack"
+MODELS = (
+    "mnist_cntk",
+    "godot_car_parking",
+    "policy_external_data",
+    "espcn_x3",
+    "ppocr_cls",
+    "blazeface",
+    "selfie_segmentation",
+    "vittrack",
+)
 
 
 class Samples(quantization.CalibrationDataReader):
@@ -48,7 +62,8 @@ def dynamic(source: Path, target: Path, _samples: list) -> None:
 
 
 def four_bits(source: Path, target: Path, _samples: list, **options: object) -> None:
-    quantiser = MatMulNBitsQuantizer(onnx.load(source), block_size=32, **options)
+    unfused = onnx.load(source.with_name("converted.onnx"))  # It passes over a MatMul that has become a Gemm.
+    quantiser = MatMulNBitsQuantizer(unfused, block_size=32, **options)
     quantiser.process()
     onnx.save(quantiser.model.model, target)
 
@@ -91,6 +106,26 @@ def step_of(graph: onnx.GraphProto, name: str) -> float:
     return float(numpy_helper.to_array(constants[node.input[1]]).max())
 
 
+def steps_by_layer(plugin: Plugin, workload: Workload, path: Path) -> int:
+    """The most that any quantised tensor is off, when it is worked out from ONNX Runtime's earlier ones."""
+    model = onnx.load(path)
+    graph = model.graph
+    names = [node.output[0] for node in graph.node if re.match("(Dynamic)?QuantizeL|QLinear|QGemm", node.op_type)]
+    graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    onnx.save(model, path)
+    expected = onnxruntime_session(path, optimised=False).run(names, workload.inputs)
+    given = {f"{name}/given": levels for name, levels in zip(names, expected, strict=True)}
+    for node in graph.node:
+        node.input[:] = [f"{name}/given" if name in names else name for name in node.input]
+    for name, levels in given.items():
+        graph.input.append(
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(levels.dtype), levels.shape)
+        )
+    onnx.save(model, path)
+    found = plugin.load(path, path.with_suffix(".tpass"), *workload.shape_flags()).run(workload.inputs | given, names)
+    return max(np.abs(ours.astype(int) - theirs).max() for ours, theirs in zip(found, expected, strict=True))
+
+
 def check(plugin: Plugin, workload: Workload, model: Path) -> tuple[str, bool]:
     names, graph = list(workload.expected), onnx.load(model).graph
     optimised, plain = (onnxruntime_session(model, each).run(names, workload.inputs) for each in (True, False))
@@ -98,8 +133,10 @@ def check(plugin: Plugin, workload: Workload, model: Path) -> tuple[str, bool]:
     worst = 0.0
     for name, ours, a, b in zip(names, found, optimised, plain, strict=True):
         floor = 2 * step_of(graph, name) or workload.case.get("range_tolerance", 1e-3) * np.abs(b).max()
-        worst = max(worst, min(np.abs(ours - a).max(), np.abs(ours - b).max()) / max(2 * np.abs(a - b).max(), floor))
-    return f"{worst:.2f}", worst <= 1
+        if error := min(np.abs(ours - a).max(), np.abs(ours - b).max()):
+            worst = np.maximum(worst, error / max(2 * np.abs(a - b).max(), floor))
+    steps = "" if worst <= 1 else f" (by layer: {steps_by_layer(plugin, workload, model)})"
+    return f"{worst:.2f}{steps}", worst <= 1
 
 
 def main() -> int:

@@ -21,7 +21,11 @@ ROUNDS = 15
 
 def costs(plugin: Plugin, name: str, folder: Path) -> None:
     workload = Workload.load(SHARED / "models" / name)
-    flags = [[], *([f"--precision={each}", f"--samples={workload.model.parent}"] for each in PRECISIONS)]
+    sample = folder / name / "sample"
+    sample.mkdir(parents=True)
+    for index, array in enumerate(workload.inputs.values()):
+        np.save(sample / f"input_{index}", array)
+    flags = [[], *([f"--precision={each}", f"--samples={sample.parent}"] for each in PRECISIONS)]
     pinned = workload.shape_flags()
     instances = [plugin.load(workload.model, folder / f"{i}.tpass", *pinned, *each) for i, each in enumerate(flags)]
     times = np.zeros((ROUNDS + 1, len(instances)))
