@@ -14,7 +14,7 @@ static_assert(static_cast<int>(kernels::Access::View) == static_cast<int>(graph:
 
 uint32_t format_of(const kernels::Binding& binding, const kernels::Placement& placement) {
     if (binding.access == kernels::Access::Image) return placement.texture.image_format;
-    if (binding.floats) return binding.components == 4 ? GL_RGBA32F : GL_R32F;
+    if (binding.floats) return binding.components == 4 ? GL_RGBA32F : binding.components == 2 ? GL_RGBA16F : GL_R32F;
     return binding.components == 4 ? GL_RGBA32UI : binding.components == 2 ? GL_RG32UI : GL_R32UI;
 }
 

@@ -49,7 +49,7 @@ struct Binding {
     ir::ValueId value = 0;
     Access access = Access::StorageRead;
     int slot = 0;
-    /// A buffer texture's texel: this many 32-bit components, floats or unsigned integers.
+    /// A buffer texture's texel: this many 32-bit words, of floats or unsigned integers. Two words hold four floats.
     int components = 4;
     bool floats = true;
 };

@@ -108,21 +108,33 @@ std::string Writer::number(const Body& body, int64_t value) {
     return glsl::literal(ElementType::Int32, {static_cast<int32_t>(value)});
 }
 
-size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
+int64_t Writer::held_bytes(ir::ValueId id) const {
+    const Placement& placement = target_.placements[id];
+    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    return placement.span == Span::Whole ? bytes : std::min(bytes, target_.device.limits.block_bytes);
+}
+
+bool Writer::reads_by_texture(ir::ValueId id, glsl::Unit unit) const {
+    return target_.device.tuning.texture_reads && held_bytes(id) / unit.bytes() <= target_.device.limits.buffer_texels;
+}
+
+size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched) {
+    const glsl::Unit seen = fetched.value_or(unit);
     const Placement& placement = target_.placements[id];
     const Limits& limits = target_.device.limits;
     const int64_t bytes = stored_bytes(target_.program.value(id), placement);
     const bool in_ring = placement.span != Span::Whole;
-    const int64_t held = in_ring ? std::min(bytes, limits.block_bytes) : bytes;
+
     Access access = writes ? Access::StorageWrite : Access::StorageRead;
     if (placement.storage == Storage::Texture) {
         access = writes ? Access::Image : placement.texture.array ? Access::TextureArray : Access::Texture;
-    } else if (!writes && target_.device.tuning.texture_reads && held / unit.bytes() <= limits.buffer_texels) {
+    } else if (!writes && reads_by_texture(id, unit)) {
         access = Access::BufferTexture;
     }
-    const bool windowed = is_storage(access) && held > limits.block_bytes;
+    const bool windowed = is_storage(access) && held_bytes(id) > limits.block_bytes;
     for (size_t i = 0; i < bound_.size(); ++i) {
-        if (bound_[i].binding.value == id && (writes || !windowed || !window_per_load_)) return i;
+        const bool same = bound_[i].binding.value == id && bound_[i].unit.is_float() == seen.is_float();
+        if (same && (writes || !windowed || !window_per_load_)) return i;
     }
     const auto next_slot = [&](Access kind) {
         return static_cast<int>(
@@ -137,7 +149,7 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes) {
         uniforms_.resize(uniforms_.size() + 2);
     }
     const size_t index = bound_.size();
-    bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, unit.is_float()}, unit, footprint});
+    bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, seen.is_float()}, seen, footprint});
     if (placement.storage == Storage::Texture) {
         bound_.push_back({{id, Access::View, next_slot(Access::View)}, unit, {kViewBytes}});
         uses_textures_ = true;
@@ -207,18 +219,22 @@ std::string Writer::temporary(Body& body, const char* type, const std::string& t
 std::string Writer::load_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
     const auto id = static_cast<ir::ValueId>(node->immediate.integer);
     const glsl::Unit unit = widest_unit(target_, id);
+    // An RGBA16F texture unpacks as it fetches, in half the time that a shader takes.
+    const bool unpacks =
+        body.accessor.hot && unit.element == ElementType::Float16 && unit.count == 4 && reads_by_texture(id, unit);
+    const glsl::Unit seen = unpacks ? glsl::Unit{} : unit;
     std::string& loaded = body.units[unit_key(node)];
     if (loaded.empty()) {
-        const size_t binding = bind(id, unit, false);
+        const size_t binding = bind(id, unit, false, seen);
         const Placement& placement = target_.placements[id];
-        loaded = temporary(body, unit.type(),
+        loaded = temporary(body, seen.type(),
                            placement.storage != Storage::Texture
                                ? address(body, binding, node->args[0], args[0])
                                : fmt::format("tp_{0}(tensor{1}, view{1}, ivec2({2}, {3}), {4})",
                                              placement.texture.resampled ? "resample" : "texel", binding, args[0],
                                              args[1], placement.texture.distance));
     }
-    return unit.extract(loaded, args.back(), body.accessor.hot);
+    return seen.extract(loaded, args.back(), body.accessor.hot);
 }
 
 std::string Writer::index_text(const Body& body, const Expr& node, const std::vector<std::string>& args) {
