@@ -42,6 +42,15 @@ std::array<Times, 2> race(const std::array<Session*, 2>& sessions) {
     return least;
 }
 
+/// The text of each layer's shaders.
+std::map<std::string, std::string> sources_of(Session& session) {
+    const Json plan = Json::parse(session.report(TP_REPORT_JSON | TP_REPORT_GLSL));
+    std::map<std::string, std::string> sources;
+    for (const Json& pass : plan["passes"])
+        sources[pass["layer"]] += plan["glsl"][pass["program"].get<size_t>()].get<std::string>();
+    return sources;
+}
+
 void add_to(Json& file, const Tuned& tuned) {
     Json& choices = file[kDevices][tuned.renderer];
     if (choices.is_null()) choices = Json::object();
@@ -66,7 +75,8 @@ public:
         : file_(file),
           inputs_(seeded_inputs(file.model, shapes)),
           untuned_(device_.context, file, {}),
-          expected_(untuned_.run(inputs_)) {}
+          expected_(untuned_.run(inputs_)),
+          sources_(sources_of(untuned_)) {}
 
     Tuned run(const Watcher& watcher) {
         const tp_context_info info = device_.context.info();
@@ -103,7 +113,12 @@ private:
                 tuned_.rejections.push_back(fmt::format("{} changes output {}: {}", name, i, *difference));
                 return std::nullopt;
             }
-            return race({&untuned_, &session});
+            std::array<Times, 2> times = race({&untuned_, &session});
+            // A layer that runs the same shaders differs by noise alone.
+            for (const auto& [layer, source] : sources_of(session)) {
+                if (source == sources_[layer]) times[1][layer] = times[0][layer];
+            }
+            return times;
         } catch (const tensorpass::Error& error) {
             tuned_.rejections.push_back(fmt::format("{} cannot run: {}", name, error.what()));
             return std::nullopt;
@@ -150,6 +165,7 @@ private:
     std::vector<Array> inputs_;
     Session untuned_;
     std::vector<Array> expected_;
+    std::map<std::string, std::string> sources_;
     Tuned tuned_;
 };
 

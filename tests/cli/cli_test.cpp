@@ -360,6 +360,7 @@ TEST_CASE("tune adds to a file that the other commands take, and spares any othe
     shell.write("ours.json", R"({"tensorpass_tuning": {"another card": {"a layer": "direct"}}})");
     CHECK(holds(shell.succeeds("tune " + model + " -o ours.json"), " of 3 layers changed"));
     CHECK_FALSE(holds(shell.out, "changes output"));
+    CHECK_FALSE(holds(shell.read("ours.json"), "winograd"));  // It changes no matrix product.
     const json devices = json::parse(shell.read("ours.json"))["tensorpass_tuning"];
     CHECK(devices.size() == 2);
     CHECK(devices["another card"]["a layer"] == "direct");
