@@ -28,12 +28,12 @@ Runner::Runner(const gl::Api& gl, const Graph& graph, int64_t max_workgroups)
       sampler_(nearest_sampler(gl, GL_NEAREST)),
       mipmap_sampler_(nearest_sampler(gl, GL_NEAREST_MIPMAP_NEAREST)),
       arenas_(graph.arenas.size()),
-      attachments_(graph.resources.size()),
-      views_(graph.resources.size()) {
+      attachments_(graph.resources.size()) {
     for (const Pass& pass : graph.passes) {
         for (const Use& use : pass.uses) {
-            gl::Texture& texture = views_[use.resource].texture;
-            if (use.access == Access::BufferTexture && texture.name() == 0) texture = gl::Texture(gl);
+            if (use.access != Access::BufferTexture) continue;
+            gl::Texture& texture = views_[{use.resource, use.format}].texture;
+            if (texture.name() == 0) texture = gl::Texture(gl);
         }
     }
 }
@@ -59,7 +59,7 @@ void Runner::bind(gl::StateGuard& state, const Use& use, const Window& window) {
         case Access::TextureArray: state.bind_texture(use.slot, GL_TEXTURE_2D_ARRAY, place.name); break;
         case Access::Texture: state.bind_texture(use.slot, GL_TEXTURE_2D, place.name); break;
         case Access::BufferTexture: {
-            View& view = views_[use.resource];
+            View& view = views_.at({use.resource, use.format});
             state.bind_texture(use.slot, GL_TEXTURE_BUFFER, view.texture.name());
             if (view.target != place)
                 state.gl().TexBufferRange(GL_TEXTURE_BUFFER, use.format, place.name, place.offset, window.size);

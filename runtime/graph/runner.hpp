@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <memory>
 #include <span>
 
@@ -79,7 +80,8 @@ private:
     std::vector<Attachment> arenas_;
     /// By resource.
     std::vector<Attachment> attachments_;
-    std::vector<View> views_;
+    /// By resource and format.
+    std::map<std::pair<ResourceId, uint32_t>, View> views_;
 };
 
 /// What a texture is like. Drivers may compile a program differently for each.

@@ -25,6 +25,15 @@ TEST_CASE("kernels agree with the CPU") {
     check_cases(kernel_cases(), {kTwoVariants[0]});
 }
 
+TEST_CASE("a float16 tensor may be a product's operand and a residual at once") {
+    Rig rig;
+    const auto block = [](ModelBuilder& m, TensorIndex x) {
+        const TensorIndex weights = m.random({8, 8}, ElementType::Float16);
+        return m.op("Add", {m.op("MatMul", {x, weights}), x});
+    };
+    check_against_cpu(rig, x_to_y({5, 8}, block, ElementType::Float16), kTwoVariants, " matmul ", 2e-3);
+}
+
 TEST_CASE("each optimisation can be turned off without changing the result") {
     Rig rig;
     Variants variants = kTwoVariants;
