@@ -1,6 +1,8 @@
 #include "runtime/execute/schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace tp::execute {
 namespace {
@@ -14,6 +16,10 @@ constexpr double kMemory = 0.7;
 /// A measurement counts as at most this many times the prediction: one preemption should not slow many frames.
 constexpr double kLargestSurprise = 2;
 
+/// Every frame is timed while recent measurements are off their predictions by more than this factor.
+constexpr double kLargestDrift = 1.2;
+constexpr double kDriftMemory = 0.9;
+
 double port_bytes(const std::vector<compile::Port>& ports) {
     int64_t bytes = 0;
     for (const compile::Port& port : ports) bytes += port.bytes();
@@ -26,6 +32,7 @@ Costs::Costs(const compile::Plan& plan) {
     const kernels::Tuning& tuning = plan.request.device.tuning;
     overhead_ = tuning.dispatch_ns;
     slice_ = tuning.slice_items;
+    timed_share_ = tuning.timed_share;
     for (const graph::Pass& pass : plan.graph.passes) {
         const compile::PassNote& note = plan.notes[pass.tag];
         const double time = static_cast<double>(note.multiply_adds) / tuning.multiply_adds_per_ns +
@@ -51,6 +58,8 @@ int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
 void Costs::learn(size_t index, int64_t items, double time) {
     Step& step = steps_[index];
     if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
+    recently_measured_ = recently_measured_ * kDriftMemory + time;
+    recently_predicted_ = recently_predicted_ * kDriftMemory + predict(index, items);
     const double kept = step.measured ? kMemory : 0;
     step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}),
             step.items * kept + static_cast<double>(items), true};
@@ -71,13 +80,18 @@ void Costs::begin_frame(const gl::Api& gl) {
         if (stamp.items > 0 && now > previous_) learn(stamp.step, stamp.items, static_cast<double>(now - previous_));
         previous_ = now;
     }
-    overflowed_ = false;
+    const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
+                         std::max(recently_measured_, recently_predicted_) <
+                             kLargestDrift * std::min(recently_measured_, recently_predicted_);
+    // Steps of the golden ratio fall in with no run's count of frames, so every pass gets its turn.
+    phase_ = std::fmod(phase_ + std::numbers::phi, 1);
+    untimed_ = settled && phase_ >= timed_share_;
     issued(gl, 0, 0);
 }
 
 void Costs::issued(const gl::Api& gl, size_t step, int64_t items) {
-    overflowed_ = overflowed_ || pending_ == ring_.size();
-    if (overflowed_) return;
+    untimed_ = untimed_ || pending_ == ring_.size();
+    if (untimed_) return;
     Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];
     stamp.step = step;
     stamp.items = items;

@@ -51,8 +51,12 @@ private:
     size_t oldest_ = 0;
     size_t pending_ = 0;
     GLuint64 previous_ = 0;
-    /// The ring filled up during this frame, whose later work then goes untimed.
-    bool overflowed_ = false;
+    /// The rest of this frame gets no timestamps: it is not its turn, or the ring has filled up.
+    bool untimed_ = false;
+    double timed_share_ = 1;
+    double phase_ = 0;
+    double recently_measured_ = 0;
+    double recently_predicted_ = 0;
 };
 
 }  // namespace tp::execute

@@ -21,6 +21,7 @@ Tuning software_tuning() {
             .reduce_serial = 2048,
             .reduce_chunk = 256,
             .slice_items = 64,
+            .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
             .dispatch_ns = 30000,
             .multiply_adds_per_ns = 10,
             .bytes_per_ns = 2};

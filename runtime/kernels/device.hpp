@@ -74,6 +74,8 @@ struct Tuning {
 
     /// The fewest invocations that a time budget cuts a pass into, and what a dispatch costs however small it is.
     int64_t slice_items = 0;
+    /// The share of frames that get timestamps, once predictions hold.
+    double timed_share = 1;
     double dispatch_ns = 0;
     /// Cautious rates, from which a pass's cost is guessed until it has been timed.
     double multiply_adds_per_ns = 0;
