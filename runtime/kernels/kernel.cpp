@@ -23,7 +23,8 @@ std::optional<Kernel> write_product(const Target& given, const Task& task, const
              {&tuning.turn_size, &tuning.dense.max_area, &tuning.matrix.max_area, &tuning.depthwise.max_area})
             *size /= 2;
     }
-    const Target target{given.program, given.placements, device, given.free_extents, given.track_footprints};
+    const Target target{given.program,      given.placements,       device,
+                        given.free_extents, given.track_footprints, given.by_rows};
     return is_matmul || is_pointwise(target.program, product) ? write_matmul(target, task, product)
                                                               : write_conv(target, task, product);
 }
