@@ -9,7 +9,7 @@ function(tensorpass_layer name)
   set_target_properties(tp_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(tp_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   list(TRANSFORM arg_USES PREPEND tp_ OUTPUT_VARIABLE layers)
-  target_link_libraries(tp_${name} PUBLIC fmt::fmt ${layers} ${arg_LINKS})
+  target_link_libraries(tp_${name} PUBLIC tp_fmt ${layers} ${arg_LINKS})
   tensorpass_check_includes("${sources}" "${name};${arg_USES}")
 endfunction()
 

@@ -5,7 +5,7 @@
  *
  * Rules for every function:
  *  - Errors. A function that can fail returns a status, and fills `error` (which may be NULL) with a message that names
- *    the cause. After a failure the objects are as they were, and stay usable.
+ *    the cause. After a failure the objects are as they were, and stay usable; only a run that fails is dropped.
  *  - Structs. Zero them and set `size` to their sizeof (TP_INIT does both); zero in any other field means the default.
  *  - Ownership. Arguments are copied, unless a comment says otherwise. Text is UTF-8.
  *  - Threads. "GL thread" means the thread that made the context, with its GL context current. "Any thread" functions
@@ -20,9 +20,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(TP_BUILD_SHARED)
-#define TP_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+/* 1.2.3 is 10203. A program works with the library that it was built against, and with every later one. */
+#define TP_VERSION 10000
+
+#if defined(__GNUC__) && !defined(_WIN32)
 #define TP_API __attribute__((visibility("default")))
 #else
 #define TP_API
@@ -38,24 +39,28 @@ extern "C" {
 
 #define TP_MAX_RANK 8
 
+/* The library's TP_VERSION. Any thread. */
+TP_API uint32_t tp_version(void);
+
 /* ---- Errors ---- */
 
 typedef enum tp_status {
     TP_OK = 0,
-    TP_ERROR_INVALID_ARGUMENT = 1, /* A null pointer, a struct without its size, an index out of range. */
-    TP_ERROR_STALE_HANDLE = 2,     /* The model or instance was destroyed. */
-    TP_ERROR_WRONG_THREAD = 3,     /* A GL thread function was called on another. */
-    TP_ERROR_FILE = 4,             /* The file cannot be read. */
-    TP_ERROR_BAD_MODEL = 5,        /* The asset is damaged, or is no asset. */
-    TP_ERROR_UNSUPPORTED = 6,      /* An operator, type or size is beyond Tensorpass or this device. */
-    TP_ERROR_UNKNOWN_NAME = 7,     /* The model has no such input or output. */
-    TP_ERROR_SHAPE = 8,            /* A shape or size does not fit. */
-    TP_ERROR_TYPE = 9,             /* An element type or texture format does not fit. */
-    TP_ERROR_MISSING_INPUT = 10,   /* An input has no shape, data or binding yet, or nothing has run yet. */
-    TP_ERROR_DEVICE = 11,          /* There is no OpenGL 4.3, or the driver failed. */
-    TP_ERROR_OUT_OF_MEMORY = 12,
-    TP_ERROR_INTERNAL = 13, /* A fault in Tensorpass. */
-    TP_NOT_READY = 14       /* No fault, and not logged: try again in a later frame. */
+    TP_NOT_READY = 1,              /* No fault, and not logged: try again in a later frame. */
+    TP_ERROR_INVALID_ARGUMENT = 2, /* A null pointer, a struct without its size, an unknown flag, a bad index. */
+    TP_ERROR_STALE_HANDLE = 3,     /* The model or instance was destroyed. */
+    TP_ERROR_WRONG_THREAD = 4,     /* A GL thread function was called on another. */
+    TP_ERROR_FILE = 5,             /* The file cannot be read. */
+    TP_ERROR_BAD_MODEL = 6,        /* The asset is damaged, or is no asset. */
+    TP_ERROR_UNSUPPORTED = 7,      /* An operator, type or size is beyond Tensorpass or this device. */
+    TP_ERROR_UNKNOWN_NAME = 8,     /* The model has no such input or output. */
+    TP_ERROR_SHAPE = 9,            /* A shape or size does not fit. */
+    TP_ERROR_TYPE = 10,            /* An element type or texture format does not fit. */
+    TP_ERROR_MISSING_INPUT = 11,   /* An input has no shape, data or binding yet, or nothing has run yet. */
+    TP_ERROR_DEVICE = 12,          /* No OpenGL 4.3 context is current, or a shader did not compile. */
+    TP_ERROR_OUT_OF_MEMORY = 13,   /* On the GPU or on the host. The call can be tried again. */
+    TP_ERROR_CONTEXT_LOST = 14,    /* The GPU was reset: destroy the context, and make another in a new GL context. */
+    TP_ERROR_INTERNAL = 15         /* A fault in Tensorpass. */
 } tp_status;
 
 typedef struct tp_error {
@@ -69,7 +74,7 @@ typedef struct tp_context tp_context;
 
 typedef void (*tp_gl_function)(void);
 
-typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_INFO = 2 } tp_log_level;
+typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_WARNING = 2 } tp_log_level;
 
 typedef enum tp_context_flags {
     /* Plan within the limits that OpenGL 4.3 guarantees, whatever this driver allows: a test of portability. */
@@ -91,9 +96,11 @@ typedef enum tp_prepare_mode {
 typedef struct tp_context_desc {
     uint32_t size;
     uint32_t flags;
-    /* Required: glfwGetProcAddress, eglGetProcAddress or the like. Called only during tp_context_create. */
+    /* Required: glfwGetProcAddress, eglGetProcAddress or the like, but not wglGetProcAddress alone, which lacks the
+     * functions of OpenGL 1.1. Called only during tp_context_create. */
     tp_gl_function (*gl_loader)(const char* name);
-    /* Optional. Called on the thread of the call that logs. No callback may call Tensorpass. */
+    /* Optional. An error comes on the thread of the call that meets it; a warning may come on a thread of ours. No
+     * callback may call Tensorpass. */
     void (*log)(void* user, tp_log_level level, const char* message);
     void* user;
 
@@ -131,6 +138,10 @@ TP_API tp_status tp_context_create(const tp_context_desc* desc, tp_context** con
 
 /* Also destroys its models and instances, whose handles must not be used again. NULL is ignored. GL thread. */
 TP_API void tp_context_destroy(tp_context* context);
+
+/* Says that the GL context is lost or destroyed. From then on, as after any TP_ERROR_CONTEXT_LOST, instances give that
+ * status, and destroying them or the context makes no GL call: a new GL context may be current by then. GL thread. */
+TP_API void tp_context_abandon(tp_context* context);
 
 /* Call once a frame, unless the mode is TP_PREPARE_BLOCKING. It does a frame's share of preparing: about 2 ms of
  * uploads and warm-up, or one program. A failure to prepare is logged, and shows in the instance's own calls. GL
@@ -437,7 +448,7 @@ typedef struct tp_instance_status {
 } tp_instance_status;
 
 /* Plans, compiles, uploads and warms up for the present shapes and bindings, in any mode, so that no later run has to.
- * Call it on a loading screen. Blocks. */
+ * Call it on a loading screen, or to try again after a failure to prepare. Blocks. */
 TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
 
 /* Issues one whole run, or the rest of a paused one, and returns without waiting for it. The run sees what your earlier

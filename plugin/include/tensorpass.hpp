@@ -1,4 +1,4 @@
-// Owning C++ classes over tensorpass.h, which states each call's contract. Failures throw tensorpass::Error.
+// Owning C++17 classes over tensorpass.h, which states each call's contract. Failures throw tensorpass::Error.
 #ifndef TENSORPASS_HPP
 #define TENSORPASS_HPP
 
@@ -88,6 +88,7 @@ public:
         : Context(tp_context_desc{sizeof(tp_context_desc), flags, gl_loader}) {}
 
     void update() { call(tp_context_update, handle()); }
+    void abandon() { tp_context_abandon(handle()); }
 
     void register_operator(const tp_operator_desc& desc) { call(tp_context_register_operator, handle(), &desc); }
 

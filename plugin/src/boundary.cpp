@@ -1,6 +1,7 @@
 #include "plugin/src/boundary.hpp"
 
 #include <cstdio>
+#include <system_error>
 
 namespace tp::plugin {
 namespace {
@@ -32,6 +33,8 @@ tp_status report_failure(const tp_context* context, tp_error* error) noexcept {
     };
     try {
         throw;
+    } catch (const gl::ContextLost& failure) {
+        return report(TP_ERROR_CONTEXT_LOST, failure.what());
     } catch (const Error& failure) {
         return report(status_of(failure.fault()), failure.what());
     } catch (const Misuse& failure) {
@@ -42,6 +45,10 @@ tp_status report_failure(const tp_context* context, tp_error* error) noexcept {
         return report(TP_ERROR_DEVICE, failure.what());
     } catch (const std::bad_alloc&) {
         return report(TP_ERROR_OUT_OF_MEMORY, "host memory ran out; free some, or use a smaller model or input");
+    } catch (const std::system_error& failure) {
+        // A thread has no room for its stack.
+        const bool starved = failure.code() == std::errc::resource_unavailable_try_again;
+        return report(starved ? TP_ERROR_OUT_OF_MEMORY : TP_ERROR_INTERNAL, failure.what());
     } catch (const std::exception& failure) {
         return report(TP_ERROR_INTERNAL, failure.what());
     } catch (...) {
@@ -59,9 +66,13 @@ tp_status report_outcome(bool ready, tp_error* error) noexcept {
     return status;
 }
 
+uint32_t checked_flags(uint32_t flags, uint32_t last, const char* name) {
+    if (flags >= 2 * last) fail(Fault::InvalidArgument, "'{}' is {}, which has a bit that means nothing", name, flags);
+    return flags;
+}
+
 GLbitfield barriers_for(uint32_t next_use) {
-    if (next_use > 2 * TP_USE_COPY - 1)
-        fail(Fault::InvalidArgument, "'next_use' is {}, which is not made of tp_next_use bits", next_use);
+    checked_flags(next_use, TP_USE_COPY, "desc->next_use");
     GLbitfield bits = next_use == 0 ? GL_ALL_BARRIER_BITS : 0;
     if (next_use & TP_USE_SAMPLE) bits |= GL_TEXTURE_FETCH_BARRIER_BIT;
     if (next_use & TP_USE_STORAGE)

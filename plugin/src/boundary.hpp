@@ -70,9 +70,12 @@ T* required(T* pointer, const char* name) {
 template <typename T>
 uint32_t checked_size(const T* sized, const char* name) {
     const uint32_t size = required(sized, name)->size;
-    if (size < 2 * sizeof(uint32_t))
-        fail(Fault::InvalidArgument, "'{}->size' is {}; set it to the struct's sizeof", name, size);
-    return std::min<uint32_t>(size, sizeof(T));
+    if (size < 2 * sizeof(uint32_t) || size > sizeof(T)) {
+        fail(Fault::InvalidArgument,
+             "'{}->size' is {}, not {}; set it to the struct's sizeof, and use a library as new as your header", name,
+             size, sizeof(T));
+    }
+    return size;
 }
 
 /// Fields that a host's older header lacks are zero.
@@ -102,6 +105,9 @@ Result checked_enum(const Enum& given, Enum last, const char* name) {
     return static_cast<Result>(value);
 }
 
+/// Refuses a bit above the last of its flags.
+uint32_t checked_flags(uint32_t flags, uint32_t last, const char* name);
+
 inline std::span<const std::byte> bytes_of(const void* data, size_t size) {
     return {static_cast<const std::byte*>(size == 0 ? data : required(data, "data")), size};
 }
@@ -125,7 +131,18 @@ execute::Instance& resolve(tp_instance instance);
 /// For the functions of an instance.
 template <typename Body>
 tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexcept {
-    return guarded(instance.context, error, [&] { return body(resolve(instance)); });
+    return guarded(instance.context, error, [&] {
+        execute::Instance& self = resolve(instance);
+        const gl::Api& gl = instance.context->runtime.gl();
+        if (gl.lost) throw gl::ContextLost();
+        try {
+            return body(self);
+        } catch (...) {
+            // To the code that meets it, a reset looks like a missing object, full memory or a bad shader.
+            if (gl.reports_resets()) gl.require_context();
+            throw;
+        }
+    });
 }
 
 }  // namespace tp::plugin

@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "plugin/src/boundary.hpp"
 #include "runtime/model/quantisation.hpp"
 

@@ -36,6 +36,12 @@ private:
 };
 
 execute::Settings settings_from(const tp_context_desc& desc) {
+    checked_flags(desc.flags, TP_CONTEXT_NO_RESTORE, "desc->flags");
+    const auto logger = [&](tp_log_level level) {
+        return [desc, level](const char* message) {
+            if (desc.log != nullptr) desc.log(desc.user, level, message);
+        };
+    };
     execute::Settings settings{
         .loader = required(desc.gl_loader, "desc->gl_loader"),
         .minimal_device = (desc.flags & TP_CONTEXT_MINIMAL_DEVICE) != 0,
@@ -47,8 +53,7 @@ execute::Settings settings_from(const tp_context_desc& desc) {
             return desc.bind_shared_context(desc.user, current) != 0;
         };
     }
-    if (desc.log != nullptr)
-        settings.log_error = [desc](const char* message) { desc.log(desc.user, TP_LOG_ERROR, message); };
+    settings.log_error = logger(TP_LOG_ERROR);
     if (desc.cache_load != nullptr || desc.cache_store != nullptr) {
         required(desc.cache_load, "desc->cache_load");
         required(desc.cache_store, "desc->cache_store");
@@ -56,7 +61,8 @@ execute::Settings settings_from(const tp_context_desc& desc) {
             fail(Fault::InvalidArgument, "give a cache folder or cache callbacks, not both");
         settings.program_store = std::make_unique<CallbackStore>(desc);
     } else if (desc.cache_directory != nullptr) {
-        settings.program_store = std::make_unique<execute::ProgramFolder>(path_from_utf8(desc.cache_directory));
+        settings.program_store =
+            std::make_unique<execute::ProgramFolder>(path_from_utf8(desc.cache_directory), logger(TP_LOG_WARNING));
     }
     if (desc.tuning != nullptr) settings.tuning = desc.tuning;
     return settings;
@@ -80,6 +86,10 @@ void update(tp_context& context) {
 
 tp_context::tp_context(const tp_context_desc& desc) : log(desc.log), user(desc.user), runtime(settings_from(desc)) {}
 
+uint32_t tp_version() {
+    return TP_VERSION;
+}
+
 tp_status tp_context_create(const tp_context_desc* desc, tp_context** context, tp_error* error) {
     return guarded(nullptr, error, [&] {
         *required(context, "context") = nullptr;
@@ -91,9 +101,15 @@ void tp_context_destroy(tp_context* context) {
     if (context != nullptr) guarded(context, nullptr, [&] { delete &on_gl_thread(context); });
 }
 
+void tp_context_abandon(tp_context* context) {
+    if (context != nullptr) guarded(context, nullptr, [&] { on_gl_thread(context).runtime.gl().lost = true; });
+}
+
 tp_status tp_context_update(tp_context* context, tp_error* error) {
     return guarded(context, error, [&] {
-        if (on_gl_thread(context).runtime.mode() != execute::PrepareMode::Blocking) update(*context);
+        const gl::Api& gl = on_gl_thread(context).runtime.gl();
+        if (!gl.lost && context->runtime.mode() != execute::PrepareMode::Blocking) update(*context);
+        if (gl.lost || gl.reports_resets()) gl.require_context();
     });
 }
 

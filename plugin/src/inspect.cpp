@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include "plugin/src/boundary.hpp"
 #include "runtime/compile/report.hpp"
 #include "runtime/kernels/variants.hpp"
@@ -29,6 +30,7 @@ kernels::Device device_with(const tp_context& context, const tp_kernel_set& kern
 tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* options, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         const tp_inspect_options given = read_struct(options, "options");
+        checked_flags(given.disabled, TP_OPTIMISE_WINOGRAD, "options->disabled");
         const auto on = [&](tp_optimisation optimisation) { return (given.disabled & optimisation) == 0; };
         compile::Options settings{on(TP_OPTIMISE_FOLDING), on(TP_OPTIMISE_FUSION),   on(TP_OPTIMISE_LAYOUT),
                                   on(TP_OPTIMISE_KERNELS), on(TP_OPTIMISE_ALIASING), on(TP_OPTIMISE_WINOGRAD)};
@@ -59,6 +61,7 @@ tp_status tp_inspect_report(tp_instance instance, uint32_t flags, void (*sink)(v
                             void* user, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         required(sink, "sink");
+        checked_flags(flags, TP_REPORT_TIMES, "flags");
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
         const compile::ReportOptions options{(flags & TP_REPORT_JSON) != 0, (flags & TP_REPORT_GLSL) != 0,
                                              (flags & TP_REPORT_PRIMITIVES) != 0, times};

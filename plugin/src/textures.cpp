@@ -10,12 +10,14 @@ using execute::Ports;
 
 namespace {
 
-constexpr uint32_t kLargestMultiple = 4096;
+/// As in an asset.
+constexpr uint32_t kLargestMultiple = 1 << 16;
 
 /// A NULL convention is the asset's.
 ImageConvention convention_from(const Instance& self, const char* name, const tp_convention* pointer) {
     if (pointer == nullptr) return self.source()->convention(name);
     const tp_convention given = read_struct(pointer, "convention");
+    checked_flags(given.flags, TP_IMAGE_HDR, "convention->flags");
     ImageConvention result{
         .layout = checked_enum<TensorLayout>(given.layout, TP_LAYOUT_NHWC, "convention->layout"),
         .bgr = (given.flags & TP_IMAGE_BGR) != 0,
@@ -74,6 +76,7 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
     return with_instance(instance, error, [&](Instance& self) {
         const size_t port = port_named(self, name, Ports::kAll);
         const tp_texture_desc given = read_struct(desc, "desc");
+        checked_flags(given.flags, TP_TEXTURE_KEEP_ALPHA, "desc->flags");
         const execute::TextureRequest request{
             .corner = {given.target == 0 ? GL_TEXTURE_2D : given.target, given.texture, given.level, given.layer,
                        given.rect.x, given.rect.y},
@@ -101,7 +104,7 @@ tp_status tp_instance_write_image(tp_instance instance, const char* input, const
                                        static_cast<const std::byte*>(required(given.pixels, "desc->pixels")),
                                        given.width, given.height, given.row_pitch};
         self.write_image(port, image, convention_from(self, input, given.convention),
-                         (given.flags & TP_TEXTURE_TRANSFORMED) != 0);
+                         checked_flags(given.flags, TP_TEXTURE_TRANSFORMED, "desc->flags") != 0);
     });
 }
 

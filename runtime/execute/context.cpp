@@ -1,4 +1,5 @@
 #include "runtime/execute/context.hpp"
+
 #include "runtime/compile/choices.hpp"
 
 namespace tp::execute {
@@ -17,11 +18,14 @@ Context::Context(Settings settings)
     }
 }
 
-Context::~Context() {
-    if (mode() != PrepareMode::SharedContext) return;
-    post([this] {
-        if (shared_context_current_) settings_.bind_shared_context(false);
-    });
+gl::StateGuard Context::guard() const {
+    // A host that wants no state restored wants no queries either.
+    if (settings_.restore_state || gl_.reports_resets() || gl_.lost) gl_.require_context();
+    return {gl_, settings_.restore_state};
+}
+
+void Context::leave_shared_context() {
+    if (shared_context_current_) settings_.bind_shared_context(false);
 }
 
 void Context::enter_shared_context() {

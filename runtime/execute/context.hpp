@@ -28,14 +28,14 @@ struct Settings {
 class Context {
 public:
     explicit Context(Settings settings);
-    ~Context();
 
     const gl::Api& gl() const { return gl_; }
     const kernels::Device& device() const { return device_; }
     const kernels::Limits& limits() const { return device_.limits; }
     PrepareMode mode() const { return settings_.mode; }
 
-    gl::StateGuard guard() const { return {gl_, settings_.restore_state}; }
+    /// All GL work starts here, so this refuses a context that is lost or not current.
+    gl::StateGuard guard() const;
     gl::ProgramCache& programs() { return programs_; }
     Memory& memory() { return memory_; }
     const gl::Blitter& blitter() const { return blitter_; }
@@ -52,6 +52,8 @@ public:
     void remove_demand(int64_t bytes);
 
 private:
+    void leave_shared_context();
+
     Settings settings_;
     gl::Api gl_;
     kernels::Device device_;
@@ -62,7 +64,7 @@ private:
     /// Touched only by the worker.
     bool shared_context_current_ = false;
     /// Last, so that its jobs end before all that they use.
-    Worker worker_;
+    Worker worker_{[this] { leave_shared_context(); }};
 };
 
 }  // namespace tp::execute

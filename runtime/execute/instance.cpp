@@ -44,8 +44,7 @@ std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
         fail(Fault::InvalidArgument, "the size of {} is known only when a run ends, so bind a buffer of your own. {}",
              quote(ports_.tensor(port).name), executable->plan().stop->reason);
     }
-    gl::StateGuard state = context_.guard();
-    ports_.fit(state, executable->plan());
+    ports_.fit(executable->plan());
     return ports_.bindings()[port].buffer();
 }
 
@@ -56,11 +55,11 @@ void Instance::write(size_t input, ElementType type, std::span<const std::byte> 
 
 void Instance::write_image(size_t input, const HostImage& image, const ImageConvention& convention, bool transformed) {
     ImageUpload& upload = uploads_[input];
-    const SharedPicture texture = upload.texture_for(context_, ports_.tensor(input).name, image);
+    const SharedPicture texture = upload.stage(context_, ports_.tensor(input).name, image);
     ports_.bind_texture(
         input, {.corner = {.texture = texture->picture.name()}, .convention = convention, .transformed = transformed},
         0, texture);
-    upload.upload(context_, image, texture);
+    upload.commit(context_, image, texture);
 }
 
 void Instance::rebound(size_t port) {
@@ -142,10 +141,10 @@ void Instance::mirror_inputs(const Instance& other) {
 }
 
 void Instance::prepare() {
+    planner_.forget_failure();
     const std::shared_ptr<Executable> executable = planner_.ready(true);
     states_.check(executable->plan(), executable->plan());
-    gl::StateGuard state = context_.guard();
-    ports_.fit(state, executable->plan());
+    ports_.fit(executable->plan());
 }
 
 Progress Instance::update() {
@@ -158,12 +157,16 @@ bool Instance::load_run(bool block) {
     ports_.require_data();
     if (rows_) require_capacity(*rows_);
     std::shared_ptr<Executable> executable = planner_.ready(block);
-    if (!executable) return run_.loaded();
+    if (!executable) {
+        // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
+        const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false);
+        if (planned != nullptr) ports_.require_fit(planned->plan());
+        return run_.loaded();
+    }
     // From here on the host may have deleted what the last run had bound.
     run_.unload();
     states_.check(executable->plan(), executable->plan());
-    gl::StateGuard state = context_.guard();
-    ports_.fit(state, executable->plan());
+    ports_.fit(executable->plan());
     run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !bystander_);
     return true;
 }

@@ -12,6 +12,12 @@ bool is_idle(const SharedBuffer& buffer) {
     return buffer.use_count() == 1;
 }
 
+int64_t size_of(const Arenas& arenas) {
+    int64_t size = 0;
+    for (const SharedBuffer& held : arenas.buffers) size += held ? held->buffer.size() : 0;
+    return size;
+}
+
 bool fits(const Arenas& arenas, const std::vector<int64_t>& sizes) {
     return arenas.buffers.size() >= sizes.size() &&
            std::equal(sizes.begin(), sizes.end(), arenas.buffers.begin(),
@@ -87,13 +93,15 @@ Arenas& Memory::lease(gl::StateGuard& state, const std::vector<int64_t>& sizes) 
     return arenas;
 }
 
+void Memory::remove_instance() {
+    if (arenas_.size() <= --instances_) return;
+    arenas_.erase(std::ranges::min_element(arenas_, {},
+                                           [](const Arenas& each) { return std::pair(each.leased, size_of(each)); }));
+}
+
 void Memory::trim(int64_t needed) {
     std::erase_if(temporaries_, is_idle);
-    std::erase_if(arenas_, [&](const Arenas& arenas) {
-        int64_t size = 0;
-        for (const SharedBuffer& held : arenas.buffers) size += held ? held->buffer.size() : 0;
-        return !arenas.leased && size > 2 * needed;
-    });
+    std::erase_if(arenas_, [&](const Arenas& arenas) { return !arenas.leased && size_of(arenas) > 2 * needed; });
 }
 
 }  // namespace tp::execute

@@ -89,6 +89,10 @@ public:
     /// one another in the command stream, so only a paused run keeps others from its arenas.
     Arenas& lease(gl::StateGuard& state, const std::vector<int64_t>& sizes);
 
+    /// Each instance can hold one lease, so no more arenas are kept than there are instances.
+    void add_instance() { ++instances_; }
+    void remove_instance();
+
     /// Frees idle temporaries, and idle arenas that are more than twice as large as `needed`, which is what the largest
     /// plan takes.
     void trim(int64_t needed);
@@ -96,6 +100,7 @@ public:
 private:
     std::array<int64_t, 3> totals_{};
     uint64_t serial_ = 0;
+    size_t instances_ = 0;
     std::mutex weights_mutex_;
     std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const OwnBuffer>> weights_;
     std::list<Arenas> arenas_;

@@ -95,12 +95,10 @@ bool Planner::recall() {
 }
 
 void Planner::start(bool block) {
-    preparing_.reset(new Preparation{source_, wanted_model(), request(*wanted_model())});
-    preparing_->note_textures(ports_.bindings());
-    if (block) return preparing_->run(context_, false);
+    preparing_ =
+        Preparation::start(context_, block, source_, wanted_model(), request(*wanted_model()), ports_.bindings());
     // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
-    ports_.watch_nothing();
-    context_.post([preparation = preparing_, &context = context_] { preparation->run(context, true); });
+    if (!block) ports_.watch_nothing();
 }
 
 void Planner::collect() {
@@ -141,8 +139,9 @@ Executable* Planner::planned(bool block) {
 
 bool Planner::build_step() {
     gl::StateGuard state = context_.guard();
-    ports_.fit(state, current_->plan());
+    ports_.require_fit(current_->plan());
     try {
+        ports_.allocate(state, current_->plan());
         return current_->build_step(state, ports_.bindings());
     } catch (const std::exception&) {
         failed(std::current_exception());

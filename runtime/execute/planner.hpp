@@ -20,6 +20,8 @@ public:
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
     void allow_partial_batches();
     void set_memory_limit(int64_t bytes);
+    /// The next call tries afresh.
+    void forget_failure() { failure_ = nullptr; }
 
     /// One that has a plan, and one that can run. Unless they may block they give null until there is one. They throw
     /// if there can be none.

@@ -130,6 +130,7 @@ void Ports::drop_textures(size_t port) {
 void Ports::write(size_t input, ElementType type, std::span<const std::byte> bytes) {
     Slot& slot = slots_[input];
     require_match(slot.tensor.name, slot.tensor.type, shape(input), type, bytes.size());
+    slot.copy.reserve(std::min(bytes.size(), kLargestHostCopy));
     gl::StateGuard state = context_.guard();
     reserve(state, input, static_cast<int64_t>(bytes.size()));
     gl::write_buffer(state, bindings_[input].own->buffer.name(), 0, bytes);
@@ -186,6 +187,8 @@ void Ports::bind_texture(size_t port, const TextureRequest& request, GLbitfield 
     TextureBinding texture = examine_texture(state, name, request, port >= input_count_);
     texture.own = std::move(own);
     Binding& binding = bindings_[port];
+    // Room is made first, so that host memory cannot run out halfway through the change.
+    binding.textures.reserve(std::max<size_t>(binding.textures.size() + 1, 2));
     if (port < input_count_) {
         feed(port, texture);
     } else {
@@ -348,9 +351,14 @@ void Ports::require_apart(const compile::Plan& plan, size_t output) const {
     }
 }
 
-void Ports::fit(gl::StateGuard& state, const compile::Plan& plan) {
-    const size_t known = plan.stop ? input_count_ : slots_.size();
-    for (size_t i = 0; i < known; ++i) {
+void Ports::fit(const compile::Plan& plan) {
+    require_fit(plan);
+    gl::StateGuard state = context_.guard();
+    allocate(state, plan);
+}
+
+void Ports::require_fit(const compile::Plan& plan) const {
+    for (size_t i = 0; i < known_ports(plan); ++i) {
         const compile::Port& port = plan.port(i);
         const Binding& binding = bindings_[i];
         const std::string& name = slots_[i].tensor.name;
@@ -363,7 +371,10 @@ void Ports::fit(gl::StateGuard& state, const compile::Plan& plan) {
                                  {texture.width, texture.height});
         }
     }
-    for (size_t i = 0; i < known; ++i) {
+}
+
+void Ports::allocate(gl::StateGuard& state, const compile::Plan& plan) {
+    for (size_t i = 0; i < known_ports(plan); ++i) {
         const compile::Port& port = plan.port(i);
         if (bindings_[i].is_hosts()) continue;
         if (i >= input_count_ && slots_[i].shape != port.shape) {

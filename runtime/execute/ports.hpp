@@ -53,8 +53,11 @@ public:
     /// Refuses an input that has no data.
     void require_data() const;
 
-    /// Checks the host's buffers against the plan, and allocates ours. A plan that stops says nothing of the outputs.
-    void fit(gl::StateGuard& state, const compile::Plan& plan);
+    /// The first checks the host's bindings against the plan, the second makes our own buffers, and the third does
+    /// both. A plan that stops says nothing of the outputs.
+    void require_fit(const compile::Plan& plan) const;
+    void allocate(gl::StateGuard& state, const compile::Plan& plan);
+    void fit(const compile::Plan& plan);
 
     /// Where a state input is; it is made, and zeroed, on first use.
     graph::Attachment state_place(gl::StateGuard& state, size_t input);
@@ -79,6 +82,7 @@ private:
     Shape shape_for(size_t input, const TextureBinding& texture) const;
     void feed(size_t input, const TextureBinding& texture);
     void drop_textures(size_t port);
+    size_t known_ports(const compile::Plan& plan) const { return plan.stop ? input_count_ : slots_.size(); }
     void require_apart(const compile::Plan& plan, size_t output) const;
 
     Context& context_;

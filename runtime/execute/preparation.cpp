@@ -46,32 +46,47 @@ void compile_programs(Preparation& self, Context& context) {
     }
 }
 
-}  // namespace
-
-void Preparation::note_textures(std::span<const Binding> bindings) {
+void note_textures(Preparation& self, std::span<const Binding> bindings) {
     for (const Binding& binding : bindings) {
-        std::vector<graph::TextureKind>& kinds = textures.emplace_back();
+        std::vector<graph::TextureKind>& kinds = self.textures.emplace_back();
         for (const TextureBinding& texture : binding.textures)
             kinds.push_back({texture.level.format->id, texture.width, texture.height});
     }
 }
 
-void Preparation::run(Context& context, bool background) noexcept {
-    if (abandoned) return;
+void run(Preparation& self, Context& context, bool background) noexcept {
+    if (self.abandoned) return;
     try {
-        make_plan(*this, context, background);
+        make_plan(self, context, background);
     } catch (...) {
-        plan_failure = std::current_exception();
+        self.plan_failure = std::current_exception();
     }
-    if (!plan_failure && background && context.mode() == PrepareMode::SharedContext) {
-        stage = Stage::Compiling;
+    if (!self.plan_failure && background && context.mode() == PrepareMode::SharedContext) {
+        self.stage = Preparation::Stage::Compiling;
         try {
-            compile_programs(*this, context);
+            compile_programs(self, context);
         } catch (...) {
-            compile_failure = std::current_exception();
+            self.compile_failure = std::current_exception();
         }
     }
-    stage = Stage::Done;
+    self.stage = Preparation::Stage::Done;
+}
+
+}  // namespace
+
+std::shared_ptr<Preparation> Preparation::start(Context& context, bool block, std::shared_ptr<ModelSource> source,
+                                                std::shared_ptr<const Model> model, compile::Request request,
+                                                std::span<const Binding> bindings,
+                                                std::span<const Binding> more_bindings) {
+    std::shared_ptr<Preparation> self(new Preparation{std::move(source), std::move(model), std::move(request)});
+    note_textures(*self, bindings);
+    note_textures(*self, more_bindings);
+    if (block) {
+        run(*self, context, false);
+    } else {
+        context.post([self, &context] { run(*self, context, true); });
+    }
+    return self;
 }
 
 }  // namespace tp::execute

@@ -30,10 +30,12 @@ struct Preparation {
     std::exception_ptr compile_failure;
     std::vector<std::shared_ptr<const gl::Program>> programs;
 
-    void note_textures(std::span<const Binding> bindings);
-
-    /// On the calling thread, it only plans. In the background it goes through every stage.
-    void run(Context& context, bool background) noexcept;
+    /// If it blocks, it only plans. In the background it goes through every stage. The ports are those of `bindings`,
+    /// and then those of `more_bindings`.
+    static std::shared_ptr<Preparation> start(Context& context, bool block, std::shared_ptr<ModelSource> source,
+                                              std::shared_ptr<const Model> model, compile::Request request,
+                                              std::span<const Binding> bindings,
+                                              std::span<const Binding> more_bindings = {});
 };
 
 }  // namespace tp::execute

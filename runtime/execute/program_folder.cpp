@@ -1,5 +1,9 @@
 #include "runtime/execute/program_folder.hpp"
 
+#include <array>
+#include <cstdio>
+#include <utility>
+
 #include "runtime/model/file.hpp"
 
 namespace tp::execute {
@@ -18,8 +22,11 @@ void ProgramFolder::store(const std::string& key, std::vector<std::byte> bytes) 
         try {
             std::filesystem::create_directories(folder_);
             write_file(folder_ / (key + ".program"), bytes);
-        } catch (const std::exception&) {
-            // The program will be compiled again next time.
+        } catch (const std::exception& error) {
+            // Memory may be what ran out, so the message takes none.
+            std::array<char, 1024> message{};
+            std::snprintf(message.data(), message.size(), "compiled programs are not being cached: %s", error.what());
+            if (warn_) std::exchange(warn_, nullptr)(message.data());
         }
     });
 }

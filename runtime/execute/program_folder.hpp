@@ -10,13 +10,16 @@ namespace tp::execute {
 /// Programs as files in a folder. Writes are atomic, so processes can share it, and happen on a thread of their own.
 class ProgramFolder : public gl::ProgramStore {
 public:
-    explicit ProgramFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
+    /// `warn` hears of the first entry that cannot be written, on that thread.
+    ProgramFolder(std::filesystem::path folder, std::function<void(const char*)> warn)
+        : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
     std::vector<std::byte> load(const std::string& key) override;
     void store(const std::string& key, std::vector<std::byte> bytes) override;
 
 private:
     std::filesystem::path folder_;
+    std::function<void(const char*)> warn_;
     Worker writer_;
 };
 

@@ -1,8 +1,25 @@
 #include "runtime/execute/run.hpp"
 
 #include <algorithm>
+#include <exception>
 
 namespace tp::execute {
+namespace {
+
+/// Drops the run if its scope is left by an exception.
+class CancelOnFailure {
+public:
+    explicit CancelOnFailure(Run& run) : run_(run) {}
+    ~CancelOnFailure() {
+        if (std::uncaught_exceptions() > exceptions_) run_.cancel();
+    }
+
+private:
+    Run& run_;
+    int exceptions_ = std::uncaught_exceptions();
+};
+
+}  // namespace
 
 void Run::load(std::shared_ptr<Executable> executable, const std::vector<Binding>& bindings, int64_t rows,
                bool keeps_state) {
@@ -29,6 +46,7 @@ void Run::begin(gl::StateGuard& state, bool staged) {
         std::ranges::find_if(plan.row_limits, [&](const compile::RowLimits& limits) { return limits.rows >= rows_; });
     executable_->runner().set_limits(enough == plan.row_limits.end() ? std::span<const int64_t>() : enough->items);
     results_.resize(bindings_.size());
+    counts_.resize(bindings_.size());
     states_.begin_run(plan);
     key_ = {seed_, begun_since_seed_++};
     staged_ = staged;
@@ -39,31 +57,21 @@ void Run::begin(gl::StateGuard& state, bool staged) {
 void Run::begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment) {
     segment_ = std::move(segment);
     cursor_ = {};
-    try {
-        states_.check(executable_->plan(), segment_->plan());
-        // Between the first segment and the last, the host has no part in any buffer.
-        segment_->attach(state, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
-        segment_->set_random_key(state, key_.first, key_.second, segments_begun_++);
-        arenas_ = &context_.memory().lease(state, segment_->plan().graph.arenas);
-        segment_->attach(*arenas_);
-        segment_->take_inputs(state, segment_bindings());
-    } catch (...) {
-        cancel();
-        throw;
-    }
+    states_.check(executable_->plan(), segment_->plan());
+    // Between the first segment and the last, the host has no part in any buffer.
+    segment_->attach(state, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
+    segment_->set_random_key(state, key_.first, key_.second, segments_begun_++);
+    arenas_ = &context_.memory().lease(state, segment_->plan().graph.arenas);
+    segment_->attach(*arenas_);
+    segment_->take_inputs(state, segment_bindings());
 }
 
 bool Run::next_segment(gl::StateGuard& state, Segments::Wait wait) {
     release_arenas();
-    try {
-        std::shared_ptr<Executable> next = segments_.next(state, *segment_, *executable_, bindings_, wait);
-        if (!next) return false;
-        begin_segment(state, std::move(next));
-        return true;
-    } catch (...) {
-        cancel();
-        throw;
-    }
+    std::shared_ptr<Executable> next = segments_.next(state, *segment_, *executable_, bindings_, wait);
+    if (!next) return false;
+    begin_segment(state, std::move(next));
+    return true;
 }
 
 void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
@@ -77,7 +85,7 @@ void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
         const auto extent = static_cast<int32_t>(result.shape.empty() ? 1 : result.shape[0]);
         return gl::write_buffer(state, wanted.name, wanted.offset, std::as_bytes(std::span(&extent, 1)));
     }
-    if (!result.count) result.count = context_.memory().temporary(state, sizeof(int32_t));
+    result.count = counts_[output];
     gl::copy_buffer(state, count->buffer.name(), 0, result.count->buffer.name(), 0, sizeof(int32_t));
     if (wanted.name != 0) gl::copy_buffer(state, count->buffer.name(), 0, wanted.name, wanted.offset, sizeof(int32_t));
 }
@@ -85,6 +93,12 @@ void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
 void Run::finish(gl::StateGuard& state) {
     const compile::Plan& last = segment_->plan();
     const size_t inputs = executable_->plan().inputs.size();
+    // What can fail comes before anything that the host could see.
+    for (size_t i = 0; i < last.outputs.size(); ++i) {
+        results_[inputs + i].shape.reserve(kMaxRank);
+        if (segment_->count(last.inputs.size() + i) && !counts_[i])
+            counts_[i] = context_.memory().temporary(state, sizeof(int32_t));
+    }
     segment_->publish(state, segment_bindings());
     GLbitfield barriers = 0;
     for (size_t i = 0; i < last.outputs.size(); ++i) {
@@ -124,6 +138,7 @@ void Run::run_to_end(gl::StateGuard& state) {
 
 void Run::complete() {
     gl::StateGuard state = context_.guard();
+    const CancelOnFailure dropper(*this);
     const gl::DebugGroup group(state.gl(), "Tensorpass");
     if (!paused()) begin(state, false);
     run_to_end(state);
@@ -131,6 +146,7 @@ void Run::complete() {
 
 Run::Spent Run::advance(double budget_ns, bool blocks) {
     gl::StateGuard state = context_.guard();
+    const CancelOnFailure dropper(*this);
     const gl::DebugGroup group(state.gl(), "Tensorpass");
     Spent spent;
     Costs* costs = &(paused() ? segment_ : executable_)->costs();
@@ -176,6 +192,7 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
 
 void Run::advance_pass() {
     gl::StateGuard state = context_.guard();
+    const CancelOnFailure dropper(*this);
     if (!paused()) begin(state, true);
     while (segment_->runner().finished(cursor_)) {
         if (in_last_segment()) return finish(state);
@@ -206,6 +223,7 @@ float Run::progress() const {
 // llvmpipe gives 0 for GL_TIME_ELAPSED round a dispatch, and the host may have such a query running: hence timestamps.
 std::vector<double> Run::complete_timed() {
     gl::StateGuard state = context_.guard();
+    const CancelOnFailure dropper(*this);
     const gl::Api& gl = state.gl();
     graph::Runner& runner = executable_->runner();
     std::vector<gl::Query> stamps;

@@ -11,10 +11,15 @@ namespace tp::execute {
 class Run {
 public:
     Run(Context& context, const std::shared_ptr<ModelSource>& source, States& states)
-        : context_(context), states_(states), segments_(context, source) {}
+        : context_(context), states_(states), segments_(context, source) {
+        context.memory().add_instance();
+    }
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
-    ~Run() { cancel(); }
+    ~Run() {
+        cancel();
+        context_.memory().remove_instance();
+    }
 
     /// What later runs use; not while one is paused.
     void load(std::shared_ptr<Executable> executable, const std::vector<Binding>& bindings, int64_t rows,
@@ -91,6 +96,8 @@ private:
     /// The seed and number that the paused run began with.
     std::pair<uint64_t, uint32_t> key_;
     std::vector<Held> results_;
+    /// By output: where its result keeps a count.
+    std::vector<SharedBuffer> counts_;
 };
 
 }  // namespace tp::execute

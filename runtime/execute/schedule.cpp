@@ -67,8 +67,9 @@ void Costs::learn(size_t index, int64_t items, double time) {
 
 void Costs::begin_frame(const gl::Api& gl) {
     if (ring_.empty()) {
-        ring_.resize(kFramesInFlight * (steps_.size() + 8));
-        for (Stamp& stamp : ring_) stamp.query = gl::Query(gl);
+        std::vector<Stamp> stamps(kFramesInFlight * (steps_.size() + 8));
+        for (Stamp& stamp : stamps) stamp.query = gl::Query(gl);
+        ring_ = std::move(stamps);
     }
     for (; pending_ > 0; --pending_, oldest_ = (oldest_ + 1) % ring_.size()) {
         const Stamp& stamp = ring_[oldest_];

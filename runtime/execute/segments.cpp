@@ -34,14 +34,8 @@ void Segments::plan(const Executable& first, std::span<const Binding> outputs, b
             pending_ = cache_.front();
             return;
         }
-        preparing_.reset(new Preparation{source_, first.model(), std::move(request)});
-        preparing_->note_textures(bindings_);
-        preparing_->note_textures(outputs);
-        if (block) {
-            preparing_->run(context_, false);
-        } else {
-            context_.post([preparation = preparing_, &context = context_] { preparation->run(context, true); });
-        }
+        preparing_ =
+            Preparation::start(context_, block, source_, first.model(), std::move(request), bindings_, outputs);
     }
     if (preparing_->stage == Preparation::Stage::Planning) {
         if (block) std::exchange(preparing_, nullptr)->abandoned = true;

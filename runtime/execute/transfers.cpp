@@ -1,8 +1,8 @@
 #include "runtime/execute/transfers.hpp"
 
+#include <algorithm>
 #include <cstring>
 
-#include <algorithm>
 #include "runtime/model/error.hpp"
 
 namespace tp::execute {
@@ -49,12 +49,13 @@ bool Readback::request(Context& context, const compile::Form& form, graph::Attac
             idle.buffer = context.memory().allocate(state, room, "readback", GL_STREAM_READ);
         idle.form = form;
     }
-    Copy& copy = ring_[(oldest_ + pending_++) % ring_.size()];
+    Copy& copy = ring_[(oldest_ + pending_) % ring_.size()];
     state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     gl::copy_buffer(state, place.name, place.offset, copy.buffer->buffer.name(), 0, bytes);
     if (count) gl::copy_buffer(state, count->buffer.name(), 0, copy.buffer->buffer.name(), bytes, 4);
     copy.fence.insert(state.gl());
     copy.run = run;
+    ++pending_;
     return true;
 }
 
@@ -70,7 +71,8 @@ std::optional<Outcome> Readback::poll(Context& context, const std::string& name,
     return read_from(context, copy.form, {buffer}, {buffer, copy.form.bytes()}, copy.run, bytes);
 }
 
-SharedPicture ImageUpload::texture_for(Context& context, const std::string& name, const HostImage& image) const {
+SharedPicture ImageUpload::stage(Context& context, const std::string& name, const HostImage& image) {
+    gl::StateGuard state = context.guard();
     const int largest = context.gl().integer(GL_MAX_TEXTURE_SIZE);
     if (image.width < 1 || image.height < 1 || image.width > largest || image.height > largest) {
         fail(Fault::Shape, "the picture for {} is {} by {}, but each side must be from 1 to {}", quote(name),
@@ -80,34 +82,36 @@ SharedPicture ImageUpload::texture_for(Context& context, const std::string& name
         fail(Fault::InvalidArgument, "the row pitch for {} is {}, but a row takes {} bytes", quote(name),
              image.row_pitch, row_bytes(image));
     }
-    gl::StateGuard state = context.guard();
     SharedPicture texture = texture_;
     context.memory().ensure_picture(state, texture, GL_TEXTURE_2D,
                                     *gl::find_format(image.order == GL_RED ? GL_R8 : GL_RGBA8), image.width,
                                     image.height);
-    return texture;
-}
 
-void ImageUpload::upload(Context& context, const HostImage& image, SharedPicture texture) {
-    texture_ = std::move(texture);
     const int64_t row = row_bytes(image);
     const int64_t size = row * image.height;
     const gl::Api& gl = context.gl();
-    gl::StateGuard state = context.guard();
     for (SharedBuffer& buffer : ring_) {
         if (!buffer || buffer->buffer.size() < size)
             buffer = context.memory().allocate(state, size, "upload", GL_STREAM_DRAW);
     }
-    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, ring_[next_++ % ring_.size()]->buffer.name());
+    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, ring_[next_ % ring_.size()]->buffer.name());
     auto* mapped = static_cast<std::byte*>(
         gl.MapBufferRange(GL_PIXEL_UNPACK_BUFFER, 0, size, GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT));
-    if (mapped == nullptr) throw gl::OutOfMemory("the driver could not map a buffer for a picture");
+    if (mapped == nullptr)
+        throw gl::OutOfMemory("the driver has no room to map a buffer for a picture; free memory and try again");
     const int64_t pitch = image.row_pitch != 0 ? image.row_pitch : row;
     for (int64_t y = 0; y < image.height; ++y) std::memcpy(mapped + y * row, image.pixels + y * pitch, row);
     gl.UnmapBuffer(GL_PIXEL_UNPACK_BUFFER);
+    return texture;
+}
+
+void ImageUpload::commit(Context& context, const HostImage& image, SharedPicture texture) {
+    texture_ = std::move(texture);
+    gl::StateGuard state = context.guard();
+    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, ring_[next_++ % ring_.size()]->buffer.name());
     state.unpack_tightly();
     state.bind_texture(0, GL_TEXTURE_2D, texture_->picture.name());
-    gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, image.order, GL_UNSIGNED_BYTE, nullptr);
+    state.gl().TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, image.order, GL_UNSIGNED_BYTE, nullptr);
 }
 
 }  // namespace tp::execute

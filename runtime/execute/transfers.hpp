@@ -56,9 +56,11 @@ struct HostImage {
 /// Uploads pictures through a ring of pixel buffers, each of which the driver may replace rather than wait for.
 class ImageUpload {
 public:
-    /// A texture for the image: the last one, if that suits it.
-    SharedPicture texture_for(Context& context, const std::string& name, const HostImage& image) const;
-    void upload(Context& context, const HostImage& image, SharedPicture texture);
+    /// Does all that can fail: copies the image to a pixel buffer, and gives a texture for it, the last one if that
+    /// suits.
+    SharedPicture stage(Context& context, const std::string& name, const HostImage& image);
+    /// Fills the texture from that buffer.
+    void commit(Context& context, const HostImage& image, SharedPicture texture);
 
 private:
     SharedPicture texture_;

@@ -11,7 +11,8 @@ namespace tp::execute {
 /// A thread that does jobs in order. It starts with the first job, and finishes all that were posted before it ends.
 class Worker {
 public:
-    Worker() = default;
+    /// `last_job` is the thread's last, if it ever starts.
+    explicit Worker(std::function<void()> last_job = [] {}) : last_job_(std::move(last_job)) {}
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     ~Worker();
@@ -22,6 +23,7 @@ public:
 private:
     void run();
 
+    std::function<void()> last_job_;
     std::mutex mutex_;
     std::condition_variable wake_;
     std::deque<std::function<void()>> jobs_;

@@ -5,11 +5,27 @@
 #include <algorithm>
 
 namespace tp::gl {
+namespace {
+
+// From the robustness extensions, which OpenGL 4.3 does not include.
+constexpr GLenum kResetNotificationStrategy = 0x8256;
+constexpr GLint kLoseContextOnReset = 0x8252;
+
+constexpr const char* kNoContext =
+    "no OpenGL context is current on this thread; make an OpenGL 4.3 context current first";
+
+}  // namespace
+
+ContextLost::ContextLost()
+    : Error("the OpenGL context was lost; destroy this Tensorpass context, and make another in a new OpenGL context") {}
 
 Api::Api(GLADloadfunc loader) : GladGLContext{} {
-    if (gladLoadGLContext(this, loader) == 0) {
-        throw Error("no OpenGL context is current on this thread; make an OpenGL 4.3 context current first");
+    if (loader("glGetString") == nullptr) {
+        throw Error(
+            "the loader gives no glGetString; on Windows, take the functions that wglGetProcAddress lacks from "
+            "opengl32.dll");
     }
+    if (gladLoadGLContext(this, loader) == 0) throw Error(kNoContext);
     const auto text = [&](GLenum name) {
         const GLubyte* value = GetString(name);
         return std::string(value ? reinterpret_cast<const char*>(value) : "");
@@ -33,6 +49,28 @@ Api::Api(GLADloadfunc loader) : GladGLContext{} {
     GLint groups = 0;
     GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
     workgroups = groups;
+
+    const bool has_core_name =
+        integer(GL_MAJOR_VERSION) > 4 || integer(GL_MINOR_VERSION) >= 5 || has_extension("GL_KHR_robustness");
+    if ((has_core_name || has_extension("GL_ARB_robustness")) &&
+        integer(kResetNotificationStrategy) == kLoseContextOnReset) {
+        reset_status_ = reinterpret_cast<decltype(reset_status_)>(
+            loader(has_core_name ? "glGetGraphicsResetStatus" : "glGetGraphicsResetStatusARB"));
+    }
+}
+
+// A reset is reported once, perhaps to the host. But from then on no query answers.
+void Api::require_context() const {
+    if (!lost && (!reports_resets() || reset_status_() == GL_NO_ERROR) && integer(GL_MAJOR_VERSION) != 0) return;
+    if (!lost && !reports_resets()) throw Error(kNoContext);
+    lost = true;
+    throw ContextLost();
+}
+
+void Api::require_made(bool made) const {
+    if (made) return;
+    require_context();
+    throw OutOfMemory("the driver has no room for another object; free memory and try again");
 }
 
 GLint Api::integer(GLenum name) const {
@@ -43,7 +81,8 @@ GLint Api::integer(GLenum name) const {
 
 bool Api::has_extension(std::string_view name) const {
     for (GLint i = integer(GL_NUM_EXTENSIONS); i-- > 0;) {
-        if (name == reinterpret_cast<const char*>(GetStringi(GL_EXTENSIONS, i))) return true;
+        const auto* found = reinterpret_cast<const char*>(GetStringi(GL_EXTENSIONS, i));
+        if (found != nullptr && name == found) return true;
     }
     return false;
 }

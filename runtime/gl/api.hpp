@@ -21,6 +21,11 @@ public:
     using Error::Error;
 };
 
+class ContextLost : public Error {
+public:
+    ContextLost();
+};
+
 /// The functions of the current context, and what it says of itself.
 struct Api : GladGLContext {
     /// Throws unless a context of OpenGL 4.3 or later is current.
@@ -30,6 +35,13 @@ struct Api : GladGLContext {
 
     GLint integer(GLenum name) const;
     bool has_extension(std::string_view name) const;
+
+    /// Throws ContextLost after a reset, and Error if no context is current. It asks the driver one or two questions.
+    void require_context() const;
+    /// For the result of making an object: throws as above, or else OutOfMemory.
+    void require_made(bool made) const;
+    /// The host asked to be told of resets.
+    bool reports_resets() const { return reset_status_ != nullptr; }
 
     std::string renderer;
     std::string version;
@@ -42,6 +54,11 @@ struct Api : GladGLContext {
     int64_t workgroups = 0;
     /// Counts objects deleted. Deleting unbinds, and frees a name for another object; a StateGuard must know of both.
     mutable std::atomic<uint64_t> deletions = 0;
+    /// Once set, no object is deleted: its name may by then be one of the host's, in a new context.
+    mutable std::atomic<bool> lost = false;
+
+private:
+    GLenum(GLAD_API_PTR* reset_status_)() = nullptr;
 };
 
 }  // namespace tp::gl

@@ -30,7 +30,9 @@ Picture::Picture(StateGuard& state, GLenum target, GLenum format, int width, int
     gl.TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     GLint made = 0;
     gl.GetTexLevelParameteriv(target, 0, GL_TEXTURE_WIDTH, &made);
-    if (made != width) throw OutOfMemory(fmt::format("the GPU has no room for a texture of {} by {}", width, height));
+    if (made != width)
+        throw OutOfMemory(fmt::format("the GPU has no room for a texture of {} by {}; free memory or use a smaller one",
+                                      width, height));
 }
 
 // 256 is the least limit on the length of a label; a group's is no less.
@@ -76,6 +78,8 @@ void read_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<std
     if (bytes.empty()) return;
     state.bind_buffer(GL_COPY_READ_BUFFER, buffer);
     state.gl().GetBufferSubData(GL_COPY_READ_BUFFER, offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+    // A reset during the wait leaves the bytes unwritten.
+    if (state.gl().reports_resets()) state.gl().require_context();
 }
 
 }  // namespace tp::gl

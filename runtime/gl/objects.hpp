@@ -15,7 +15,10 @@ template <auto generate, auto destroy>
 class Object {
 public:
     Object() = default;
-    explicit Object(const Api& gl) : gl_(&gl) { (gl.*generate)(1, &name_); }
+    explicit Object(const Api& gl) : gl_(&gl) {
+        (gl.*generate)(1, &name_);
+        gl.require_made(name_ != 0);
+    }
     Object(Object&& other) noexcept : gl_(other.gl_), name_(std::exchange(other.name_, 0)) {}
     Object& operator=(Object&& other) noexcept {
         std::swap(gl_, other.gl_);
@@ -23,7 +26,7 @@ public:
         return *this;
     }
     ~Object() {
-        if (name_ == 0) return;
+        if (name_ == 0 || gl_->lost) return;
         (gl_->*destroy)(1, &name_);
         ++gl_->deletions;
     }
@@ -70,7 +73,10 @@ private:
 class Fence {
 public:
     /// Is passed when the commands before it are complete.
-    void insert(const Api& gl) { sync_ = {gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), Deleter{&gl}}; }
+    void insert(const Api& gl) {
+        sync_ = {gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), Deleter{&gl}};
+        gl.require_made(sync_ != nullptr);
+    }
 
     /// Never waits.
     bool passed(const Api& gl) const {
@@ -80,7 +86,9 @@ public:
 private:
     struct Deleter {
         const Api* gl;
-        void operator()(GLsync sync) const { gl->DeleteSync(sync); }
+        void operator()(GLsync sync) const {
+            if (!gl->lost) gl->DeleteSync(sync);
+        }
     };
     std::unique_ptr<std::remove_pointer_t<GLsync>, Deleter> sync_{nullptr, Deleter{nullptr}};
 };

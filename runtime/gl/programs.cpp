@@ -35,7 +35,7 @@ std::string store_key(const Api& gl, const std::string& source) {
 }  // namespace
 
 Program::~Program() {
-    gl_.DeleteProgram(name_);
+    if (!gl_.lost) gl_.DeleteProgram(name_);
     ++gl_.deletions;
 }
 
@@ -48,6 +48,7 @@ bool Program::finish_linking() {
 
 void Program::compile(const std::string& source, std::string_view purpose) {
     const GLuint shader = gl_.CreateShader(GL_COMPUTE_SHADER);
+    gl_.require_made(shader != 0);
     const char* text = source.c_str();
     gl_.ShaderSource(shader, 1, &text, nullptr);
     gl_.CompileShader(shader);

@@ -14,7 +14,7 @@ namespace tp::gl {
 /// A linked compute program.
 class Program {
 public:
-    explicit Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) {}
+    explicit Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) { gl.require_made(name_ != 0); }
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
     ~Program();

@@ -10,6 +10,7 @@
 #ifdef _WIN32
 #include <io.h>
 #else
+#include <fcntl.h>
 #include <unistd.h>
 #endif
 
@@ -17,6 +18,7 @@ namespace tp {
 namespace {
 
 namespace fs = std::filesystem;
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::error_code last_error() {
     return {errno, std::generic_category()};
@@ -32,20 +34,37 @@ std::error_code last_error() {
 }
 
 /// The standard streams cannot flush to the disk itself, without which a crash could keep a rename but not the data.
-std::error_code write_durably(const fs::path& path, std::span<const std::byte> bytes) {
+bool write_durably(std::FILE* file, std::span<const std::byte> bytes) {
+    if ((!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file) != 1) || std::fflush(file) != 0)
+        return false;
 #ifdef _WIN32
-    std::FILE* file = _wfopen(path.c_str(), L"wb");
-    const auto sync = [&] { return _commit(_fileno(file)); };
+    return _commit(_fileno(file)) == 0;
 #else
-    std::FILE* file = std::fopen(path.c_str(), "wbx");
-    const auto sync = [&] { return fsync(fileno(file)); };
+    return fsync(fileno(file)) == 0;
 #endif
-    if (!file) return last_error();
-    const bool written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
-    std::error_code error;
-    if (!written || std::fflush(file) != 0 || sync() != 0) error = last_error();
-    if (std::fclose(file) != 0 && !error) error = last_error();
-    return error;
+}
+
+/// Where the file system allows it, the file has no name until it is whole, so that a kill leaves nothing behind.
+bool create_unseen([[maybe_unused]] const fs::path& path, [[maybe_unused]] std::span<const std::byte> bytes) {
+#ifdef O_TMPFILE
+    const int descriptor = open((path.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const OpenFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"), std::fclose);
+    return file && write_durably(file.get(), bytes) &&
+           linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor).c_str(), AT_FDCWD, path.c_str(),
+                  AT_SYMLINK_FOLLOW) == 0;
+#else
+    return false;
+#endif
+}
+
+std::error_code create(const fs::path& path, std::span<const std::byte> bytes) {
+    if (create_unseen(path, bytes)) return {};
+#ifdef _WIN32
+    const OpenFile file(_wfopen(path.c_str(), L"wb"), std::fclose);
+#else
+    const OpenFile file(std::fopen(path.c_str(), "wbx"), std::fclose);
+#endif
+    return file && write_durably(file.get(), bytes) ? std::error_code() : last_error();
 }
 
 }  // namespace
@@ -136,7 +155,7 @@ StagedFile::StagedFile(const fs::path& path, std::span<const std::byte> bytes) {
     }
     std::random_device random;
     temporary_ = path_.parent_path() / fmt::format(".tensorpass-{:08x}{:08x}.tmp", random(), random());
-    error = write_durably(temporary_, bytes);
+    error = create(temporary_, bytes);
     if (error) {
         fs::remove(temporary_, ignored);
         cannot_write(path, error.message());

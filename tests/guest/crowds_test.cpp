@@ -1,5 +1,5 @@
 // State, rows, readback, and what instances share.
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 
 namespace tp::test {
 namespace {

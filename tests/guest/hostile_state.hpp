@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 
 namespace tp::test {
 

@@ -1,12 +1,6 @@
 // What a host may count on in every frame.
-#include <fmt/core.h>
-
-#include <cstdlib>
-#include <sstream>
-
-#include "tests/guest/allocations.hpp"
 #include "tests/guest/hostile_state.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/support/allocations.hpp"
 
 namespace tp::test {
 namespace {
@@ -136,7 +130,7 @@ void check_steady_frames(int steady_frames) {
             int64_t allocations_before = 0;
             const Caller call = [&](const char* name, const std::function<void()>& action) {
                 host.monitor.counts = {};
-                const int64_t allocations = plugin_allocations(action);
+                const int64_t allocations = plugin_allocations(action).made;
                 const GlMonitor::Counts& counts = host.monitor.counts;
                 const std::string change = hostile.first_change();
                 if (!change.empty()) FAIL(std::string(name), ": ", change);
@@ -162,12 +156,6 @@ void check_steady_frames(int steady_frames) {
         CHECK(game.arrivals > 0);
         check_close(game.results(), expected, 0);
     }
-}
-
-std::string output_of(const std::string& command) {
-    const Scratch scratch;
-    REQUIRE(std::system(fmt::format("{} >'{}'", command, to_utf8(scratch / "out")).c_str()) == 0);
-    return scratch.read("out");
 }
 
 }  // namespace
@@ -259,21 +247,6 @@ TEST_CASE("a run ends with just the barriers that the next use needs") {
     CHECK(instance.request_readback("y"));
     instance.enqueue();
     instance.read<float>("y");
-}
-
-TEST_CASE("the shared library exports only the C API, and links no tool's library") {
-    const std::string headers = output_of("cat '" TENSORPASS_SOURCE_DIR "'/plugin/include/*.h");
-    std::istringstream symbols(output_of("nm -D --defined-only --format=just-symbols '" TENSORPASS_LIBRARY "'"));
-    int count = 0;
-    for (std::string symbol; symbols >> symbol; ++count) {
-        CHECK_MESSAGE((symbol.starts_with("tp_") && contains(headers, " " + symbol + "(")), symbol);
-    }
-    CHECK(count > 30);
-    const std::string libraries = output_of("ldd '" TENSORPASS_LIBRARY "'");
-    CHECK(contains(libraries, "libc.so"));
-    for (const char* unwanted : {"libprotobuf", "libonnx", "libglfw", "libimgui", "libX11", "libEGL", "libGL"}) {
-        CHECK_MESSAGE(!contains(libraries, unwanted), libraries);
-    }
 }
 
 }  // namespace tp::test

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <thread>
 
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 
 namespace tp::test {
 namespace {

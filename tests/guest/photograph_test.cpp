@@ -8,7 +8,7 @@
 
 #include "editor/importer/importer.hpp"
 #include "editor/importer/test_case.hpp"
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 #include "tests/support/shared.hpp"
 
 namespace tp::test {

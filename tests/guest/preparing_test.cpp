@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "runtime/asset/asset.hpp"
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tp::test {
@@ -89,14 +89,6 @@ Shape start_with(const tp_context_desc& desc) {
     const tp_context_info info = host.context.info();
     CHECK(info.programs_compiled == host.monitor.counts.links);
     return {static_cast<int64_t>(info.programs_compiled), static_cast<int64_t>(info.programs_loaded)};
-}
-
-/// Mesa has none while its own shader cache is turned off.
-bool has_binary_formats() {
-    GLint count = 0;
-    Host().gl.GetIntegerv(GL_NUM_PROGRAM_BINARY_FORMATS, &count);
-    WARN(count > 0);
-    return count > 0;
 }
 
 }  // namespace

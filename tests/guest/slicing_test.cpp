@@ -1,7 +1,7 @@
 // Runs that span frames.
 #include <algorithm>
 
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 
 namespace tp::test {
 namespace {

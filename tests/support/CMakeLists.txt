@@ -1,3 +1,10 @@
 # The monitored host that tests of the plugin share.
 add_library(tp_test_rig STATIC gl_monitor.cpp gl_replay.cpp hazards.cpp rig.cpp)
 target_link_libraries(tp_test_rig PUBLIC tp_test_main tensorpass tp_glad tp_headless tp_importer)
+
+# Pictures, textures and small models, for hosts that use them.
+add_library(tp_test_host STATIC host.cpp)
+target_link_libraries(tp_test_host PUBLIC tp_test_rig)
+
+add_library(tp_test_allocations OBJECT allocations.cpp)
+target_include_directories(tp_test_allocations PUBLIC ${PROJECT_SOURCE_DIR})

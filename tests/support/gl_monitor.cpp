@@ -5,59 +5,19 @@
 #include <algorithm>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <utility>
 
-#include "plugin/headless/headless_context.hpp"
+#include "tests/support/gl_hooks.hpp"
 #include "tests/support/gl_replay.hpp"
 
 namespace tp::test {
 namespace {
 
+using namespace hooks;
 using Declarations = std::vector<Declaration>;
 
 constexpr int kProblemsShown = 5;
 constexpr GLuint kMaxWorkgroups = 65535;
-
-// A GL function has no argument that could carry its monitor.
-GladGLContext driver;
-std::map<std::string, GLADapiproc, std::less<>> trampolines;
-std::thread::id watched_thread;
-const char* current_command = "";
-
-bool on_watched_thread() {
-    return std::this_thread::get_id() == watched_thread;
-}
-
-template <auto member, typename = decltype(member)>
-struct Hook;
-
-template <auto member, typename Result, typename... Args>
-struct Hook<member, Result (*GladGLContext::*)(Args...)> {
-    static inline const char* name;
-    static inline bool every_thread;
-    static inline std::function<void(Args...)> observer;
-    static inline std::function<Result(Args...)> replacement;
-
-    static Result call(Args... args) {
-        const bool watched = on_watched_thread();
-        if (watched) current_command = name;
-        if (observer && (watched || every_thread)) observer(args...);
-        return replacement && (watched || every_thread) ? replacement(args...) : (driver.*member)(args...);
-    }
-
-    static Hook install(const char* gl_name, bool all_threads) {
-        trampolines[name = gl_name] = reinterpret_cast<GLADapiproc>(call);
-        every_thread = all_threads;
-        return {};
-    }
-};
-
-// What to do before a command, or in its place; then the same for the commands of every thread.
-#define TP_BEFORE(function) Hook<&GladGLContext::function>::install("gl" #function, false).observer
-#define TP_INSTEAD(function) Hook<&GladGLContext::function>::install("gl" #function, false).replacement
-#define TP_BEFORE_ANY(function) Hook<&GladGLContext::function>::install("gl" #function, true).observer
-#define TP_INSTEAD_ANY(function) Hook<&GladGLContext::function>::install("gl" #function, true).replacement
 
 /// Program binaries outlive the monitor that saw their source.
 Declarations& declarations_of_binary(const void* data, GLsizei size) {
@@ -70,8 +30,7 @@ Declarations& declarations_of_binary(const void* data, GLsizei size) {
 class GlMonitor::Hooks {
 public:
     explicit Hooks(GlMonitor& monitor) : self_(monitor), counts_(monitor.counts) {
-        gladLoadGLContext(&driver, HeadlessContext::loader);
-        watched_thread = std::this_thread::get_id();
+        start();
         driver.Enable(GL_DEBUG_OUTPUT);
         driver.Enable(GL_DEBUG_OUTPUT_SYNCHRONOUS);
         driver.DebugMessageCallback(on_message, this);
@@ -363,8 +322,7 @@ GlMonitor::GlMonitor() : hooks_(std::make_unique<Hooks>(*this)) {}
 GlMonitor::~GlMonitor() = default;
 
 GLADapiproc GlMonitor::loader(const char* name) {
-    const auto found = trampolines.find(name);
-    return found != trampolines.end() ? found->second : HeadlessContext::loader(name);
+    return hooks::load(name);
 }
 
 std::string GlMonitor::take_problems() {

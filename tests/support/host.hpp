@@ -70,6 +70,9 @@ Model accumulator(const Shape& state);
 /// Advances until the run in progress, or a new one, ends. Returns the number of frames that took.
 int finish_in_slices(tensorpass::Instance& instance, float budget_ms);
 
+/// Whether programs can be cached. Mesa has no format for that while its own shader cache is turned off.
+bool has_binary_formats();
+
 /// A budget that allows only the one slice that every frame gets.
 constexpr float kTinyBudget = 1e-6F;
 

@@ -1,4 +1,4 @@
-#include "tests/guest/host.hpp"
+#include "tests/support/host.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -136,6 +136,13 @@ int64_t Host::buffer_bytes() const {
         total += size;
     }
     return total;
+}
+
+bool has_binary_formats() {
+    GLint count = 0;
+    Host().gl.GetIntegerv(GL_NUM_PROGRAM_BINARY_FORMATS, &count);
+    WARN(count > 0);
+    return count > 0;
 }
 
 Model accumulator(const Shape& state) {

@@ -1,0 +1,89 @@
+// Writes that cannot finish, and processes that share files.
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "runtime/asset/asset.hpp"
+#include "tests/support/host.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace tp::test {
+namespace {
+
+using Names = std::vector<std::string>;
+
+struct Folder : Scratch {
+    /// Runs a script in which `tensorpass` is the program and $POLICY a model of 7 kB. Gives its exit status.
+    int shell(const std::string& script) const {
+        write("script", "tensorpass() { '" TENSORPASS_PROGRAM "' \"$@\"; }\nPOLICY='" TENSORPASS_SOURCE_DIR
+                        "/assets/crowd_policy.onnx'\n" +
+                            script);
+        return WEXITSTATUS(std::system(fmt::format("cd '{}' && bash script >out 2>err", path().string()).c_str()));
+    }
+};
+
+}  // namespace
+
+// Past a limit on the size of files, a write fails as on a full disk; unless the signal is ignored, it also kills.
+TEST_CASE_FIXTURE(Folder, "a full disk or a kill during a save leaves the old file, and nothing else") {
+    write("assets/policy.tpass", "old");
+    const std::string import = "ulimit -c 0 -f 2; tensorpass import \"$POLICY\" -o assets/policy.tpass";
+    SUBCASE("full") {
+        CHECK(shell("trap '' XFSZ; " + import) == 1);
+        CHECK(contains(read("err"), "cannot write 'assets/policy.tpass'"));
+    }
+    SUBCASE("killed") {
+        CHECK(shell(import) == 128 + SIGXFSZ);
+    }
+    CHECK(read("assets/policy.tpass") == "old");
+    CHECK(list("assets") == Names{"policy.tpass"});
+}
+
+TEST_CASE_FIXTURE(Folder, "processes that fill one cache at once are all right, and leave only whole entries") {
+    REQUIRE(shell("tensorpass import \"$POLICY\" --shape observation=8x10 -o policy.tpass") == 0);
+    const std::string bench = "tensorpass bench policy.tpass --runs 1 --cache cache";
+    REQUIRE_MESSAGE(shell(fmt::format("for i in 1 2 3 4; do {} & jobs+=($!); done\n"
+                                      "for job in ${{jobs[@]}}; do wait $job || exit 1; done",
+                                      bench)) == 0,
+                    read("err"));
+    CHECK(read("err") == "");
+    if (!has_binary_formats()) return;
+    for (const std::string& name : list("cache")) CHECK(name.ends_with(".program"));
+
+    const std::string cache = to_utf8(path() / "cache");
+    // The monitor would not know programs that another process compiled.
+    const HeadlessContext headless;
+    const tensorpass::Context context(
+        {.size = sizeof(tp_context_desc), .gl_loader = HeadlessContext::loader, .cache_directory = cache.c_str()});
+    const Model model = asset::load(path() / "policy.tpass");
+    tensorpass::Instance instance(tensorpass::Model(context, (path() / "policy.tpass").c_str()));
+    const std::vector<Array> inputs{random_array({8, 10})};
+    check_close(run(instance, model, inputs), evaluate(model, inputs));
+    CHECK(context.info().programs_loaded > 0);
+    CHECK(context.info().programs_compiled == 0);
+}
+
+TEST_CASE_FIXTURE(Folder, "a cache that cannot be written gives one warning, and the model runs") {
+    if (!has_binary_formats()) return;
+    const std::string cache = to_utf8(write("file", "") / "cache");
+    Names warnings;
+    {
+        const Host host({.size = sizeof(tp_context_desc),
+                         .log =
+                             [](void* user, tp_log_level level, const char* message) {
+                                 if (level == TP_LOG_WARNING) static_cast<Names*>(user)->emplace_back(message);
+                             },
+                         .user = &warnings,
+                         .cache_directory = cache.c_str()});
+        const Model model = perceptron(4);
+        tensorpass::Instance instance = host.instantiate(model);
+        const std::vector<Array> inputs{random_array({4, 16})};
+        check_close(run(instance, model, inputs), evaluate(model, inputs));
+    }
+    REQUIRE(warnings.size() == 1);
+    CHECK(contains(warnings[0], "not being cached"));
+    CHECK(contains(warnings[0], cache));
+}
+
+}  // namespace tp::test

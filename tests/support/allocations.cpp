@@ -1,0 +1,100 @@
+#include "tests/support/allocations.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <unordered_set>
+#include <utility>
+
+namespace {
+
+std::atomic<bool> counting;
+std::atomic<int64_t> counted;
+std::atomic<int64_t> blocks;
+std::atomic<int64_t> successes_left = -1;
+
+std::mutex mutex;
+std::unordered_set<void*> live;
+/// The set allocates too.
+thread_local bool in_set = false;
+
+template <typename Change>
+void change_live(Change change) {
+    if (std::exchange(in_set, true)) return;
+    const std::lock_guard lock(mutex);
+    change();
+    in_set = false;
+}
+
+[[gnu::noinline]] bool called_by_plugin() {
+    constexpr int kOwnFrames = 2;
+    std::array<void*, 12> frames{};
+    const int depth = backtrace(frames.data(), frames.size());
+    for (int i = kOwnFrames; i < depth; ++i) {
+        // dladdr() would also search for a symbol, which is slow.
+        dl_find_object place{};
+        if (_dl_find_object(frames[i], &place) != 0) return false;
+        const auto is = [&](const char* library) {
+            return std::strstr(place.dlfo_link_map->l_name, library) != nullptr;
+        };
+        if (!is("/libstdc++") && !is("/libfmt") && !is("san.so")) return is("/libtensorpass");
+    }
+    return false;
+}
+
+}  // namespace
+
+void* operator new(size_t size) {
+    const bool ours = counting && !in_set && called_by_plugin();
+    if (ours && successes_left >= 0 && successes_left-- == 0) throw std::bad_alloc();
+    void* memory = std::malloc(size == 0 ? 1 : size);
+    if (memory == nullptr) throw std::bad_alloc();
+    ++blocks;
+    if (ours) {
+        ++counted;
+        change_live([&] { live.insert(memory); });
+    }
+    return memory;
+}
+
+void operator delete(void* memory) noexcept {
+    if (counting) change_live([&] { live.erase(memory); });
+    if (memory != nullptr) --blocks;
+    std::free(memory);
+}
+
+void operator delete(void* memory, size_t) noexcept {
+    operator delete(memory);
+}
+
+// A sanitizer has a form of its own for this, which would not match the one above. Forms for arrays come in pairs.
+void* operator new(size_t size, const std::nothrow_t&) noexcept {
+    ++blocks;
+    return std::malloc(size == 0 ? 1 : size);
+}
+
+tp::test::Allocations tp::test::plugin_allocations(const std::function<void()>& action) {
+    counted = 0;
+    change_live([] { live.clear(); });
+    counting = true;
+    action();
+    counting = false;
+    Allocations result{counted};
+    change_live([&] { result.live = std::ssize(live); });
+    return result;
+}
+
+int64_t tp::test::live_blocks() {
+    return blocks;
+}
+
+void tp::test::fail_allocation_after(int64_t successes) {
+    successes_left = successes;
+}
