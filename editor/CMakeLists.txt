@@ -1,10 +1,10 @@
+find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED GLOBAL)
 find_package(ONNX REQUIRED GLOBAL)
-find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
 
-tensorpass_layer(importer USES model asset ir ops LINKS onnx_proto nlohmann_json::nlohmann_json)
+tensorpass_layer(importer USES model asset ir ops LINKS onnx_proto tp_json)
 
 # Everything of the command line but its argument parsing is a library, so that tests can run cases in their own process.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.hpp)
@@ -14,7 +14,8 @@ add_library(tp_cli_core STATIC ${cli_sources})
 target_link_libraries(tp_cli_core PUBLIC tp_importer tensorpass tp_glad tp_headless PkgConfig::stb)
 
 add_executable(tensorpass_cli cli/main.cpp)
-set_target_properties(tensorpass_cli PROPERTIES OUTPUT_NAME tensorpass)
+set_target_properties(tensorpass_cli PROPERTIES OUTPUT_NAME tensorpass EXPORT_NAME cli)
+add_executable(tensorpass::cli ALIAS tensorpass_cli)
 target_compile_definitions(tensorpass_cli PRIVATE TENSORPASS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorpass_cli PRIVATE tp_cli_core CLI11::CLI11)
 

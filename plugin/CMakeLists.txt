@@ -1,16 +1,27 @@
-find_package(Threads REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/*.hpp)
 tensorpass_check_includes("${sources}" "src;model;asset;ir;ops;kernels;gl;graph;compile;execute")
 add_library(tp_plugin OBJECT ${sources})
 target_include_directories(tp_plugin PUBLIC include)
 target_link_libraries(tp_plugin PRIVATE tp_execute)
-target_compile_definitions(tp_plugin PRIVATE TP_BUILD_SHARED)
 
 add_library(tensorpass SHARED $<TARGET_OBJECTS:tp_plugin>)
 target_link_libraries(tensorpass PRIVATE tp_execute)
-set_target_properties(tensorpass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+set_target_properties(tensorpass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)
+if(WIN32)
+  # The exports are listed here and not in the objects, which the static library shares.
+  set(exports "EXPORTS\n")
+  foreach(header include/tensorpass.h include/tensorpass_inspect.h)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(READ ${header} text)
+    string(REGEX MATCHALL "\nTP_API [a-z0-9_]+ tp_[a-z_]+" functions "${text}")
+    list(TRANSFORM functions REPLACE ".* (.*)" "\\1\n")
+    string(APPEND exports ${functions})
+  endforeach()
+  file(CONFIGURE OUTPUT exports.def CONTENT "${exports}")
+  target_sources(tensorpass PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.def)
+  # A game then ships one file, with no runtime libraries of the compiler's.
+  target_link_options(tensorpass PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static>)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Hidden visibility still lets the standard library's templates out.
   target_link_options(tensorpass PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
 endif()
@@ -19,11 +30,13 @@ endif()
 set(layers model asset ir ops kernels gl graph compile execute shaders glad plugin)
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:tp_\\1>")
 add_library(tensorpass_static STATIC ${layers})
-target_link_libraries(tensorpass_static PRIVATE fmt::fmt PkgConfig::xxhash Threads::Threads)
 set_target_properties(tensorpass_static PROPERTIES OUTPUT_NAME tensorpass LINKER_LANGUAGE CXX)
+target_link_libraries(tensorpass_static INTERFACE
+  "$<BUILD_INTERFACE:$<LINK_ONLY:tp_fmt>;$<LINK_ONLY:tp_xxhash>;Threads::Threads>"
+  "$<INSTALL_INTERFACE:${tensorpass_static_needs}>")
 
 foreach(library tensorpass tensorpass_static)
-  target_include_directories(${library} PUBLIC include)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   add_library(tensorpass::${library} ALIAS ${library})
 endforeach()
 

@@ -1,4 +1,4 @@
-find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(imgui REQUIRED IMPORTED_TARGET GLOBAL imgui)
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET GLOBAL libgvc)
 

@@ -1,21 +1,14 @@
-# The samples as assets, in assets/ of the build folder.
-set(TENSORPASS_SAMPLE_DIR ${PROJECT_BINARY_DIR}/assets)
-if(TARGET tensorpass_cli)
-  file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/*.onnx)
-  file(MAKE_DIRECTORY ${TENSORPASS_SAMPLE_DIR})
-  foreach(sample IN LISTS samples)
-    get_filename_component(name ${sample} NAME_WE)
-    add_custom_command(
-      OUTPUT ${TENSORPASS_SAMPLE_DIR}/${name}.tpass
-      COMMAND tensorpass_cli import assets/${name}.onnx -o ${TENSORPASS_SAMPLE_DIR}/${name}.tpass
-      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-      DEPENDS tensorpass_cli ${sample}
-      COMMENT "Importing assets/${name}.onnx"
-      VERBATIM)
-    list(APPEND sample_assets ${TENSORPASS_SAMPLE_DIR}/${name}.tpass)
-  endforeach()
-  add_custom_target(tensorpass_samples ALL DEPENDS ${sample_assets})
-endif()
+# The samples and their assets lie beside the programs as they do when installed.
+set(TENSORPASS_SAMPLE_DIR ${PROJECT_BINARY_DIR}/share/tensorpass/samples)
+file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/*.onnx)
+add_custom_target(tensorpass_samples ALL)
+foreach(sample IN LISTS samples)
+  cmake_path(GET sample STEM name)
+  configure_file(${sample} ${TENSORPASS_SAMPLE_DIR}/${name}.onnx COPYONLY)
+  if(TENSORPASS_TOOLS)
+    tensorpass_import_model(tensorpass_samples ${sample} OUTPUT ${TENSORPASS_SAMPLE_DIR}/${name}.tpass)
+  endif()
+endforeach()
 
 # Each shader becomes a string literal, which the target includes as "NAME.inc".
 function(tensorpass_embed_shaders target)
@@ -29,12 +22,7 @@ function(tensorpass_embed_shaders target)
 endfunction()
 
 add_subdirectory(common)
-
-find_package(OpenGL REQUIRED COMPONENTS EGL)
-add_executable(tensorpass-minimal minimal/main.c)
-set_target_properties(tensorpass-minimal PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
-target_compile_definitions(tensorpass-minimal PRIVATE TENSORPASS_SAMPLE_DIR="${TENSORPASS_SAMPLE_DIR}")
-target_link_libraries(tensorpass-minimal PRIVATE tensorpass OpenGL::EGL)
+add_subdirectory(minimal)
 
 add_executable(tensorpass-crowd crowd/main.cpp)
 tensorpass_embed_shaders(tensorpass-crowd crowd/crowd.glsl)
@@ -45,3 +33,10 @@ if(NOT TARGET tp_inspector)
 endif()
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_example_scene tp_inspector)
+
+find_package(OpenSceneGraph QUIET COMPONENTS osgDB osgGA osgViewer)
+if(OpenSceneGraph_FOUND)
+  add_executable(tensorpass-osg osg/main.cpp)
+  target_include_directories(tensorpass-osg SYSTEM PRIVATE ${OPENSCENEGRAPH_INCLUDE_DIRS})
+  target_link_libraries(tensorpass-osg PRIVATE tensorpass ${OPENSCENEGRAPH_LIBRARIES})
+endif()

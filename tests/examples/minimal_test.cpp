@@ -7,8 +7,10 @@
 using namespace tp;
 using namespace tp::test;
 
+constexpr const char* kPolicy = "'" TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass'";
+
 TEST_CASE_FIXTURE(Host, "the C example prints the action that the CPU computes") {
-    REQUIRE_MESSAGE(run("", "tensorpass-minimal", "") == 0, read("err"));
+    REQUIRE_MESSAGE(run("", "tensorpass-minimal", kPolicy) == 0, read("err"));
     double x = 0;
     double y = 0;
     REQUIRE(std::sscanf(read("out").c_str(), "action: %lf %lf", &x, &y) == 2);
@@ -26,7 +28,7 @@ TEST_CASE_FIXTURE(Host, "the C and crowd examples refuse what they cannot run") 
         CHECK(has(read("err"), "absent.tpass"));
         CHECK(run("", example, "'" TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass'") == 1);
         CHECK(has(read("err"), "observation"));
-        CHECK(run("__EGL_VENDOR_LIBRARY_FILENAMES=absent.json", example, "") == 1);
+        CHECK(run("__EGL_VENDOR_LIBRARY_FILENAMES=absent.json", example, kPolicy) == 1);
         CHECK(has(read("err"), "OpenGL 4.3"));
     }
 }

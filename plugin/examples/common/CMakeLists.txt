@@ -1,3 +1,4 @@
+find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(glfw3 REQUIRED)
 pkg_check_modules(example_ui REQUIRED IMPORTED_TARGET imgui stb)
@@ -10,8 +11,7 @@ add_library(tp_example_scene STATIC scene.cpp)
 tensorpass_embed_shaders(tp_example_scene scene_common.glsl scene.vert scene.frag)
 target_link_libraries(tp_example_scene PUBLIC tp_example_gl)
 
-add_library(tp_example_host STATIC options.cpp screenshot.cpp window.cpp)
-target_compile_definitions(tp_example_host PUBLIC TENSORPASS_SAMPLE_DIR="${TENSORPASS_SAMPLE_DIR}")
+add_library(tp_example_host STATIC options.cpp samples.cpp screenshot.cpp window.cpp)
 target_link_libraries(tp_example_host
   PUBLIC tp_example_gl PkgConfig::example_ui
   PRIVATE tp_headless tp_model glfw CLI11::CLI11 ${CMAKE_DL_LIBS})

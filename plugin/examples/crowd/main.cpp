@@ -9,6 +9,7 @@
 #include <random>
 #include <tensorpass.hpp>
 
+#include "plugin/examples/common/samples.hpp"
 #include "plugin/examples/common/window.hpp"
 
 namespace {
@@ -189,7 +190,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) {
     const Options defaults{.name = "tensorpass-crowd",
                            .summary = "Steers thousands of agents with a trained policy, with no readback.",
-                           .model = TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass",
+                           .model = sample_path("crowd_policy.tpass"),
                            .screenshot_frames = 400};
     return run_example(argc, argv, defaults, run);
 }

@@ -1,10 +1,10 @@
 /* The smallest host: asks the sample crowd policy which way one agent should go. */
 
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <tensorpass.h>
+
+#include "platform.h"
 
 static tp_error error;
 
@@ -14,29 +14,24 @@ static void check(tp_status status) {
     exit(1);
 }
 
-/* A game has an OpenGL context already. This one needs no window. */
-static int open_gl(void) {
-    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
-    if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) return 0;
-    EGLContext gl = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version);
-    return gl != EGL_NO_CONTEXT && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, gl);
-}
-
 int main(int argc, char** argv) {
+    if (argc != 2) {
+        fprintf(stderr, "usage: tensorpass-minimal crowd_policy.tpass\n");
+        return 2;
+    }
     if (!open_gl()) {
-        fprintf(stderr, "tensorpass-minimal: EGL offers no OpenGL 4.3 context; install or update the driver\n");
+        fprintf(stderr, "tensorpass-minimal: there is no OpenGL 4.3 context; install or update the driver\n");
         return 1;
     }
 
     tp_context* context;
     tp_context_desc context_desc = TP_INIT(tp_context_desc);
-    context_desc.gl_loader = eglGetProcAddress;
+    context_desc.gl_loader = load_gl;
     check(tp_context_create(&context_desc, &context, &error));
 
     tp_model model;
     tp_model_desc model_desc = TP_INIT(tp_model_desc);
-    model_desc.path = argc > 1 ? argv[1] : TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass";
+    model_desc.path = utf8_argument(argv, 1);
     check(tp_model_load(context, &model_desc, &model, &error));
 
     /* The goal is 3 to the right, the agent stands still, and both obstacles are behind it. */

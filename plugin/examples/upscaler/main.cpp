@@ -11,6 +11,7 @@
 #include <tensorpass.hpp>
 
 #include "editor/inspector/inspector.hpp"
+#include "plugin/examples/common/samples.hpp"
 #include "plugin/examples/common/scene.hpp"
 #include "plugin/examples/common/window.hpp"
 
@@ -224,7 +225,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) {
     const Options defaults{.name = "tensorpass-upscaler",
                            .summary = "Upscales an animated scene every frame, beside bilinear filtering.",
-                           .model = TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass",
+                           .model = sample_path("upscaler_x2.tpass"),
                            .budget_ms = kUnlimited};
     return run_example(argc, argv, defaults, run);
 }

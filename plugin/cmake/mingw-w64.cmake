@@ -1,0 +1,6 @@
+# A toolchain file: 64-bit Windows from Debian's MinGW-w64. The plugin needs the compiler that has POSIX threads.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(TENSORPASS_HEADERS_FROM /usr/include CACHE PATH "")
