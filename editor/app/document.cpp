@@ -18,9 +18,7 @@ fs::file_time_type time_of(const fs::path& path) {
 
 Origin read_origin(const fs::path& path) {
     Origin origin{.model = cli::inspect_model(path, {})};
-    std::vector<std::byte> start(std::min<uint64_t>(regular_file_size(path), asset::kMagic.size()));
-    read_file_range(path, 0, start);
-    (as_text(start) == asset::kMagic ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
+    (cli::is_asset(path) ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
     origin.saved = importer::stored_options(origin.model);
     return origin;
 }

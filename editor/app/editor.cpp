@@ -1,9 +1,8 @@
 #include "editor/app/editor.hpp"
 
-#include <stb_image_write.h>
-
 #include <algorithm>
 
+#include "editor/cli/data_files.hpp"
 #include "editor/importer/array_files.hpp"
 #include "runtime/model/file.hpp"
 
@@ -16,13 +15,7 @@ namespace fs = std::filesystem;
 constexpr float kBudgetMs = 40;
 
 void write_png(const inspector::Pixels& pixels, const fs::path& path) {
-    Bytes file;
-    const auto keep = [](void* target, void* data, int size) {
-        *static_cast<Bytes*>(target) = Bytes::copy_of(data, size);
-    };
-    if (!stbi_write_png_to_func(keep, &file, pixels.width, pixels.height, 4, pixels.colours.data(), 0))
-        throw std::bad_alloc();
-    write_file(path, file.span());
+    write_file(path, cli::encode_png(pixels.colours.data(), pixels.width, pixels.height, 4).span());
 }
 
 }  // namespace
@@ -118,8 +111,8 @@ inspector::Host Editor::make_host(Open& open) {
                 name.empty() ? "tensor" : name});
     };
     host.open_values = [this](const std::function<void(inspector::Values)>& take) {
-        browse({"Open a reference", {".npy", ".pb"}, [take](const fs::path& path) {
-                    const auto array = std::make_shared<Array>(importer::read_array(path));
+        browse({"Open a reference", cli::data_extensions(false), [take](const fs::path& path) {
+                    const auto array = std::make_shared<Array>(cli::read_array_file(path));
                     take({static_cast<int32_t>(array->type), array->shape, array->bytes.data(), array});
                 }});
     };

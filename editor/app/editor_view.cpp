@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "editor/app/dialog.hpp"
+#include "editor/cli/data_files.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -260,9 +261,7 @@ void Editor::draw_dialog() {
         const ImportDialog::Outcome outcome = import_dialog_->draw();
         if (outcome == ImportDialog::Outcome::Cancelled) chosen_.emplace_back([this] { import_dialog_.reset(); });
         if (outcome == ImportDialog::Outcome::WantsSamples) {
-            browse({"Choose any sample in the folder",
-                    {".png", ".jpg", ".jpeg", ".npy", ".pb"},
-                    [this](const fs::path& path) {
+            browse({"Choose any sample in the folder", cli::data_extensions(true), [this](const fs::path& path) {
                         const fs::path folder = path.parent_path();
                         import_dialog_->precision.set_samples(
                             to_utf8(path.stem()).starts_with("input_") ? folder.parent_path() : folder);

@@ -1,13 +1,11 @@
 #include "editor/app/inputs.hpp"
 
-#include <stb_image.h>
-
 #include <algorithm>
 #include <charconv>
 #include <random>
 
-#include "editor/cli/model_file.hpp"
-#include "editor/importer/array_files.hpp"
+#include "editor/cli/data_files.hpp"
+#include "editor/cli/input_files.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/model/file.hpp"
 
@@ -22,7 +20,6 @@ constexpr int64_t kTrialWidth = 320;
 constexpr int64_t kTrialExtent = 64;
 /// A photograph is shrunk to this, where the model leaves its size free.
 constexpr int64_t kLongestSide = 1024;
-constexpr int kLongestFileSide = 8192;
 constexpr int64_t kMostInputElements = int64_t{1} << 26;
 
 const std::vector<Dimension>& declared(const Tensor& tensor) {
@@ -30,33 +27,6 @@ const std::vector<Dimension>& declared(const Tensor& tensor) {
     return tensor.shape ? *tensor.shape : kUnknown;
 }
 
-void require_fit(const Input& input, const Shape& shape, const std::string& what) {
-    if (cli::fits(*input.tensor, importer::fixed_dimensions(shape))) return;
-    fail(Fault::Shape,
-         "{} has the shape {}, but input {} is {}; change that, or the input's shape in the import settings", what,
-         to_string(shape), quote(input.tensor->name), cli::declared_type(*input.tensor));
-}
-
-/// Rows from the top, of RGBA bytes.
-Array read_picture(const fs::path& path) {
-    const Bytes file = read_file(path, INT32_MAX);
-    const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
-    const auto size = static_cast<int>(file.size());
-    const std::string_view start = as_text(file.span());
-    int width = 0;
-    int height = 0;
-    std::unique_ptr<stbi_uc, void (*)(void*)> pixels(nullptr, stbi_image_free);
-    if ((start.starts_with("\x89PNG") || start.starts_with("\xff\xd8")) &&
-        stbi_info_from_memory(data, size, &width, &height, nullptr) && std::max(width, height) <= kLongestFileSide) {
-        pixels.reset(stbi_load_from_memory(data, size, &width, &height, nullptr, 4));
-    }
-    if (!pixels)
-        fail(Fault::File, "{} is no whole PNG or JPEG picture of up to {} pixels a side; convert or shrink it",
-             quote_path(path), kLongestFileSide);
-    return {ElementType::Uint8, {height, width, 4}, Bytes::copy_of(pixels.get(), size_t{4} * width * height)};
-}
-
-/// Floats are uniform from 0 to 1, bytes take any value, and wider integers are 0 or 1, which suits indices and masks.
 Array generate(const Input& input) {
     const ElementType type = input.tensor->type;
     if (element_count(input.shape) > kMostInputElements) {
@@ -64,14 +34,12 @@ Array generate(const Input& input) {
              "input {} has {} elements, past the editor's limit of {}; give it a smaller shape or a file",
              quote(input.tensor->name), element_count(input.shape), kMostInputElements);
     }
-    std::vector<double> values(element_count(input.shape));
-    std::mt19937 random(input.seed);
-    const uint32_t mask = element_size(type) == 1 && type != ElementType::Bool ? 255 : 1;
-    for (size_t i = 0; i < values.size(); ++i) {
-        values[i] = input.source == Input::Source::Numbers ? input.numbers[i % input.numbers.size()]
-                    : is_float(type)                       ? static_cast<double>(random() >> 8) * 0x1p-24
-                                                           : static_cast<double>(random() & mask);
+    if (input.source == Input::Source::Noise) {
+        std::mt19937 random(input.seed);
+        return cli::seeded_array(type, input.shape, random);
     }
+    std::vector<double> values(element_count(input.shape));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = input.numbers[i % input.numbers.size()];
     return Array::from_doubles(type, input.shape, values);
 }
 
@@ -112,7 +80,7 @@ Shape trial_shape(const Model& model, const Tensor& tensor, const std::optional<
 
 Inputs::Inputs(const example::Gl& gl, const Model& model, const tensorpass::Model& loaded,
                tensorpass::Instance& instance)
-    : gl_(gl), loaded_(loaded), instance_(instance) {
+    : gl_(gl), model_(model), loaded_(loaded), instance_(instance) {
     for (const TensorIndex index : model.main().inputs) {
         const Tensor& tensor = model.tensors[index];
         Input& input = all.emplace_back(Input{&tensor});
@@ -121,26 +89,24 @@ Inputs::Inputs(const example::Gl& gl, const Model& model, const tensorpass::Mode
         input.seed = static_cast<int>(all.size());
         if (input.axes) input.source = Input::Source::Scene;
         if (!is_float(tensor.type) && !input.axes) input.source = Input::Source::Numbers;
-        if (std::ranges::count(model.settings.state_pairs, tensor.name, &StatePair::input) > 0)
-            input.source = Input::Source::State;
-        targets_.push_back(nullptr);
+        if (cli::pair_feeding(model, tensor) != nullptr) input.source = Input::Source::State;
+        textures_.emplace_back();
     }
 }
 
 void Inputs::load(Input& input, const fs::path& path) const {
     const Tensor& tensor = *input.tensor;
-    const std::string extension = importer::lower_case_extension(path);
-    const bool is_picture = extension != ".npy" && extension != ".pb";
+    const bool is_picture = !cli::is_array_file(path);
     if (input.source == Input::Source::State) {
         fail(Fault::InvalidArgument,
              "input {} is state, which each run carries over; remove its pair in the import settings to feed it a file",
              quote(tensor.name));
     }
+    Array file = is_picture ? cli::read_picture_file(path) : cli::read_array_for(path, tensor);
     if (is_picture && !input.axes) {
         fail(Fault::Type, "input {} is {}, which cannot hold a picture such as {}; give a .npy or .pb file",
              quote(tensor.name), cli::declared_type(tensor), quote_path(path));
     }
-    Array file = is_picture ? read_picture(path) : importer::read_array(path);
     if (is_picture) {
         const int64_t shrink = ceil_div(std::max(file.shape[0], file.shape[1]), kLongestSide);
         if (declared(tensor)[input.axes->rows].is_free())
@@ -148,11 +114,6 @@ void Inputs::load(Input& input, const fs::path& path) const {
         if (declared(tensor)[input.axes->columns].is_free())
             input.shape[input.axes->columns] = ceil_div(file.shape[1], shrink);
     } else {
-        if (file.type != tensor.type) {
-            fail(Fault::Type, "{} holds {}, but input {} is {}; convert the file", quote_path(path),
-                 to_string(file.type), quote(tensor.name), to_string(tensor.type));
-        }
-        require_fit(input, file.shape, quote_path(path));
         input.shape = file.shape;
     }
     input.file = std::move(file);
@@ -163,27 +124,10 @@ void Inputs::load(Input& input, const fs::path& path) const {
 }
 
 void Inputs::load(const std::vector<std::string>& arguments) {
+    const cli::InputFiles files = cli::assign_files(model_, arguments);
     std::vector<Input> next = all;
-    std::vector<bool> given(all.size());
-    std::vector<std::string> bare;
-    for (const std::string& argument : arguments) {
-        const auto match = [&](const Input& input) {
-            return argument.starts_with(input.tensor->name + "=") ? input.tensor->name.size() + 1 : 0;
-        };
-        const auto named = std::ranges::max_element(next, {}, match);
-        if (named == next.end() || match(*named) == 0) {
-            bare.push_back(argument);
-            continue;
-        }
-        load(*named, path_from_utf8(argument.substr(match(*named))));
-        given[named - next.begin()] = true;
-    }
-    size_t index = 0;
-    for (const std::string& file : bare) {
-        while (index < next.size() && (given[index] || next[index].source == Input::Source::State)) ++index;
-        if (index == next.size())
-            fail(Fault::InvalidArgument, "no input is left for {}; the model has {}", quote(file), next.size());
-        load(next[index++], path_from_utf8(file));
+    for (size_t i = 0; i < files.size(); ++i) {
+        if (const auto& file = files[i]) load(next[i], *file);
     }
     std::ranges::move(next, all.begin());
 }
@@ -217,7 +161,10 @@ void Inputs::set_shape(Input& input, std::string_view text) {
         shape.push_back(dimension.size);
     }
     element_count(shape);
-    require_fit(input, shape, "this");
+    if (!cli::fits(*input.tensor, importer::fixed_dimensions(shape))) {
+        fail(Fault::Shape, "{} does not fit input {}, which is {}; change it, or the shape in the import settings",
+             to_string(shape), quote(input.tensor->name), cli::declared_type(*input.tensor));
+    }
     input.shape = std::move(shape);
     input.changed = true;
 }
@@ -243,43 +190,40 @@ void Inputs::inherit(const Inputs& earlier) {
     }
 }
 
-/// The asset's convention; a picture that it would refuse for its size is stretched instead.
-tp_convention Inputs::convention(const Input& input, int64_t width, int64_t height) const {
+/// By the asset's convention; a picture that it would refuse for its size is stretched instead.
+void Inputs::bind(const Input& input, GLuint texture, int64_t width, int64_t height) {
     tp_convention convention = loaded_.convention(input.tensor->name.c_str());
     const bool same = input.shape[input.axes->rows] == height && input.shape[input.axes->columns] == width;
     if (!same && (convention.fit == TP_FIT_EXACT || convention.fit == TP_FIT_PAD)) convention.fit = TP_FIT_STRETCH;
+    if (cli::stored_convention(model_, input.tensor->name) == nullptr && input.shape[input.axes->channels] == 1)
+        convention.flags |= TP_IMAGE_LUMA;
     // GL draws the bottom row first, and a file starts with the top.
     convention.flags &= ~TP_IMAGE_FLIP;
     if (input.source == Input::Source::Scene) convention.flags |= TP_IMAGE_FLIP;
-    return convention;
+    instance_.bind_texture(input.tensor->name.c_str(),
+                           {.size = sizeof(tp_texture_desc), .texture = texture, .convention = &convention});
 }
 
 void Inputs::feed(Input& input, float seconds) {
     const char* name = input.tensor->name.c_str();
+    Textures& textures = textures_[&input - all.data()];
     if (input.source == Input::Source::Scene) {
-        std::unique_ptr<example::Target>& target = targets_[&input - all.data()];
         if (!scene_) scene_.emplace(gl_);
-        if (!target) target = std::make_unique<example::Target>(gl_);
-        target->resize(
+        if (!textures.scene) textures.scene = std::make_unique<example::Target>(gl_);
+        textures.scene->resize(
             {static_cast<int>(input.shape[input.axes->columns]), static_cast<int>(input.shape[input.axes->rows])});
-        scene_->draw(*target, seconds);
-        if (!input.changed) return;
-        instance_.unbind(name);
-        instance_.set_shape(name, input.shape);
-        const tp_convention given = convention(input, target->size().width, target->size().height);
-        return instance_.bind_texture(
-            name, {.size = sizeof(tp_texture_desc), .texture = target->texture(), .convention = &given});
+        scene_->draw(*textures.scene, seconds);
     }
     if (!input.changed) return;
     if (input.source == Input::Source::State) return instance_.set_shape(name, input.shape);
     instance_.unbind(name);
     instance_.set_shape(name, input.shape);
+    if (input.source == Input::Source::Scene)
+        return bind(input, textures.scene->texture(), textures.scene->size().width, textures.scene->size().height);
     if (input.source == Input::Source::File && input.file_is_picture) {
-        const auto height = static_cast<int32_t>(input.file.shape[0]);
-        const auto width = static_cast<int32_t>(input.file.shape[1]);
-        const tp_convention given = convention(input, width, height);
-        return instance_.write_image(
-            name, {sizeof(tp_image_desc), TP_PIXELS_RGBA8, input.file.bytes.data(), width, height, 0, 0, &given});
+        if (!textures.file) textures.file = std::make_unique<cli::Texture>(gl_);
+        textures.file->upload(input.file);
+        return bind(input, textures.file->name(), input.file.shape[1], input.file.shape[0]);
     }
     const Array values = input.source == Input::Source::File ? input.file : generate(input);
     instance_.write(name, static_cast<tp_type>(values.type), values.bytes.data(), values.bytes.size());

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <tensorpass.hpp>
 
+#include "editor/cli/texture.hpp"
 #include "plugin/examples/common/scene.hpp"
 #include "runtime/model/model.hpp"
 
@@ -31,7 +32,7 @@ struct Input {
     int seed = 1;
     /// Repeated until they fill the tensor.
     std::vector<double> numbers{0};
-    /// A file's values, or its picture as RGBA bytes.
+    /// A file's values, or its picture as cli::read_picture_file() gives it.
     Array file;
     bool file_is_picture = false;
     std::string file_name;
@@ -46,7 +47,7 @@ public:
     Inputs(const example::Gl& gl, const Model& model, const tensorpass::Model& loaded, tensorpass::Instance& instance);
 
     void load(Input& input, const std::filesystem::path& path) const;
-    /// "NAME=FILE" goes to that input, and a bare "FILE" to the first that has none.
+    /// Each is "NAME=FILE" or "FILE", as for `tensorpass run`.
     void load(const std::vector<std::string>& arguments);
     static void set_numbers(Input& input, std::string_view text);
     static void set_shape(Input& input, std::string_view text);
@@ -59,14 +60,21 @@ public:
     std::vector<Input> all;
 
 private:
-    tp_convention convention(const Input& input, int64_t width, int64_t height) const;
+    /// Each is made when first needed, and then kept, since the inspector's mirrors may still be reading it.
+    struct Textures {
+        std::unique_ptr<example::Target> scene;
+        std::unique_ptr<cli::Texture> file;
+    };
+
+    void bind(const Input& input, GLuint texture, int64_t width, int64_t height);
     void feed(Input& input, float seconds);
 
     const example::Gl& gl_;
+    const Model& model_;
     const tensorpass::Model& loaded_;
     tensorpass::Instance& instance_;
     std::optional<example::Scene> scene_;
-    std::vector<std::unique_ptr<example::Target>> targets_;
+    std::vector<Textures> textures_;
 };
 
 }  // namespace tp::editor

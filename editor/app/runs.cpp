@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "editor/app/dialog.hpp"
+#include "editor/cli/data_files.hpp"
+#include "editor/cli/model_file.hpp"
 #include "editor/inspector/workspace.hpp"
 #include "runtime/model/error.hpp"
 
@@ -59,9 +61,7 @@ void Runs::apply(Draft& draft, Change change) {
 }
 
 void Runs::choose_file(Input& input) {
-    std::vector<std::string> extensions{".npy", ".pb"};
-    if (input.axes) extensions.insert(extensions.end(), {".png", ".jpg", ".jpeg"});
-    browse_(extensions, [this, &input](const std::filesystem::path& path) {
+    browse_(cli::data_extensions(input.axes.has_value()), [this, &input](const std::filesystem::path& path) {
         inputs.load(input, path);
         rerun();
     });
@@ -121,11 +121,10 @@ void Runs::draw_input(Input& input, Draft& draft) {
 void Runs::draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size) {
     const inspector::Probe::Answer answer = workspace.probe.read(tensor);
     if (!answer.reading) return ui::placeholder(answer.reason);
-    const std::vector<ImageSetting>& images = document_.model.settings.images;
-    const auto setting = std::ranges::find(images, document_.model.tensors[tensor].name, &ImageSetting::tensor);
+    const ImageConvention* stored = cli::stored_convention(document_.model, document_.model.tensors[tensor].name);
     pictures_.try_emplace(tensor, loader_)
         .first->second.thumbnail(answer.reading, workspace.catalogue.tensors[tensor].layout,
-                                 setting != images.end() && setting->convention.bgr, size);
+                                 stored != nullptr && stored->bgr, size);
     if (ImGui::IsItemClicked()) workspace.select_tensor(tensor);
     const inspector::Statistics& statistics = answer.reading->statistics;
     ui::text(workspace.describe_tensor(tensor), ui::kDim);

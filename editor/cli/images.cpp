@@ -1,21 +1,17 @@
 #include "editor/cli/images.hpp"
 
-#include <glad/gl.h>
-#include <stb_image.h>
-#include <stb_image_write.h>
-
 #include <algorithm>
-#include <climits>
 #include <cmath>
 #include <numeric>
 
+#include "editor/cli/data_files.hpp"
+#include "editor/cli/texture.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/asset/asset.hpp"
 
 namespace tp::cli {
 namespace {
 
-constexpr int64_t kMaxPixels = int64_t{1} << 26;
 constexpr int64_t kIdentityOpset = 17;
 
 /// One picture in a tensor of rank 4 (with a batch of one), 3, or 2 (with one channel).
@@ -56,11 +52,6 @@ std::optional<Picture> as_picture(const std::vector<Dimension>& shape, TensorLay
 
 bool can_hold_pixels(ElementType type) {
     return is_float(type) || type == ElementType::Uint8;
-}
-
-const ImageConvention* stored_convention(const Model& model, const std::string& name) {
-    const auto found = std::ranges::find(model.settings.images, name, &ImageSetting::tensor);
-    return found == model.settings.images.end() ? nullptr : &found->convention;
 }
 
 /// The picture's extents that the input leaves free stay so.
@@ -114,90 +105,34 @@ private:
     }
 };
 
-class Texture {
-public:
-    Texture() { gladLoadGLContext(&gl, HeadlessContext::loader); }
-    Texture(const Texture&) = delete;
-    Texture& operator=(const Texture&) = delete;
-    ~Texture() { gl.DeleteTextures(1, &name); }
-
-    /// Binds it too. False past the driver's limit or ours.
-    bool make(GLenum format, int64_t width, int64_t height) {
-        GLint longest = 0;
-        gl.GetIntegerv(GL_MAX_TEXTURE_SIZE, &longest);
-        if (width < 1 || height < 1 || std::max(width, height) > longest || width * height > kMaxPixels) return false;
-        gl.GenTextures(1, &name);
-        gl.BindTexture(GL_TEXTURE_2D, name);
-        gl.TexStorage2D(GL_TEXTURE_2D, 1, format, width, height);
-        return true;
-    }
-
-    GladGLContext gl{};
-    GLuint name = 0;
-};
-
-[[noreturn]] void refuse_damaged() {
-    const char* reason = stbi_failure_reason();
-    fail(Fault::File, "the picture is cut short or damaged ({}); save it again", printable(reason ? reason : ""));
-}
-
-/// Gives the picture's width and height.
-std::pair<int, int> upload(const Bytes& file, Texture& texture) {
-    if (!as_text(file.span()).starts_with("\x89PNG") && !as_text(file.span()).starts_with("\xff\xd8")) {
-        fail(Fault::File, "this is no PNG or JPEG picture, nor named .npy or .pb; convert it to one of those");
-    }
-    const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
-    const auto size = static_cast<int>(file.size());
-    std::pair<int, int> claimed;
-    std::pair<int, int> found;
-    int channels = 0;
-    if (!stbi_info_from_memory(data, size, &claimed.first, &claimed.second, &channels)) refuse_damaged();
-    if (!texture.make(GL_RGBA16, claimed.first, claimed.second)) {
-        fail(Fault::Unsupported, "it is {} by {}, past the driver's largest texture or {} pixels; shrink it",
-             claimed.first, claimed.second, kMaxPixels);
-    }
-    // stb widens eight bits to sixteen exactly, so one path serves both depths.
-    const std::unique_ptr<stbi_us, void (*)(void*)> rgba(
-        stbi_load_16_from_memory(data, size, &found.first, &found.second, &channels, 4), stbi_image_free);
-    if (!rgba || found != claimed) refuse_damaged();
-    texture.gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, found.first, found.second, GL_RGBA, GL_UNSIGNED_SHORT, rgba.get());
-    return found;
-}
-
-Bytes download_png(const Texture& texture, int width, int height, int64_t tensor_channels) {
-    const int channels = tensor_channels == 2 ? 3 : static_cast<int>(tensor_channels);
-    const GLenum format = channels == 1 ? GL_RED : channels == 3 ? GL_RGB : GL_RGBA;
-    std::vector<uint8_t> pixels(int64_t{width} * height * channels);
-    texture.gl.PixelStorei(GL_PACK_ALIGNMENT, 1);
-    texture.gl.GetTexImage(GL_TEXTURE_2D, 0, format, GL_UNSIGNED_BYTE, pixels.data());
-    Bytes png;
-    const auto keep = [](void* user, void* data, int size) { *static_cast<Bytes*>(user) = Bytes::copy_of(data, size); };
-    if (!stbi_write_png_to_func(keep, &png, width, height, channels, pixels.data(), 0)) throw std::bad_alloc();
-    return png;
-}
-
 }  // namespace
 
-Array Pictures::read(const std::filesystem::path& path, const Tensor& input) {
-    const Bytes file = read_file(path, INT_MAX);
-    return naming_file(path, [&] { return decode(file, input); });
+Pictures::Pictures(const Device& device, const Model& model) : device_(device), model_(model) {
+    gladLoadGLContext(&gl_, HeadlessContext::loader);
 }
 
-Array Pictures::decode(const Bytes& file, const Tensor& input) {
-    Texture texture;
-    const auto [width, height] = upload(file, texture);
+Array Pictures::read(const std::filesystem::path& path, const Tensor& input) {
+    const Array pixels = read_picture_file(path);
+    return naming_file(path, [&] { return convert(pixels, input); });
+}
+
+Array Pictures::convert(const Array& pixels, const Tensor& input) {
+    const int64_t height = pixels.shape[0];
+    const int64_t width = pixels.shape[1];
     const ImageConvention* stored = stored_convention(model_, input.name);
     Picture picture = input_picture(input, stored);
     const ImageConvention convention = stored != nullptr ? *stored : ImageConvention{.luma = picture.channels == 1};
-    const auto differs = [](int64_t declared, int given) { return declared >= 0 && declared != given; };
+    const auto differs = [](int64_t declared, int64_t given) { return declared >= 0 && declared != given; };
     if (convention.fit == Fit::Exact && (differs(picture.width, width) || differs(picture.height, height))) {
         fail(Fault::Shape,
-             "it is {} pixels wide and {} high, but input {} is {}; resize it, or import the model with --shape, or "
-             "with --image {}=fit=stretch",
+             "it is {} pixels wide and {} high, but input {} is {}; resize it, change that with --shape, or "
+             "import the model with --image {}=fit=stretch",
              width, height, quote(input.name), declared_type(input), printable(input.name));
     }
+    Texture texture(gl_);
+    texture.upload(pixels);
     Passage passage(device_, input.name, input.type, picture, convention);
-    passage.instance.bind_texture(passage.in.c_str(), texture.name);
+    passage.instance.bind_texture(passage.in.c_str(), texture.name());
     passage.instance.enqueue();
     Array array = read_output(passage.instance, passage.out);
     picture.height = array.shape[picture.channels_last ? 1 : 2];
@@ -216,17 +151,18 @@ std::optional<Bytes> Pictures::encode_png(const Array& array, const std::string&
     if (stored == nullptr && is_float(array.type)) convention.scale = guess_scale(array);
 
     const auto [across, down] = convention.fit != Fit::Exact && zoom_ ? *zoom_ : std::pair(1.0, 1.0);
-    const double most = convention.fit == Fit::Pad ? 1 : kMaxPixels;
+    const double most = convention.fit == Fit::Pad ? 1 : INFINITY;
     const int64_t width = std::max(std::llround(picture->width * std::min(across, most)), 1LL);
     const int64_t height = std::max(std::llround(picture->height * std::min(down, most)), 1LL);
-    Texture texture;
-    if (!texture.make(GL_RGBA8, width, height)) return std::nullopt;
+    if (!is_picture_size(width, height)) return std::nullopt;
+    Texture texture(gl_);
+    texture.reserve(width, height);
     Passage passage(device_, output, array.type, *picture, convention);
     passage.instance.write(passage.in.c_str(), static_cast<tp_type>(array.type), array.bytes.data(),
                            array.bytes.size());
-    passage.instance.bind_texture(passage.out.c_str(), texture.name);
+    passage.instance.bind_texture(passage.out.c_str(), texture.name());
     passage.instance.enqueue();
-    return download_png(texture, static_cast<int>(width), static_cast<int>(height), picture->channels);
+    return texture.download_png(picture->channels == 2 ? 3 : static_cast<int>(picture->channels));
 }
 
 }  // namespace tp::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <glad/gl.h>
+
 #include <filesystem>
 #include <optional>
 
@@ -13,7 +15,7 @@ namespace tp::cli {
 /// is luma, and a size that does not fit is refused.
 class Pictures {
 public:
-    Pictures(const Device& device, const Model& model) : device_(device), model_(model) {}
+    Pictures(const Device& device, const Model& model);
 
     /// A PNG or JPEG as a value for `input`.
     Array read(const std::filesystem::path& path, const Tensor& input);
@@ -23,10 +25,11 @@ public:
     std::optional<Bytes> encode_png(const Array& array, const std::string& output) const;
 
 private:
-    Array decode(const Bytes& file, const Tensor& input);
+    Array convert(const Array& pixels, const Tensor& input);
 
     const Device& device_;
     const Model& model_;
+    GladGLContext gl_{};
     /// The first picture's width and height, over those of its tensor.
     std::optional<std::pair<double, double>> zoom_;
 };

@@ -1,7 +1,9 @@
 #include "editor/cli/input_files.hpp"
 
 #include <algorithm>
+#include <deque>
 
+#include "editor/cli/data_files.hpp"
 #include "editor/importer/array_files.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/model/file.hpp"
@@ -11,23 +13,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_array_file(const fs::path& path) {
-    const std::string extension = importer::lower_case_extension(path);
-    return extension == ".npy" || extension == ".pb";
+bool names_a_file(std::string_view text) {
+    std::error_code ignored;
+    return fs::exists(path_from_utf8(text), ignored);
 }
 
-Array read_array_for(const fs::path& path, const Tensor& input) {
-    Array array = importer::read_array(path);
-    if (array.type != input.type) {
-        fail(Fault::Type, "{} holds {}, but input {} is {}; convert the file to that type", quote_path(path),
-             to_string(array.type), quote(input.name), to_string(input.type));
+/// Where "NAME=FILE" splits; nothing for a bare "FILE". Names and paths may both hold '=', so the longest input's name
+/// that is followed by an existing file wins, then the whole as a file, and what remains is split for a refusal.
+std::optional<size_t> find_separator(const Model& model, std::string_view argument) {
+    std::optional<size_t> named;
+    std::optional<size_t> existing;
+    for (const TensorIndex input : model.main().inputs) {
+        const std::string& name = model.tensors[input].name;
+        if (!argument.starts_with(name + "=")) continue;
+        named = std::max(named.value_or(0), name.size());
+        if (names_a_file(argument.substr(name.size() + 1))) existing = std::max(existing.value_or(0), name.size());
     }
-    if (!fits(input, importer::fixed_dimensions(array.shape))) {
-        fail(Fault::Shape,
-             "{} has the shape {}, but input {} is {}; give data that fits, or import the model with --shape",
-             quote_path(path), to_string(array.shape), quote(input.name), declared_type(input));
-    }
-    return array;
+    if (existing) return existing;
+    if (names_a_file(argument) || argument.find('=') == std::string_view::npos) return std::nullopt;
+    return named.value_or(argument.find('='));
 }
 
 /// Zeros. A free dimension follows a given input's of the same symbol, and else the batch follows the first one's.
@@ -71,8 +75,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 }
 
 bool is_sample_file(const fs::path& path) {
-    const std::string extension = importer::lower_case_extension(path);
-    return is_array_file(path) || extension == ".png" || extension == ".jpg" || extension == ".jpeg";
+    return std::ranges::count(data_extensions(true), importer::lower_case_extension(path)) > 0;
 }
 
 }  // namespace
@@ -80,6 +83,52 @@ bool is_sample_file(const fs::path& path) {
 const StatePair* pair_feeding(const Model& model, const Tensor& input) {
     const auto found = std::ranges::find(model.settings.state_pairs, input.name, &StatePair::input);
     return found == model.settings.state_pairs.end() ? nullptr : &*found;
+}
+
+InputFiles assign_files(const Model& model, const std::vector<std::string>& arguments) {
+    const std::vector<TensorIndex>& inputs = model.main().inputs;
+    InputFiles files(inputs.size());
+    std::deque<fs::path> bare;
+    for (const std::string& argument : arguments) {
+        const std::optional<size_t> separator = find_separator(model, argument);
+        if (!separator) {
+            bare.push_back(path_from_utf8(argument));
+            continue;
+        }
+        const std::string name = argument.substr(0, *separator);
+        auto& file = files[std::ranges::find(inputs, importer::find_input(model, name)) - inputs.begin()];
+        if (file) fail(Fault::InvalidArgument, "input {} was given two files; give it one", quote(name));
+        file = path_from_utf8(argument.substr(*separator + 1));
+    }
+    if (arguments.size() > inputs.size()) {
+        fail(Fault::InvalidArgument, "{} files were given for a model of {} inputs; give one for each",
+             arguments.size(), inputs.size());
+    }
+    const bool skips_states = arguments.size() < inputs.size();
+    for (size_t i = 0; i < inputs.size() && !bare.empty(); ++i) {
+        if (files[i] || (skips_states && pair_feeding(model, model.tensors[inputs[i]]) != nullptr)) continue;
+        files[i] = bare.front();
+        bare.pop_front();
+    }
+    if (!bare.empty()) {
+        fail(Fault::InvalidArgument, "only states are left for {}; say which it is for, as NAME=FILE",
+             quote_path(bare.front()));
+    }
+    return files;
+}
+
+Array read_array_for(const fs::path& path, const Tensor& input) {
+    Array array = read_array_file(path);
+    if (array.type != input.type) {
+        fail(Fault::Type, "{} holds {}, but input {} is {}; convert the file to that type", quote_path(path),
+             to_string(array.type), quote(input.name), to_string(input.type));
+    }
+    if (!fits(input, importer::fixed_dimensions(array.shape))) {
+        fail(Fault::Shape,
+             "{} has the shape {}, but input {} is {}; give data that fits, or import the model with that shape",
+             quote_path(path), to_string(array.shape), quote(input.name), declared_type(input));
+    }
+    return array;
 }
 
 std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures) {

@@ -15,13 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// By the magic; by the name too, so that a damaged asset is refused as an asset.
-bool is_asset(const fs::path& path) {
-    std::vector<std::byte> start(std::min<uint64_t>(regular_file_size(path), asset::kMagic.size()));
-    read_file_range(path, 0, start);
-    return as_text(start) == asset::kMagic || importer::lower_case_extension(path) == ".tpass";
-}
-
 ModelFile load_asset(const fs::path& path, const std::vector<PinnedShape>& pins) {
     const Bytes file = read_file(path);
     return naming_file(path, [&] {
@@ -51,6 +44,12 @@ ModelFile load_asset(const fs::path& path, const std::vector<PinnedShape>& pins)
 
 }  // namespace
 
+bool is_asset(const fs::path& path) {
+    std::vector<std::byte> start(std::min<uint64_t>(regular_file_size(path), asset::kMagic.size()));
+    read_file_range(path, 0, start);
+    return as_text(start) == asset::kMagic || importer::lower_case_extension(path) == ".tpass";
+}
+
 ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
     if (is_asset(path)) {
         ModelFile file = load_asset(path, pins);
@@ -71,6 +70,11 @@ bool fits(const Tensor& tensor, const std::vector<Dimension>& shape) {
         return declared.is_free() || declared.size == given.size;
     };
     return !tensor.shape || std::ranges::equal(*tensor.shape, shape, admits);
+}
+
+const ImageConvention* stored_convention(const Model& model, const std::string& tensor) {
+    const auto found = std::ranges::find(model.settings.images, tensor, &ImageSetting::tensor);
+    return found == model.settings.images.end() ? nullptr : &found->convention;
 }
 
 InputShapes settle_shapes(const Model& model) {

@@ -16,6 +16,9 @@ struct ModelFile {
     Bytes asset;
 };
 
+/// By the magic; by the name too, so that a damaged asset is refused as an asset.
+bool is_asset(const std::filesystem::path& path);
+
 /// Imports an ONNX file in memory. `pins` may change its fixed dimensions, but only an asset's free ones.
 ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {});
 
@@ -24,6 +27,9 @@ Model inspect_model(const std::filesystem::path& path, const std::vector<PinnedS
 
 /// Whether `shape` has the tensor's rank and its fixed dimensions.
 bool fits(const Tensor& tensor, const std::vector<Dimension>& shape);
+
+/// Null if the model was imported with none for that input or output.
+const ImageConvention* stored_convention(const Model& model, const std::string& tensor);
 
 struct InputShapes {
     /// In the graph's order.

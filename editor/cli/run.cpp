@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <deque>
 
 #include "editor/cli/commands.hpp"
@@ -6,7 +5,6 @@
 #include "editor/cli/input_files.hpp"
 #include "editor/cli/session.hpp"
 #include "editor/importer/array_files.hpp"
-#include "editor/importer/pinned_shapes.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::cli {
@@ -14,65 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool names_a_file(std::string_view text) {
-    std::error_code ignored;
-    return fs::exists(path_from_utf8(text), ignored);
-}
-
-/// Where "NAME=FILE" splits; nothing for a bare "FILE". Names and paths may both hold '=', so the longest input's name
-/// that is followed by an existing file wins, then the whole as a file, and what remains is split for a refusal.
-std::optional<size_t> find_separator(const Model& model, std::string_view argument) {
-    std::optional<size_t> named;
-    std::optional<size_t> existing;
-    for (const TensorIndex input : model.main().inputs) {
-        const std::string& name = model.tensors[input].name;
-        if (!argument.starts_with(name + "=")) continue;
-        named = std::max(named.value_or(0), name.size());
-        if (names_a_file(argument.substr(name.size() + 1))) existing = std::max(existing.value_or(0), name.size());
+void require_files(const Model& model, const InputFiles& files) {
+    for (size_t i = 0; i < files.size(); ++i) {
+        const Tensor& input = model.tensors[model.main().inputs[i]];
+        if (files[i] || pair_feeding(model, input) != nullptr) continue;
+        fail(Fault::MissingInput, "input {} ({}) has no file; add --input {}=FILE", quote(input.name),
+             declared_type(input), printable(input.name));
     }
-    if (existing) return existing;
-    if (names_a_file(argument) || argument.find('=') == std::string_view::npos) return std::nullopt;
-    return named.value_or(argument.find('='));
-}
-
-/// A file for each input, in the graph's order; a state may have none. Bare files go to the inputs that no argument
-/// names, and to states only if there are more than the others need.
-std::vector<std::optional<fs::path>> assign_files(const Model& model, const std::vector<std::string>& arguments) {
-    const std::vector<TensorIndex>& inputs = model.main().inputs;
-    std::vector<std::optional<std::string>> named(model.tensors.size());
-    std::deque<std::string> bare;
-    for (const std::string& argument : arguments) {
-        const std::optional<size_t> separator = find_separator(model, argument);
-        if (!separator) {
-            bare.push_back(argument);
-            continue;
-        }
-        const std::string name = argument.substr(0, *separator);
-        std::optional<std::string>& file = named[importer::find_input(model, name)];
-        if (file) fail(Fault::InvalidArgument, "input {} was given two files; give it one", quote(name));
-        file = argument.substr(*separator + 1);
-    }
-    if (arguments.size() > inputs.size()) {
-        fail(Fault::InvalidArgument, "{} files were given for a model of {} inputs; give one for each",
-             arguments.size(), inputs.size());
-    }
-    const auto needs_file = [&](TensorIndex i) { return !named[i] && !pair_feeding(model, model.tensors[i]); };
-    const bool skips_states = std::ssize(bare) <= std::ranges::count_if(inputs, needs_file);
-    std::vector<std::optional<fs::path>> files;
-    for (const TensorIndex index : inputs) {
-        const Tensor& input = model.tensors[index];
-        if (skips_states && !named[index] && !needs_file(index)) {
-            files.emplace_back();
-            continue;
-        }
-        if (!named[index] && bare.empty()) {
-            fail(Fault::MissingInput, "input {} ({}) has no file; add --input {}=FILE", quote(input.name),
-                 declared_type(input), printable(input.name));
-        }
-        files.emplace_back(path_from_utf8(named[index] ? *named[index] : bare.front()));
-        if (!named[index]) bare.pop_front();
-    }
-    return files;
 }
 
 /// Makes a folder and those above it. When it goes, so do those that it made and that are still empty.
@@ -128,7 +74,8 @@ void write_outputs(const Model& model, const std::vector<Array>& outputs, const 
 void run_command(const Arguments& arguments) {
     const ModelFile file = load_model(arguments.model);
     const Model& model = file.model;
-    const std::vector<std::optional<fs::path>> paths = assign_files(model, arguments.inputs);
+    const InputFiles paths = assign_files(model, arguments.inputs);
+    require_files(model, paths);
     const Device device(arguments.device);
     Pictures pictures(device, model);
     const std::vector<Array> inputs = read_inputs(model, paths, pictures);

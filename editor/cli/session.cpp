@@ -1,6 +1,5 @@
 #include "editor/cli/session.hpp"
 
-#include <random>
 #include "runtime/model/error.hpp"
 #include "runtime/model/file.hpp"
 
@@ -19,18 +18,6 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
     return names;
 }
 
-/// Floats from 0 to 1 and any bytes; wider integers are often indices, so they are 0 or 1. The standard fixes the
-/// engine's sequence but not a distribution's, so none is used.
-Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
-    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
-    std::vector<double> values(element_count(shape));
-    for (double& value : values) {
-        const auto bits = static_cast<uint32_t>(random());
-        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
-    }
-    return Array::from_doubles(type, shape, values);
-}
-
 tensorpass::Context make_context(const DeviceOptions& options) {
     const std::string tuning = options.tuning.empty() ? "" : std::string(as_text(read_file(options.tuning).span()));
     const std::string cache = to_utf8(options.cache);
@@ -44,6 +31,17 @@ tensorpass::Context make_context(const DeviceOptions& options) {
 }  // namespace
 
 Device::Device(const DeviceOptions& options) : context(make_context(options)) {}
+
+// The standard fixes the engine's sequence but not a distribution's, so none is used.
+Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
+    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
+    std::vector<double> values(element_count(shape));
+    for (double& value : values) {
+        const auto bits = static_cast<uint32_t>(random());
+        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
+    }
+    return Array::from_doubles(type, shape, values);
+}
 
 std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes) {
     std::mt19937 random;

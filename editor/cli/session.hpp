@@ -1,5 +1,6 @@
 #pragma once
 
+#include <random>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,11 @@ struct Device {
     tensorpass::Context context;
 };
 
-/// For the graph's inputs, at these shapes: the same noise on every system.
+/// The same noise on every system: floats from 0 to 1 and any bytes. Wider integers are often indices, so they are 0
+/// or 1.
+Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random);
+
+/// That noise for the graph's inputs, at these shapes.
 std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes);
 
 Array read_output(tensorpass::Instance& instance, const std::string& output);

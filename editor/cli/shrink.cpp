@@ -35,8 +35,8 @@ std::vector<Array> noise_for(const Model& model) {
                                                     dimension == model.tensors[model.main().inputs[0]].shape->front());
             shape.push_back(!dimension.is_free() ? dimension.size : is_batch ? 1 : kNoiseExtent);
         }
-        const auto setting = std::ranges::find(model.settings.images, input.name, &ImageSetting::tensor);
-        const ImageConvention image = setting == model.settings.images.end() ? ImageConvention() : setting->convention;
+        const ImageConvention* stored = stored_convention(model, input.name);
+        const ImageConvention image = stored != nullptr ? *stored : ImageConvention();
         std::vector<double> values(element_count(shape), input.type == ElementType::Bool ? 1 : 0);
         if (is_float(input.type)) {
             for (double& value : values)
