@@ -1,6 +1,7 @@
 #include "editor/app/convention_preview.hpp"
 
 #include "editor/app/dialog.hpp"
+#include "editor/cli/program.hpp"
 #include "editor/importer/pinned_shapes.hpp"
 #include "runtime/asset/asset.hpp"
 
@@ -47,7 +48,7 @@ void ConventionPreview::draw(const Tensor& input, const Shape& shape, ImageConve
         if (trial_ && trial_->mirror.update(8))
             reading_ = std::make_shared<inspector::Reading>(trial_->mirror.fetched[kOutput]);
     } catch (const std::exception& error) {
-        problem_ = error.what();
+        problem_ = cli::message_of(error);
         stop();
     }
     if (!problem_.empty()) return ui::paragraph(problem_, ui::kBad);

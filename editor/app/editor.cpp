@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "editor/cli/data_files.hpp"
+#include "editor/cli/program.hpp"
 #include "editor/importer/array_files.hpp"
 #include "runtime/model/file.hpp"
 
@@ -69,7 +70,7 @@ void Editor::finish_loading() {
             import_dialog_.reset();
         }
     } catch (const std::exception& error) {
-        (import_dialog_ ? import_dialog_->problem : message) = error.what();
+        (import_dialog_ ? import_dialog_->problem : message) = cli::message_of(error);
     }
 }
 
@@ -212,7 +213,7 @@ bool Editor::update() {
         try {
             action();
         } catch (const std::exception& error) {
-            message = error.what();
+            message = cli::message_of(error);
         }
     }
     if (loading() && jobs_.back().ready()) {

@@ -46,7 +46,9 @@ std::vector<Editor::Command> Editor::commands() {
     const bool is_open = open_ != nullptr;
     const bool runs = is_open && open_->runs;
     const auto zoom = [this](float step) {
-        return [this, step] { settings_.scale = step == 0 ? 1 : std::clamp(settings_.scale + step, 0.75F, 3.0F); };
+        return [this, step] {
+            settings_.scale = step == 0 ? 1 : std::clamp(settings_.scale + step, kLeastScale, kMostScale);
+        };
     };
     return {
         {"File", "Open…", GLFW_KEY_O, kControl, true, [this] { choose_model(); }},

@@ -1,6 +1,5 @@
-#include <CLI/CLI.hpp>
-
 #include "editor/app/editor.hpp"
+#include "editor/cli/flags.hpp"
 #include "editor/inspector/widgets.hpp"
 #include "runtime/model/file.hpp"
 
@@ -19,16 +18,16 @@ constexpr double kBusySeconds = 0.008;
 constexpr std::chrono::milliseconds kProgressInterval{100};
 
 struct Arguments {
-    std::string model;
-    std::string screenshot;
-    std::string landmarks;
-    std::string size;
+    std::filesystem::path model;
+    std::filesystem::path screenshot;
+    std::filesystem::path landmarks;
+    std::optional<example::Size> size;
     float scale = 0;
     Editor::Start start;
 };
 
 /// A line for each landmark: its name, its text and its corners, between tabs.
-void write_landmarks(std::vector<ui::Landmark> landmarks, int frame, bool idle, const std::string& path) {
+void write_landmarks(std::vector<ui::Landmark> landmarks, int frame, bool idle, const std::filesystem::path& path) {
     landmarks.push_back({"frame", std::to_string(frame)});
     if (idle) landmarks.push_back({"idle"});
     std::string text;
@@ -36,7 +35,7 @@ void write_landmarks(std::vector<ui::Landmark> landmarks, int frame, bool idle, 
         text += fmt::format("{}\t{}\t{:.0f} {:.0f} {:.0f} {:.0f}\n", printable(mark.name), printable(mark.text),
                             mark.min.x, mark.min.y, mark.max.x, mark.max.y);
     }
-    write_file(path_from_utf8(path), std::as_bytes(std::span(text)));
+    write_file(path, std::as_bytes(std::span(text)));
 }
 
 void show(Window& window, Editor& editor, const Arguments& arguments) {
@@ -58,7 +57,7 @@ void show(Window& window, Editor& editor, const Arguments& arguments) {
         const bool due =
             !busy || events || editor.animating() || std::chrono::steady_clock::now() - painted > kProgressInterval;
         if (idle || (due && !once)) {
-            window.end_frame(idle ? path_from_utf8(arguments.screenshot) : "");
+            window.end_frame(idle ? arguments.screenshot : std::filesystem::path());
             painted = std::chrono::steady_clock::now();
         } else {
             ImGui::EndFrame();
@@ -73,68 +72,63 @@ void run(const Arguments& arguments) {
     const std::filesystem::path settings_path = arguments.screenshot.empty() ? Settings::default_path() : "";
     Settings settings = Settings::load(settings_path);
     if (arguments.scale > 0) settings.scale = arguments.scale;
-    if (!arguments.size.empty()) {
-        settings.width = std::stoi(arguments.size);
-        settings.height = std::stoi(arguments.size.substr(arguments.size.find('x') + 1));
+    if (arguments.size) {
+        settings.width = arguments.size->width;
+        settings.height = arguments.size->height;
     }
     Window window({settings.width, settings.height}, !arguments.screenshot.empty());
     Editor editor(window, settings, arguments.start);
-    if (!arguments.model.empty()) editor.open(path_from_utf8(arguments.model), false);
+    if (!arguments.model.empty()) editor.open(arguments.model, false);
     show(window, editor, arguments);
     settings.width = window.size().width;
     settings.height = window.size().height;
     if (!settings_path.empty()) settings.save(settings_path);
 }
 
-std::string check_size(const std::string& text) {
-    int width = 0;
-    int height = 0;
+example::Size parse_size(const std::string& text) {
+    example::Size size;
     char rest = 0;
-    const bool valid = std::sscanf(text.c_str(), "%5dx%5d%c", &width, &height, &rest) == 2 && width >= 640 &&
-                       height >= 400 && std::max(width, height) <= 8192;
-    return valid ? "" : "give a size from 640x400 to 8192x8192";
+    if (std::sscanf(text.c_str(), "%5dx%5d%c", &size.width, &size.height, &rest) != 2 || size.width < kLeastWidth ||
+        size.height < kLeastHeight || std::max(size.width, size.height) > kLongestWindowSide) {
+        throw CLI::ValidationError("--size", fmt::format("give a size from {0}x{1} to {2}x{2}", kLeastWidth,
+                                                         kLeastHeight, kLongestWindowSide));
+    }
+    return size;
 }
 
-int parse_and_run(int count, char** words) {
+void parse_and_run(int count, char** words) {
     Arguments arguments;
     CLI::App app("Imports a model, and shows what happens inside it while it runs.", "tensorpass-editor");
-    CLI::Option* model = app.add_option("MODEL", arguments.model, "An .onnx or .tpass file");
-    app.add_option("--input", arguments.start.inputs, "A picture, .npy or .pb file for an input")
-        ->type_name("[NAME=]FILE")
+    cli::set_help_style(app);
+    CLI::Option* model = cli::add_path(app, "MODEL", "", arguments.model, "A .tpass or .onnx file");
+    app.add_option("--input", arguments.start.inputs, "A .npy, .pb, PNG or JPEG file for an input; may be repeated")
+        ->option_text("[NAME=]FILE")
         ->allow_extra_args(false)
         ->needs(model);
     app.add_option("--select", arguments.start.selection, "An operator or tensor to select")
-        ->type_name("NAME")
+        ->option_text("NAME")
         ->needs(model);
-    app.add_option("--panel", arguments.start.panel, "The panel to show")
-        ->check(CLI::IsMember({"Graph", "Tensors", "Passes", "Memory", "Check", "Run"}))
+    app.add_option("--panel", arguments.start.panel, "The panel to show: graph, tensors, passes, memory, check or run")
+        ->transform(CLI::IsMember({"Graph", "Tensors", "Passes", "Memory", "Check", "Run"}, CLI::ignore_case))
+        ->option_text("NAME")
         ->needs(model);
-    app.add_flag("!--no-run", arguments.start.run, "Open models without running them");
-    app.add_option("--size", arguments.size, "The window's size")->type_name("WxH")->check(check_size);
-    app.add_option("--scale", arguments.scale, "The size of text, on top of the desktop's")
-        ->check(CLI::Range(0.75, 3.0));
-    app.add_option("--screenshot", arguments.screenshot,
-                   "Save the window once all is ready, and exit; needs no display")
-        ->type_name("OUT.png");
-    app.add_option("--landmarks", arguments.landmarks,
-                   "After each frame, list what is where in the window, for UI tests")
-        ->type_name("FILE");
-    try {
-        app.parse(count, words);
-    } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : 2;
-    }
-    run(arguments);
-    return 0;
+    app.add_flag_callback(
+        "--no-run", [&] { arguments.start.run = false; }, "Open models without running them");
+    app.add_option_function<std::string>(
+           "--size", [&](const std::string& text) { arguments.size = parse_size(text); }, "The window's size")
+        ->option_text("WxH");
+    app.add_option("--scale", arguments.scale, "The size of text, on top of the desktop's scale")
+        ->check(CLI::Range(kLeastScale, kMostScale))
+        ->option_text("X");
+    cli::add_path(app, "--screenshot", "OUT.png", arguments.screenshot,
+                  "Save the window once all is ready, and exit; needs no display");
+    // For tests that drive the window. With no group it stays out of the help, and out of the stable flags.
+    cli::add_path(app, "--landmarks", "FILE", arguments.landmarks, "")->group("");
+    if (cli::parse_arguments(app, count, words)) run(arguments);
 }
 
 }  // namespace
 
 int main(int count, char** words) {
-    try {
-        return parse_and_run(count, words);
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "tensorpass-editor: %s\n", error.what());
-        return 1;
-    }
+    return cli::run_program("tensorpass-editor", [&] { parse_and_run(count, words); });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "editor/app/dialog.hpp"
+#include "editor/cli/program.hpp"
 
 namespace tp::editor {
 
@@ -74,7 +75,7 @@ bool PrecisionPage::draw(const std::function<importer::ImportOptions()>& options
             measure(options());
         }
     } catch (const std::exception& error) {
-        if (!measuring_.cancelled()) problem_ = error.what();
+        if (!measuring_.cancelled()) problem_ = cli::message_of(error);
     }
     if (!problem_.empty()) ui::paragraph(problem_, ui::kBad);
     if (report_) draw_report(*report_);

@@ -7,6 +7,7 @@
 #include "editor/app/dialog.hpp"
 #include "editor/cli/data_files.hpp"
 #include "editor/cli/model_file.hpp"
+#include "editor/cli/program.hpp"
 #include "editor/inspector/workspace.hpp"
 #include "runtime/model/error.hpp"
 
@@ -37,7 +38,7 @@ void Runs::update(inspector::Inspector& inspector) {
         has_run_ = true;
         inspector.refresh();
     } catch (const std::exception& error) {
-        failure = error.what();
+        failure = cli::message_of(error);
         due_ = carrying_ = continuous_ = has_run_ = false;
     }
 }

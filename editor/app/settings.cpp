@@ -29,9 +29,9 @@ fs::path Settings::default_path() {
 Settings Settings::load(const fs::path& path) {
     try {
         auto settings = nlohmann::json::parse(as_text(read_file(path, kMostBytes).span())).get<Settings>();
-        settings.width = std::clamp(settings.width, 640, 8192);
-        settings.height = std::clamp(settings.height, 400, 8192);
-        settings.scale = std::clamp(settings.scale, 0.75F, 3.0F);
+        settings.width = std::clamp(settings.width, kLeastWidth, kLongestWindowSide);
+        settings.height = std::clamp(settings.height, kLeastHeight, kLongestWindowSide);
+        settings.scale = std::clamp(settings.scale, kLeastScale, kMostScale);
         for (float* share : {&settings.left_pane, &settings.top_pane}) *share = std::clamp(*share, 0.15F, 0.85F);
         return settings;
     } catch (const std::exception&) {
@@ -40,7 +40,12 @@ Settings Settings::load(const fs::path& path) {
 }
 
 void Settings::save(const fs::path& path) const {
-    fs::create_directories(path.parent_path());
+    std::error_code error;
+    fs::create_directories(path.parent_path(), error);
+    if (error) {
+        fail(Fault::File, "cannot make the folder {} for the settings: {}; set XDG_CONFIG_HOME to a writable folder",
+             quote_path(path.parent_path()), error.message());
+    }
     const std::string text = nlohmann::json(*this).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
     write_file(path, std::as_bytes(std::span(text)));
 }

@@ -7,6 +7,12 @@
 
 namespace tp::editor {
 
+constexpr int kLeastWidth = 640;
+constexpr int kLeastHeight = 400;
+constexpr int kLongestWindowSide = 8192;
+constexpr float kLeastScale = 0.75F;
+constexpr float kMostScale = 3;
+
 /// What the editor remembers between starts. Paths are absolute, in UTF-8.
 struct Settings {
     /// tensorpass/editor.json in the user's configuration folder; empty if there is none.

@@ -1,6 +1,7 @@
 #include "editor/app/tune_dialog.hpp"
 
 #include "editor/app/dialog.hpp"
+#include "editor/cli/program.hpp"
 
 namespace tp::editor {
 
@@ -44,7 +45,7 @@ TuneDialog::Outcome TuneDialog::draw() {
     try {
         if (task_.ready()) tuned = task_.take();
     } catch (const std::exception& error) {
-        problem_ = error.what();
+        problem_ = cli::message_of(error);
     }
     if (busy()) {
         ui::text(task_.cancelled() ? "Stopping after this variant…"

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "editor/app/settings.hpp"
 #include "plugin/examples/common/screenshot.hpp"
 #include "plugin/headless/headless_context.hpp"
 #include "runtime/model/file.hpp"
@@ -70,7 +71,7 @@ void Window::open(example::Size size) {
         glfwTerminate();
         throw std::runtime_error("the display offers no OpenGL 4.3 window; update the graphics driver");
     }
-    glfwSetWindowSizeLimits(window_, 640, 400, GLFW_DONT_CARE, GLFW_DONT_CARE);
+    glfwSetWindowSizeLimits(window_, kLeastWidth, kLeastHeight, GLFW_DONT_CARE, GLFW_DONT_CARE);
     glfwMakeContextCurrent(window_);
     glfwSwapInterval(1);
 }

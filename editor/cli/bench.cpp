@@ -63,7 +63,6 @@ void bench_command(const Arguments& arguments) {
     Json shapes = Json::array();
     for (size_t i = 0; i < settled.shapes.size(); ++i) {
         const Tensor& input = file.model.tensors[file.model.main().inputs[i]];
-
         shapes.push_back({{"name", input.name}, {"shape", settled.shapes[i]}});
     }
 

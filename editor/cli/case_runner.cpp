@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "editor/cli/program.hpp"
 #include "editor/cli/session.hpp"
 #include "editor/importer/test_case.hpp"
 #include "runtime/model/error.hpp"
@@ -48,7 +49,7 @@ CaseResult check_case(const tensorpass::Context& context, const std::filesystem:
 }
 
 CaseResult stopped(bool unsupported, const std::exception& error) {
-    return {unsupported ? Verdict::Refused : Verdict::Error, one_line(error.what())};
+    return {unsupported ? Verdict::Refused : Verdict::Error, one_line(message_of(error))};
 }
 
 }  // namespace

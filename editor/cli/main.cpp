@@ -1,35 +1,18 @@
-#include <CLI/CLI.hpp>
-#include <cstdio>
+#include <fmt/format.h>
+
 #include <map>
 
 #include "editor/cli/commands.hpp"
+#include "editor/cli/flags.hpp"
 #include "editor/importer/option_text.hpp"
 #include "editor/importer/pinned_shapes.hpp"
-#include "runtime/model/file.hpp"
 
 namespace tp::cli {
 namespace {
 
-constexpr int kRefused = 1;
-constexpr int kUsage = 2;
 constexpr int kMaxRuns = 1000000;
 
 using Texts = std::vector<std::string>;
-
-CLI::Option* add_optional_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
-    return command
-        .add_option_function<std::string>(
-            name, [&path](const auto& text) { path = path_from_utf8(text); }, help)
-        ->type_name("PATH");
-}
-
-void add_path(CLI::App& command, const char* name, std::filesystem::path& path, const char* help) {
-    add_optional_path(command, name, path, help)->required();
-}
-
-void add_model(CLI::App& command, Arguments& arguments) {
-    add_path(command, "MODEL", arguments.model, "A .tpass or .onnx file");
-}
 
 /// A flag that may be repeated, each time with one item for `parse`.
 template <typename Item>
@@ -42,12 +25,13 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
             throw CLI::ValidationError(flag, error.what());
         }
     };
-    command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->type_name(syntax);
+    command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->option_text(syntax);
 }
 
-void add_shapes(CLI::App& command, Arguments& arguments) {
-    add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; repeat the flag for each input",
-             arguments.options.shapes, importer::parse_pinned_shape);
+void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass or .onnx file") {
+    add_path(command, "MODEL", "", arguments.model, help)->required();
+    add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; may be repeated", arguments.options.shapes,
+             importer::parse_pinned_shape);
 }
 
 void add_settings(CLI::App& command, importer::ImportOptions& options) {
@@ -58,12 +42,13 @@ void add_settings(CLI::App& command, importer::ImportOptions& options) {
     for (const importer::ConventionPreset& preset : importer::convention_presets()) {
         help += fmt::format("\n  {:<10} {}", preset.name, preset.description);
     }
+    help += "\nMay be repeated";
     add_list(command, "--image", "NAME=PRESET,...", help.c_str(), options.images, importer::parse_image_setting);
     add_list(command, "--state", "OUTPUT=INPUT[,axis=N]",
-             "Feed an output back to an input between runs; the batch axis is by default the free one",
+             "Feed an output back to an input between runs, with N as its batch axis; may be repeated",
              options.state_pairs, importer::parse_state_pair);
-    add_list(command, "--keep", "DOMAIN:TYPE", "Keep an operator that the host will register", options.kept_operators,
-             importer::parse_kept_operator);
+    add_list(command, "--keep", "DOMAIN:TYPE", "Accept an operator that your game will register; may be repeated",
+             options.kept_operators, importer::parse_kept_operator);
 }
 
 void add_shrinking(CLI::App& command, Arguments& arguments) {
@@ -73,19 +58,23 @@ void add_shrinking(CLI::App& command, Arguments& arguments) {
         shrinking.precision = static_cast<Shrinking::Precision>(std::ranges::find(kNames, name) - kNames.begin() + 1);
     };
     command
-        .add_option_function<std::string>("--precision", choose, "Shrink a float32 model, and report what that costs")
-        ->check(CLI::IsMember(kNames));
-    add_optional_path(command, "--samples", arguments.samples, "A folder of inputs to calibrate and measure on");
-    command.add_option("--keep-float", shrinking.keep_float, "An operator that is not shrunk; may be repeated")
+        .add_option_function<std::string>(
+            "--precision", choose,
+            fmt::format("Shrink a float32 model, and report what that costs:\n{}", fmt::join(kNames, ", ")))
+        ->check(CLI::IsMember(kNames))
+        ->option_text("NAME");
+    add_path(command, "--samples", "DIR", arguments.samples, "Inputs to calibrate and measure --precision on");
+    command.add_option("--keep-float", shrinking.keep_float, "An operator that --precision spares; may be repeated")
         ->allow_extra_args(false)
-        ->type_name("NAME");
+        ->option_text("NAME");
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
     command.add_flag("--json", arguments.json, "Print JSON instead of text");
 }
 
-void add_planning(CLI::App& command, Arguments& arguments) {
+void add_diagnosis(CLI::App& command, Arguments& arguments) {
+    constexpr const char* kGroup = "For finding faults and comparing kernels";
     static const std::map<std::string, tp_kernel_set> kKernelSets{{"software", TP_KERNELS_SOFTWARE},
                                                                   {"hardware", TP_KERNELS_HARDWARE}};
     static const std::map<std::string, uint32_t> kOptimisations{
@@ -96,19 +85,39 @@ void add_planning(CLI::App& command, Arguments& arguments) {
     const auto disable = [&plan](const Texts& names) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
     };
-    command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees");
-    command.add_option_function<std::string>("--kernels", choose, "Use the kernels tuned for this kind of driver")
-        ->check(CLI::IsMember(kKernelSets));
-    command.add_option_function<Texts>("--disable", disable, "Turn an optimisation off; may be repeated")
+    command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees")
+        ->group(kGroup);
+    command.add_option_function<std::string>("--kernels", choose, "Use the kernels made for this kind of driver")
+        ->check(CLI::IsMember(kKernelSets))
+        ->option_text("hardware|software")
+        ->group(kGroup);
+    command.add_option("--variant", plan.variant, "Use one of the variants that `tune` tries, for every layer")
+        ->option_text("NAME")
+        ->group(kGroup);
+    std::string help = "Turn an optimisation off; may be repeated:";
+    for (const auto& entry : kOptimisations) help += (help.ends_with(':') ? "\n" : ", ") + entry.first;
+    command.add_option_function<Texts>("--disable", disable, help)
         ->allow_extra_args(false)
-        ->check(CLI::IsMember(kOptimisations));
-    command.add_option("--variant", plan.variant, "Use this variant of the kernels for every layer")->type_name("NAME");
-    add_optional_path(command, "--tuning", arguments.device.tuning, "A file that `tune` wrote");
-    add_optional_path(command, "--cache", arguments.device.cache, "A folder that keeps compiled programs");
+        ->check(CLI::IsMember(kOptimisations))
+        ->option_text("NAME")
+        ->group(kGroup);
+}
+
+void add_planning(CLI::App& command, Arguments& arguments) {
+    // CLI11 would wrap a negative size round to a huge one. It applies the last transform first.
+    const auto refuse_negative = [](const std::string& text) {
+        if (text.starts_with('-')) throw CLI::ValidationError("the size is negative");
+        return text;
+    };
+    add_path(command, "--tuning", "FILE", arguments.device.tuning, "Use the kernels that `tune` chose");
+    add_path(command, "--cache", "DIR", arguments.device.cache, "Keep compiled programs in this folder");
     command
-        .add_option("--memory-limit", plan.memory_limit,
+        .add_option("--memory-limit", arguments.plan.memory_limit,
                     "Run in tiles to keep intermediates within this, such as 64MiB")
-        ->transform(CLI::AsSizeValue(true));
+        ->transform(CLI::AsSizeValue(true))
+        ->transform(refuse_negative)
+        ->option_text("SIZE");
+    add_diagnosis(command, arguments);
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
@@ -117,31 +126,29 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     };
 
     CLI::App& importing = add("import", import_command, "Convert an ONNX model to a .tpass asset");
-    add_path(importing, "MODEL", arguments.model, "An .onnx file");
-    add_path(importing, "-o,--output", arguments.output, "The asset to write");
-    add_shapes(importing, arguments);
+    add_path(importing, "-o,--output", "FILE", arguments.output, "The asset to write")->required();
+    add_model(importing, arguments, "An .onnx file");
     add_settings(importing, arguments.options);
     add_shrinking(importing, arguments);
-    add_optional_path(importing, "--settings", arguments.settings, "Start from the import settings of this asset");
+    add_path(importing, "--settings", "ASSET", arguments.settings, "Start from the import settings of this asset");
 
     CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
     add_model(info, arguments);
-    add_shapes(info, arguments);
     add_json(info, arguments);
 
     CLI::App& plan = add("plan", plan_command, "Show the passes, barriers and arenas that would run a model");
     add_model(plan, arguments);
-    add_shapes(plan, arguments);
     add_json(plan, arguments);
     plan.add_flag("--glsl", arguments.glsl, "Add each program's source");
     plan.add_flag("--primitives", arguments.primitives, "Add the primitives that the passes came from");
     add_planning(plan, arguments);
 
     CLI::App& run = add("run", run_command, "Run a model once on files, and write its outputs");
-    add_model(run, arguments);
     run.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
-        ->type_name("[NAME=]FILE");
-    add_path(run, "--output-dir", arguments.output, "The folder for output_K.npy; it is made if need be");
+        ->option_text("[NAME=]FILE...");
+    add_path(run, "-o,--output-dir", "DIR", arguments.output, "The folder for output_K.npy; it is made if need be")
+        ->required();
+    add_model(run, arguments);
     add_planning(run, arguments);
 
     CLI::App& verify =
@@ -151,56 +158,33 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
     CLI::App& bench = add("bench", bench_command, "Time complete runs, from host input to host output");
     add_model(bench, arguments);
-    add_shapes(bench, arguments);
-    bench.add_option("--runs", arguments.runs, "How many runs to time")
-        ->capture_default_str()
-        ->check(CLI::Range(1, kMaxRuns));
+    bench.add_option("--runs", arguments.runs, fmt::format("How many runs to time; {} by default", arguments.runs))
+        ->check(CLI::Range(1, kMaxRuns))
+        ->option_text("N");
     add_json(bench, arguments);
     bench.add_flag("--passes", arguments.passes, "Add the time of each pass");
     add_planning(bench, arguments);
 
     CLI::App& tune = add("tune", tune_command, "Find the fastest kernels for a model on this device");
+    add_path(tune, "-o,--output", "FILE", arguments.output, "The file to add to; by default MODEL.tuning.json");
     add_model(tune, arguments);
-    add_shapes(tune, arguments);
-    add_optional_path(tune, "-o,--output", arguments.output, "The file to add to; by default MODEL.tuning.json");
 }
 
-int report(int status, const char* message) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "tensorpass: %s\n", message);
-    return status;
-}
-
-int dispatch(int argc, char** argv) {
+void dispatch(int count, char** words) {
     Arguments arguments;
     CLI::App app("Imports, inspects and runs neural networks on OpenGL 4.3 compute shaders.", "tensorpass");
-    app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION);
+    set_help_style(app);
+    app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION, "Print the version and exit");
     app.require_subcommand(0, 1);
     add_commands(app, arguments);
-    try {
-        app.parse(argc, argv);
-    } catch (const CLI::Success& request) {
-        return app.exit(request);
-    } catch (const CLI::ParseError& error) {
-        return report(kUsage, (printable(error.what()) + "; see --help").c_str());
-    }
-    if (app.get_subcommands().empty()) {
-        return report(kUsage, "name a command: import, info, plan, run, verify, bench or tune; see --help");
-    }
-    if (std::fflush(stdout) != 0) return report(kRefused, "cannot write to standard output; check where it leads");
-    return 0;
+    app.footer("`tensorpass COMMAND --help` lists a command's flags.");
+    if (parse_arguments(app, count, words) && app.get_subcommands().empty())
+        throw UsageError("name a command: import, info, plan, run, verify, bench or tune");
 }
 
 }  // namespace
 }  // namespace tp::cli
 
-int main(int argc, char** argv) {
-    using namespace tp::cli;
-    try {
-        return dispatch(argc, argv);
-    } catch (const std::bad_alloc&) {
-        return report(kRefused, "out of memory; use a smaller model or input");
-    } catch (const std::exception& error) {
-        return report(kRefused, error.what());
-    }
+int main(int count, char** words) {
+    return tp::cli::run_program("tensorpass", [&] { tp::cli::dispatch(count, words); });
 }

@@ -72,7 +72,7 @@ void write_outputs(const Model& model, const std::vector<Array>& outputs, const 
 }  // namespace
 
 void run_command(const Arguments& arguments) {
-    const ModelFile file = load_model(arguments.model);
+    const ModelFile file = load_model(arguments.model, arguments.options.shapes);
     const Model& model = file.model;
     const InputFiles paths = assign_files(model, arguments.inputs);
     require_files(model, paths);

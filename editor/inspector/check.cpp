@@ -124,7 +124,7 @@ bool Check::update(float budget_ms) {
         rows = comparison_.take();
         return !rows.empty();
     } catch (const std::exception& error) {
-        failure = error.what();
+        failure = failure_text(error);
         cancel();
         return false;
     }

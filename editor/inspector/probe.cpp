@@ -233,9 +233,10 @@ void Probe::update(float budget_ms) {
             update_steps();
             update_values(budget_ms);
         }
-    } catch (const tensorpass::Error& error) {
-        stale_ = error.status() == TP_ERROR_STALE_HANDLE;
-        failure_ = error.what();
+    } catch (const std::exception& error) {
+        const auto* refusal = dynamic_cast<const tensorpass::Error*>(&error);
+        stale_ = refusal != nullptr && refusal->status() == TP_ERROR_STALE_HANDLE;
+        failure_ = failure_text(error);
         planning_ = measuring_ = false;
         steps_due_ = 0;
         reader_.reset();

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <new>
 
 namespace tp::inspector {
 
@@ -39,6 +40,11 @@ std::string time_text(double milliseconds) {
 
 std::string plural(int64_t count, const char* one, const char* many) {
     return std::to_string(count) + " " + (count == 1 ? one : many);
+}
+
+std::string failure_text(const std::exception& failure) {
+    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "memory ran out; give the model smaller inputs"
+                                                                    : failure.what();
 }
 
 bool contains(std::string_view text, std::string_view part) {

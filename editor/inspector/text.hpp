@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,9 @@ std::string time_text(double milliseconds);
 
 /// "1 pass", "2 passes".
 std::string plural(int64_t count, const char* one, const char* many);
+
+/// A failure's message, for a user.
+std::string failure_text(const std::exception& failure);
 
 /// Ignores the case of ASCII letters.
 bool contains(std::string_view text, std::string_view part);

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "editor/cli/program.hpp"
+#include "runtime/model/file.hpp"
+
+// What the two programs' argument parsers share. CLI11 is slow to compile, so only their main.cpp includes this.
+namespace tp::cli {
+
+/// Shows an option's value by its option_text() alone, without CLI11's account of its checks.
+class HelpFormatter : public CLI::Formatter {
+public:
+    std::string make_option_opts(const CLI::Option* option) const override {
+        if (option->get_positional() || option->get_type_size() == 0) return "";
+        return " " + option->get_option_text() + (option->get_required() ? " (required)" : "");
+    }
+};
+
+/// Call it before adding commands, which inherit this.
+inline void set_help_style(CLI::App& app) {
+    constexpr size_t kColumnWidth = 34;
+    app.formatter(std::make_shared<HelpFormatter>());
+    app.get_formatter()->column_width(kColumnWidth);
+    app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app.get_formatter()->label("Positionals", "Arguments");
+    app.group("Commands");
+}
+
+/// An empty path, as from a shell variable that is not set, is wrong usage.
+inline CLI::Option* add_path(CLI::App& command, const char* name, const char* syntax, std::filesystem::path& path,
+                             const char* help) {
+    const auto take = [name, &path](const std::string& text) {
+        if (text.empty()) throw CLI::ValidationError(name, "the path is empty");
+        path = path_from_utf8(text);
+    };
+    return command.add_option_function<std::string>(name, take, help)->option_text(syntax);
+}
+
+/// False if the arguments asked only for help or the version, which has then been printed. Throws UsageError.
+inline bool parse_arguments(CLI::App& app, int count, char** words) {
+    try {
+        app.parse(count, words);
+        return true;
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return false;
+    } catch (const CLI::ParseError& error) {
+        throw UsageError(printable(error.what()));
+    }
+}
+
+}  // namespace tp::cli
