@@ -9,7 +9,7 @@ namespace tp::editor {
 namespace ui = inspector::ui;
 
 /// Opens, or goes on with, a centred modal window. Sizes are in em; with no height it fits its contents. If this gives
-/// true, end it with end_dialog() or ImGui::EndPopup().
+/// true, end it with end_dialog().
 inline bool begin_dialog(const char* title, float width, float height = 0) {
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
     if (!ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);

@@ -8,15 +8,23 @@
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
+namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kLongestSuggestion = 100;
+
+}  // namespace
 
 FileBrowser::FileBrowser(Theme& theme, const fs::path& folder, Request given)
     : request(std::move(given)), theme_(theme) {
     std::error_code missing;
     enter(fs::is_directory(folder, missing) ? folder : fs::current_path(missing));
     if (request.suggestion.empty()) return;
-    name_ = request.suggestion.substr(0, 100);
+    // A long name is cut between UTF-8 characters.
+    size_t length = std::min(request.suggestion.size(), kLongestSuggestion);
+    while (length > 1 && (request.suggestion[length] & 0xc0) == 0x80) --length;
+    name_ = request.suggestion.substr(0, length);
     const auto unsafe = [](unsigned char c) {
         return c < ' ' || std::string_view("/\\:*?\"<>|").find(c) != std::string_view::npos;
     };
@@ -108,8 +116,7 @@ bool FileBrowser::draw() {
     ImGui::SameLine();
     if ((ui::primary_button(verb, nullptr, !name_.empty()) || entered) && !name_.empty()) accept();
     const bool open = !cancelled && choice.empty();
-    if (!open) ImGui::CloseCurrentPopup();
-    ImGui::EndPopup();
+    end_dialog(!open);
     return open;
 }
 

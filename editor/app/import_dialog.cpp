@@ -231,8 +231,7 @@ ImportDialog::Outcome ImportDialog::draw() {
     if (ui::button("Cancel") || (escape_pressed() && !ImGui::GetIO().WantTextInput)) outcome = Outcome::Cancelled;
     ImGui::SameLine();
     if (ui::primary_button("Import")) outcome = Outcome::Confirmed;
-    if (outcome != Outcome::Open) ImGui::CloseCurrentPopup();
-    ImGui::EndPopup();
+    end_dialog(outcome != Outcome::Open);
     return outcome;
 }
 

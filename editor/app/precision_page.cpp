@@ -18,10 +18,10 @@ void PrecisionPage::measure(const importer::ImportOptions& options) {
     });
 }
 
-void PrecisionPage::draw_keep(const std::string& name, const std::string& text) {
+void PrecisionPage::draw_keep(int row, const std::string& name, const std::string& text) {
     std::vector<std::string>& kept = chosen_.keep_float;
     bool keeps = std::ranges::count(kept, name) > 0;
-    ImGui::PushID(name.data(), name.data() + name.size());
+    ImGui::PushID(row);
     if (ImGui::Checkbox("##keep", &keeps)) {
         std::erase(kept, name);
         if (keeps) kept.insert(std::ranges::lower_bound(kept, name), name);
@@ -41,8 +41,9 @@ void PrecisionPage::draw_report(const cli::ShrinkReport& report) {
         ui::text(output.name + ": " + cli::ShrinkReport::error_text(output));
     for (const std::string& note : report.notes) ui::paragraph(note, ui::kWarning);
     ui::heading("Operators that add most error; tick to keep in float", bold_);
+    int row = 0;
     for (const cli::ShrinkReport::Loss& loss : report.losses)
-        draw_keep(loss.name, fmt::format("{:.3f}%  {} {}", 100 * loss.added_error, loss.type, loss.name));
+        draw_keep(row++, loss.name, fmt::format("{:.3f}%  {} {}", 100 * loss.added_error, loss.type, loss.name));
 }
 
 bool PrecisionPage::draw(const std::function<importer::ImportOptions()>& options) {
@@ -79,9 +80,10 @@ bool PrecisionPage::draw(const std::function<importer::ImportOptions()>& options
     }
     if (!problem_.empty()) ui::paragraph(problem_, ui::kBad);
     if (report_) draw_report(*report_);
+    int row = 0;
     for (const std::string& name : std::vector(chosen_.keep_float)) {
         if (!report_ || std::ranges::count(report_->losses, name, &cli::ShrinkReport::Loss::name) == 0)
-            draw_keep(name, "In float: " + name);
+            draw_keep(--row, name, "In float: " + name);
     }
     return browses;
 }

@@ -24,7 +24,8 @@ public:
 private:
     void measure(const importer::ImportOptions& options);
     void draw_report(const cli::ShrinkReport& report);
-    void draw_keep(const std::string& name, const std::string& text);
+    /// `row` tells the boxes apart. A name cannot: it may be listed twice, or hold Dear ImGui's "###".
+    void draw_keep(int row, const std::string& name, const std::string& text);
 
     const Origin& origin_;
     Shrinking chosen_;

@@ -54,11 +54,6 @@ void Catalogue::set_shapes(const std::vector<tp_array>& arrays) {
     ++revision;
 }
 
-bool Catalogue::is_output(int tensor) const {
-    const auto outputs = items(main().outputs);
-    return std::find(outputs.begin(), outputs.end(), static_cast<uint32_t>(tensor)) != outputs.end();
-}
-
 int Catalogue::find(std::string_view name) const {
     const auto found = by_name_.find(name);
     return found == by_name_.end() ? -1 : found->second;

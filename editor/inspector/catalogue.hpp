@@ -39,7 +39,6 @@ public:
     void set_shapes(const std::vector<tp_array>& arrays);
 
     const tp_graph_view& main() const { return graphs.front(); }
-    bool is_output(int tensor) const;
 
     /// A tensor by its name, or -1.
     int find(std::string_view name) const;

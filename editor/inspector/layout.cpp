@@ -17,12 +17,8 @@ constexpr size_t kGapsPerNode = 12;
 std::vector<int> choose_rows(const Sketch& sketch) {
     const int count = static_cast<int>(sketch.nodes.size());
     std::vector<std::vector<int>> readers(count);
-    std::vector<int> sources(count);
     for (const Sketch::Wire& wire : sketch.wires) {
-        for (const int to : wire.to) {
-            readers[wire.from].push_back(to);
-            ++sources[to];
-        }
+        for (const int to : wire.to) readers[wire.from].push_back(to);
     }
     std::vector<int> rows(count);
     for (int node = 0; node < count; ++node) {
