@@ -130,5 +130,5 @@ void parse_and_run(int count, char** words) {
 }  // namespace
 
 int main(int count, char** words) {
-    return cli::run_program("tensorpass-editor", [&] { parse_and_run(count, words); });
+    return cli::run_program("tensorpass-editor", parse_and_run, count, words);
 }

@@ -23,7 +23,7 @@ const char* message_of(const std::exception& failure) {
                : failure.what();
 }
 
-int run_program(const char* name, const std::function<void()>& body) {
+int run_program(const char* name, void (*body)(int, char**), int count, char** words) {
 #ifdef SIGXFSZ
     // A write past the limit on a file's size then fails as on a full disk, and its temporary file is removed.
     std::signal(SIGXFSZ, SIG_IGN);
@@ -33,7 +33,7 @@ int run_program(const char* name, const std::function<void()>& body) {
         return status;
     };
     try {
-        body();
+        body(count, words);
         return flush_output() ? 0 : report(kRefused, kOutputLost);
     } catch (const UsageError& error) {
         return report(kUsage, error.what(), "; see --help");

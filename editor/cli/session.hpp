@@ -20,8 +20,8 @@ struct Device {
     tensorpass::Context context;
 };
 
-/// The same noise on every system: floats from 0 to 1 and any bytes. Wider integers are often indices, so they are 0
-/// or 1.
+/// The same noise on every system: floats from 0 to 1, and any bytes. Wider integers are often indices, so they are
+/// 0 or 1.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random);
 
 /// That noise for the graph's inputs, at these shapes.
