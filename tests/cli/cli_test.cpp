@@ -1,93 +1,20 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
-#include <sys/wait.h>
 
 #include <nlohmann/json.hpp>
 
-#include "editor/importer/array_files.hpp"
-#include "tests/importer/onnx_text.hpp"
+#include "tests/cli/shell.hpp"
 
 using namespace tp;
 using namespace tp::test;
 using nlohmann::json;
-using Names = std::vector<std::string>;
-using Values = std::vector<double>;
 
 namespace {
-
-bool holds(const std::string& text, const std::string& part) {
-    return text.find(part) != std::string::npos;
-}
-
-/// Runs the real program in a scratch folder, where sub.onnx computes a - b for two inputs of shape [batch, 2].
-struct Shell : Scratch {
-    Shell() {
-        write("sub.onnx",
-              onnx_model(value("input", "a=b:0", "batch 2") + value("input", "a", "batch 2") +
-                         node("Sub", {"a=b:0", "a"}, "y") + node("Shape", {"y"}, "s") + output("y") + output("s")));
-        save("five.npy", {1, 2}, {5, 7});
-        save("one.npy", {1, 2}, {1, 2});
-    }
-
-    void save(const char* name, const Shape& shape, const Values& values,
-              ElementType type = ElementType::Float32) const {
-        importer::write_npy(Array::from_doubles(type, shape, values), path() / name);
-    }
-
-    Array load(const char* name) const { return importer::read_array(path() / name); }
-
-    /// A model that passes its input on.
-    void identity(const char* name, const char* dimensions, ElementType type = ElementType::Float32) const {
-        write(name, onnx_model(value("input", "x", dimensions, type) + node("Identity", {"x"}, "y") + output("y")));
-    }
-
-    int execute(const std::string& arguments) {
-        const Scratch logs;
-        const std::string command = fmt::format("cd '{0}' && {1} '{2}' {3} >'{4}/out' 2>'{4}/err'", to_utf8(path()),
-                                                environment, TENSORPASS_PROGRAM, arguments, to_utf8(logs.path()));
-        const int status = std::system(command.c_str());
-        out = logs.read("out");
-        err = logs.read("err");
-        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    }
-
-    const std::string& succeeds(const std::string& arguments) {
-        const int status = execute(arguments);
-        INFO(arguments, "\n", err);
-        REQUIRE(status == 0);
-        return out;
-    }
-
-    /// One line that holds `text`, and no new file.
-    void refuses(const std::string& arguments, const std::string& text, int expected_status = 1) {
-        const Names before = list();
-        const int status = execute(arguments);
-        INFO(arguments, "\n", err);
-        CHECK(status == expected_status);
-        CHECK(holds(err, text));
-        CHECK(std::ranges::count(err, '\n') == 1);
-        CHECK(list() == before);
-    }
-
-    std::string environment;
-    std::string out;
-    std::string err;
-};
 
 const std::string kUnsupported = value("input", "x", "1") + node("Frob", {"x"}, "h", "name: 'first'") +
                                  node("Twiddle", {"h"}, "y", "name: 'second'") + output("y");
 
 }  // namespace
-
-TEST_CASE_FIXTURE(Shell, "wrong usage exits with 2") {
-    for (const char* arguments :
-         {"", "frobnicate", "import sub.onnx", "info", "info sub.onnx --nope", "verify", "run sub.onnx --input one.npy",
-          "bench sub.onnx --runs 0", "plan sub.onnx --shape 1x2", "plan sub.onnx --disable all",
-          "plan sub.onnx --kernels 1"}) {
-        refuses(arguments, "--help", 2);
-    }
-    CHECK(holds(succeeds("--help"), "verify"));
-}
 
 TEST_CASE_FIXTURE(Shell, "an imported asset runs on inputs by name or in order") {
     succeeds("import sub.onnx -o sub.tpass");
@@ -151,6 +78,13 @@ TEST_CASE_FIXTURE(Shell, "run refuses bad inputs") {
     bad("a=five.npy a=one.npy", "two files");
     bad("one.npy one.npy one.npy", "3 files");
     bad("two.npy three.npy", "3");
+}
+
+TEST_CASE_FIXTURE(Shell, "run takes --shape for an ONNX file's fixed dimensions") {
+    identity("m.onnx", "1 5");
+    refuses("run m.onnx --input five.npy -o out", "1x2");
+    succeeds("run m.onnx --shape x=1x2 --input five.npy -o out");
+    CHECK(load("out/output_0.npy").reals() == Values{5, 7});
 }
 
 TEST_CASE_FIXTURE(Shell, "run writes all of its outputs or none") {
@@ -238,6 +172,11 @@ TEST_CASE_FIXTURE(Shell, "a state input needs no file") {
         CHECK(load("out/output_0.npy").reals() == Values{4, 5});
     }
     refuses("run sub.tpass --input a=one.npy --output-dir none", "'a=b:0'");
+    write("three.onnx",
+          onnx_model(value("input", "x", "1 2") + value("input", "p", "1 2") + value("input", "q", "1 2") +
+                     node("Add", {"x", "p"}, "y") + node("Add", {"x", "q"}, "z") + output("y") + output("z")));
+    succeeds("import three.onnx -o three.tpass --state y=p --state z=q");
+    refuses("run three.tpass --input five.npy one.npy -o none", "only states are left for 'one.npy'");
     refuses("import sub.onnx -o bad.tpass --state s=a", "one type");
 }
 

@@ -5,6 +5,8 @@
 #include "editor/importer/array_files.hpp"
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
+#include "tests/cli/help_flags.hpp"
+#include "tests/cli/picture_files.hpp"
 #include "tests/editor/desktop.hpp"
 #include "tests/support/model_builder.hpp"
 #include "tests/support/shared.hpp"
@@ -48,6 +50,14 @@ int shoot(const Scratch& folder, const std::string& arguments) {
         .wait();
 }
 
+/// Passes on a picture of one channel and any size.
+Model grey_model() {
+    ModelBuilder m;
+    Model model = m.finish({m.op("Relu", {m.input("x", {1, 1, 8, 8})})});
+    model.tensors[model.main().inputs[0]].shape = std::vector<Dimension>{{1, ""}, {1, ""}, {}, {}};
+    return model;
+}
+
 /// sqrt(2 x - 1) + 1, which for x from 0 to 1 is NaN in places from the third operator on.
 Model nan_model() {
     ModelBuilder m;
@@ -81,6 +91,37 @@ TEST_CASE("a broken model or a wrong input ends a screenshot with its cause") {
     CHECK(shoot(folder, "--size 3") == 2);
 }
 
+TEST_CASE("the editor keeps its flags") {
+    const Scratch folder;
+    REQUIRE(Process("'" TENSORPASS_EDITOR "' --help >help", folder).wait() == 0);
+    CHECK(flags_in(folder.read("help")) == "--help --input --no-run --panel --scale --screenshot --select --size -h");
+}
+
+TEST_CASE("the editor reads pictures as the command line does") {
+    const Scratch folder;
+    asset::save(grey_model(), folder / "grey é=%s#{}.TPASS");
+    const std::string model = "'grey é=%s#{}.TPASS' --select x ";
+    const auto shown = [&](const std::string& name, const std::string& file) {
+        folder.write(path_from_utf8(name), file);
+        REQUIRE(shoot(folder, model + "--panel tensors --input '" + name + "'") == 0);
+        return folder.read("landmarks");
+    };
+    const auto mean = [](const std::string& landmarks) {
+        const size_t at = landmarks.find("\nMean\t");
+        REQUIRE(at != std::string::npos);
+        return std::stod(landmarks.substr(at + 6));
+    };
+    CHECK(std::abs(mean(shown("x=深 %n.PNG", png_file(PngColour::Grey, 16, 1, {0x80, 0xff}))) - 0x80ff / 65535.0) <
+          2e-6);
+    CHECK(std::abs(mean(shown("green.png", png_file(PngColour::Rgb, 8, 1, {0, 255, 0}))) - 0.587) < 2e-6);
+    CHECK(has(shown("turned.JPG", with_orientation(jpeg_file(3, 2, {0, 50, 100, 150, 200, 250}), 6, true)),
+              "property Type\tfloat32 1×1×3×2"));
+
+    folder.write("pointer.png", kLfsPointer);
+    CHECK(shoot(folder, model + "--input pointer.png") == 1);
+    CHECK(has(folder.read("err"), "git lfs pull"));
+}
+
 TEST_CASE("a model with an unsupported operator opens, with that operator listed") {
     const Scratch folder;
     ModelBuilder m;
@@ -100,6 +141,17 @@ TEST_CASE("names stay text" * doctest::skip(lacks_shared())) {
 }
 
 TEST_SUITE("slow") {
+    TEST_CASE("settings that cannot be saved end the editor with the cause") {
+        const Scratch folder;
+        folder.write("tensorpass", "in the way");
+        Desktop desktop(folder);
+        desktop.start("2>err");
+        desktop.key("ctrl+q", false);
+        CHECK(desktop.exit_status() == 1);
+        CHECK(has(folder.read("err"), "for the settings"));
+        CHECK(folder.read("tensorpass") == "in the way");
+    }
+
     TEST_CASE("the tuner runs from the menu, and its result is saved") {
         const Scratch folder;
         fs::copy_file(TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx", folder / "policy.onnx");

@@ -1,0 +1,75 @@
+// The flags and exit statuses, which scripts depend on.
+#include "tests/cli/help_flags.hpp"
+#include "tests/cli/shell.hpp"
+
+using namespace tp;
+using namespace tp::test;
+
+namespace {
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kSanitised = true;
+#elif defined(__has_feature)
+constexpr bool kSanitised = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+constexpr bool kSanitised = false;
+#endif
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
+    const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
+    CHECK(flags("") == "--help --version -h");
+    CHECK(flags("import") ==
+          "--help --image --keep --keep-float --output --precision --samples --settings --shape --state -h -o");
+    CHECK(flags("info") == "--help --json --shape -h");
+    CHECK(flags("plan") ==
+          "--cache --disable --glsl --help --json --kernels --memory-limit --minimal-device --primitives --shape "
+          "--tuning --variant -h");
+    CHECK(flags("run") ==
+          "--cache --disable --help --input --kernels --memory-limit --minimal-device --output-dir --shape --tuning "
+          "--variant -h -o");
+    CHECK(flags("verify") ==
+          "--cache --disable --help --kernels --memory-limit --minimal-device --tuning --variant -h");
+    CHECK(flags("bench") ==
+          "--cache --disable --help --json --kernels --memory-limit --minimal-device --passes --runs --shape --tuning "
+          "--variant -h");
+    CHECK(flags("tune") == "--help --output --shape -h -o");
+}
+
+TEST_CASE_FIXTURE(Shell, "wrong usage exits with 2") {
+    for (const char* arguments :
+         {"", "frobnicate", "import sub.onnx", "info", "info sub.onnx --nope", "verify", "run sub.onnx --input one.npy",
+          "run sub.onnx --input five.npy one.npy -o ''", "bench sub.onnx --runs 0", "plan sub.onnx --shape 1x2",
+          "plan sub.onnx --disable all", "plan sub.onnx --kernels 1", "plan sub.onnx --memory-limit -1"}) {
+        refuses(arguments, "--help", 2);
+    }
+    CHECK(holds(succeeds("--help"), "verify"));
+}
+
+TEST_CASE_FIXTURE(Shell, "a failed write of standard output is one error") {
+    for (const std::string command :
+         {"--help", "--version", "info sub.onnx", "plan '" TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx' --glsl"}) {
+        refuses(command + " >/dev/full", "cannot write to standard output");
+    }
+}
+
+TEST_CASE_FIXTURE(Shell, "a write that fails half way harms no file") {
+    save("long.npy", {4096, 2}, Values(8192));
+    write("old.tpass", "precious");
+    write("out/output_0.npy", "precious");
+    environment = "ulimit -f 8 && MESA_SHADER_CACHE_DISABLE=true";
+    refuses("import '" TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx' -o old.tpass", "cannot write 'old.tpass'");
+    CHECK(read("old.tpass") == "precious");
+    refuses("run sub.onnx --input long.npy long.npy -o out", "cannot write 'out/output_0.npy'");
+    CHECK(read("out/output_0.npy") == "precious");
+    CHECK(list("out") == Names{"output_0.npy"});
+    refuses("run sub.onnx --input long.npy long.npy -o new/folder", "cannot write");
+}
+
+// Sanitisers reserve more address space than the limit allows.
+TEST_CASE_FIXTURE(Shell, "running out of memory is said plainly" * doctest::skip(kSanitised)) {
+    identity("m.onnx", "1 3 9000 9000");
+    environment = "ulimit -v 1000000 &&";
+    refuses("bench m.onnx", "memory ran out");
+}
