@@ -7,6 +7,7 @@
 
 #include "editor/app/dialog.hpp"
 #include "editor/cli/data_files.hpp"
+#include "plugin/examples/common/samples.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -136,7 +137,7 @@ void Editor::draw_welcome() {
         ui::heading("Samples", theme_.bold);
         ImGui::Separator();
         for (const Sample& sample : kSamples) {
-            const fs::path path = path_from_utf8(TENSORPASS_ASSETS_DIR) / sample.file;
+            const fs::path path = example::sample_path(sample.file);
             if (ui::link(sample.title)) chosen_.emplace_back([this, path] { open(path, false); });
             ui::mark(std::string("sample ") + sample.title);
             ImGui::SameLine(ui::em(8));

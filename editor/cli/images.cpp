@@ -94,6 +94,8 @@ struct Passage {
 private:
     tensorpass::Model load(const Device& device, ElementType type, Picture picture, ImageConvention image) const {
         picture.rank = 4;
+        // That turns what GL has rendered upright, and a file is upright already.
+        image.flip = false;
         image.layout = picture.channels_last ? TensorLayout::Nhwc : TensorLayout::Nchw;
         Model model;
         model.tensors = {{in, TensorKind::Input, type, importer::fixed_dimensions(picture.shape())},

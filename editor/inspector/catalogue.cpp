@@ -1,4 +1,4 @@
-#include "editor/inspector/catalogue.hpp"
+#include "catalogue.hpp"
 
 #include <algorithm>
 #include <tensorpass.hpp>

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "editor/inspector/values.hpp"
+#include "values.hpp"
 
 namespace tp::inspector {
 

@@ -1,9 +1,9 @@
-#include "editor/inspector/check.hpp"
+#include "check.hpp"
 
 #include <cmath>
 #include <tensorpass.hpp>
 
-#include "editor/inspector/text.hpp"
+#include "text.hpp"
 
 namespace tp::inspector {
 namespace {

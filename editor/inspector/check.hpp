@@ -1,6 +1,6 @@
 #pragma once
 
-#include "editor/inspector/probe.hpp"
+#include "probe.hpp"
 
 namespace tp::inspector {
 

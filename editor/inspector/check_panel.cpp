@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "editor/inspector/check.hpp"
-#include "editor/inspector/workspace.hpp"
+#include "check.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

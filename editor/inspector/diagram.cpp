@@ -1,8 +1,8 @@
-#include "editor/inspector/diagram.hpp"
+#include "diagram.hpp"
 
 #include <algorithm>
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

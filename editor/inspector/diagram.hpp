@@ -1,8 +1,8 @@
 #pragma once
 
-#include "editor/inspector/catalogue.hpp"
-#include "editor/inspector/layout.hpp"
-#include "editor/inspector/widgets.hpp"
+#include "catalogue.hpp"
+#include "layout.hpp"
+#include "widgets.hpp"
 
 namespace tp::inspector {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "editor/inspector/diagram.hpp"
-#include "editor/inspector/workspace.hpp"
+#include "diagram.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

@@ -1,8 +1,8 @@
-#include "editor/inspector/inspector.hpp"
+#include "inspector.hpp"
 
 #include <algorithm>
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

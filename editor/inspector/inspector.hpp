@@ -3,9 +3,9 @@
 #include <functional>
 #include <string_view>
 
-#include "editor/inspector/picture.hpp"
+#include "picture.hpp"
 
-// The editor's panels, for any program that uses Dear ImGui with OpenGL. docs/editor.md shows how to attach them.
+// The panels with all that the editor needs of them. Games use include/tensorpass_inspector.hpp.
 namespace tp::inspector {
 
 struct Workspace;
@@ -35,8 +35,7 @@ struct Host {
     std::function<void(std::function<void(Values)>)> open_values;
 };
 
-/// Works only inside draw(), so it costs nothing while it is not drawn. It never runs, replans or changes the instance
-/// that it is attached to. For the GL thread; destroy it before the Tensorpass context.
+/// It keeps the contract of tensorpass::Inspector.
 class Inspector {
 public:
     /// Throws tensorpass::Error if the handle is stale.

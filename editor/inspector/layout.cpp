@@ -1,4 +1,4 @@
-#include "editor/inspector/layout.hpp"
+#include "layout.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "editor/inspector/task.hpp"
+#include "task.hpp"
 
 // Draws a directed acyclic graph in rows, from the top down, in time about linear in its size.
 namespace tp::inspector {

@@ -1,4 +1,4 @@
-#include "editor/inspector/mirror.hpp"
+#include "mirror.hpp"
 
 #include <algorithm>
 #include <tensorpass.hpp>

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "editor/inspector/catalogue.hpp"
+#include "catalogue.hpp"
 
 namespace tp::inspector {
 

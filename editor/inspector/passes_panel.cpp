@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

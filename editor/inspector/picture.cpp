@@ -1,9 +1,9 @@
-#include "editor/inspector/picture.hpp"
+#include "picture.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "editor/inspector/widgets.hpp"
+#include "widgets.hpp"
 
 namespace tp::inspector {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <imgui.h>
 
-#include "editor/inspector/values.hpp"
+#include "values.hpp"
 
 // A slice of a tensor as a picture.
 namespace tp::inspector {

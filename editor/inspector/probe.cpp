@@ -1,10 +1,10 @@
-#include "editor/inspector/probe.hpp"
+#include "probe.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <tensorpass.hpp>
 
-#include "editor/inspector/text.hpp"
+#include "text.hpp"
 
 namespace tp::inspector {
 namespace {

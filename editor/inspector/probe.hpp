@@ -3,8 +3,8 @@
 #include <optional>
 #include <set>
 
-#include "editor/inspector/mirror.hpp"
-#include "editor/inspector/task.hpp"
+#include "mirror.hpp"
+#include "task.hpp"
 
 namespace tp::inspector {
 

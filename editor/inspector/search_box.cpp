@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {

@@ -1,4 +1,4 @@
-#include "editor/inspector/text.hpp"
+#include "text.hpp"
 
 #include <algorithm>
 #include <array>

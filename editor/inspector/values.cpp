@@ -1,4 +1,4 @@
-#include "editor/inspector/values.hpp"
+#include "values.hpp"
 
 #include <algorithm>
 #include <charconv>

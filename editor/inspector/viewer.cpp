@@ -1,4 +1,4 @@
-#include "editor/inspector/viewer.hpp"
+#include "viewer.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "editor/inspector/workspace.hpp"
+#include "workspace.hpp"
 
 namespace tp::inspector {
 

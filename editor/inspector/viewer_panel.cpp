@@ -1,6 +1,6 @@
 #include <list>
 
-#include "editor/inspector/viewer.hpp"
+#include "viewer.hpp"
 
 namespace tp::inspector {
 namespace {

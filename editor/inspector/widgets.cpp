@@ -1,11 +1,11 @@
-#include "editor/inspector/widgets.hpp"
+#include "widgets.hpp"
 
 #include <imgui_internal.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "editor/inspector/text.hpp"
+#include "text.hpp"
 
 namespace tp::inspector::ui {
 namespace {

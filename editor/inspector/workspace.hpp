@@ -1,9 +1,9 @@
 #pragma once
 
-#include "editor/inspector/inspector.hpp"
-#include "editor/inspector/probe.hpp"
-#include "editor/inspector/text.hpp"
-#include "editor/inspector/widgets.hpp"
+#include "inspector.hpp"
+#include "probe.hpp"
+#include "text.hpp"
+#include "widgets.hpp"
 
 namespace tp::inspector {
 

@@ -24,7 +24,7 @@ install(DIRECTORY assets/ ${PROJECT_BINARY_DIR}/share/tensorpass/samples/ DESTIN
         FILES_MATCHING PATTERN *.onnx PATTERN *.tpass PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY plugin/examples/minimal DESTINATION ${data_dir}/samples)
 
-install(DIRECTORY editor/inspector DESTINATION ${data_dir} FILES_MATCHING PATTERN *.cpp PATTERN *.hpp)
+install(DIRECTORY editor/inspector DESTINATION ${data_dir} PATTERN CMakeLists.txt EXCLUDE)
 
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Shell, "run applies an asset's conventions to pictures, and un
         return values;
     };
     CHECK(through("1 2 3 3", "bytes-bgr,flip,layout=nhwc,mean=10:20:30,deviation=2") ==
-          Values{10, 0, -10, 25, 15, 5, 40, 30, 20, -5, -10, 112.5, -5, 117.5, -15, 122.5, -10, -15});
+          Values{-5, -10, 112.5, -5, 117.5, -15, 122.5, -10, -15, 10, 0, -10, 25, 15, 5, 40, 30, 20});
     const Values padded = through("1 3 h w", "bytes,fit=pad,multiple=4");
     CHECK(load("out/output_0.npy").shape == Shape{1, 3, 4, 4});
     CHECK(Values(padded.begin(), padded.begin() + 12) == Values{255, 0, 0, 0, 10, 40, 70, 70, 10, 40, 70, 70});

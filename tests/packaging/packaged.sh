@@ -25,6 +25,10 @@ touch game/models/*.onnx
 ninja -C found | grep 'Importing crowd policy'
 ldd found/release_tensorpass | grep -F "$prefix"
 
+echo "== The inspector's sources compile against the game's Dear ImGui"
+configure_game found -DINSPECTOR=ON
+ninja -C found -j1 panels
+
 echo "== pkg-config, with the installed copy of the minimal host"
 export PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tensorpass.pc)")
 samples="$prefix/share/tensorpass/samples"

@@ -9,8 +9,8 @@
 #include <stdexcept>
 #include <string>
 #include <tensorpass.hpp>
+#include <tensorpass_inspector.hpp>
 
-#include "editor/inspector/inspector.hpp"
 #include "plugin/examples/common/samples.hpp"
 #include "plugin/examples/common/scene.hpp"
 #include "plugin/examples/common/window.hpp"
@@ -161,10 +161,10 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
 }
 
 /// F1 attaches the editor's panels to the live instance. While they are closed, nothing of them exists.
-void draw_inspector(const Window& window, tp_instance instance, std::optional<tp::inspector::Inspector>& inspector) {
+void draw_inspector(const Window& window, tp_instance instance, std::optional<tensorpass::Inspector>& inspector) {
     bool open = inspector.has_value() != window.pressed_f1();
     if (!open) return inspector.reset();
-    if (!inspector) inspector.emplace(instance, tp::inspector::Host{.gl_loader = window.loader(), .budget_ms = 16});
+    if (!inspector) inspector.emplace(instance, window.loader(), 16);
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
     ImGui::SetNextWindowPos({screen.x * 0.1F, screen.y * 0.06F}, ImGuiCond_FirstUseEver);
     ImGui::SetNextWindowSize({screen.x * 0.88F, screen.y * 0.72F}, ImGuiCond_FirstUseEver);
@@ -189,7 +189,7 @@ void run(const Options& options) {
     float seconds = 0;
     float split = 0.5F;
     bool paused = false;
-    std::optional<tp::inspector::Inspector> inspector;
+    std::optional<tensorpass::Inspector> inspector;
 
     while (window.begin_frame()) {
         if (!paused) seconds += window.time_step();

@@ -1,0 +1,29 @@
+// The editor's panels, inside any program that uses Dear ImGui with OpenGL. The sources beside this folder compile, as
+// C++20, against the program's own ImGui; this is their only public header.
+#ifndef TENSORPASS_INSPECTOR_HPP
+#define TENSORPASS_INSPECTOR_HPP
+
+#include <memory>
+#include <tensorpass.hpp>
+
+namespace tensorpass {
+
+/// Works only inside draw(), so it costs nothing while it is not drawn. It never runs, replans or changes the instance
+/// that it is attached to. For the GL thread; destroy it before the Tensorpass context.
+class Inspector {
+public:
+    /// `budget_ms` is the GPU time that it may take in a frame. Throws Error if the handle is stale.
+    Inspector(tp_instance instance, tp_gl_function (*gl_loader)(const char*), float budget_ms = 4);
+    ~Inspector();
+
+    /// Fills the rest of the current ImGui window.
+    void draw();
+
+private:
+    struct Panels;
+    std::unique_ptr<Panels> panels_;
+};
+
+}  // namespace tensorpass
+
+#endif

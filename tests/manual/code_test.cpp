@@ -1,0 +1,99 @@
+// Runs the manual's code.
+#include <imgui.h>
+
+#include <optional>
+#include <tensorpass_inspector.hpp>
+
+#include "tests/manual/c_blocks.h"
+#include "tests/support/host.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace tp::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto glfwGetProcAddress = GlMonitor::loader;
+
+/// A host in a folder that holds "upscaler.tpass", and a flat picture, which upscaling must leave as it is.
+struct Reader : Host {
+    Reader() {
+        fs::copy_file(TENSORPASS_SAMPLE_DIR "/upscaler_x2.tpass", folder / "upscaler.tpass");
+        fs::current_path(folder.path());
+    }
+    ~Reader() { fs::current_path(previous); }
+
+    static Picture flat(int side) {
+        return {side, side, [](int, int) { return Colour{0.25F, 0.5F, 0.75F, 1}; }};
+    }
+
+    /// Away from the border, where the convolutions see zeros.
+    void check_upscaled() const { check_same(download(full_size_picture).part({12, 12, 8, 8}), flat(8), 0.02F); }
+
+    Scratch folder;
+    fs::path previous = fs::current_path();
+    GLuint half_size_scene = texture(GL_RGBA8, flat(16));
+    GLuint full_size_picture = texture(GL_RGBA8, {32, 32});
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Reader, "the README's host") {
+#include "README_1.inc"
+    check_upscaled();
+}
+
+TEST_CASE_FIXTURE(Reader, "loading in C, and then the inspector") {
+    tp_model model{};
+    tp_instance instance{};
+    REQUIRE(load_as_in_api(context.handle(), &model) == TP_OK);
+    REQUIRE(tp_instance_create(model, &instance, nullptr) == TP_OK);
+
+    ImGui::CreateContext();
+    ImGui::GetIO().DisplaySize = {800, 600};
+    ImGui::GetIO().Fonts->Build();
+    ImGui::NewFrame();
+    {
+        const bool pressed_f1 = true;
+#include "editor_1.inc"
+        CHECK(inspector.has_value());
+    }
+    ImGui::Render();
+    ImGui::DestroyContext();
+}
+
+TEST_CASE_FIXTURE(Host, "a letterboxed texture") {
+    Model model = scaler({1, 3, 4, 4}, 1);
+    model.tensors[model.main().inputs[0]].name = "input";
+    const tensorpass::Model loaded = load(model);
+    tensorpass::Instance instance(loaded);
+    const Picture scene = Picture::noise(4, 2);
+    REQUIRE(bind_as_in_textures(loaded.handle(), instance.handle(), texture(GL_RGBA32F, scene)) == TP_OK);
+    instance.enqueue();
+    check_close(read(instance, "y"), Picture(4, 4).with(scene.flipped(), 0, 1).tensor(3));
+}
+
+TEST_CASE_FIXTURE(Host, "the custom operator Roll") {
+    REQUIRE(register_as_in_custom_operators(context.handle()) == TP_OK);
+    Model model = x_to_y({1, 1, 1, 3}, [](ModelBuilder& m, TensorIndex x) { return m.op("Roll", {x}, {{"shift", int64_t{1}}}); });
+    model.graphs[0].operators[0].domain = "game";
+    model.settings.kept_operators = {{"game", "Roll"}};
+    tensorpass::Instance instance = instantiate(model);
+    instance.write("x", Floats{1, 2, 3});
+    instance.enqueue();
+    CHECK(instance.read<float>("y") == Floats{3, 1, 2});
+}
+
+TEST_CASE_FIXTURE(Host, "reading back without waiting") {
+    tensorpass::Instance policy = instantiate(scaler({2}, 2));
+    const Floats observations{1, 2};
+    Floats actions(2);
+    Floats applied;
+    const auto apply = [&](const Floats& values) { applied = values; };
+    while (applied.empty()) {
+#include "hosting_1.inc"
+    }
+    CHECK(applied == Floats{2, 4});
+}
+
+}  // namespace tp::test
