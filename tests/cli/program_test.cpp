@@ -5,18 +5,6 @@
 using namespace tp;
 using namespace tp::test;
 
-namespace {
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool kSanitised = true;
-#elif defined(__has_feature)
-constexpr bool kSanitised = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
-#else
-constexpr bool kSanitised = false;
-#endif
-
-}  // namespace
-
 TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
     const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
     CHECK(flags("") == "--help --version -h");

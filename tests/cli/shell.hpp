@@ -7,6 +7,14 @@
 
 namespace tp::test {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kSanitised = true;
+#elif defined(__has_feature)
+constexpr bool kSanitised = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+constexpr bool kSanitised = false;
+#endif
+
 using Names = std::vector<std::string>;
 using Values = std::vector<double>;
 

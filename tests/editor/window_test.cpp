@@ -94,7 +94,8 @@ TEST_CASE("a broken model or a wrong input ends a screenshot with its cause") {
 TEST_CASE("the editor keeps its flags") {
     const Scratch folder;
     REQUIRE(Process("'" TENSORPASS_EDITOR "' --help >help", folder).wait() == 0);
-    CHECK(flags_in(folder.read("help")) == "--help --input --no-run --panel --scale --screenshot --select --size --version -h");
+    CHECK(flags_in(folder.read("help")) ==
+          "--help --input --no-run --panel --scale --screenshot --select --size --version -h");
 }
 
 TEST_CASE("the editor reads pictures as the command line does") {

@@ -1,5 +1,8 @@
 // Writes that cannot finish, and processes that share files.
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -26,18 +29,33 @@ struct Folder : Scratch {
 }  // namespace
 
 // Past a limit on the size of files, a write fails as on a full disk; unless the signal is ignored, it also kills.
-TEST_CASE_FIXTURE(Folder, "a full disk or a kill during a save leaves the old file, and nothing else") {
+TEST_CASE_FIXTURE(Folder, "a full disk during a save leaves the old file, and nothing else") {
     write("assets/policy.tpass", "old");
-    const std::string import = "ulimit -c 0 -f 2; tensorpass import \"$POLICY\" -o assets/policy.tpass";
-    SUBCASE("full") {
-        CHECK(shell("trap '' XFSZ; " + import) == 1);
-        CHECK(contains(read("err"), "cannot write 'assets/policy.tpass'"));
-    }
-    SUBCASE("killed") {
-        CHECK(shell(import) == 128 + SIGXFSZ);
-    }
+    CHECK(shell("ulimit -f 2; tensorpass import \"$POLICY\" -o assets/policy.tpass") == 1);
+    CHECK(contains(read("err"), "cannot write 'assets/policy.tpass'"));
     CHECK(read("assets/policy.tpass") == "old");
     CHECK(list("assets") == Names{"policy.tpass"});
+}
+
+TEST_CASE_FIXTURE(Folder, "so does a kill") {
+    const std::filesystem::path file = write("policy.tpass", "old");
+    const pid_t child = fork();
+    if (child == 0) {
+        const rlimit small{1000, 1000};
+        setrlimit(RLIMIT_FSIZE, &small);
+        std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
+        asset::save(perceptron(4), file);
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+    CHECK(read("policy.tpass") == "old");
+
+    // Other file systems keep the temporary file.
+    const int unnamed = open(path().c_str(), O_TMPFILE | O_WRONLY, 0600);
+    WARN(unnamed >= 0);
+    if (close(unnamed) == 0) CHECK(list() == Names{"policy.tpass"});
 }
 
 TEST_CASE_FIXTURE(Folder, "processes that fill one cache at once are all right, and leave only whole entries") {

@@ -181,7 +181,7 @@ void soak(tp_prepare_mode mode, int frames) {
         const Census now = world.census();
         MESSAGE(fmt::format("frame {}: heap {} in {} blocks, GPU {}, {}", part * frames / kCensuses, now.heap_bytes,
                             now.blocks, now.gpu_bytes, now.objects));
-        // The driver's caches fill in the first part.
+        // Caches fill in the first parts.
         if (part == 2) first = now;
         if (!first) continue;
         CHECK(now.objects == first->objects);

@@ -75,7 +75,9 @@ TEST_CASE_FIXTURE(Host, "a letterboxed texture") {
 
 TEST_CASE_FIXTURE(Host, "the custom operator Roll") {
     REQUIRE(register_as_in_custom_operators(context.handle()) == TP_OK);
-    Model model = x_to_y({1, 1, 1, 3}, [](ModelBuilder& m, TensorIndex x) { return m.op("Roll", {x}, {{"shift", int64_t{1}}}); });
+    Model model = x_to_y({1, 1, 1, 3}, [](ModelBuilder& m, TensorIndex x) {
+        return m.op("Roll", {x}, {{"shift", int64_t{1}}});
+    });
     model.graphs[0].operators[0].domain = "game";
     model.settings.kept_operators = {{"game", "Roll"}};
     tensorpass::Instance instance = instantiate(model);

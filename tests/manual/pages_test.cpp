@@ -21,8 +21,8 @@ std::string without_spaces(std::string text) {
 
 std::vector<fs::path> pages() {
     std::vector<fs::path> found{kRoot / "README.md"};
-    for (const fs::path path : fs::directory_iterator(kRoot / "docs")) {
-        if (path.extension() == ".md") found.push_back(path);
+    for (const auto& entry : fs::directory_iterator(kRoot / "docs")) {
+        if (entry.path().extension() == ".md") found.push_back(entry);
     }
     return found;
 }
@@ -45,7 +45,8 @@ bool has_anchor(const fs::path& page, const std::string& anchor) {
 }  // namespace
 
 TEST_CASE("every block of C or C++ is compiled here, or is an excerpt of a source file") {
-    const std::string users = text_of(kRoot / "tests/manual/code_test.cpp") + text_of(kRoot / "tests/manual/c_blocks.c");
+    const std::string users =
+        text_of(kRoot / "tests/manual/code_test.cpp") + text_of(kRoot / "tests/manual/c_blocks.c");
     std::istringstream lines(text_of(TENSORPASS_BLOCK_DIR "/blocks.txt"));
     int blocks = 0;
     for (std::string block, source; lines >> block && std::getline(lines.ignore(), source); ++blocks) {
@@ -64,7 +65,8 @@ TEST_CASE("every link within the project leads somewhere, and the README lists e
     const std::string readme = text_of(kRoot / "README.md");
     for (const fs::path& page : pages()) {
         INFO(page.string());
-        if (page.filename() != "README.md") CHECK(readme.find("](docs/" + page.filename().string() + ")") != std::string::npos);
+        if (page.filename() != "README.md")
+            CHECK(readme.find("](docs/" + page.filename().string() + ")") != std::string::npos);
         const std::string text = text_of(page);
         for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
             const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);

@@ -99,7 +99,7 @@ osg::ref_ptr<osg::Camera> make_scene_camera(osg::Node* scene, osg::Texture* targ
     camera->setReferenceFrame(osg::Camera::ABSOLUTE_RF);
     camera->setRenderOrder(osg::Camera::PRE_RENDER);
     camera->setRenderTargetImplementation(osg::Camera::FRAME_BUFFER_OBJECT);
-    camera->attach(osg::Camera::COLOR_BUFFER, target, 0, 0, false, 4, 0);
+    camera->attach(osg::Camera::COLOR_BUFFER, target);
     camera->setViewport(0, 0, kWidth, kHeight);
     camera->setClearColor({0.12F, 0.14F, 0.2F, 1});
     camera->setProjectionMatrixAsPerspective(40, double{kWidth} / kHeight, 1, 20);
@@ -145,7 +145,7 @@ int main(int argc, char** argv) {
     viewer.getCamera()->setComputeNearFarMode(osg::Camera::DO_NOT_COMPUTE_NEAR_FAR);
     viewer.getCamera()->setProjectionMatrixAsOrtho2D(0, 2, 0, 1);
     viewer.getCamera()->setProjectionResizePolicy(osg::Camera::FIXED);
-    viewer.getLight()->setAmbient({0.35F, 0.35F, 0.35F, 1});
+    viewer.getLight()->setAmbient({0.15F, 0.15F, 0.15F, 1});
     viewer.setSceneData(root);
     const osg::ref_ptr screenshot = new Screenshot;
     if (argc == 3) viewer.getCamera()->setFinalDrawCallback(screenshot);
