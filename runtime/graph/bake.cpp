@@ -1,18 +1,50 @@
 #include <glad/gl.h>
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/graph/graph.hpp"
 
 namespace tp::graph {
 namespace {
 
-bool share_memory(const Graph& graph, ResourceId first, ResourceId second) {
-    const Resource& a = graph.resources[first];
-    const Resource& b = graph.resources[second];
-    if (a.imported || b.imported) return first == second;
-    return a.arena == b.arena && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
-}
+/// A set of bytes of arenas, and of whole imported resources.
+class Extents {
+public:
+    explicit Extents(const Graph& graph) : graph_(graph) {}
+
+    bool touches(ResourceId id) const {
+        const auto [begin, end] = extent(id);
+        const auto next = begins_.upper_bound(begin);
+        return next != begins_.end() && next->second < end;
+    }
+
+    void add(ResourceId id) {
+        auto [begin, end] = extent(id);
+        for (auto next = begins_.upper_bound(begin); next != begins_.end() && next->second < end;) {
+            begin = std::min(begin, next->second);
+            end = std::max(end, next->first);
+            next = begins_.erase(next);
+        }
+        begins_.emplace(end, begin);
+    }
+
+    void clear() { begins_.clear(); }
+
+private:
+    /// An arena, or a negative number that stands for an imported resource; and an offset.
+    using Place = std::pair<int64_t, int64_t>;
+
+    std::pair<Place, Place> extent(ResourceId id) const {
+        const Resource& resource = graph_.resources[id];
+        if (resource.imported) return {{-1 - int64_t{id}, 0}, {-1 - int64_t{id}, 1}};
+        return {{resource.arena, resource.offset}, {resource.arena, resource.offset + resource.bytes}};
+    }
+
+    const Graph& graph_;
+    /// Ranges that do not overlap: where each begins, by where it ends.
+    std::map<Place, Place> begins_;
+};
 
 }  // namespace
 
@@ -62,23 +94,23 @@ uint32_t barrier_bit(Access access) {
 // A barrier's bits name the accesses that come after it. So each barrier carries the bits of every access up to the
 // next one, and nothing before it can then be a hazard.
 void derive_barriers(Graph& graph) {
-    std::vector<Use> unguarded;
+    // Since the last barrier.
+    Extents read(graph);
+    Extents written(graph);
+    const auto conflicts = [&](const Use& use) {
+        return written.touches(use.resource) || (writes(use.access) && read.touches(use.resource));
+    };
     Pass* opener = nullptr;
     for (Pass& pass : graph.passes) {
-        const auto conflicts = [&](const Use& use) {
-            return std::ranges::any_of(unguarded, [&](const Use& earlier) {
-                return (writes(use.access) || writes(earlier.access)) &&
-                       share_memory(graph, use.resource, earlier.resource);
-            });
-        };
         pass.barrier = 0;
         if (opener == nullptr || std::ranges::any_of(pass.uses, conflicts)) {
             opener = &pass;
-            unguarded.clear();
+            read.clear();
+            written.clear();
         }
         for (const Use& use : pass.uses) {
             opener->barrier |= barrier_bit(use.access);
-            unguarded.push_back(use);
+            (writes(use.access) ? written : read).add(use.resource);
         }
     }
 }

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <random>
+#include <utility>
 
 #include "runtime/graph/graph.hpp"
 
@@ -46,8 +46,6 @@ struct Sketch : Graph {
         for (const Pass& each : passes) bits.push_back(each.barrier);
         return bits;
     }
-
-    int64_t arena_total() const { return std::accumulate(arenas.begin(), arenas.end(), int64_t{0}); }
 };
 
 Sketch random_graph(uint32_t seed, size_t pass_count) {
@@ -103,7 +101,7 @@ TEST_CASE("passes that lead to no imported resource are culled, and their transi
     CHECK(graph.passes[0].tag == 1);
     CHECK(graph.passes[1].tag == 3);
     CHECK(graph.resources[dead].arena == -1);
-    CHECK(graph.arena_total() == 256);
+    CHECK(graph.arena_bytes() == 256);
 }
 
 TEST_CASE("a pass with no items is culled with all that only it needed") {
@@ -112,7 +110,7 @@ TEST_CASE("a pass with no items is culled with all that only it needed") {
     graph.passes.back().bands.clear();
     bake(graph, {});
     CHECK(graph.passes.empty());
-    CHECK(graph.arena_total() == 0);
+    CHECK(graph.arena_bytes() == 0);
 }
 
 TEST_CASE("a transient lives from its writer to its last reader") {
@@ -131,7 +129,7 @@ TEST_CASE("a chain needs room for two transients, or for all without aliasing") 
         Sketch graph;
         graph.chain({1000, 1000, 1000, 1000, 1000});
         bake(graph, {.alias = alias});
-        CHECK(graph.arena_total() == (alias ? 2 : 5) * 1024);
+        CHECK(graph.arena_bytes() == (alias ? 2 : 5) * 1024);
     }
 }
 
@@ -140,7 +138,7 @@ TEST_CASE("a transient larger than an arena gets one of its own") {
     graph.chain({512, 4096, 512});
     bake(graph, {.arena_bytes = 1024});
     CHECK(graph.arenas.size() == 2);
-    CHECK(graph.arena_total() == 4096 + 512);
+    CHECK(graph.arena_bytes() == 4096 + 512);
 }
 
 TEST_CASE("independent passes share a barrier, which carries the bits of them all") {
@@ -179,6 +177,46 @@ TEST_CASE("transients that are alive together never overlap") {
                         return a.first_pass <= b.last_pass && b.first_pass <= a.last_pass && overlap(a, b);
                     }) == 1);
         }
+    }
+}
+
+TEST_CASE("a wide graph needs memory for one level, or else one barrier for each") {
+    constexpr int64_t kWidth = 20000;
+    Sketch graph;
+    Ids level(kWidth, graph.resource(16, true));
+    for (int depth = 0; depth < 4; ++depth) {
+        for (ResourceId& last : level) {
+            const ResourceId next = graph.resource(256, depth == 3);
+            graph.pass({last}, next);
+            last = next;
+        }
+    }
+    Sketch apart = graph;
+    bake(apart, {.alias = false});
+    CHECK(apart.arena_bytes() == 3 * kWidth * 256);
+    CHECK(std::ranges::count(apart.barriers(), kStorage) == 4);
+    bake(graph, {});
+    CHECK(graph.arena_bytes() == (kWidth + 1) * 256);
+}
+
+TEST_CASE("thousands of transients that are alive together never overlap") {
+    for (const int64_t arena_bytes : {int64_t{1} << 14, int64_t{1} << 30}) {
+        Sketch graph = random_graph(1, 8000);
+        bake(graph, {.alignment = 16, .arena_bytes = arena_bytes});
+        std::vector<Resource> placed = graph.resources;
+        std::erase_if(placed, [](const Resource& resource) { return resource.arena < 0; });
+        std::ranges::sort(placed, {}, [](const Resource& each) { return std::pair(each.arena, each.offset); });
+        int64_t apart = 0;
+        int clashes = 0;
+        for (auto a = placed.begin(); a != placed.end(); ++a) {
+            apart += a->bytes;
+            REQUIRE(a->offset + a->bytes <= graph.arenas.at(a->arena));
+            for (auto b = a + 1; b != placed.end() && overlap(*a, *b); ++b)
+                clashes += a->first_pass <= b->last_pass && b->first_pass <= a->last_pass ? 1 : 0;
+        }
+        CHECK(clashes == 0);
+        CHECK(std::ranges::max(graph.arenas) <= arena_bytes);
+        CHECK(graph.arena_bytes() < apart);
     }
 }
 
