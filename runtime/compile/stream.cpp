@@ -169,19 +169,34 @@ private:
         return finished(site.pass) ? footprint.bytes : footprint.low(done_[site.pass], wiring_.items(site.pass));
     }
 
-    void take_turn(size_t pass) {
-        const int64_t first = done_[pass];
-        const int64_t end = std::min(first + portions_[pass], wiring_.items(pass));
-        const std::vector<graph::Use>& uses = wiring_.graph.passes[pass].uses;
-        for (size_t i = 0; i < uses.size(); ++i) {
-            const ResourceId id = uses[i].resource;
-            if (writes(uses[i].access) || wiring_.spans[id] == Span::Whole) continue;
-            const int64_t needed = wiring_.footprint({pass, i}).high(first, end);
-            while (rings_[id].ready < needed) take_turn(wiring_.writers[id].pass);
+    /// Has the writers of a pass's rings take turns until it can take one itself. A chain of rings may be as long as
+    /// the graph, so this keeps a stack of its own.
+    void take_turn(size_t last) {
+        // Each pass that waits, and the use that it waits at.
+        std::vector<Site> waiting{{last, 0}};
+        while (!waiting.empty()) {
+            const Site site = waiting.back();
+            const int64_t first = done_[site.pass];
+            const int64_t end = std::min(first + portions_[site.pass], wiring_.items(site.pass));
+            if (site.use == wiring_.graph.passes[site.pass].uses.size()) {
+                waiting.pop_back();
+                done_[site.pass] = end;
+                const ResourceId result = wiring_.result(site.pass);
+                if (wiring_.spans[result] != Span::Whole) make_room(result, first, end);
+                add_pass(site.pass, first, end);
+            } else if (lacks(site, first, end)) {
+                waiting.push_back({wiring_.writers[wiring_.resource(site)].pass, 0});
+            } else {
+                ++waiting.back().use;
+            }
         }
-        done_[pass] = end;
-        if (wiring_.spans[wiring_.result(pass)] != Span::Whole) make_room(wiring_.result(pass), first, end);
-        add_pass(pass, first, end);
+    }
+
+    /// True if the site reads a ring that does not yet hold all that these items need.
+    bool lacks(const Site& site, int64_t first, int64_t end) const {
+        const graph::Use& use = wiring_.graph.passes[site.pass].uses[site.use];
+        return !writes(use.access) && wiring_.spans[use.resource] != Span::Whole &&
+               rings_[use.resource].ready < wiring_.footprint(site).high(first, end);
     }
 
     void make_room(ResourceId id, int64_t first, int64_t end) {
