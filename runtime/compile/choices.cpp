@@ -12,8 +12,9 @@ namespace tp::compile {
 
 kernels::Choices read_choices(std::string_view text, std::string_view renderer) {
     try {
-        const nlohmann::json devices = nlohmann::json::parse(text).at("tensorpass_tuning");
-        return devices.value(std::string(renderer), kernels::Choices{});
+        // Parsing does not recurse, but a copy would, as deep as the text is nested.
+        const nlohmann::json document = nlohmann::json::parse(text);
+        return document.at("tensorpass_tuning").value(std::string(renderer), kernels::Choices{});
     } catch (const nlohmann::json::exception& error) {
         fail(Fault::InvalidArgument, "the tuning is not what `tensorpass tune` writes: {}", printable(error.what()));
     }
