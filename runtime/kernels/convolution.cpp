@@ -137,6 +137,8 @@ bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) 
     if (conv.rank != 3 && conv.rank != 4) return false;
     if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopTurns) return false;
     if (conv.transposed && (conv.x.dilation * conv.y.dilation > 1 || conv.x.pad < 0 || conv.y.pad < 0)) return false;
+    // A row has a tile for each phase of the stride, however few pixels it has.
+    if (conv.transposed && conv.x.stride > conv.x.output) return false;
     return conv.groups == 1 || conv.is_depthwise() || (conv.inputs % 4 == 0 && conv.outputs % 4 == 0);
 }
 

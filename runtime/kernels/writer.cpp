@@ -266,7 +266,7 @@ std::string Writer::index_text(const Body& body, const Expr& node, const std::ve
 
 std::string Writer::node_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
     libraries_ |= glsl::libraries_for(node);
-    if (node->op == Op::Parameter && target_.free_extents) {
+    if (node->op == Op::Parameter && target_.free_extents && uniforms_.size() < kMaxUniforms) {
         return fmt::format("intBitsToFloat({})",
                            uniform(std::bit_cast<int32_t>(static_cast<float>(node->immediate.real))));
     }
