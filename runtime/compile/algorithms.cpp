@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "runtime/compile/allowance.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/compile/usage.hpp"
 #include "runtime/ir/restating.hpp"
@@ -63,7 +64,8 @@ Array filter_transform(ElementType type) {
 
 class Chooser : public ir::Restater {
 public:
-    Chooser(const Work& work, int64_t largest) : Restater(work.program), work_(work), largest_(largest) {}
+    Chooser(const Work& work, int64_t largest)
+        : Restater(work.program), work_(work), largest_(largest), allowance_(work.model, builder_.program()) {}
 
 private:
     Value restate(const ir::Definition& definition) override {
@@ -136,7 +138,7 @@ private:
         const double each_tile =
             Winograd::kTerms * (kProductCost * pairs + kTermCost * static_cast<double>(inputs + outputs));
         // Under free extents the choice ignores them, so that a resize keeps its programs.
-        if (work_.has_free_extents()) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
+        if (work_.free_extents) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
         const int64_t rounds = ceil_div(tiles * Winograd::kTerms * (inputs + outputs) * 4, work_.scratch_bytes);
         const double fixed = kRoundCost * static_cast<double>(rounds) +
                              (transforms_once(weights) ? 0 : kWeightTermCost * Winograd::kTerms * pairs);
@@ -156,7 +158,8 @@ private:
         const Value taps =
             reshape(builder_, transpose(builder_, as(type, weights), {2, 3, 1, 0}), {9, inputs * outputs});
         Value filters = builder_.matmul(builder_.constant(filter_transform(type)), taps);
-        if (transforms_once(weights)) filters = builder_.constant(builder_.host(filters));
+        if (transforms_once(weights) && allowance_.affords(filters.id))
+            filters = builder_.constant(builder_.host(filters));
         filters = strided(builder_, filters, {Winograd::kTerms, outputs, inputs}, 0, {inputs * outputs, 1, outputs});
         filters = reshape(builder_, filters, {Winograd::kTerms * outputs, inputs, 1});
 
@@ -177,7 +180,7 @@ private:
         const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
         const Value& left = old_.value(product_operands(definition)[0]);
         const int axis = conv ? 1 : result.rank() - 1;
-        if (work_.has_free_extents() && result.count() != result.shape[axis]) return 1;
+        if (work_.free_extents && result.count() != result.shape[axis]) return 1;
         if (conv ? conv->geometry.transposed || conv->geometry.groups != 1 || result.shape[1] % 4 != 0
                  : old_.value(product_operands(definition)[1]).rank() != 2)
             return 1;
@@ -234,6 +237,7 @@ private:
     const Work& work_;
     /// The bytes of the largest product.
     int64_t largest_;
+    Allowance allowance_;
 };
 
 }  // namespace

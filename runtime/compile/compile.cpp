@@ -10,12 +10,6 @@
 
 namespace tp::compile {
 
-bool Work::has_free_extents() const {
-    return request.start.resumes || std::ranges::any_of(model.main().inputs, [&](TensorIndex input) {
-               return !fixed_shape(model.tensors[input]);
-           });
-}
-
 ir::ValueId Work::terminal_value(size_t terminal) const {
     const size_t inputs = program.inputs.size();
     return terminal < inputs ? program.inputs[terminal] : program.outputs[terminal - inputs];
@@ -28,7 +22,9 @@ constexpr size_t kMaxTiledPasses = 20000;
 
 /// The stages up to the writing of kernels.
 Work plan_tasks(const Model& model, const Request& request, bool by_rows, bool winograd) {
-    Work work{model, request, {request}, by_rows, winograd};
+    const auto is_free = [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); };
+    const bool free_extents = request.start.resumes || std::ranges::any_of(model.main().inputs, is_free);
+    Work work{model, request, {request}, by_rows, winograd, free_extents};
     lower(work);
     work.plan.primitives = ir::to_text(work.program);
     name_layers(work);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "runtime/compile/allowance.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/interpreter.hpp"
@@ -19,6 +20,7 @@ void mark_folded(Work& work) {
     for (const ir::ValueId id : program.outputs) is_output[id] = true;
     // For a value that follows from constants alone, the elements that must be stored to give it; otherwise -1.
     std::vector<int64_t> stored;
+    Allowance allowance(work.model, program);
     for (const ir::Definition& definition : program.definitions) {
         const ir::Primitive& primitive = definition.primitive;
         const int64_t count = definition.value.count();
@@ -31,7 +33,7 @@ void mark_folded(Work& work) {
         const bool worthwhile =
             read >= 0 && count <= (widens ? 1 : std::max(read, kAlwaysFolded)) && !is_output[definition.value.id];
         work.folded.push_back(std::holds_alternative<ir::Constant>(primitive) ||
-                              (work.request.options.fold && worthwhile));
+                              (work.request.options.fold && worthwhile && allowance.affords(definition.value.id)));
         stored.push_back(work.folded.back() ? count : read);
     }
 }

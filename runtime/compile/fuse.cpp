@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "runtime/compile/layouts.hpp"
@@ -14,12 +15,22 @@ using kernels::Storage;
 /// Bounds on a fused expression, which keep shaders quick to compile. An epilogue is repeated for a whole tile.
 constexpr size_t kMaxNodes = 300;
 constexpr size_t kMaxEpilogueNodes = 80;
+/// Views can cancel, and then add no nodes; but every value and pass lists the operators that it holds.
+constexpr size_t kMaxOperators = 512;
 
 /// A product's tile does about this many multiply-adds with each element that it loads.
 constexpr double kReuseInTile = 24;
 
 size_t node_count(const Expr& expr) {
     return ir::post_order({expr}).size();
+}
+
+/// Both are sorted, and so is the result.
+void unite(std::vector<int>& operators, const std::vector<int>& more) {
+    std::vector<int> all;
+    all.reserve(operators.size() + more.size());
+    std::ranges::set_union(operators, more, std::back_inserter(all));
+    operators = std::move(all);
 }
 
 /// Its kernel may read any element any number of times, so its inputs are stored; and it has no epilogue.
@@ -59,7 +70,7 @@ private:
     struct State {
         /// Of a map or reduction, its one body; of a product, its two operands.
         std::vector<Expr> bodies;
-        std::set<int> operators;
+        std::vector<int> operators;
         bool is_virtual = false;
         int readers = 0;
     };
@@ -93,10 +104,9 @@ private:
     }
 
     void note_operators(State& state, const ir::Definition& definition) {
-        if (definition.source != ir::kNoOperator) state.operators.insert(definition.source);
+        if (definition.source != ir::kNoOperator) unite(state.operators, {definition.source});
         for (const ValueId id : ir::operands(definition.primitive)) {
-            if (states_[id].is_virtual)
-                state.operators.insert(states_[id].operators.begin(), states_[id].operators.end());
+            if (states_[id].is_virtual) unite(state.operators, states_[id].operators);
         }
     }
 
@@ -120,7 +130,7 @@ private:
         state.bodies = {body};
         state.is_virtual = true;
         note_operators(state, definition);
-        if (!usage_[id].candidate) store(id);
+        if (!usage_[id].candidate || state.operators.size() > kMaxOperators) store(id);
     }
 
     /// Reading through a view repeats its loads for every tile; storing it costs a pass.
@@ -137,7 +147,7 @@ private:
             return false;
         const double reuse = static_cast<double>(multiply_adds(program_, product)) / static_cast<double>(value.count());
         // Under free extents, reuse that follows from a matrix's size must not change the choice.
-        const bool steady = !std::holds_alternative<ir::MatMul>(product.primitive) || !work_.has_free_extents();
+        const bool steady = !std::holds_alternative<ir::MatMul>(product.primitive) || !work_.free_extents;
         return loads <= 1 || (steady && (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3);
     }
 
@@ -230,9 +240,9 @@ private:
             if (task.anchor && task.anchor != id) {
                 absorbed[*task.anchor] = true;
                 task.operands = states_[*task.anchor].bodies;
-                state.operators.merge(states_[*task.anchor].operators);
+                unite(state.operators, states_[*task.anchor].operators);
             }
-            work_.tasks.push_back({std::move(task), {state.operators.begin(), state.operators.end()}});
+            work_.tasks.push_back({std::move(task), std::move(state.operators)});
         }
         std::ranges::reverse(work_.tasks);
     }

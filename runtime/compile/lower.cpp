@@ -1,4 +1,5 @@
 #include "runtime/ops/lower.hpp"
+#include "runtime/compile/allowance.hpp"
 #include "runtime/compile/images.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/ir/builder.hpp"
@@ -12,7 +13,8 @@ using ir::Coords;
 using ir::Expr;
 using ir::Value;
 
-/// A larger constant reaches later segments through the GPU, as anything else does.
+/// A larger constant, or one that costs too much to compute, reaches later segments through the GPU, as anything else
+/// does.
 constexpr int64_t kMaxCarriedConstant = int64_t{1} << 24;
 
 /// A counted value as Form::counted_axis says that a buffer holds it.
@@ -117,11 +119,12 @@ private:
         for (const TensorIndex input : model_.main().inputs) fresh[input] = !request_.start.resumes;
         for (const TensorIndex pinned : request_.options.pinned) needed[pinned] = true;
 
+        Allowance allowance(model_, builder_.program());
         Stop& stop = plan_.stop.emplace(Stop{lowered_.end, lowered_.reason});
         for (TensorIndex tensor = 0; tensor < fresh.size(); ++tensor) {
             const std::optional<Value>& value = lowered_.values[tensor];
             if (!fresh[tensor] || !needed[tensor] || !value) continue;
-            if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant) {
+            if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant && allowance.affords(value->id)) {
                 stop.constants.emplace_back(tensor, builder_.host(*value));
             } else {
                 stop.outputs.push_back(tensor);

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <map>
+#include <unordered_map>
 
 #include "runtime/compile/stages.hpp"
 #include "runtime/model/error.hpp"

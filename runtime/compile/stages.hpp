@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "runtime/compile/plan.hpp"
 #include "runtime/kernels/kernel.hpp"
 
@@ -32,6 +33,8 @@ struct Work {
     /// The plan is to be tiled, so images are stored and computed row by row.
     bool by_rows = false;
     bool winograd = false;
+    /// Other shapes may follow, so they had better not decide a program's text.
+    bool free_extents = false;
     /// What Winograd's terms may take at a time.
     int64_t scratch_bytes = 0;
     /// By operator, for those that can be tuned: a key that says what they compute, and at what size.
@@ -47,12 +50,11 @@ struct Work {
     /// By Pass::tag, one for each use.
     std::vector<std::vector<kernels::Footprint>> footprints;
 
-    bool has_free_extents() const;
     ir::ValueId terminal_value(size_t terminal) const;
     /// The device, tuned for an operator.
     kernels::Device device_for(int source) const;
     kernels::Target target(const kernels::Device& device) const {
-        return {program, placements, device, has_free_extents(), request.partial_batches || by_rows, by_rows};
+        return {program, placements, device, free_extents, request.partial_batches || by_rows, by_rows};
     }
 };
 
@@ -65,6 +67,7 @@ void name_layers(Work& work);
 /// Products of quantised operands become sums over their levels, scaled afterwards wherever the scale does not change
 /// along the sum. Levels of 8 bits sum exactly: in float32 where no partial sum can pass 2^24, and else in int32.
 void sum_levels(Work& work);
+
 /// Restates products where the tuning asks for it: 3x3 convolutions by Winograd's method, and deep sums in parts.
 void choose_algorithms(Work& work);
 
@@ -72,7 +75,8 @@ void choose_algorithms(Work& work);
 /// outputs and the operands of products become copies, which fusion removes unless they change a layout.
 void legalise(Work& work);
 
-/// Marks what is computed on the CPU. Scalars among that become literals, and the other views become maps.
+/// Marks what is computed on the CPU, within an Allowance. Scalars among that become literals, and the other views
+/// become maps.
 void fold(Work& work);
 
 /// Decides which values are stored and in what layout, and gathers the rest into their tasks.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/compile/allowance.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/compile/usage.hpp"
 #include "runtime/ir/restating.hpp"
@@ -43,7 +44,7 @@ bool is_summed(const Expr& expr) {
 
 class LevelSummer : public ir::Restater {
 public:
-    using Restater::Restater;
+    explicit LevelSummer(const Work& work) : Restater(work.program), allowance_(work.model, builder_.program()) {}
 
 private:
     /// An operand whose scale can wait until after the sum.
@@ -78,6 +79,7 @@ private:
         const int64_t worst = depth * std::max(below, above) * std::max(reach(right).first, reach(right).second);
         const auto zero = ir::literal_value(cast(right.zero, Int32));
         if (worst <= kLargestExactFloat || !zero || !builder_.is_constant(weights)) return worst;
+        if (!allowance_.affords(weights.id) || !allowance_.spend(weights.count())) return worst;
 
         const Array levels = builder_.host(weights);
         const int64_t inner = contiguous_strides(weights.shape)[axis];
@@ -140,13 +142,15 @@ private:
         }
         return builder_.add(scale.type(), varying, ir::Map{scale});
     }
+
+    Allowance allowance_;
 };
 
 }  // namespace
 
 void sum_levels(Work& work) {
     const auto widens = [](const ir::Definition& definition) { return widening_of(definition) != nullptr; };
-    if (std::ranges::any_of(work.program.definitions, widens)) work.program = LevelSummer(work.program).run();
+    if (std::ranges::any_of(work.program.definitions, widens)) work.program = LevelSummer(work).run();
 }
 
 }  // namespace tp::compile

@@ -2,13 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
-#include "runtime/compile/compile.hpp"
 #include "runtime/compile/report.hpp"
-#include "tests/support/networks.hpp"
+#include "tests/compile/planning.hpp"
 
 namespace tp::test {
 namespace {
@@ -17,21 +15,12 @@ using compile::Options;
 using compile::Plan;
 using kernels::Device;
 
-const Device kSoftware{{.block_bytes = 1 << 27, .offset_alignment = 16, .buffer_texels = 1 << 27},
-                       kernels::software_tuning()};
 const Device kMinimalSoftware{{}, kernels::software_tuning()};
 const Device kMinimalHardware{{}, kernels::hardware_tuning()};
 
-Plan plan_for(const Model& model, const Shape& shape, const Options& options = {}, const Device& device = kSoftware) {
-    compile::Request request{.options = options, .device = device};
-    request.inputs.resize(1);
-    request.inputs[0].tensor.shape = shape;
-    return compile::compile(model, request);
-}
-
 /// Each pass's kernel and operators: "conv(Conv Relu) map(Add)".
 std::string outline(const Model& model, const Options& options = {}) {
-    const Plan plan = plan_for(model, fixed_shape(model.tensors[0]).value(), options);
+    const Plan plan = plan_for(model, declared_shape(model), options);
     std::vector<std::string> passes;
     for (const graph::Pass& pass : plan.graph.passes) {
         std::vector<std::string> types;
@@ -44,14 +33,6 @@ std::string outline(const Model& model, const Options& options = {}) {
 template <typename Build>
 std::string outline(const Shape& shape, Build build) {
     return outline(x_to_y(shape, build));
-}
-
-bool mentions(const std::string& text, const char* part) {
-    return text.find(part) != std::string::npos;
-}
-
-int64_t arena_bytes(const Plan& plan) {
-    return std::accumulate(plan.graph.arenas.begin(), plan.graph.arenas.end(), int64_t{0});
 }
 
 /// Returns the largest number of bands in a pass.
@@ -170,7 +151,7 @@ TEST_CASE("each optimisation can be turned off") {
         CHECK(mentions(all, kernel));
         CHECK_FALSE(mentions(untiled, kernel));
     }
-    CHECK(arena_bytes(plan_for(model, shape, {.alias = false})) > arena_bytes(plan_for(model, shape)));
+    CHECK(plan_for(model, shape, {.alias = false}).graph.arena_bytes() > plan_for(model, shape).graph.arena_bytes());
 }
 
 TEST_CASE("a pinned intermediate is an output, though it would be fused away") {
