@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
 """What ten times the nodes, or ten times the weights, costs to import, load and plan.
 
-Each figure is the least of a few fresh processes. Times are CPU times. Memory is the peak resident size above what the
-process held before the step; for an import, both are above those of a model of one node. The exit status is 1 if a cost
-grows more than twelvefold, or if loading takes more than 1.5 times the asset's size.
+Each figure is the median of a few rounds, in which the two sizes take turns in fresh processes. Times are CPU times.
+Memory is the peak resident size above what the process held before the step; for an import, both are above those of a
+model of one node. The exit status is 1 if a cost grows more than twelvefold, or if loading takes more than 1.5 times
+the asset's size.
 
 It needs Linux with glibc, and the set-up that speed.py describes.
 """
 
 import argparse
 import ctypes
-import json
 import re
 import sys
 import tempfile
@@ -173,43 +173,42 @@ def measure_here(build: Path, step: str, asset: Path, output: str) -> tuple[floa
     return cost_of(plan) if step == "plan" else loading
 
 
-def measure(build: Path, model: onnx.ModelProto, steps: list[str], rounds: int) -> tuple[dict[str, np.ndarray], int]:
-    """Seconds and bytes for each step, and the asset's size."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, asset = Path(folder, "model.onnx"), Path(folder, "model.tpass")
-        onnx.save(model, source)
+class Subject:
+    """A model, and its asset."""
 
-        def once(step: str) -> list[float]:
-            if step == "import":
-                program = [build / "bin/tensorpass", "import", source, "-o", asset]
-                return [float(word) for word in convert([sys.executable, "-S", "-c", LAUNCHER, *program]).split()]
-            child = ["--build", build, "--child", step, asset, model.graph.output[0].name]
-            return json.loads(convert([sys.executable, __file__, *child]))
+    def __init__(self, build: Path, model: onnx.ModelProto, stem: Path) -> None:
+        self.build, self.output = build, model.graph.output[0].name
+        self.source, self.asset = stem.with_suffix(".onnx"), stem.with_suffix(".tpass")
+        onnx.save(model, self.source)
+        self.measure("import")
 
-        if "import" not in steps:
-            once("import")
-        return {step: np.min([once(step) for _ in range(rounds)], 0) for step in steps}, asset.stat().st_size
+    def measure(self, step: str) -> np.ndarray:
+        """Milliseconds and MiB."""
+        if step == "import":
+            command = ["-S", "-c", LAUNCHER, self.build / "bin/tensorpass", "import", self.source, "-o", self.asset]
+        else:
+            command = [__file__, "--build", self.build, "--child", step, self.asset, self.output]
+        return np.array(convert([sys.executable, *command]).split(), float) * (1000, 1 / MIB)
 
 
-def compare(arguments: argparse.Namespace) -> list[str]:
+def compare(arguments: argparse.Namespace, folder: Path) -> list[str]:
     """Prints the table, and returns the targets that were missed."""
-    steps = [step for step in STEPS if step in (arguments.step or STEPS)]
-    start_up = measure(arguments.build, elementwise_chain(1), ["import"], arguments.rounds)[0]
+    least = Subject(arguments.build, elementwise_chain(1), folder / "least")
     missed = []
     table("Graph", "Step", "ms", "At ten times", "Growth", "MiB", "At ten times", "Growth", "Over the asset's size")
     for name in arguments.graphs:
         size = arguments.mebibytes if name == "weights" else arguments.nodes
-        (small, _), (large, asset_bytes) = (
-            measure(arguments.build, GRAPHS[name](size * factor), steps, arguments.rounds) for factor in (1, 10)
-        )
-        for step in steps:
-            costs = [(each[step] - start_up.get(step, 0)) * (1000, 1 / MIB) for each in (small, large)]
-            (small_ms, small_mib), (large_ms, large_mib) = costs
-            slower, larger = costs[1] / costs[0]
+        pair = [Subject(arguments.build, GRAPHS[name](size * factor), folder / str(factor)) for factor in (1, 10)]
+        for step in arguments.step or STEPS:
+            costs = np.array([[each.measure(step) for each in pair] for _ in range(arguments.rounds)])
+            if step == "import":
+                costs -= np.median([least.measure(step) for _ in range(arguments.rounds)], 0)
+            (small_ms, small_mib), (large_ms, large_mib) = np.median(costs, 0)
+            slower, larger = np.median(costs[:, 1] / costs[:, 0], 0)
             shares = {"time": (slower, MOST_GROWTH), "memory": (larger, MOST_GROWTH)}
             loaded = "-"
             if step.startswith("load"):
-                loaded = large[step][1] / asset_bytes
+                loaded = large_mib * MIB / pair[1].asset.stat().st_size
                 shares["memory over the asset's size"] = loaded, MOST_LOADED
             row(name, step, small_ms, large_ms, slower, small_mib, large_mib, larger, loaded)
             missed += [f"{name}, {step}: {what} {figure(got)}" for what, (got, most) in shares.items() if got > most]
@@ -222,7 +221,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--nodes", type=int, default=2000, help="of the smaller model")
     parser.add_argument("--mebibytes", type=int, default=16, help="of the smaller model's weights")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--step", choices=STEPS, action="append", help="measure only this; may be repeated")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -233,9 +232,11 @@ def main() -> None:
     try:
         if arguments.child:
             step, asset, output = arguments.child
-            print(json.dumps(measure_here(arguments.build, step, Path(asset), output)))
-        elif missed := compare(arguments):
-            sys.exit("\n".join(["", "Past the target:", *missed]))
+            print(*measure_here(arguments.build, step, Path(asset), output))
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            if missed := compare(arguments, Path(folder)):
+                sys.exit("\n".join(["", "Past the target:", *missed]))
     except (OSError, RuntimeError) as error:
         sys.exit(f"scaling.py: {error}")
 
