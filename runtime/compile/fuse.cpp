@@ -25,6 +25,15 @@ size_t node_count(const Expr& expr) {
     return ir::post_order({expr}).size();
 }
 
+bool is_small(const Expr& body) {
+    const std::vector<Expr> nodes = ir::post_order({body});
+    std::set<int64_t> operands;
+    for (const Expr& node : nodes) {
+        if (node->op == ir::Op::Load) operands.insert(node->immediate.integer);
+    }
+    return nodes.size() <= kMaxNodes && operands.size() <= ir::kMaxOperands;
+}
+
 /// Both are sorted, and so is the result.
 void unite(std::vector<int>& operators, const std::vector<int>& more) {
     std::vector<int> all;
@@ -98,8 +107,11 @@ private:
     Expr inline_virtuals(const Expr& body) const {
         return ir::rewrite(body, [&](const Expr& leaf) -> std::optional<Expr> {
             if (leaf->op != ir::Op::Load || !states_[leaf->immediate.integer].is_virtual) return std::nullopt;
-            return ir::substitute(states_[leaf->immediate.integer].bodies[0],
-                                  ir::Coords(leaf->args.begin(), leaf->args.end()));
+            const ir::Value& value = program_.value(leaf->immediate.integer);
+            const Expr& inlined = states_[value.id].bodies[0];
+            // Most loads are in place, and need no walk over all that has been fused so far.
+            if (leaf.key() == load(value, ir::coordinates(value.shape)).key()) return inlined;
+            return ir::substitute(inlined, ir::Coords(leaf->args.begin(), leaf->args.end()));
         });
     }
 
@@ -121,8 +133,7 @@ private:
         std::ranges::stable_sort(operands, std::greater{}, weight);
         Expr body = inline_virtuals(own_body);
         for (const ValueId heaviest : operands) {
-            if (ir::operands(body).size() <= ir::kMaxOperands && node_count(body) <= kMaxNodes) break;
-            if (!states_[heaviest].is_virtual) break;
+            if (!states_[heaviest].is_virtual || is_small(body)) break;
             store(heaviest);
             body = inline_virtuals(own_body);
         }
