@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "editor/importer/parse_proto.hpp"
 #include "editor/importer/tensor_proto.hpp"
 #include "runtime/model/file.hpp"
 
@@ -11,10 +12,10 @@ namespace {
 
 Array decode_pb(const Bytes& file) {
     onnx::TensorProto proto;
-    if (!proto.ParseFromArray(file.data(), static_cast<int>(file.size())) || !proto.has_data_type()) {
+    if (!parse_proto(as_text(file.span()), proto) || !proto.has_data_type()) {
         fail(Fault::BadModel, "this is not an ONNX tensor, or is cut short or damaged; save it again");
     }
-    Array array = to_array(proto, std::nullopt);
+    Array array = to_array(proto, nullptr);
     if (!is_supported(array.type)) {
         fail(Fault::Unsupported, "its element type {} is not supported; save it as float32 or an integer type",
              to_string(array.type));

@@ -15,6 +15,9 @@ constexpr std::string_view kQuantise = "QuantizeLinear";
 constexpr std::string_view kDequantise = "DequantizeLinear";
 constexpr int64_t kIdentityOpset = 13;
 
+/// Copying a scale takes far less time than reading and checking one.
+constexpr size_t kCopiesPerConversion = 16;
+
 int64_t integer(const Operator& op, std::string_view name, int64_t fallback) {
     const auto* value = std::get_if<int64_t>(op.attribute(name));
     return value != nullptr ? *value : fallback;
@@ -50,7 +53,8 @@ std::vector<Parameters> parameters_of(const Operator& op) {
 
 class Folder {
 public:
-    Folder(Model& model, const std::vector<KeptOperator>& kept) : model_(model), kept_(kept), links_(model) {}
+    Folder(Model& model, const std::vector<KeptOperator>& kept, Expansion& expansion)
+        : model_(model), kept_(kept), expansion_(expansion), links_(model) {}
 
     void run() {
         for (const Graph& graph : model_.graphs) {
@@ -86,12 +90,17 @@ private:
 
     std::optional<Array> constant_input(const Operator& op, size_t input) const {
         const std::optional<TensorIndex> index = is_given(op, input) ? links_.constant(op.inputs[input]) : std::nullopt;
-        return index ? std::optional(model_.initializer(*index)) : std::nullopt;
+        if (!index) return std::nullopt;
+        charge(element_count(fixed_shape(model_.tensors[*index]).value()));
+        return model_.initializer(*index);
     }
+
+    void charge(uint64_t numbers) const { expansion_.spend(numbers * sizeof(float), "its scales and zero points"); }
 
     /// The tensor as the operator describes it, narrowed; nothing unless that is known at import.
     std::optional<Tensor> described(const Operator& op, const Parameters& where) const {
         Tensor tensor = model_.tensors[where.levels];
+        charge(tensor.quantisation.scales.size() / kCopiesPerConversion);
         const std::optional<Array> scales = constant_input(op, where.scale);
         const std::optional<Array> zeros = constant_input(op, where.scale + 1);
         if (!scales || !is_float(scales->type) || (!zeros && is_given(op, where.scale + 1))) return std::nullopt;
@@ -170,19 +179,16 @@ private:
     /// The writer of its input writes the levels instead, where it may.
     void fold_writer(Operator& op) {
         const TensorIndex reals = op.inputs[0];
+        const TensorIndex levels = op.outputs[0];
         Operator* source = links_.writers[reals];
         make_identity(op);
-        const auto in_one_graph = [&](const Graph& graph) {
-            const auto holds = [&](const Operator* each) {
-                return each >= graph.operators.data() && each < graph.operators.data() + graph.operators.size();
-            };
-            return holds(source) && holds(&op);
-        };
         if (source == nullptr || links_.exposed[reals] || links_.readers[reals].size() != 1 ||
-            model_.tensors[reals].is_narrowed() || std::ranges::none_of(model_.graphs, in_one_graph))
+            model_.tensors[reals].is_narrowed() || model_.tensors[reals].kind == TensorKind::Empty ||
+            links_.places[reals].graph != links_.places[levels].graph)
             return;
-        std::ranges::replace(source->outputs, reals, op.outputs[0]);
-        links_.writers[op.outputs[0]] = source;
+        source->outputs[links_.places[reals].slot] = levels;
+        links_.writers[levels] = source;
+        links_.places[levels] = links_.places[reals];
         op = {};
     }
 
@@ -208,13 +214,14 @@ private:
 
     Model& model_;
     const std::vector<KeptOperator>& kept_;
+    Expansion& expansion_;
     Links links_;
 };
 
 }  // namespace
 
-void fold_quantisation(Model& model, const std::vector<KeptOperator>& kept) {
-    Folder(model, kept).run();
+void fold_quantisation(Model& model, const std::vector<KeptOperator>& kept, Expansion& expansion) {
+    Folder(model, kept, expansion).run();
 }
 
 }  // namespace tp::importer

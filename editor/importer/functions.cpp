@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "editor/importer/parse_proto.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::importer {
@@ -14,7 +15,6 @@ using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 /// A small file can describe calls without end, or exponentially many.
 constexpr int kMaxDepth = 64;
 constexpr size_t kMaxNodes = size_t{1} << 18;
-constexpr size_t kMaxBytes = size_t{1} << 29;
 
 // Fields that are newer than the ONNX library's schema.
 constexpr int kNodeOverload = 8;
@@ -42,37 +42,50 @@ void for_each_subgraph(onnx::AttributeProto& attribute, Visit visit) {
 
 class Budget {
 public:
+    explicit Budget(Expansion& expansion) : expansion_(expansion) {}
+
+    /// `bytes` are those in memory, which can be a hundred times those in the file.
     void charge(size_t nodes, size_t bytes) {
+        expansion_.spend(bytes, "its functions");
         nodes_ += nodes;
-        bytes_ += bytes;
-        if (nodes_ <= kMaxNodes && bytes_ <= kMaxBytes) return;
-        fail(Fault::Unsupported, "its functions expand past the limit of {} nodes or {} MiB; export a smaller model",
-             kMaxNodes, kMaxBytes >> 20);
+        if (nodes_ <= kMaxNodes) return;
+        fail(Fault::Unsupported, "its functions expand past the limit of {} nodes; export a smaller model", kMaxNodes);
     }
 
 private:
+    Expansion& expansion_;
     size_t nodes_ = 0;
-    size_t bytes_ = 0;
+};
+
+/// What all calls of a function share.
+struct Function {
+    Function(const onnx::FunctionProto& source, Budget& budget) : proto(source), bytes(source.SpaceUsedLong()) {
+        for (const std::string& field : newer_field(source, kFunctionDefaults)) {
+            if (!parse_proto(field, defaults.emplace_back())) {
+                fail(Fault::BadModel, "the function {} is damaged; export the model again", quote(source.name()));
+            }
+            budget.charge(0, defaults.back().SpaceUsedLong());
+        }
+    }
+
+    const onnx::FunctionProto& proto;
+    size_t bytes;
+    std::vector<onnx::AttributeProto> defaults;
 };
 
 /// A function's nodes, restated for one call.
 class Instance {
 public:
-    Instance(const onnx::NodeProto& call, const onnx::FunctionProto& function, std::string prefix, Budget& budget)
+    Instance(const onnx::NodeProto& call, const Function& called, std::string prefix, Budget& budget)
         : prefix_(std::move(prefix)), budget_(budget) {
+        const onnx::FunctionProto& function = called.proto;
         if (call.input_size() > function.input_size() || call.output_size() > function.output_size()) {
             fail(Fault::BadModel, "a call of the function {} has too many inputs or outputs; export the model again",
                  quote(function.name()));
         }
-        budget_.charge(1, function.ByteSizeLong());
-        for (const std::string& bytes : newer_field(function, kFunctionDefaults)) {
-            onnx::AttributeProto given;
-            if (!given.ParseFromString(bytes)) {
-                fail(Fault::BadModel, "the function {} is damaged; export the model again", quote(function.name()));
-            }
-            attributes_[given.name()] = given;
-        }
-        for (const onnx::AttributeProto& given : call.attribute()) attributes_[given.name()] = given;
+        budget_.charge(1, called.bytes);
+        for (const onnx::AttributeProto& given : called.defaults) attributes_[given.name()] = &given;
+        for (const onnx::AttributeProto& given : call.attribute()) attributes_[given.name()] = &given;
         for (int i = 0; i < function.input_size(); ++i) {
             names_[function.input(i)] = i < call.input_size() ? call.input(i) : "";
         }
@@ -83,6 +96,7 @@ public:
             copy.set_op_type("Identity");
             copy.add_input(names_[function.output(i)]);
             copy.add_output(call.output(i));
+            budget_.charge(1, copy.SpaceUsedLong());
         }
         nodes = function.node();
         restate(nodes);
@@ -126,9 +140,9 @@ private:
             for_each_subgraph(attribute, [&](onnx::GraphProto& graph) { restate(graph); });
             node.add_attribute()->Swap(&attribute);
         } else if (const auto found = attributes_.find(attribute.ref_attr_name()); found != attributes_.end()) {
-            budget_.charge(0, found->second.ByteSizeLong());
+            budget_.charge(0, found->second->SpaceUsedLong());
             onnx::AttributeProto& added = *node.add_attribute();
-            added = found->second;
+            added = *found->second;
             added.set_name(attribute.name());
         }
     }
@@ -136,15 +150,17 @@ private:
     std::string prefix_;
     Budget& budget_;
     std::map<std::string, std::string> names_;
-    std::map<std::string, onnx::AttributeProto> attributes_;
+    std::map<std::string_view, const onnx::AttributeProto*> attributes_;
 };
 
 class Inliner {
 public:
-    Inliner(const onnx::ModelProto& model, const std::vector<KeptOperator>& kept) {
+    Inliner(const onnx::ModelProto& model, const std::vector<KeptOperator>& kept, Expansion& expansion)
+        : budget_(expansion) {
         for (const onnx::FunctionProto& function : model.functions()) {
             if (std::ranges::count(kept, KeptOperator{function.domain(), function.name()}) > 0) continue;
-            functions_[{function.domain(), function.name(), newer_field(function, kFunctionOverload)}] = &function;
+            functions_[{function.domain(), function.name(), newer_field(function, kFunctionOverload)}] =
+                std::make_unique<Function>(function, budget_);
         }
     }
 
@@ -176,16 +192,16 @@ private:
     }
 
     /// By domain, name and overload.
-    std::map<std::tuple<std::string, std::string, std::vector<std::string>>, const onnx::FunctionProto*> functions_;
+    std::map<std::tuple<std::string, std::string, std::vector<std::string>>, std::unique_ptr<Function>> functions_;
     Budget budget_;
     int64_t calls_ = 0;
 };
 
 }  // namespace
 
-void inline_functions(onnx::ModelProto& model, const std::vector<KeptOperator>& kept) {
+void inline_functions(onnx::ModelProto& model, const std::vector<KeptOperator>& kept, Expansion& expansion) {
     if (model.functions().empty()) return;
-    Inliner(model, kept).expand(*model.mutable_graph(), 0);
+    Inliner(model, kept, expansion).expand(*model.mutable_graph(), 0);
     // ONNX requires a function's operators to mean the same in the model's opsets, so those go last, and prevail.
     google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> opsets;
     for (const onnx::FunctionProto& function : model.functions()) opsets.MergeFrom(function.opset_import());

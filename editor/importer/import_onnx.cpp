@@ -116,6 +116,8 @@ Model finish_import(Model model) {
         tensor.shape = fixed_dimensions(value.shape);
         if (const auto& counted = program->definitions[value.id].counted) (*tensor.shape)[counted->axis] = {};
     }
+    // What is now known of the outputs may contradict their quantisation or their state pairs.
+    validate(model);
     return model;
 }
 

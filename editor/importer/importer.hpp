@@ -31,6 +31,9 @@ ImportOptions stored_options(const Model& model);
 /// and depends only on the file's name and contents, not on where it lies.
 Model read_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
 
+/// The same for a file that is already in memory. `path` gives its name, and the folder of its external data.
+Model decode_onnx(Bytes file, const std::filesystem::path& path, const ImportOptions& options = {});
+
 /// A validated copy, sharing the weights, whose images, state pairs and kept operators are those of `options`. Shapes
 /// are applied as pin_shapes() does, which cannot be undone: to try several, keep the model as it was read.
 Model apply_options(Model model, const ImportOptions& options);

@@ -1,8 +1,6 @@
 // Which of a float32 model's tensors are worth narrowing, and the model with them narrowed.
 #pragma once
 
-#include <map>
-
 #include "runtime/model/model.hpp"
 
 namespace tp::importer {

@@ -31,6 +31,7 @@ void each_reference(Model& model, Visit visit) {
 
 Links::Links(Model& model)
     : writers(model.tensors.size()),
+      places(model.tensors.size()),
       readers(model.tensors.size()),
       crossing(tensors_crossing(model)),
       exposed(crossing),
@@ -39,7 +40,10 @@ Links::Links(Model& model)
     for (Graph& graph : model.graphs) {
         for (Operator& op : graph.operators) {
             for (size_t slot = 0; slot < op.inputs.size(); ++slot) readers[op.inputs[slot]].push_back({&op, slot});
-            for (const TensorIndex output : op.outputs) writers[output] = &op;
+            for (size_t slot = 0; slot < op.outputs.size(); ++slot) {
+                writers[op.outputs[slot]] = &op;
+                places[op.outputs[slot]] = {&graph, slot};
+            }
         }
     }
 }

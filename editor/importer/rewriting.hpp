@@ -19,6 +19,12 @@ public:
         size_t slot = 0;
     };
 
+    /// Which of its writer's outputs a tensor is, and where that writer stands.
+    struct Place {
+        const Graph* graph = nullptr;
+        size_t slot = 0;
+    };
+
     explicit Links(Model& model);
 
     /// The initializer that a tensor is, or that a Constant gives it.
@@ -28,6 +34,7 @@ public:
 
     /// Null for inputs and initializers.
     std::vector<Operator*> writers;
+    std::vector<Place> places;
     std::vector<std::vector<Use>> readers;
     /// By tensors_crossing().
     std::vector<bool> crossing;

@@ -1,15 +1,13 @@
 #include "editor/importer/tensor_proto.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
-#include "runtime/model/file.hpp"
+#include "runtime/model/error.hpp"
 
 namespace tp::importer {
 namespace {
 
-namespace fs = std::filesystem;
 using Buffer = std::vector<std::byte>;
 using Proto = onnx::TensorProto;
 
@@ -54,63 +52,6 @@ Buffer inline_data(const Proto& proto) {
     }
 }
 
-uint64_t parse_size(const onnx::StringStringEntryProto& entry) {
-    uint64_t value = 0;
-    const char* end = entry.value().data() + entry.value().size();
-    const std::from_chars_result result = std::from_chars(entry.value().data(), end, value);
-    if (result.ec != std::errc() || result.ptr != end) {
-        fail(Fault::BadModel, "its external data has the {} {}, which is no number of bytes; export the model again",
-             entry.key(), quote(entry.value()));
-    }
-    return value;
-}
-
-/// Links are resolved first, so that neither they nor ".." lead out of the folder.
-fs::path locate_inside(const fs::path& folder, const std::string& location) {
-    const fs::path relative = path_from_utf8(location);
-    std::error_code error;
-    const fs::path root = fs::canonical(folder, error);
-    fs::path file = error ? root : fs::weakly_canonical(root / relative, error);
-    if (error || location.empty() || location.find('\0') != std::string::npos || relative.has_root_path() ||
-        std::mismatch(root.begin(), root.end(), file.begin(), file.end()).first != root.end()) {
-        fail(Fault::BadModel,
-             "its external data is at {}, which is not inside the model's folder; save the model with its data beside "
-             "it",
-             quote(location));
-    }
-    if (!fs::exists(file, error)) {
-        fail(Fault::File, "its external data file {} is missing; put that file beside the model", quote(location));
-    }
-    return file;
-}
-
-/// `expected` counts only for a supported type: the size of any other is not known.
-Buffer external_data(const Proto& proto, const fs::path& folder, uint64_t expected) {
-    const bool sized = is_supported(static_cast<ElementType>(proto.data_type()));
-    std::string location;
-    uint64_t offset = 0;
-    std::optional<uint64_t> length;
-    for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
-        if (entry.key() == "location") location = entry.value();
-        if (entry.key() == "offset") offset = parse_size(entry);
-        if (entry.key() == "length") length = parse_size(entry);
-    }
-    const fs::path file = locate_inside(folder, location);
-    const uint64_t available = regular_file_size(file);
-    const uint64_t size = length.value_or(sized ? expected : available - std::min(offset, available));
-    if (offset > available || size > available - offset) {
-        fail(Fault::BadModel, "it needs {} bytes at offset {} of {}, which has only {}; copy that file again", size,
-             offset, quote(location), available);
-    }
-    if (size > (sized ? expected : kMaxFileBytes)) {
-        fail(Fault::BadModel, "its external data has {} bytes, more than its shape takes; export the model again",
-             size);
-    }
-    Buffer bytes(size);
-    read_file_range(file, offset, bytes);
-    return bytes;
-}
-
 /// The position in the dense tensor of a sparse tensor's value, or -1 if it lies outside.
 int64_t dense_position(const Array& indices, int64_t value, const Shape& shape) {
     const Shape extents = indices.shape.size() == 1 ? Shape{element_count(shape)} : shape;
@@ -135,15 +76,15 @@ Shape shape_of(const Message& proto) {
 
 }  // namespace
 
-Array to_array(const Proto& proto, const std::optional<fs::path>& folder) {
+Array to_array(const Proto& proto, ExternalData* files) {
     const auto type = static_cast<ElementType>(proto.data_type());
     if (proto.data_type() <= 0) fail(Fault::BadModel, "it has no element type; export it again");
     if (proto.has_segment()) fail(Fault::Unsupported, "it is stored in segments; export it as one tensor");
     const Shape shape = shape_of(proto);
     const uint64_t expected = element_count(shape) * element_size(type);
     const bool external = proto.data_location() == Proto::EXTERNAL;
-    if (external && !folder) fail(Fault::Unsupported, "its data is in another file; save it with the data inside");
-    Buffer bytes = external ? external_data(proto, *folder, expected) : inline_data(proto);
+    if (external && !files) fail(Fault::Unsupported, "its data is in another file; save it with the data inside");
+    Buffer bytes = external ? files->read(proto, expected) : inline_data(proto);
     if (is_supported(type) && bytes.size() != expected) {
         fail(Fault::BadModel, "it has {} bytes of data, but {} {} takes {}; export it again", bytes.size(),
              to_string(type), to_string(shape), expected);
@@ -154,23 +95,19 @@ Array to_array(const Proto& proto, const std::optional<fs::path>& folder) {
     return {type, shape, Bytes(std::move(bytes))};
 }
 
-Array to_array(const onnx::SparseTensorProto& proto, const fs::path& folder, uint64_t max_bytes) {
-    const Array values = to_array(proto.values(), folder);
+Array to_array(const onnx::SparseTensorProto& proto, ExternalData* files, Expansion& expansion) {
+    const Array values = to_array(proto.values(), files);
     if (!is_supported(values.type)) {
         fail(Fault::Unsupported, "it is a sparse tensor of {}; export it as a dense one", to_string(values.type));
     }
     const Shape shape = shape_of(proto);
     const uint64_t width = element_size(values.type);
     const uint64_t size = element_count(shape) * width;
-    if (size > max_bytes) {
-        fail(Fault::Unsupported,
-             "its dense form takes {} bytes, and only {} are left for sparse tensors; export it dense", size,
-             max_bytes);
-    }
+    expansion.spend(size, "its dense form");
     Buffer dense(size);
     const int64_t count = values.count();
     if (count == 0) return {values.type, shape, Bytes(std::move(dense))};
-    const Array indices = to_array(proto.indices(), folder);
+    const Array indices = to_array(proto.indices(), files);
     const Shape coordinates{count, static_cast<int64_t>(shape.size())};
     if (!is_integer(indices.type) || (indices.shape != Shape{count} && indices.shape != coordinates)) {
         fail(Fault::BadModel, "its indices are {} {}, not int64 {} or {}; export it again", to_string(indices.type),

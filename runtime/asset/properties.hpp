@@ -6,6 +6,7 @@
 
 #include "runtime/asset/schema.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/validate.hpp"
 
 // Tagged properties over cereal's portable binary archive. Only numbers and raw bytes go through cereal: its containers
 // would allocate whatever length a file claims.
@@ -15,9 +16,6 @@ namespace tp::asset {
 enum TypeCode : uint8_t { kInteger = 1, kFloat, kText, kRecord, kTensorRef, kGraphRef, kListBit = 0x80 };
 
 constexpr uint8_t kRequiredFlag = 1;
-
-/// A record or text of four bytes in a list takes up to fifty times that in memory, so their number is limited.
-constexpr size_t kMaxListItems = size_t{1} << 22;
 
 template <typename T>
 constexpr uint8_t kTypeCode = std::is_integral_v<T> || std::is_enum_v<T> ? kInteger : kRecord;
@@ -46,9 +44,9 @@ void for_each_property(Action action) {
 }
 
 inline void count_list_item(size_t& count) {
-    if (++count > kMaxListItems) {
+    if (++count > kMaxFileRecords) {
         fail(Fault::Unsupported, "the model is past the limit of {} tensors, dimensions, operators and attributes",
-             kMaxListItems);
+             kMaxFileRecords);
     }
 }
 

@@ -49,8 +49,10 @@ void Builder::name(const Value& value, const std::string& name) {
 Value Builder::add(ElementType type, Shape shape, Primitive primitive) {
     if (!is_supported(type)) fail(Fault::Unsupported, "the element type {} is not supported", to_string(type));
     const bool is_input = std::holds_alternative<Input>(primitive);
-    if (element_count(shape) == 0 && !is_input) primitive = Constant{{type, shape, {}}};
-    return append({{0, type, std::move(shape)}, std::move(primitive)});
+    Definition definition{{0, type, std::move(shape)}, std::move(primitive)};
+    budget_.spend_work(work_to_build(definition));
+    if (definition.value.count() == 0 && !is_input) definition.primitive = Constant{{type, definition.value.shape, {}}};
+    return append(std::move(definition));
 }
 
 Value Builder::append(Definition definition) {
@@ -62,7 +64,6 @@ Value Builder::append(Definition definition) {
     const bool is_input = std::holds_alternative<Input>(definition.primitive);
     const bool is_opaque = is_input || std::holds_alternative<Custom>(definition.primitive);
     constant_.push_back(!is_opaque && std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
-    on_host_.push_back(constant_.back());
     definition.value.id = static_cast<ValueId>(program_.definitions.size());
     definition.source = source_;
     if (is_input) program_.inputs.push_back(definition.value.id);
@@ -70,6 +71,7 @@ Value Builder::append(Definition definition) {
 }
 
 Counted Builder::inherit_count(const Definition& definition) {
+    budget_.spend_work(work_to_expand(definition));
     Counted counted = follow_count(program_, definition);
     const int64_t bound = definition.value.shape[counted.axis];
     const bool crops = std::ranges::any_of(operands(definition.primitive), [&](ValueId id) {
@@ -92,7 +94,7 @@ Value Builder::with_count(const Value& value, std::optional<Counted> counted) {
     Value copy = view(value.type, value.shape, {{value.id, value.shape, 0, strides, 0, strides}});
     program_.definitions[value.id].counted = own;
     program_.definitions[copy.id].counted = counted;
-    if (counted) constant_[copy.id] = on_host_[copy.id] = false;
+    if (counted) constant_[copy.id] = false;
     return copy;
 }
 
@@ -182,28 +184,34 @@ Value Builder::conv(const Value& input, const Value& weights, const Shape& spati
     return add(input.type, shape, Conv{input.id, weights.id, std::move(geometry)});
 }
 
+std::vector<ValueId> Builder::missing(const Value& value) {
+    std::vector<ValueId> ids = evaluator_.missing(value.id);
+    for (const ValueId id : ids) budget_.spend_work(work_to_build(program_.definitions[id]));
+    return ids;
+}
+
+double Builder::steps_to_host(const Value& value, const std::vector<ValueId>& missing) const {
+    // The caller goes through the result.
+    auto steps = static_cast<double>(value.count());
+    for (const ValueId id : missing) steps += steps_to_evaluate(program_, program_.definitions[id]);
+    return steps;
+}
+
 Array Builder::host(const Value& value) {
-    std::vector<ValueId> pending{value.id};
-    std::vector<ValueId> reached;
-    while (!pending.empty()) {
-        const ValueId id = pending.back();
-        pending.pop_back();
-        if (on_host_[id]) continue;
-        on_host_[id] = true;
-        reached.push_back(id);
-        for (const ValueId operand : operands(program_.definitions[id].primitive)) pending.push_back(operand);
-    }
-    for (const ValueId id : reached) {
+    const std::vector<ValueId> ids = missing(value);
+    std::vector<Input*> inputs;
+    for (const ValueId id : ids) {
         Definition& definition = program_.definitions[id];
         auto* input = std::get_if<Input>(&definition.primitive);
         if (input == nullptr) continue;
         if (!input->values) {
-            for (const ValueId other : reached) on_host_[other] = false;
             fail(Fault::MissingInput, "a shape depends on the values of the input {}; write it from host memory first",
                  quote(definition.name));
         }
-        input->consulted = true;
+        inputs.push_back(input);
     }
+    budget_.spend_steps(steps_to_host(value, ids));
+    for (Input* input : inputs) input->consulted = true;
     return evaluator_.evaluate(value.id);
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <functional>
-
 #include <map>
+
+#include "runtime/ir/budget.hpp"
 #include "runtime/ir/evaluator.hpp"
 #include "runtime/ir/program.hpp"
 
@@ -66,17 +67,25 @@ public:
     /// values that were read; if one was not given, Fault::MissingInput names it.
     Array host(const Value& value);
 
+    /// Whether host() would leave enough of the budget for work that cannot be done without.
+    bool is_cheap(const Value& value) { return budget_.can_spare(steps_to_host(value, missing(value))); }
+
+    /// Every primitive, and every call of host(), is charged to it.
+    Budget& budget() { return budget_; }
+
     const Program& program() const { return program_; }
     Program finish(const std::vector<Value>& outputs);
 
 private:
     Value append(Definition definition);
     Counted inherit_count(const Definition& definition);
+    std::vector<ValueId> missing(const Value& value);
+    double steps_to_host(const Value& value, const std::vector<ValueId>& missing) const;
 
     Program program_;
     Evaluator evaluator_{program_};
+    Budget budget_;
     std::vector<bool> constant_;
-    std::vector<bool> on_host_;
     /// By a count and a lower bound than its own: the lesser of the two.
     std::map<std::pair<ValueId, int64_t>, ValueId> cropped_counts_;
     int source_ = kNoOperator;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_set>
 
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/interpreter.hpp"
@@ -151,21 +152,21 @@ Array Evaluator::compute(const Definition& definition) const {
     return run_conv(value, conv.geometry, known_.at(conv.input), known_.at(conv.weights));
 }
 
+std::vector<ValueId> Evaluator::missing(ValueId id) const {
+    std::vector<ValueId> found;
+    std::unordered_set<ValueId> seen;
+    const auto visit = [&](ValueId next) {
+        if (!known_.contains(next) && seen.insert(next).second) found.push_back(next);
+    };
+    visit(id);
+    for (size_t done = 0; done < found.size();)
+        std::ranges::for_each(operands(program_.definitions[found[done++]].primitive), visit);
+    std::ranges::sort(found);
+    return found;
+}
+
 const Array& Evaluator::evaluate(ValueId id) {
-    std::vector<ValueId> pending{id};
-    while (!pending.empty()) {
-        const ValueId next = pending.back();
-        const size_t depth = pending.size();
-        if (!known_.contains(next)) {
-            const Definition& definition = program_.definitions[next];
-            for (const ValueId operand : operands(definition.primitive)) {
-                if (!known_.contains(operand)) pending.push_back(operand);
-            }
-            if (pending.size() > depth) continue;
-            known_.emplace(next, compute(definition));
-        }
-        pending.pop_back();
-    }
+    for (const ValueId next : missing(id)) known_.emplace(next, compute(program_.definitions[next]));
     return known_.at(id);
 }
 

@@ -12,11 +12,11 @@ class Evaluator {
 public:
     explicit Evaluator(const Program& program) : program_(program) {}
 
-    /// Gives a value's elements, in place of what the program says. Inputs that carry no values need this.
-    void set(ValueId id, Array values) { known_.insert_or_assign(id, std::move(values)); }
-
     /// Computes only what the value depends on.
     const Array& evaluate(ValueId id);
+
+    /// What evaluate() would compute, operands first.
+    std::vector<ValueId> missing(ValueId id) const;
 
 private:
     Array compute(const Definition& definition) const;

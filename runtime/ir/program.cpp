@@ -90,7 +90,8 @@ int64_t multiply_adds(const Program& program, const Definition& definition) {
 
 int64_t multiply_adds(const Program& program) {
     int64_t total = 0;
-    for (const Definition& definition : program.definitions) total += multiply_adds(program, definition);
+    for (const Definition& definition : program.definitions)
+        total += std::min(multiply_adds(program, definition), INT64_MAX - total);
     return total;
 }
 

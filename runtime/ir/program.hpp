@@ -196,7 +196,7 @@ std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& 
 /// The value that a reduction starts from.
 Expr identity(Op op, ElementType type);
 
-/// Of convolutions and matrix products, by the direct algorithm.
+/// Of convolutions and matrix products, by the direct algorithm. The total saturates.
 int64_t multiply_adds(const Program& program, const Definition& definition);
 int64_t multiply_adds(const Program& program);
 

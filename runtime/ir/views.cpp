@@ -10,6 +10,10 @@
 namespace tp::ir {
 namespace {
 
+/// Each movement of a widened value can lengthen the expressions for its zero point and scale. Past this size it is
+/// the widened elements that move.
+constexpr size_t kMaxMovedNodes = 128;
+
 /// Copies all of `value` into a box of a tensor of `shape`.
 Region place(const Value& value, const Shape& shape, int64_t offset) {
     return {value.id, value.shape, 0, contiguous_strides(value.shape), offset, contiguous_strides(shape)};
@@ -22,7 +26,7 @@ Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t 
     const Shape contiguous = contiguous_strides(shape);
     if (shape == value.shape && offset == 0 && strides == contiguous) return value;
     if (const Widening* source = widening_of(builder.program().definitions[value.id]);
-        source && element_count(shape) > 0) {
+        source && element_count(shape) > 0 && post_order({source->zero, source->scale}).size() <= kMaxMovedNodes) {
         // It is the levels that move, so that they stay narrow.
         Widening moved = *source;
         const Coords at = coordinates(shape);

@@ -1,7 +1,6 @@
 #include "runtime/model/validate.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_set>
 
 #include "runtime/model/error.hpp"
@@ -26,6 +25,13 @@ int64_t count_elements(const Tensor& tensor, const Shape& shape) {
     }
 }
 
+void check_name(std::string_view name) {
+    constexpr size_t kShown = 40;
+    if (name.size() <= kMaxNameBytes) return;
+    fail(Fault::Unsupported, "the name that starts {} has {} bytes, past the limit of {}; shorten it before export",
+         quote(name.substr(0, kShown)), name.size(), kMaxNameBytes);
+}
+
 void check_shape(const Tensor& tensor) {
     if (!tensor.shape) return;
     if (tensor.shape->size() > kMaxRank) {
@@ -33,6 +39,7 @@ void check_shape(const Tensor& tensor) {
              quote(tensor.name), tensor.shape->size(), kMaxRank);
     }
     for (const Dimension& dimension : *tensor.shape) {
+        check_name(dimension.symbol);
         if (dimension.size < Dimension::kFree)
             reject("tensor {} has the extent {}", quote(tensor.name), dimension.size);
     }
@@ -54,6 +61,7 @@ void check_initializer(const Tensor& tensor, uint64_t blob_size) {
 }
 
 void check_tensor(const Tensor& tensor, uint64_t blob_size) {
+    check_name(tensor.name);
     if (tensor.kind > TensorKind::Empty) reject("tensor {} is of an unknown kind", quote(tensor.name));
     if (tensor.layout > TensorLayout::Nhwc) reject("tensor {} has an unknown layout", quote(tensor.name));
     const bool needs_type = tensor.kind == TensorKind::Input || tensor.kind == TensorKind::Initializer;
@@ -132,7 +140,12 @@ private:
     }
 
     void check_operator(const Operator& op, int depth, std::vector<TensorIndex>& scope) {
+        for (const std::string* name : {&op.name, &op.type, &op.domain}) check_name(*name);
         if (op.type.empty()) reject("operator {} has no type", quote(op.name));
+        if (op.attributes.size() > kMaxNodeAttributes) {
+            fail(Fault::Unsupported, "{} has {} attributes, past the limit of {}; make some of them inputs",
+                 describe(model_, op), op.attributes.size(), kMaxNodeAttributes);
+        }
         for (const TensorIndex input : op.inputs) {
             if (row(input).kind != TensorKind::Empty && !readable(input)) {
                 reject("{} reads {}, which nothing in scope writes before it", describe(model_, op),
@@ -200,7 +213,14 @@ private:
 
 void validate(const Model& model) {
     if (model.graphs.empty()) reject("it has no graph");
-    for (const Tensor& tensor : model.tensors) check_tensor(tensor, model.blob.size());
+    uint64_t data_size = 0;
+    for (const Tensor& tensor : model.tensors) {
+        check_tensor(tensor, model.blob.size());
+        // Initializers that overlap would let a small file fill the memory.
+        data_size += tensor.size;
+        if (data_size > model.blob.size())
+            reject("its initializers take more than the {} bytes of tensor data", model.blob.size());
+    }
     FlowChecker(model).check();
     const std::vector<bool> crossing = tensors_crossing(model);
     for (size_t i = 0; i < crossing.size(); ++i) {

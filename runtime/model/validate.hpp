@@ -7,11 +7,20 @@ namespace tp {
 /// How deeply subgraphs may nest below the main graph. It bounds every recursion over a model.
 constexpr int kMaxGraphDepth = 24;
 
+/// A record or text of a few bytes in a file takes up to 150 times that in memory, so readers limit their number.
+constexpr size_t kMaxFileRecords = size_t{1} << 22;
+
+// These are copied or searched wherever a tensor or an operator is used. Bounding them keeps such work linear.
+constexpr size_t kMaxNameBytes = 8192;
+constexpr size_t kMaxNodeAttributes = 64;
+constexpr size_t kMaxKeptOperators = 256;
+
 /// Refuses a model that contradicts itself, in time linear in its size. Later layers may then trust that:
-///  - every index is in range, and no rank is past kMaxRank;
+///  - every index is in range, and no rank, name or list of attributes is past its limit;
 ///  - the main graph's inputs are exactly the rows of kind Input, with distinct names and a declared element type;
 ///  - an initializer has a fixed shape and lies inside the blob, and (for a supported type) its size is that of its
-///    elements; tensor attributes are initializers, and initializers are visible in every graph;
+///    elements; together they are no larger than the blob;
+///  - tensor attributes are initializers, and initializers are visible in every graph;
 ///  - any other tensor is written once, before it is read, in the reader's graph or one around it;
 ///  - no graph has an Empty row as an input or output, and an operator's attribute names are distinct;
 ///  - subgraphs form a tree below the main graph, at most kMaxGraphDepth deep;

@@ -75,6 +75,10 @@ void check_pair(const StatePair& pair, const Tensor& output, const Tensor& input
 
 void check_kept(const Model& model) {
     if (model.settings.kept_operators.empty()) return;
+    if (model.settings.kept_operators.size() > kMaxKeptOperators) {
+        fail(Fault::Unsupported, "{} kinds of operator are kept, past the limit of {}",
+             model.settings.kept_operators.size(), kMaxKeptOperators);
+    }
     std::set<std::pair<std::string_view, std::string_view>> unclaimed;
     for (const Graph& graph : model.graphs) {
         for (const Operator& op : graph.operators) unclaimed.emplace(op.domain, op.type);

@@ -21,7 +21,8 @@ std::optional<Shape> known_indices(const Call& c, const Shape& extents) {
     if (indices.count() > 0 && std::ranges::count(extents, 0) > 0) {
         fail(Fault::Shape, "it has indices into an axis of extent 0");
     }
-    if (!c.builder.is_constant(indices) || indices.count() > kMaxExaminedIndices) return std::nullopt;
+    if (!c.builder.is_constant(indices) || indices.count() > kMaxExaminedIndices || !c.builder.is_cheap(indices))
+        return std::nullopt;
     Shape values = c.host_integers(1, kMaxExaminedIndices);
     for (size_t i = 0; i < values.size(); ++i) {
         const int64_t extent = extents[i % extents.size()];

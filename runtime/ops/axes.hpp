@@ -11,7 +11,8 @@ constexpr int64_t kMaxSteps = 4096;
 /// A negative index counts from the end. A shader cannot refuse one that is out of range, so it is clamped.
 Index position(const Expr& given, int64_t extent);
 
-/// The indices in input 1, counted from the front, if they are constant. Entry i indexes an axis of extents[i % size].
+/// The indices in input 1, counted from the front, if they are constant and cheap to work out. Entry i indexes an axis
+/// of extents[i % size].
 std::optional<Shape> known_indices(const Call& c, const Shape& extents);
 
 /// Refuses indices along `axis` that reach past `x` on another axis.

@@ -100,9 +100,12 @@ std::string_view Call::text(std::string_view name, std::string_view fallback) co
     return value != nullptr ? std::string_view(*value) : fallback;
 }
 
-Shape Call::integers(std::string_view name, const Shape& fallback) const {
+Shape Call::integers(std::string_view name, const Shape& fallback, int64_t most) const {
     const auto* value = find<Shape>(op_, name);
-    return value != nullptr && !value->empty() ? *value : fallback;
+    if (value == nullptr || value->empty()) return fallback;
+    if (std::ssize(*value) > most)
+        fail(Fault::Shape, "its attribute '{}' holds {} values, but may hold at most {}", name, value->size(), most);
+    return *value;
 }
 
 std::vector<double> Call::reals(std::string_view name) const {
@@ -155,10 +158,7 @@ bool Call::is_input_since(size_t i, int moved) const {
 
 std::optional<Shape> Call::list(std::string_view name, size_t i, int moved, int64_t most) const {
     if (is_input_since(i, moved)) return has_input(i) ? std::optional(host_integers(i, most)) : std::nullopt;
-    if (!has(name)) return std::nullopt;
-    Shape values = integers(name);
-    in_range(fmt::format("the length of '{}'", name), std::ssize(values), 0, most);
-    return values;
+    return has(name) ? std::optional(integers(name, {}, most)) : std::nullopt;
 }
 
 int normalise_axis(int64_t axis, int rank) {

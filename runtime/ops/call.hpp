@@ -58,7 +58,7 @@ public:
     bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback) != 0; }
     double real(std::string_view name, double fallback = 0) const;
     std::string_view text(std::string_view name, std::string_view fallback = {}) const;
-    Shape integers(std::string_view name, const Shape& fallback = {}) const;
+    Shape integers(std::string_view name, const Shape& fallback = {}, int64_t most = kMaxList) const;
     std::vector<double> reals(std::string_view name) const;
     std::vector<std::string> texts(std::string_view name) const;
     const Value& tensor(std::string_view name) const;

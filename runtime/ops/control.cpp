@@ -133,7 +133,7 @@ Value loop(Call& c) {
 
 /// An attribute with an entry for each of `count` tensors.
 Shape entries(const Call& c, std::string_view name, size_t count) {
-    Shape values = c.integers(name, Shape(count, 0));
+    Shape values = c.integers(name, Shape(count, 0), kMaxElements);
     require_length(fmt::format("'{}'", name), values.size(), count);
     return values;
 }

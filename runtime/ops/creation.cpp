@@ -24,7 +24,7 @@ Value constant(Call& c) {
     if (given != 1) fail(Fault::BadModel, "it has {} attributes that give its value, but needs exactly one", given);
     if (c.has("value")) return c.tensor("value");
     if (c.has("value_int")) return integer_scalar(c, c.integer("value_int"));
-    if (c.has("value_ints")) return integer_list(c, c.integers("value_ints"));
+    if (c.has("value_ints")) return integer_list(c, c.integers("value_ints", {}, kMaxElements));
     if (c.has("value_float")) return c.builder.constant(Array::from_doubles(Float32, {}, {c.real("value_float")}));
     const std::vector<double> values = c.reals("value_floats");
     return c.builder.constant(Array::from_doubles(Float32, {std::ssize(values)}, values));

@@ -22,6 +22,7 @@ Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape,
                  ElementType type) {
     const Quantisation& quantisation = tensor.quantisation;
     const Shape extents = scales_shape(tensor, shape);
+    builder.budget().spend_steps(2 * static_cast<double>(numbers.size()));
     if (std::ranges::adjacent_find(numbers, std::not_equal_to{}) == numbers.end())
         return ir::literal(Float32, numbers.empty() ? 0.0 : static_cast<double>(numbers[0]));
     const Value table = builder.constant(Array::from_doubles(type, extents, {numbers.begin(), numbers.end()}));
@@ -60,6 +61,7 @@ std::optional<Value> moved_levels(ir::Builder& builder, ir::ValueId id, const Fo
     }
     const auto* map = std::get_if<ir::Map>(&definition.primitive);
     if (moves == 0 || (!map && !std::holds_alternative<ir::View>(definition.primitive))) return std::nullopt;
+    builder.budget().spend_work(work_to_expand(definition));
     const Expr body = map ? map->body : as_map(builder.program(), definition).body;
     if (!only_moves(body)) return std::nullopt;
     std::map<ir::ValueId, Value> sources;

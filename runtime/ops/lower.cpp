@@ -25,6 +25,8 @@ ir::Value declare_input(ir::Builder& builder, const Tensor& tensor, const InputS
 Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& start,
                       const std::vector<std::pair<TensorIndex, ir::Value>>& given, Decisions decisions) {
     if (!start.resumes) require_supported(model);
+    builder.budget().limit_work(kMaxLoweringWork);
+    if (decisions == Decisions::OnGpu) builder.budget().limit_steps(kMaxLoweringSteps + std::ssize(model.blob));
     Lowering lowering(model, builder, decisions, start.resumes);
     for (const auto& [tensor, value] : given) lowering.define(tensor, value);
     const Graph& graph = model.graphs[start.graph];

@@ -8,11 +8,15 @@
 
 namespace tp::ops {
 
+/// The budget for lowering one segment: see ir::Budget. It has a further step for each byte of the model's weights.
+constexpr int64_t kMaxLoweringWork = int64_t{1} << 24;
+constexpr int64_t kMaxLoweringSteps = int64_t{1} << 28;
+
 /// Where the sizes, branches and trip counts that follow from data are worked out.
 enum class Decisions : uint8_t {
     /// A size is a bound with a count, and where that cannot serve, lowering stops.
     OnGpu,
-    /// While lowering, from the values of all inputs: for the CPU reference.
+    /// While lowering, from the values of all inputs: for the CPU reference. Its steps are not limited.
     OnCpu,
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/model/scopes.hpp"
 #include "runtime/ops/axes.hpp"
 #include "runtime/ops/custom.hpp"
 #include "runtime/ops/levels.hpp"
@@ -11,16 +10,29 @@
 namespace tp::ops {
 namespace {
 
-/// The most elements, or terms of sums, in one primitive that a shape depends on: about a second's work.
-constexpr int64_t kMaxHostWork = int64_t{1} << 25;
+// In ir::Budget's units, on top of the primitives. Loops and branches lower an operator many times, and it may make
+// none.
+constexpr int64_t kWorkPerOperator = 16;
+constexpr int64_t kWorkPerException = 256;
+/// Of a name, a message or an attribute.
+constexpr int64_t kEntriesPerUnit = 16;
 
-int64_t work(const ir::Program& program, const ir::Definition& definition) {
-    const ir::Primitive& primitive = definition.primitive;
-    if (std::holds_alternative<ir::Input>(primitive) || std::holds_alternative<ir::Constant>(primitive)) return 0;
-    if (const auto* picks = std::get_if<ir::Suppress>(&primitive)) return definition.value.count() * picks->most;
-    const auto* reduce = std::get_if<ir::Reduce>(&primitive);
-    const int64_t terms = reduce != nullptr ? element_count(reduce->extents) : 1;
-    return std::max(definition.value.count() * terms, multiply_adds(program, definition));
+template <typename T>
+int64_t entries_in(const T& value) {
+    int64_t entries = 1;
+    if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+        for (const std::string& text : value) entries += kEntriesPerUnit + std::ssize(text);
+    } else if constexpr (std::ranges::sized_range<T>) {
+        entries += std::ssize(value);
+    }
+    return entries;
+}
+
+int64_t work_to_read(const Operator& op) {
+    int64_t entries = 0;
+    for (const Attribute& attribute : op.attributes)
+        entries += std::visit([](const auto& value) { return entries_in(value); }, attribute.value);
+    return kWorkPerOperator + std::ssize(op.inputs) + std::ssize(op.outputs) + entries / kEntriesPerUnit;
 }
 
 Origin input_origin(const Value& value, const ir::Input& input, bool resumes) {
@@ -37,6 +49,7 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
         fail(Fault::InvalidArgument, "the graph has {} input(s), but {} were given", graph.inputs.size(),
              inputs.size());
     }
+    builder_.budget().spend_work(kWorkPerOperator + 2 * std::ssize(graph.outputs));
     for (size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i], inputs[i]);
     for (const Operator& op : graph.operators) lower(op);
     std::vector<Value> outputs;
@@ -46,13 +59,20 @@ std::vector<Value> Lowering::graph(const Graph& graph, const std::vector<Value>&
 }
 
 void Lowering::lower(const Operator& op) {
+    // An enclosing operator may catch the exception and try another way, so failing is charged too.
+    const auto named = [&](const std::exception& cause) {
+        std::string message = describe(model_, op) + ": " + cause.what();
+        builder_.budget().note_work(kWorkPerException + std::ssize(message) / kEntriesPerUnit);
+        return message;
+    };
     try {
+        builder_.budget().spend_work(work_to_read(op));
         std::ranges::any_of(op.inputs, [&](TensorIndex input) { return is_counted(input); }) ? apply_to_counted(op)
                                                                                              : apply(op);
     } catch (const Error& error) {
-        fail(error.fault(), "{}: {}", describe(model_, op), error.what());
+        throw Error(error.fault(), named(error));
     } catch (const ir::Undecided& undecided) {
-        throw ir::Undecided(describe(model_, op) + ": " + undecided.what());
+        throw ir::Undecided(named(undecided));
     }
 }
 
@@ -99,6 +119,7 @@ void Lowering::apply_to_counted(const Operator& op) {
         if (fits) return;
     } catch (const Error&) {
         // The true count may suit it. If not, the same refusal comes once that is known.
+        builder_.budget().spend_work(kWorkPerException);
     }
     throw ir::Undecided("it depends on a size that the GPU decides");
 }
@@ -127,6 +148,7 @@ void Lowering::define(TensorIndex index, const Value& value) {
         fail(Fault::Unsupported, "the tensor {} would have {} axes, past the limit of {}", quote(tensor.name),
              value.rank(), kMaxRank);
     }
+    builder_.budget().spend_work(2 + std::ssize(tensor.name) / kEntriesPerUnit);
     values_[index] = tensor.is_narrowed() ? to_stored(builder_, value, tensor) : value;
     reals_[index].reset();
     builder_.name(*values_[index], tensor.name);
@@ -165,22 +187,6 @@ Array Lowering::host(const Value& value) {
     const ir::Program& program = builder_.program();
     const bool from_host = !resumes_ && std::holds_alternative<ir::Input>(program.definitions[value.id].primitive);
     if (origin(value) == Origin::Data && !from_host) throw ir::Undecided("it needs values that the GPU computes");
-    affordable_.resize(program.definitions.size());
-    std::vector<ir::ValueId> pending{value.id};
-    while (!pending.empty()) {
-        const ir::Definition& definition = program.definitions[pending.back()];
-        pending.pop_back();
-        if (affordable_[definition.value.id]) continue;
-
-        if (const int64_t steps = work(program, definition); steps > kMaxHostWork) {
-            fail(Fault::Unsupported,
-                 "it needs values on the CPU that take {} steps to work out, past the limit of {}; store them in the "
-                 "model as a constant",
-                 steps, kMaxHostWork);
-        }
-        affordable_[definition.value.id] = true;
-        for (const ir::ValueId operand : operands(definition.primitive)) pending.push_back(operand);
-    }
     return builder_.host(value);
 }
 

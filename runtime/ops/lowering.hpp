@@ -40,8 +40,7 @@ public:
     /// Takes either form.
     void define(TensorIndex index, const ir::Value& value);
 
-    /// Builder::host(), which first refuses a value that would take the CPU too long. What follows from data is
-    /// undecided.
+    /// As Builder::host(), but what follows from data is undecided.
     Array host(const ir::Value& value);
 
     Origin origin(const ir::Value& value);
@@ -71,8 +70,6 @@ private:
     std::vector<std::optional<ir::Value>> values_;
     /// Of narrowed tensors.
     std::vector<std::optional<ir::Value>> reals_;
-    /// By ValueId: known to be cheap enough for the CPU.
-    std::vector<bool> affordable_;
     /// By ValueId, as far as it has been asked for.
     std::vector<Origin> origins_;
     std::optional<ir::Value> random_key_;

@@ -1,7 +1,5 @@
 #include "runtime/ops/quantised_inputs.hpp"
 
-#include <algorithm>
-
 #include "runtime/ir/views.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/ops/levels.hpp"
@@ -36,9 +34,12 @@ Value spread(const Call& c, const Value& parameter, int trailing) {
 
 Expr settled(const Call& c, const Value& parameter, const Expr& element) {
     if (!c.builder.is_constant(parameter) || parameter.count() == 0) return element;
-    const std::vector<double> numbers = c.lowering().host(parameter).reals();
-    const bool varies = std::ranges::adjacent_find(numbers, std::not_equal_to{}) != numbers.end();
-    return varies ? element : ir::literal(parameter.type, numbers[0]);
+    const Array numbers = c.lowering().host(parameter);
+    const double first = numbers.real(0);
+    for (int64_t i = 1, count = numbers.count(); i < count; ++i) {
+        if (numbers.real(i) != first) return element;
+    }
+    return ir::literal(parameter.type, first);
 }
 
 Value centred_input(const Call& c, size_t i, const Value& zero) {

@@ -13,8 +13,11 @@ using enum ElementType;
 
 constexpr int64_t kMaxTableEntries = int64_t{1} << 24;
 
-void require_table_fits(const ResampledAxis& a, double entries) {
-    if (entries <= kMaxTableEntries) return;
+/// In ir::Budget's steps.
+constexpr double kStepsPerEntry = 8;
+
+void afford_table(ir::Builder& builder, const ResampledAxis& a, double entries) {
+    if (entries <= kMaxTableEntries) return builder.budget().spend_steps(kStepsPerEntry * entries);
     fail(Fault::Unsupported,
          "resampling axis {} from {} to {} needs a table past the limit of {} entries; scale by a whole number", a.axis,
          a.input, a.output, kMaxTableEntries);
@@ -38,8 +41,8 @@ double source_position(const ResampledAxis& a, std::string_view transformation, 
 }
 
 /// For each output. Those far outside the input are pulled in, to where they still fit an index.
-std::vector<double> source_positions(const ResampledAxis& a, const Sampling& sampling) {
-    require_table_fits(a, static_cast<double>(a.output));
+std::vector<double> source_positions(ir::Builder& builder, const ResampledAxis& a, const Sampling& sampling) {
+    afford_table(builder, a, static_cast<double>(a.output));
     std::vector<double> positions(a.output);
     for (int64_t x = 0; x < a.output; ++x) {
         const double position = source_position(a, sampling.transformation, static_cast<double>(x));
@@ -118,7 +121,7 @@ Sampler table_sampler(ir::Builder& builder, const ResampledAxis& a, const Sampli
     const bool nearest = sampling.mode == "nearest";
     std::vector<double> firsts;
     std::vector<double> fractions;
-    for (const double position : source_positions(a, sampling)) {
+    for (const double position : source_positions(builder, a, sampling)) {
         firsts.push_back(nearest_position(nearest ? rounding(a, sampling) : "floor", position));
         fractions.push_back(position - firsts.back());
     }
@@ -167,11 +170,11 @@ double filter_weight(const Sampling& sampling, double distance) {
 Value filter(ir::Builder& builder, const Value& x, const ResampledAxis& a, const Sampling& sampling) {
     const double squeeze = sampling.antialias ? std::min(a.scale, 1.0) : 1;
     const double reach = std::ceil((sampling.mode == "cubic" ? 2 : 1) / squeeze);
-    require_table_fits(a, 2 * reach * static_cast<double>(a.output));
+    afford_table(builder, a, 2 * reach * static_cast<double>(a.output));
     const auto taps = static_cast<int64_t>(2 * reach);
     std::vector<double> firsts;
     std::vector<double> weights;
-    for (const double position : source_positions(a, sampling)) {
+    for (const double position : source_positions(builder, a, sampling)) {
         firsts.push_back(std::floor(position) + 1 - reach);
         double total = 0;
         for (int64_t k = 0; k < taps; ++k) {
@@ -199,7 +202,7 @@ Value extrapolate(ir::Builder& builder, const Value& y, const std::vector<Resamp
     return builder.map(y.shape, [&](const Coords& at) {
         Expr within = ir::literal(Bool, 1.0);
         for (const ResampledAxis& a : axes) {
-            const std::vector<double> positions = source_positions(a, sampling);
+            const std::vector<double> positions = source_positions(builder, a, sampling);
             const auto is_inside = [&](double p) { return p >= 0 && p <= static_cast<double>(a.input - 1); };
             const int64_t begin = std::ranges::find_if(positions, is_inside) - positions.begin();
             within = within & inside(at[a.axis], begin, begin + std::ranges::count_if(positions, is_inside));

@@ -34,6 +34,7 @@ std::optional<Op> reduction_of(const Call& c, ElementType type) {
 
 /// For each of `count` places, the last entry of the list `places` that names it, or -1.
 Value tabled_sources(const Call& c, const Value& places, int64_t count) {
+    c.builder.budget().spend_steps(2 * static_cast<double>(count));
     Shape sources(count + 1, -1);
     const Shape known = c.builder.host(places).integers();
     for (int64_t i = 0; i < std::ssize(known); ++i) sources[known[i]] = i;
@@ -63,7 +64,7 @@ Value scattered(const Call& c, const Value& x, int64_t count, const Value& place
     const Value list = reshape(builder, places, {length});
     Value slices = reshape(builder, updates, {length, width});
     Value sources;
-    if (known && !op && count <= kMaxTabledPlaces) {
+    if (known && !op && count <= kMaxTabledPlaces && builder.is_cheap(list)) {
         sources = tabled_sources(c, list, count);
     } else {
         const Value order = sorted_positions(builder, reshape(builder, list, {1, length}), length, false);

@@ -19,6 +19,9 @@ constexpr int64_t kMaxLength = int64_t{1} << 22;
 constexpr int64_t kDirectLength = 64;
 constexpr int64_t kMaxPrimeFactor = 1024;
 
+/// In ir::Budget's steps: an entry of such a table.
+constexpr double kStepsPerEntry = 16;
+
 /// cos(2 pi k / n), exact at quarter turns.
 double cosine(int64_t k, int64_t n) {
     k = (k % n + n) % n;
@@ -36,7 +39,9 @@ int64_t host_length(const Call& c, size_t i, const char* what, int64_t least = 1
 }
 
 Value cosine_window(const Call& c, double constant, double first, double second) {
-    std::vector<double> values(host_length(c, 0, "the size", 0));
+    const int64_t size = host_length(c, 0, "the size", 0);
+    c.builder.budget().spend_steps(kStepsPerEntry * static_cast<double>(size));
+    std::vector<double> values(size);
     const int64_t period = std::max<int64_t>(std::ssize(values) - (c.flag("periodic", true) ? 0 : 1), 1);
     for (int64_t i = 0; i < std::ssize(values); ++i) {
         values[i] = constant - first * cosine(i, period) + second * cosine(2 * i, period);
@@ -81,6 +86,7 @@ Value mel_weight_matrix(Call& c) {
 
 /// [height, parts, width, 2]: each entry multiplies a real or complex number by exp(2 pi i * row * column / period).
 Value rotations(ir::Builder& builder, ElementType type, const Shape& shape, int64_t period) {
+    builder.budget().spend_steps(kStepsPerEntry * static_cast<double>(element_count(shape)));
     const int64_t sign = period < 0 ? -1 : 1;
     std::vector<double> values;
     for (int64_t row = 0; row < shape[0] * shape[1]; ++row) {

@@ -47,6 +47,27 @@ TEST_CASE("the tensor table is checked") {
     refused("marked as an intermediate", [](Model& m) { m.graphs[0].outputs.push_back(kSum); });
 }
 
+TEST_CASE("initializers cannot share their data") {
+    refused("more than the 4 bytes", [](Model& m) { m.tensors.push_back(m.tensors[kWeights]); });
+}
+
+TEST_CASE("names and attributes have limits") {
+    Model model = sample_model();
+    for (std::string* name :
+         {&model.tensors[kSum].name, &model.tensors[kInput].shape.value()[0].symbol, &mix(model).name,
+          &model.graphs[1].operators[0].type, &model.graphs[1].operators[0].domain}) {
+        name->resize(kMaxNameBytes + 1, 'n');
+        check_refused(Fault::Unsupported, "8193 bytes, past the limit of 8192", [&] { validate(model); });
+        name->pop_back();
+    }
+    std::vector<Attribute>& attributes = mix(model).attributes;
+    while (attributes.size() < kMaxNodeAttributes) attributes.push_back({std::to_string(attributes.size())});
+    CHECK_NOTHROW(validate(model));
+    attributes.push_back({"one more"});
+    check_refused(Fault::Unsupported, "65 attributes, past the limit of 64", [&] { validate(model); });
+    refused("past the limit of 256", [](Model& m) { m.settings.kept_operators.resize(kMaxKeptOperators + 1); });
+}
+
 TEST_CASE("quantisation is checked") {
     refused("needs 2", [](Model& m) {
         m.tensors[kWeights].quantisation = {Quantisation::Kind::PerChannel, {1, 1, 1}};

@@ -162,7 +162,8 @@ TEST_CASE("external data is read from the model's folder and nowhere else") {
     const fs::path outside = scratch.write("model.bin", "\1\2\3\4");
     fs::create_symlink(outside, scratch / "model/link.bin");
     CHECK(values_of(with(external("data/w.bin"))) == std::vector<double>{2, 3});
-    for (const std::string& location : std::vector<std::string>{"../model.bin", to_utf8(outside), "link.bin", ""}) {
+    for (const std::string& location : std::vector<std::string>{"../model.bin", "data/../../model.bin", "../absent.bin",
+                                                                to_utf8(outside), "link.bin", ""}) {
         check_refused(Fault::BadModel, "not inside the model's folder", [&] { with(external(location)); });
     }
     check_refused(Fault::File, "'gone.bin' is missing", [&] { with(external("gone.bin")); });

@@ -14,7 +14,8 @@ using enum ElementType;
 using Precision = Shrinking::Precision;
 
 Model folded(Model model) {
-    importer::fold_quantisation(model, {});
+    importer::Expansion expansion;
+    importer::fold_quantisation(model, {}, expansion);
     validate(model);
     return model;
 }

@@ -1,0 +1,32 @@
+option(TENSORPASS_FUZZERS "Build libFuzzer programs, and the libraries that they test with sanitizers (needs Clang)" OFF)
+
+file(GLOB harness CONFIGURE_DEPENDS harness/*.cpp)
+list(FILTER harness EXCLUDE REGEX "/libfuzzer\\.cpp$")
+add_library(tp_fuzz STATIC ${harness})
+target_link_libraries(tp_fuzz PUBLIC tp_importer PRIVATE onnx)
+target_compile_definitions(tp_fuzz PRIVATE TENSORPASS_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/external")
+
+tensorpass_suite(tp_fuzz)
+
+foreach(name asset npy onnx)
+  add_library(fuzz_${name}_entry OBJECT harness/libfuzzer.cpp)
+  target_link_libraries(fuzz_${name}_entry PUBLIC tp_fuzz)
+  target_compile_definitions(fuzz_${name}_entry PRIVATE TENSORPASS_FUZZ_TARGET=${name}_target)
+  if(TENSORPASS_FUZZERS)
+    add_executable(fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_entry)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
+
+if(TENSORPASS_FUZZERS)
+  # Everything that is fuzzed uses tp_model, and so inherits these.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(tp_model PUBLIC -O1 -gline-tables-only ${sanitizers})
+  target_compile_definitions(tp_model PUBLIC _GLIBCXX_ASSERTIONS)
+  target_link_options(tp_model PUBLIC ${sanitizers})
+  foreach(layer model asset ir ops importer)
+    target_compile_options(tp_${layer} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_custom_target(fuzzers DEPENDS fuzz_asset fuzz_npy fuzz_onnx)
+endif()

@@ -1,0 +1,114 @@
+#include "tests/fuzz/harness/checks.hpp"
+
+#include <algorithm>
+
+#include "editor/importer/importer.hpp"
+#include "runtime/asset/asset.hpp"
+#include "runtime/ir/expand.hpp"
+#include "runtime/ir/printer.hpp"
+#include "runtime/ops/lower.hpp"
+#include "runtime/ops/support.hpp"
+
+namespace tp::fuzz {
+namespace {
+
+constexpr int64_t kWork = int64_t{1} << 16;
+constexpr int64_t kSteps = int64_t{1} << 18;
+constexpr int64_t kMostValues = 256;
+
+ir::Value declare(ir::Builder& builder, const Tensor& tensor, int64_t free_extent) {
+    Shape shape;
+    for (const Dimension& dimension : tensor.shape.value_or(std::vector<Dimension>(1)))
+        shape.push_back(dimension.is_free() ? free_extent : dimension.size);
+    if (element_count(shape) > kMostValues) return builder.input(tensor.name, tensor.type, shape);
+    std::vector<int64_t> values(element_count(shape));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<int64_t>((i * i + 2) % 5) - 1;
+    return builder.input(tensor.name, tensor.type, shape, Array::from_integers(tensor.type, shape, values));
+}
+
+bool lies_inside(const Shape& size, int64_t offset, const Shape& strides, int64_t count) {
+    int64_t low = offset;
+    int64_t high = offset;
+    for (size_t axis = 0; axis < size.size(); ++axis)
+        (strides[axis] < 0 ? low : high) += (size[axis] - 1) * strides[axis];
+    return low >= 0 && high < count;
+}
+
+void check_indices(const ir::Expr& body) {
+    for (const ir::Expr& node : ir::post_order({body}))
+        promise(node->low >= INT32_MIN && node->high <= INT32_MAX, "index arithmetic fits 32 bits");
+}
+
+void check_definition(const ir::Program& program, const ir::Definition& definition) {
+    const ir::Primitive& primitive = definition.primitive;
+    const ir::Value& value = definition.value;
+    for (const ir::ValueId id : ir::operands(primitive)) promise(id < value.id, "a primitive follows its operands");
+    if (const auto* view = std::get_if<ir::View>(&primitive)) {
+        for (const ir::Region& region : view->regions) {
+            const ir::Value& source = program.value(region.source);
+            promise(source.type == value.type, "a view keeps the type");
+            promise(lies_inside(region.size, region.source_offset, region.source_strides, source.count()) &&
+                        lies_inside(region.size, region.target_offset, region.target_strides, value.count()),
+                    "a region lies inside its tensors");
+        }
+        promise(as_map(program, definition).body.type() == value.type, "a view is a map of its type");
+    } else if (const auto* map = std::get_if<ir::Map>(&primitive)) {
+        promise(map->body.type() == value.type, "a map has the type of its body");
+        check_indices(map->body);
+    } else if (const auto* reduce = std::get_if<ir::Reduce>(&primitive)) {
+        check_indices(reduce->body);
+    } else if (std::holds_alternative<ir::Conv>(primitive) || std::holds_alternative<ir::MatMul>(primitive)) {
+        check_indices(as_reduce(program, definition).body);
+    }
+}
+
+/// False if lowering stopped short.
+bool lower_and_evaluate(const Model& model, ops::Decisions decisions) {
+    ops::require_supported(model);
+    ir::Builder builder;
+    builder.budget().limit_work(kWork);
+    builder.budget().limit_steps(kSteps);
+    std::vector<ir::Value> inputs;
+    for (const TensorIndex input : model.main().inputs)
+        inputs.push_back(declare(builder, model.tensors[input], 1 + std::ssize(model.tensors) % 3));
+    const ops::Lowered lowered = ops::lower_graph(model, builder, inputs, decisions);
+    const ir::Program& program = builder.program();
+    for (const ir::Definition& definition : program.definitions) check_definition(program, definition);
+    promise(multiply_adds(program) >= 0, "the cost does not overflow");
+    if (!lowered.reason.empty()) return false;
+    for (const TensorIndex output : model.main().outputs) {
+        const std::optional<ir::Value>& value = lowered.values[output];
+        promise(value.has_value(), "every output has a value");
+        promise(!to_text(program.definitions[value->id]).empty(), "a primitive prints");
+        accepts([&] {
+            const Array array = builder.host(*value);
+            promise(array.type == value->type && array.shape == value->shape &&
+                        std::ssize(array.bytes) == value->count() * element_size(value->type),
+                    "a value has the type and shape that lowering gave it");
+        });
+    }
+    return true;
+}
+
+}  // namespace
+
+std::filesystem::path model_path() {
+    return path_from_utf8(TENSORPASS_FUZZ_FOLDER "/model.onnx");
+}
+
+Model read_model(const File& onnx) {
+    return importer::decode_onnx(to_bytes(onnx), model_path());
+}
+
+bool lowers(const Model& model) {
+    return accepts([&] {
+        if (!lower_and_evaluate(model, ops::Decisions::OnGpu)) lower_and_evaluate(model, ops::Decisions::OnCpu);
+    });
+}
+
+void check_round_trip(const Model& model) {
+    const Bytes file = asset::encode(model);
+    promise(to_file(asset::encode(asset::decode(file))) == to_file(file), "an asset is read as it was written");
+}
+
+}  // namespace tp::fuzz

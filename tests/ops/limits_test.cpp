@@ -1,0 +1,143 @@
+// Small models that ask for much work.
+#include "tests/ops/control_models.hpp"
+#include "tests/ops/single_operator.hpp"
+
+namespace tp::test {
+namespace {
+
+using enum ElementType;
+
+/// Lowers for the declared shapes, within a budget that is soon spent.
+ops::Lowered lower_briefly(const Model& model) {
+    ir::Builder builder;
+    builder.budget().limit_work(100000);
+    builder.budget().limit_steps(1000000);
+    std::vector<ir::Value> inputs;
+    for (const TensorIndex index : model.main().inputs) {
+        const Tensor& input = model.tensors[index];
+        inputs.push_back(builder.input(input.name, input.type, fixed_shape(input).value()));
+    }
+    return ops::lower_graph(model, builder, inputs);
+}
+
+/// One operator on inputs of these shapes, whose values are not needed.
+std::string refusal_of(const std::string& type, const std::vector<Shape>& shapes,
+                       const std::vector<Attribute>& attributes = {}, ElementType last = Float32) {
+    ModelBuilder m;
+    ModelBuilder::Tensors inputs;
+    for (const Shape& shape : shapes)
+        inputs.push_back(m.input(std::to_string(inputs.size()), shape, &shape == &shapes.back() ? last : Float32));
+    return refusal([&] { lower_briefly(m.finish({m.op(type, inputs, attributes)})); });
+}
+
+/// Checks that the budget has room for one of what `add` makes, and not for many.
+void check_adds_up(const char* limit, const std::function<TensorIndex(ModelBuilder&, TensorIndex x)>& add) {
+    ModelBuilder m;
+    const TensorIndex x = m.input("x", {1, 1000, 1});
+    const TensorIndex first = add(m, x);
+    CHECK(lower_briefly(m.finish({first})).reason.empty());
+    for (int i = 0; i < 500; ++i) add(m, x);
+    check_mentions(refusal([&] { lower_briefly(m.finish({first})); }), limit);
+}
+
+TEST_CASE("values that are worked out on the CPU share one budget") {
+    const char* limit = "past the limit of 1000000";
+    check_adds_up(limit, [](ModelBuilder& m, TensorIndex) {
+        return m.op("ConstantOfShape", {m.op("ReduceMax", {m.op("Expand", {m.ints({1}), m.ints({10000})})})});
+    });
+    check_adds_up(limit, [](ModelBuilder& m, TensorIndex) { return m.op("HannWindow", {m.ints({10000})}); });
+    check_adds_up(limit, [](ModelBuilder& m, TensorIndex x) { return m.op("DFT", {x}); });
+    check_adds_up(limit, [](ModelBuilder& m, TensorIndex x) {
+        return m.op("Resize", {x, m.omitted(), m.omitted(), m.ints({1, 9999, 1})});
+    });
+}
+
+TEST_CASE("constant indices that are costly to check are left to the GPU") {
+    ModelBuilder m;
+    const TensorIndex indices = m.op("Expand", {m.ints({1}), m.ints({1000000})});
+    CHECK(lower_briefly(m.finish({m.op("Gather", {m.input("x", {2}), indices})})).reason.empty());
+}
+
+TEST_CASE("work is counted in expressions, not only in primitives") {
+    check_adds_up("100000 units of work", [](ModelBuilder& m, TensorIndex x) {
+        return m.op("TopK", {x, m.ints({1000})}, {{"axis", int64_t{1}}});
+    });
+}
+
+TEST_CASE("operators that make no primitive are counted too") {
+    std::string body = node("Identity", {"value"}, "next");
+    for (int i = 0; i < 100; ++i) body += node("Identity", {"value"}, std::to_string(i));
+    const Model model = read_text(kX + "initializer { name: 'n' data_type: 7 int64_data: 200 } " +
+                                  loop({"n", "", "x"}, "y", body) + output("y"));
+    check_mentions(refusal([&] { lower_briefly(model); }), "units of work");
+}
+
+TEST_CASE("nested attempts that fail and start again stop at the limit") {
+    // Each level lowers its body for a count of 1, and then for the bound.
+    std::string body = node("Identity", {"found"}, "next0");
+    for (int level = 0; level < 20; ++level)
+        body = loop({"n", "", "found"}, fmt::format("next{}", level + 1), body, std::to_string(level));
+    const Model model = read_text(kX + "initializer { name: 'n' data_type: 7 int64_data: 1 } " +
+                                  node("NonZero", {"x"}, "found") + body + output("next20"));
+    check_mentions(refusal([&] { lower_briefly(model); }), "units of work");
+}
+
+TEST_CASE("a long chain of movements keeps a quantised tensor's expressions short, and its values") {
+    ModelBuilder m;
+    const Array levels = random_array({7, 5, 3}, 1, Int8);
+    const TensorIndex reals = m.op("DequantizeLinear", {m.input("x", levels.shape, Int8), m.reals({1, 2, 3, 4, 5})});
+    const auto shuffled = [](ModelBuilder& builder, TensorIndex tensor) {
+        for (int i = 0; i < 200; ++i)
+            tensor = builder.op("Reshape", {builder.op("Transpose", {tensor}), builder.ints({7, 5, 3})});
+        return builder.finish({tensor});
+    };
+    const Array widened = evaluate(m.finish({reals}), {levels})[0];
+    const Model model = shuffled(m, reals);
+    const ir::Program program = ops::lower(model, {{levels.shape}});
+    for (const ir::Definition& definition : program.definitions) {
+        if (const ir::Widening* widening = widening_of(definition)) CHECK(post_order({widening->scale}).size() < 256);
+    }
+    ModelBuilder plain;
+    const TensorIndex given = plain.input("x", levels.shape);
+    CHECK(evaluate(model, {levels})[0].reals() == evaluate(shuffled(plain, given), {widened})[0].reals());
+}
+
+TEST_CASE("a model's cost saturates") {
+    ModelBuilder m;
+    const TensorIndex x = m.input("x", {1, 1, kMaxElements});
+    const TensorIndex weights = m.input("w", {1, 1, kMaxElements / 2});
+    ModelBuilder::Tensors results(200);
+    for (TensorIndex& result : results) result = m.op("Conv", {x, weights});
+    const std::vector<ops::InputSpec> inputs{{{1, 1, kMaxElements}}, {{1, 1, kMaxElements / 2}}};
+    CHECK(multiply_adds(ops::lower(m.finish(results), inputs)) == INT64_MAX);
+}
+
+TEST_CASE("single operators have limits") {
+    check_mentions(refusal_of("Det", {{257, 257}}), "from 0 to 256");
+    check_mentions(refusal_of("Einsum", std::vector<Shape>(65), {{"equation", std::string(64, ',')}}), "1 to 64");
+    check_mentions(refusal_of("MaxPool", {{1, 1, 1 << 20}}, {{"kernel_shape", Shape{1 << 19}}}),
+                   "limit of 68719476736");
+    check_mentions(refusal_of("DFT", {{1, (1 << 22) + 2, 1}}), "from 1 to 4194304");
+    check_mentions(refusal_of("DFT", {{1, 1031, 1}}), "limit of 1024");
+    check_mentions(refusal_of("RoiAlign", {{1, 1, 2, 2}, {1, 4}, {1}}, {{"sampling_ratio", int64_t{257}}}, Int64),
+                   "from 0 to 256");
+    check_mentions(refusal_of("RNN", {{4097, 1, 1}, {1, 1, 1}, {1, 1, 1}}), "limit of 4096 steps");
+    check_mentions(refusal_of("RandomUniform", {}, {{"shape", Shape(17, 1)}}), "may hold at most 16");
+}
+
+TEST_CASE("the full budget has room for eight long LSTMs, and not for a thousand" * doctest::test_suite("slow")) {
+    ModelBuilder m;
+    const Shape shape{4096, 2, 8};
+    const ModelBuilder::Tensors inputs{m.input("x", shape), m.random({2, 32, 8}), m.random({2, 32, 8})};
+    const auto lowered_with = [&](int more) {
+        TensorIndex last = 0;
+        for (int i = 0; i < more; ++i) last = m.op("LSTM", inputs, {{"direction", std::string("bidirectional")}});
+        const ir::Program program = ops::lower(m.finish({last}), {{shape}});
+        return program.value(program.outputs[0]).shape;
+    };
+    CHECK(lowered_with(8) == Shape{4096, 2, 2, 8});
+    check_mentions(refusal([&] { lowered_with(1000); }), fmt::format("limit of {} units", ops::kMaxLoweringWork));
+}
+
+}  // namespace
+}  // namespace tp::test
