@@ -10,6 +10,7 @@
 #include "editor/cli/exif.hpp"
 #include "editor/importer/array_files.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/foreign_files.hpp"
 
 namespace tp::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include "editor/importer/parse_proto.hpp"
 #include "editor/importer/tensor_proto.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/foreign_files.hpp"
 
 namespace tp::importer {
 namespace {
@@ -13,7 +14,9 @@ namespace {
 Array decode_pb(const Bytes& file) {
     onnx::TensorProto proto;
     if (!parse_proto(as_text(file.span()), proto) || !proto.has_data_type()) {
-        fail(Fault::BadModel, "this is not an ONNX tensor, or is cut short or damaged; save it again");
+        fail(Fault::BadModel, "{}",
+             identify_foreign_file(file.span())
+                 .value_or("this is not an ONNX tensor, or is cut short or damaged; save it again"));
     }
     Array array = to_array(proto, nullptr);
     if (!is_supported(array.type)) {

@@ -5,6 +5,7 @@
 
 #include "runtime/model/element_type.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/foreign_files.hpp"
 
 namespace tp::importer {
 namespace {
@@ -52,6 +53,11 @@ const ExternalData::File& ExternalData::find(const std::string& location) {
     if (const auto known = by_location_.find(location); known != by_location_.end()) return known->second;
     const fs::path path = locate_inside(folder_, location);
     const uint64_t size = regular_file_size(path);
+    // Raw weights could look like any other kind of file, but not like this.
+    std::vector<std::byte> start(std::min<uint64_t>(size, kLfsMagic.size()));
+    read_file_range(path, 0, start);
+    if (as_text(start) == kLfsMagic)
+        fail(Fault::File, "its external data file {}: {}", quote(location), identify_foreign_file(start).value_or(""));
     if (counted_.insert(path).second) expansion_.add_file(std::min(size, kMaxFileBytes));
     return by_location_[location] = {path, size};
 }

@@ -9,6 +9,7 @@
 #include "editor/importer/parse_proto.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/foreign_files.hpp"
 #include "runtime/model/validate.hpp"
 
 namespace tp::importer {

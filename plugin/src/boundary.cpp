@@ -93,6 +93,12 @@ tp_context& on_gl_thread(tp_context* context) {
     return *context;
 }
 
+tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instance) {
+    const std::lock_guard lock(context.mutex);
+    context.instances.emplace(++context.last_id, std::move(instance));
+    return {&context, context.last_id};
+}
+
 std::shared_ptr<execute::ModelSource> resolve(tp_model model) {
     if (model.context != nullptr) {
         const std::lock_guard lock(model.context->mutex);

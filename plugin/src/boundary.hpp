@@ -125,6 +125,7 @@ inline size_t port_named(execute::Instance& instance, const char* name, execute:
 GLbitfield barriers_for(uint32_t next_use);
 
 tp_context& on_gl_thread(tp_context* context);
+tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instance);
 std::shared_ptr<execute::ModelSource> resolve(tp_model model);
 execute::Instance& resolve(tp_instance instance);
 

@@ -93,6 +93,7 @@ void unpack(const compile::Content& content, std::span<const std::byte> stored, 
 tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         *required(view, "view") = nullptr;
+        checked_flags(flags, TP_REPORT_TIMES, "flags");
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
         const execute::Executable* planned =
             self.run().paused() ? &self.run().executable() : self.planner().planned(self.blocks());
@@ -108,12 +109,9 @@ void tp_inspect_free_plan(const tp_plan_view* view) {
 tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_error* error) {
     return with_instance(source, error, [&](Instance& self) {
         *required(mirror, "mirror") = {};
-        tp_context& context = *source.context;
-        auto created = std::make_unique<Instance>(context.runtime, self.source());
+        auto created = std::make_unique<Instance>(source.context->runtime, self.source());
         created->mirror_inputs(self);
-        const std::lock_guard lock(context.mutex);
-        context.instances.emplace(++context.last_id, std::move(created));
-        *mirror = {&context, context.last_id};
+        *mirror = adopt(*source.context, std::move(created));
     });
 }
 

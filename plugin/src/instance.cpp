@@ -10,10 +10,7 @@ tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* er
         *required(instance, "instance") = {};
         const std::shared_ptr<execute::ModelSource> source = resolve(model);
         tp_context& context = on_gl_thread(model.context);
-        auto created = std::make_unique<Instance>(context.runtime, source);
-        const std::lock_guard lock(context.mutex);
-        context.instances.emplace(++context.last_id, std::move(created));
-        *instance = {&context, context.last_id};
+        *instance = adopt(context, std::make_unique<Instance>(context.runtime, source));
     });
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/asset/properties.hpp"
+#include "runtime/model/foreign_files.hpp"
 #include "runtime/model/validate.hpp"
 
 namespace tp::asset {

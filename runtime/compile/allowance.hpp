@@ -17,14 +17,14 @@ public:
     /// Pays for a constant value and for all that it follows from, each once, if they can be afforded.
     bool affords(ir::ValueId id);
 
-    /// Pays for other work, in steps of about one element each, if it can be afforded.
-    bool spend(int64_t steps);
+    /// Pays for other work, in the steps of ir::Budget, if it can be afforded.
+    bool spend(double steps);
 
 private:
     enum class Verdict : uint8_t { Open, Paid, Refused };
 
     const ir::Program& program_;
-    int64_t left_;
+    double left_;
     /// By value.
     std::vector<Verdict> verdicts_;
 };

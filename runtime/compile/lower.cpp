@@ -1,5 +1,4 @@
 #include "runtime/ops/lower.hpp"
-#include "runtime/compile/allowance.hpp"
 #include "runtime/compile/images.hpp"
 #include "runtime/compile/stages.hpp"
 #include "runtime/ir/builder.hpp"
@@ -119,12 +118,11 @@ private:
         for (const TensorIndex input : model_.main().inputs) fresh[input] = !request_.start.resumes;
         for (const TensorIndex pinned : request_.options.pinned) needed[pinned] = true;
 
-        Allowance allowance(model_, builder_.program());
         Stop& stop = plan_.stop.emplace(Stop{lowered_.end, lowered_.reason});
         for (TensorIndex tensor = 0; tensor < fresh.size(); ++tensor) {
             const std::optional<Value>& value = lowered_.values[tensor];
             if (!fresh[tensor] || !needed[tensor] || !value) continue;
-            if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant && allowance.affords(value->id)) {
+            if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant && builder_.is_cheap(*value)) {
                 stop.constants.emplace_back(tensor, builder_.host(*value));
             } else {
                 stop.outputs.push_back(tensor);

@@ -10,6 +10,9 @@
 namespace tp::compile {
 namespace {
 
+/// To read a weight and add it to its channel's bound.
+constexpr double kStepsPerWeight = 8;
+
 using enum ElementType;
 using ir::Coords;
 using ir::Expr;
@@ -79,7 +82,9 @@ private:
         const int64_t worst = depth * std::max(below, above) * std::max(reach(right).first, reach(right).second);
         const auto zero = ir::literal_value(cast(right.zero, Int32));
         if (worst <= kLargestExactFloat || !zero || !builder_.is_constant(weights)) return worst;
-        if (!allowance_.affords(weights.id) || !allowance_.spend(weights.count())) return worst;
+        if (!allowance_.affords(weights.id) ||
+            !allowance_.spend(kStepsPerWeight * static_cast<double>(weights.count())))
+            return worst;
 
         const Array levels = builder_.host(weights);
         const int64_t inner = contiguous_strides(weights.shape)[axis];

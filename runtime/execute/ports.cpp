@@ -1,6 +1,7 @@
 #include "runtime/execute/ports.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/model/error.hpp"
 
@@ -40,6 +41,9 @@ Ports::Ports(Context& context, const ModelSource& source)
     for (const Tensor& tensor : source.inputs()) slots_.push_back({.tensor = tensor, .shape = fixed_shape(tensor)});
     for (const Tensor& tensor : source.outputs()) slots_.push_back({tensor});
     bindings_.resize(slots_.size());
+    by_name_.resize(slots_.size());
+    std::iota(by_name_.begin(), by_name_.end(), 0);
+    std::ranges::sort(by_name_, {}, [&](size_t port) { return key_of(port); });
     for (const StatePair& pair : source.state_pairs()) {
         slots_[find(pair.input, kInputs)].is_state = slots_[find(pair.output, kOutputs)].is_state = true;
     }
@@ -60,9 +64,9 @@ size_t Ports::find(std::string_view name, Roles roles) const {
     }
     const size_t first = roles & kInputs ? 0 : input_count_;
     const size_t end = roles & kOutputs ? slots_.size() : input_count_;
-    for (size_t i = first; i < end; ++i) {
-        if (slots_[i].tensor.name == name) return i;
-    }
+    const auto found =
+        std::ranges::lower_bound(by_name_, std::pair(name, first), {}, [&](size_t port) { return key_of(port); });
+    if (found != by_name_.end() && *found < end && slots_[*found].tensor.name == name) return *found;
     std::string known;
     for (size_t i = first; i < end; ++i) known += (known.empty() ? "" : ", ") + quote(slots_[i].tensor.name);
     fail(Fault::UnknownName, "the model has no {} named {}; it has {}",

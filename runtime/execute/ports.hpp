@@ -76,6 +76,7 @@ private:
         bool watched = true;
     };
 
+    std::pair<std::string_view, size_t> key_of(size_t port) const { return {slots_[port].tensor.name, port}; }
     void adopt_shape(size_t input, Shape shape);
     void forget_data(size_t port);
     void reserve(gl::StateGuard& state, size_t port, int64_t bytes);
@@ -90,6 +91,8 @@ private:
     size_t model_ports_;
     std::vector<Slot> slots_;
     std::vector<Binding> bindings_;
+    /// The model's ports, in the order of key_of().
+    std::vector<size_t> by_name_;
     uint64_t revision_ = 0;
 };
 

@@ -1,7 +1,9 @@
 #include "runtime/ir/expr.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -10,6 +12,12 @@
 
 namespace tp::ir {
 namespace {
+
+/// For the tables of one walk. On the heap their small blocks would make long graphs slow.
+struct Scratch {
+    std::array<std::byte, 8192> room;
+    std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
+};
 
 /// SplitMix64's finaliser over the running key and the next word.
 uint64_t mix(uint64_t key, uint64_t word) {
@@ -167,8 +175,9 @@ Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
 
 std::vector<Expr> post_order(const std::vector<Expr>& roots) {
     std::vector<Expr> order;
-    std::unordered_set<uint64_t> seen;
-    std::vector<std::pair<const Expr*, size_t>> stack;
+    Scratch scratch;
+    std::pmr::unordered_set<uint64_t> seen(&scratch.arena);
+    std::pmr::vector<std::pair<const Expr*, size_t>> stack(&scratch.arena);
     for (const Expr& root : roots) {
         if (seen.insert(root.key()).second) stack.emplace_back(&root, 0);
         while (!stack.empty()) {
@@ -193,7 +202,8 @@ bool only_moves(const Expr& expr) {
 }
 
 Expr rewrite(const Expr& root, const std::function<std::optional<Expr>(const Expr&)>& replace) {
-    std::unordered_map<uint64_t, Expr> done;
+    Scratch scratch;
+    std::pmr::unordered_map<uint64_t, Expr> done(&scratch.arena);
     for (const Expr& node : post_order({root})) {
         std::vector<Expr> args;
         bool changed = false;

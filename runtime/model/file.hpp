@@ -33,9 +33,6 @@ void read_file_range(const std::filesystem::path& path, uint64_t offset, std::sp
 /// Refuses a file larger than `limit` before reading any of it.
 Bytes read_file(const std::filesystem::path& path, uint64_t limit = kMaxFileBytes);
 
-/// If the bytes are of a kind that people mistake for a model, a sentence that says what they are and what to do.
-std::optional<std::string> identify_foreign_file(std::span<const std::byte> bytes);
-
 /// Calls `action`, and puts the file's name before the message of any refusal.
 template <typename Action>
 auto naming_file(const std::filesystem::path& path, Action action) {

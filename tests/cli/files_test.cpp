@@ -119,4 +119,6 @@ TEST_CASE_FIXTURE(Shell, "a file of another kind is named, with what to do") {
                                    "external_data { key: 'location' value: 'weights.bin' } } " +
                                    node("Relu", {"w"}, "y") + output("y")));
     refuses("run split.onnx -o out", "'weights.bin' is missing");
+    write("weights.bin", kLfsPointer);
+    refuses("run split.onnx -o out", "'weights.bin': this is a Git LFS pointer");
 }

@@ -166,6 +166,16 @@ TEST_CASE_FIXTURE(Victim, "a missing binding, and calls that do not suit the ten
     }
 }
 
+TEST_CASE_FIXTURE(Host, "a flag or a struct from a newer header is refused") {
+    check_fails(TP_ERROR_INVALID_ARGUMENT, "'desc->flags' is 4", [] { tensorpass::Context(GlMonitor::loader, 4); });
+    tensorpass::Instance instance = instantiate(scaler({1, 3, 2, 2}, 1));
+    const tp_convention newer = convention(2 * TP_IMAGE_HDR);
+    tp_texture_desc desc = texture_desc(texture(GL_RGBA8, {2, 2}), &newer);
+    check_fails(TP_ERROR_INVALID_ARGUMENT, "convention->flags", [&] { instance.bind_texture("x", desc); });
+    desc.size += 8;
+    check_fails(TP_ERROR_INVALID_ARGUMENT, "as new as your header", [&] { instance.bind_texture("x", desc); });
+}
+
 TEST_CASE_FIXTURE(Host, "a tensor that is no picture takes no texture") {
     tensorpass::Instance instance = instantiate(perceptron(4));
     check_fails(TP_ERROR_SHAPE, "'x'", [&] { instance.bind_texture("x", texture(GL_RGBA8, {16, 4})); });

@@ -241,6 +241,15 @@ TEST_CASE("a failure to prepare in the background shows in the instance's own ca
     }
 }
 
+TEST_CASE("in the background, a buffer that is too small is an error, and not for ever unready") {
+    Patient host(TP_PREPARE_INCREMENTAL);
+    tensorpass::Instance instance = host.instantiate(scaler({8}, 2));
+    instance.write("x", Floats(8));
+    instance.bind_buffer("y", host.buffer(4));
+    check_fails(TP_ERROR_SHAPE, "bind a larger one",
+                [&] { host.play_until([] { return false; }, [&] { instance.enqueue(); }); });
+}
+
 TEST_CASE("instances and the context can be destroyed at any point of preparing") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         Patient host(mode);
