@@ -5,6 +5,7 @@
 
 #include "runtime/model/element_type.hpp"
 #include "runtime/model/file.hpp"
+#include "runtime/model/validate.hpp"
 
 namespace tp::importer {
 namespace {
@@ -27,6 +28,10 @@ uint64_t parse_size(const onnx::StringStringEntryProto& entry) {
 
 /// A location is judged by its text before the file system sees it, and again with its links resolved.
 fs::path locate_inside(const fs::path& folder, const std::string& location) {
+    if (location.size() > kMaxNameBytes) {
+        fail(Fault::Unsupported, "the name of its external data file is past the limit of {} bytes; shorten it",
+             kMaxNameBytes);
+    }
     const auto require_inside = [&](bool inside) {
         if (inside) return;
         fail(Fault::BadModel,

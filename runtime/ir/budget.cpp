@@ -91,7 +91,9 @@ void Budget::spend_steps(double steps) {
 int64_t work_to_build(const Definition& definition) {
     int64_t work = kWorkPerPrimitive + definition.value.rank();
     if (const Expr* body = body_of(definition.primitive)) {
-        for (const Expr& node : post_order({*body})) work += 1 + std::ssize(node->args);
+        // A load's arguments are mostly coordinates that exist already.
+        for (const Expr& node : post_order({*body}))
+            work += 1 + std::ssize(node->args) * (node->op == Op::Load ? 1 : 2);
     }
     return work;
 }

@@ -166,6 +166,7 @@ TEST_CASE("external data is read from the model's folder and nowhere else") {
                                                                 to_utf8(outside), "link.bin", ""}) {
         check_refused(Fault::BadModel, "not inside the model's folder", [&] { with(external(location)); });
     }
+    check_refused(Fault::Unsupported, "limit of 8192", [&] { with(external(std::string(8193, 'w'))); });
     check_refused(Fault::File, "'gone.bin' is missing", [&] { with(external("gone.bin")); });
     check_refused(Fault::BadModel, "has only 4", [&] { with(external("data/w.bin", "3")); });
     check_refused(Fault::BadModel, "offset '-1'", [&] { with(external("data/w.bin", "-1")); });

@@ -18,7 +18,7 @@ struct Seed {
 constexpr Seed kSeeds[] = {
     {R"(shapes (float[n, 3] x) => (float[?] y) <int64[1] first = {0}, int64[1] rest = {-1}> {
         shape = Shape(x) rows = Gather(shape, first) target = Concat<axis = 0>(rest, rows)
-        z = Reshape(x, target) ones = ConstantOfShape(target) y = Add(z, ones) })"},
+        z = Reshape(x, target) size = Shape(z) zeros = ConstantOfShape(size) y = Add(z, zeros) })"},
     {R"(counted (float[4] x, float[4, 2] t) => (float[?] y, int64[1] size) <float[2, 2] w = {1, 2, 3, 4}> {
         found = NonZero(x) at = Transpose(found) rows = GatherND(t, at) z = MatMul(rows, w)
         y = Concat<axis = 1>(z, rows) size = Shape(y) })"},

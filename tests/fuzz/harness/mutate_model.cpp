@@ -1,6 +1,7 @@
 #include "tests/fuzz/harness/mutate_model.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 #include "editor/importer/pinned_shapes.hpp"
@@ -37,7 +38,8 @@ public:
             &Mutation::edit_operand,   &Mutation::edit_operand,   &Mutation::edit_operand,  &Mutation::replace_extent,
             &Mutation::replace_extent, &Mutation::replace_type,   &Mutation::freeze_input,  &Mutation::graft,
             &Mutation::graft,          &Mutation::narrow_tensor};
-        graph_.operators.empty() ? graft() : (this->*random_.pick(kMoves))();
+        const auto move = graph_.operators.empty() ? &Mutation::graft : random_.pick(kMoves);
+        std::invoke(move, *this);
     }
 
 private:

@@ -7,7 +7,7 @@ namespace {
 
 using enum ElementType;
 
-/// Lowers for the declared shapes, within a budget that is soon spent.
+/// Lowers for the declared shapes, with scalars of 1, within a budget that is soon spent.
 ops::Lowered lower_briefly(const Model& model) {
     ir::Builder builder;
     builder.budget().limit_work(100000);
@@ -15,7 +15,9 @@ ops::Lowered lower_briefly(const Model& model) {
     std::vector<ir::Value> inputs;
     for (const TensorIndex index : model.main().inputs) {
         const Tensor& input = model.tensors[index];
-        inputs.push_back(builder.input(input.name, input.type, fixed_shape(input).value()));
+        const Shape shape = fixed_shape(input).value();
+        inputs.push_back(builder.input(input.name, input.type, shape,
+                                       shape.empty() ? std::optional(scalar(input.type, 1)) : std::nullopt));
     }
     return ops::lower_graph(model, builder, inputs);
 }
@@ -72,13 +74,25 @@ TEST_CASE("operators that make no primitive are counted too") {
     check_mentions(refusal([&] { lower_briefly(model); }), "units of work");
 }
 
+TEST_CASE("a loop with a huge count, or with no end, is left to the run") {
+    const std::string sources = kX + "initializer { name: 'n' data_type: 7 int64_data: 1000000000000 } " +
+                                "initializer { name: 'always' data_type: 9 int32_data: 1 } ";
+    for (const auto& inputs : {std::vector<std::string>{"n", "", "x"}, {"", "always", "x"}, {"", "", "x"}}) {
+        const Model model = read_text(sources + loop(inputs, "y", node("Neg", {"value"}, "next")) + output("y"));
+        check_mentions(lower_briefly(model).reason, "too long to unroll");
+    }
+}
+
 TEST_CASE("nested attempts that fail and start again stop at the limit") {
-    // Each level lowers its body for a count of 1, and then for the bound.
-    std::string body = node("Identity", {"found"}, "next0");
-    for (int level = 0; level < 20; ++level)
-        body = loop({"n", "", "found"}, fmt::format("next{}", level + 1), body, std::to_string(level));
-    const Model model = read_text(kX + "initializer { name: 'n' data_type: 7 int64_data: 1 } " +
-                                  node("NonZero", {"x"}, "found") + body + output("next20"));
+    // Each level tries both branches and then, since one fails, the one that is taken.
+    std::string body = node("Det", {"x"}, "y0");
+    for (int level = 0; level < 20; ++level) {
+        body = node(
+            "If", {"condition"}, fmt::format("y{}", level + 1),
+            subgraph("then_branch", body + output(fmt::format("y{}", level))) + subgraph("else_branch", output("x")));
+    }
+    const std::string condition = node("Cast", {"setting"}, "condition", "attribute { name: 'to' i: 9 }");
+    const Model model = read_text(kX + value("input", "setting", "") + condition + body + output("y20"));
     check_mentions(refusal([&] { lower_briefly(model); }), "units of work");
 }
 
@@ -95,7 +109,8 @@ TEST_CASE("a long chain of movements keeps a quantised tensor's expressions shor
     const Model model = shuffled(m, reals);
     const ir::Program program = ops::lower(model, {{levels.shape}});
     for (const ir::Definition& definition : program.definitions) {
-        if (const ir::Widening* widening = widening_of(definition)) CHECK(post_order({widening->scale}).size() < 256);
+        if (const ir::Widening* widening = widening_of(definition))
+            CHECK(ir::post_order({widening->scale}).size() < 256);
     }
     ModelBuilder plain;
     const TensorIndex given = plain.input("x", levels.shape);

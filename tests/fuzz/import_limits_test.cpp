@@ -1,13 +1,12 @@
 // Small files that describe much, and the large models that must still import.
 #include "editor/importer/importer.hpp"
 #include "runtime/model/validate.hpp"
-#include "tests/importer/onnx_text.hpp"
+#include "tests/ops/control_models.hpp"
 
 namespace tp::test {
 namespace {
 
 const std::string kOpsets = "opset_import { version: 21 } opset_import { domain: 'own' version: 1 } ";
-const std::string kX = value("input", "x", "2");
 const std::string kRelu = kX + node("Relu", {"x"}, "y") + output("y");
 
 onnx::ModelProto parsed(const std::string& graph, const std::string& functions = "") {
@@ -96,6 +95,17 @@ TEST_CASE("scales that many tensors share are charged for each" * doctest::test_
     proto.mutable_graph()->mutable_initializer(0)->mutable_float_data()->Resize(65536, 1);
     repeat_node(*proto.mutable_graph(), 2000);
     refused("its scales and zero points would make the model expand past the limit", proto);
+}
+
+TEST_CASE("an import that would give an invalid asset is refused") {
+    // The branch that is never lowered says that the output holds levels.
+    const std::string branches = subgraph("then_branch", node("DequantizeLinear", {"y", "s", "z"}, "a") + output("a")) +
+                                 subgraph("else_branch", node("Neg", {"y"}, "b") + output("b"));
+    const std::string graph = kRelu + node("If", {"never"}, "c", branches) +
+                              "initializer { name: 'never' data_type: 9 int32_data: 0 } "
+                              "initializer { name: 's' data_type: 1 float_data: 1 } "
+                              "initializer { name: 'z' data_type: 3 int32_data: 0 } ";
+    check_refused(Fault::BadModel, "'y' is quantised, but of the type float32", [&] { imported(onnx_model(graph)); });
 }
 
 TEST_CASE("a graph of 100,000 convolutions imports" * doctest::test_suite("slow")) {
