@@ -62,7 +62,9 @@ TEST_CASE("damaged and unsupported arrays are refused") {
     const Bytes file = encode_npy(Array::from_doubles(ElementType::Float32, {1}, {1}));
     for (size_t size = 0; size < file.size(); ++size) CHECK_THROWS_AS(decode_npy(file.slice(0, size)), Error);
     const Scratch scratch;
-    check_refused(Fault::BadModel, "not an ONNX tensor", [&] { read_array(scratch.write("a.pb", "")); });
+    check_refused(Fault::BadModel, "not an ONNX tensor", [&] { read_array(scratch.write("a.pb", "\xff")); });
+    check_refused(Fault::BadModel, "git lfs pull",
+                  [&] { read_array(scratch.write("a.pb", "version https://git-lfs\n")); });
     check_refused(Fault::Unsupported, "string",
                   [&] { read_array(scratch.write("a.pb", onnx_tensor("data_type: 8"))); });
 }
