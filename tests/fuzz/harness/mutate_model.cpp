@@ -38,8 +38,10 @@ public:
             &Mutation::edit_operand,   &Mutation::edit_operand,   &Mutation::edit_operand,  &Mutation::replace_extent,
             &Mutation::replace_extent, &Mutation::replace_type,   &Mutation::freeze_input,  &Mutation::graft,
             &Mutation::graft,          &Mutation::narrow_tensor};
-        const auto move = graph_.operators.empty() ? &Mutation::graft : random_.pick(kMoves);
-        std::invoke(move, *this);
+        if (graph_.operators.empty())
+            graft();
+        else
+            std::invoke(random_.pick(kMoves), *this);
     }
 
 private:
