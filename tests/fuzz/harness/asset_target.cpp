@@ -1,8 +1,4 @@
 // The asset reader, and what a game then does with the model.
-#include <xxhash.h>
-
-#include <cstring>
-
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/custom.hpp"
@@ -12,21 +8,6 @@
 
 namespace tp::fuzz {
 namespace {
-
-/// With the checksum that docs/asset-format.md specifies, which a hostile author can compute too.
-File sealed(File file) {
-    const size_t start = asset::kMagic.size() + sizeof(uint64_t);
-    if (file.size() < start) return file;
-    const uint64_t sum = XXH3_64bits(file.data() + start, file.size() - start);
-    std::memcpy(file.data() + asset::kMagic.size(), &sum, sizeof(sum));
-    return file;
-}
-
-std::optional<Model> decoded(const File& file) {
-    std::optional<Model> model;
-    accepts([&] { model = asset::decode(to_bytes(file)); });
-    return model;
-}
 
 std::shared_ptr<const CustomOperator> host_operator() {
     return std::make_shared<const CustomOperator>(

@@ -1,29 +1,30 @@
 #include "tests/fuzz/harness/checks.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
+#include <cstring>
 
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/printer.hpp"
-#include "runtime/ops/lower.hpp"
 #include "runtime/ops/support.hpp"
 
 namespace tp::fuzz {
 namespace {
 
 constexpr int64_t kWork = int64_t{1} << 16;
-constexpr int64_t kSteps = int64_t{1} << 18;
 constexpr int64_t kMostValues = 256;
 
-ir::Value declare(ir::Builder& builder, const Tensor& tensor, int64_t free_extent) {
+ops::InputSpec small_input(const Tensor& tensor, int64_t free_extent) {
     Shape shape;
     for (const Dimension& dimension : tensor.shape.value_or(std::vector<Dimension>(1)))
         shape.push_back(dimension.is_free() ? free_extent : dimension.size);
-    if (element_count(shape) > kMostValues) return builder.input(tensor.name, tensor.type, shape);
+    if (element_count(shape) > kMostValues) return {shape};
     std::vector<int64_t> values(element_count(shape));
     for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<int64_t>((i * i + 2) % 5) - 1;
-    return builder.input(tensor.name, tensor.type, shape, Array::from_integers(tensor.type, shape, values));
+    return {shape, Array::from_integers(tensor.type, shape, values)};
 }
 
 bool lies_inside(const Shape& size, int64_t offset, const Shape& strides, int64_t count) {
@@ -64,14 +65,8 @@ void check_definition(const ir::Program& program, const ir::Definition& definiti
 
 /// False if lowering stopped short.
 bool lower_and_evaluate(const Model& model, ops::Decisions decisions) {
-    ops::require_supported(model);
     ir::Builder builder;
-    builder.budget().limit_work(kWork);
-    builder.budget().limit_steps(kSteps);
-    std::vector<ir::Value> inputs;
-    for (const TensorIndex input : model.main().inputs)
-        inputs.push_back(declare(builder, model.tensors[input], 1 + std::ssize(model.tensors) % 3));
-    const ops::Lowered lowered = ops::lower_graph(model, builder, inputs, decisions);
+    const ops::Lowered lowered = lower_briefly(model, builder, decisions);
     const ir::Program& program = builder.program();
     for (const ir::Definition& definition : program.definitions) check_definition(program, definition);
     promise(multiply_adds(program) >= 0, "the cost does not overflow");
@@ -91,6 +86,39 @@ bool lower_and_evaluate(const Model& model, ops::Decisions decisions) {
 }
 
 }  // namespace
+
+File sealed(File file) {
+    const size_t start = asset::kMagic.size() + sizeof(uint64_t);
+    if (file.size() < start) return file;
+    const uint64_t sum = XXH3_64bits(file.data() + start, file.size() - start);
+    std::memcpy(file.data() + asset::kMagic.size(), &sum, sizeof(sum));
+    return file;
+}
+
+std::optional<Model> decoded(const File& file) {
+    std::optional<Model> model;
+    accepts([&] { model = asset::decode(to_bytes(file)); });
+    return model;
+}
+
+std::vector<ops::InputSpec> small_inputs(const Model& model) {
+    std::vector<ops::InputSpec> inputs;
+    for (const TensorIndex input : model.main().inputs)
+        inputs.push_back(small_input(model.tensors[input], 1 + std::ssize(model.tensors) % 3));
+    return inputs;
+}
+
+ops::Lowered lower_briefly(const Model& model, ir::Builder& builder, ops::Decisions decisions) {
+    ops::require_supported(model);
+    builder.budget().limit_work(kWork);
+    builder.budget().limit_steps(kSteps);
+    std::vector<ir::Value> inputs;
+    for (const ops::InputSpec& input : small_inputs(model)) {
+        const Tensor& tensor = model.tensors[model.main().inputs[inputs.size()]];
+        inputs.push_back(builder.input(tensor.name, tensor.type, input.shape, input.values));
+    }
+    return ops::lower_graph(model, builder, inputs, decisions);
+}
 
 std::filesystem::path model_path() {
     return path_from_utf8(TENSORPASS_FUZZ_FOLDER "/model.onnx");

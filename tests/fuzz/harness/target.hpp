@@ -28,5 +28,6 @@ struct Target {
 Target asset_target();
 Target npy_target();
 Target onnx_target();
+Target plan_target();
 
 }  // namespace tp::fuzz

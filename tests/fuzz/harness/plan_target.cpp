@@ -1,0 +1,76 @@
+// Planning, for the models that the asset reader lets through.
+#include "runtime/compile/compile.hpp"
+#include "runtime/compile/report.hpp"
+#include "runtime/ir/budget.hpp"
+#include "runtime/kernels/variants.hpp"
+#include "tests/fuzz/harness/checks.hpp"
+
+namespace tp::fuzz {
+namespace {
+
+/// Planning has a budget of seconds for constants, which would leave a fuzzer no time for anything else.
+bool is_quick_to_plan(const Model& model) {
+    ir::Builder builder;
+    lower_briefly(model, builder, ops::Decisions::OnGpu);
+    double steps = 0;
+    for (const ir::Definition& definition : builder.program().definitions) {
+        if (builder.is_constant(definition.value)) steps += ir::steps_to_evaluate(builder.program(), definition);
+    }
+    return steps <= kSteps;
+}
+
+compile::Request some_request(const Model& model, Random& random) {
+    const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, true, "GL_NV_gpu_shader5"};
+    compile::Request request{.partial_batches = random.one_in(4)};
+    request.device.limits = random.one_in(2) ? generous : kernels::Limits{};
+    request.device.tuning = random.one_in(2) ? kernels::software_tuning() : kernels::hardware_tuning();
+    const std::vector<const char*> variants = kernels::variant_names(request.device);
+    if (random.one_in(2)) request.options.variant = random.pick(variants);
+    if (random.one_in(8)) request.options.memory_limit = int64_t{256} << random.below(20);
+    for (ops::InputSpec& input : small_inputs(model)) request.inputs.push_back({std::move(input)});
+    return request;
+}
+
+void check_pass(const graph::Graph& graph, const graph::Pass& pass, const kernels::Limits& limits) {
+    for (const graph::Band& band : pass.bands) {
+        promise(0 <= band.first && band.first < band.end && band.end <= INT32_MAX, "a band has items, within 32 bits");
+        promise(band.windows.size() == pass.uses.size(), "a band has a window for each use");
+        for (size_t i = 0; i < pass.uses.size(); ++i) {
+            const auto [offset, size] = band.windows[i];
+            const graph::Resource& resource = graph.resources.at(pass.uses[i].resource);
+            promise(offset >= 0 && size > 0 && offset + size <= resource.bytes, "a window lies inside its resource");
+            promise((resource.offset + offset) % limits.offset_alignment == 0, "a window is aligned");
+            promise(pass.uses[i].access == graph::Access::BufferTexture || size <= limits.block_bytes,
+                    "a window fits a storage block");
+            promise(resource.imported || resource.offset + resource.bytes <= graph.arenas.at(resource.arena),
+                    "a transient lies inside its arena");
+        }
+    }
+}
+
+void plan(const Model& model, const compile::Request& request) {
+    const compile::Plan plan = compile::compile(model, request);
+    for (const graph::Pass& pass : plan.graph.passes) check_pass(plan.graph, pass, request.device.limits);
+    const int64_t limit = request.options.memory_limit;
+    promise(limit == 0 || plan.graph.arena_bytes() <= limit, "the arenas keep to the memory limit");
+    promise(!compile::report(model, plan, {.json = request.partial_batches}).empty(), "a plan prints");
+}
+
+bool run(const File& file) {
+    const std::optional<Model> model = decoded(sealed(file));
+    bool quick = false;
+    if (!model || !accepts([&] { quick = is_quick_to_plan(*model); }) || !quick) return false;
+    // The device and the options follow from the file, so that the file alone repeats a finding.
+    Random random(static_cast<uint32_t>(std::hash<File>{}(file)));
+    return accepts([&] { plan(*model, some_request(*model, random)); });
+}
+
+}  // namespace
+
+Target plan_target() {
+    Target target = asset_target();
+    target.run = run;
+    return target;
+}
+
+}  // namespace tp::fuzz
