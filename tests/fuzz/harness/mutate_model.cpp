@@ -32,7 +32,7 @@ public:
           position_(graph_.operators.empty() ? 0 : random.below(graph_.operators.size())) {}
 
     void run() {
-        static constexpr std::array kMoves{
+        static const std::vector<std::function<void(Mutation&)>> kMoves{
             &Mutation::swap_type,      &Mutation::change_opset,   &Mutation::add_attribute, &Mutation::add_attribute,
             &Mutation::edit_attribute, &Mutation::edit_attribute, &Mutation::rewire,        &Mutation::change_outputs,
             &Mutation::edit_operand,   &Mutation::edit_operand,   &Mutation::edit_operand,  &Mutation::replace_extent,
@@ -41,7 +41,7 @@ public:
         if (graph_.operators.empty())
             graft();
         else
-            std::invoke(random_.pick(kMoves), *this);
+            random_.pick(kMoves)(*this);
     }
 
 private:
