@@ -9,11 +9,6 @@
 namespace tp::fuzz {
 namespace {
 
-std::shared_ptr<const CustomOperator> host_operator() {
-    return std::make_shared<const CustomOperator>(
-        CustomOperator{{"", "LeakyRelu"}, {{.name = "alpha"}, {.name = "axes", .is_integer = true, .is_list = true}}});
-}
-
 bool run(const File& file) {
     const File whole = sealed(file);
     if (whole != file) promise(!decoded(file), "a wrong checksum is refused");

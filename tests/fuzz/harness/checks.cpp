@@ -101,6 +101,11 @@ std::optional<Model> decoded(const File& file) {
     return model;
 }
 
+std::shared_ptr<const CustomOperator> host_operator() {
+    return std::make_shared<const CustomOperator>(
+        CustomOperator{{"", "LeakyRelu"}, {{.name = "alpha"}, {.name = "axes", .is_integer = true, .is_list = true}}});
+}
+
 std::vector<ops::InputSpec> small_inputs(const Model& model) {
     std::vector<ops::InputSpec> inputs;
     for (const TensorIndex input : model.main().inputs)

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/file.hpp"
 #include "runtime/model/model.hpp"
@@ -41,6 +42,8 @@ bool accepts(Action action) {
 File sealed(File file);
 /// Nothing if the asset is refused.
 std::optional<Model> decoded(const File& file);
+/// The custom operator that the game is taken to register.
+std::shared_ptr<const CustomOperator> host_operator();
 
 /// Where an ONNX file is taken to lie, for its external data.
 std::filesystem::path model_path();

@@ -3,6 +3,7 @@
 #include "runtime/compile/report.hpp"
 #include "runtime/ir/budget.hpp"
 #include "runtime/kernels/variants.hpp"
+#include "runtime/ops/custom.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 
 namespace tp::fuzz {
@@ -26,7 +27,6 @@ compile::Request some_request(const Model& model, Random& random) {
     request.device.tuning = random.one_in(2) ? kernels::software_tuning() : kernels::hardware_tuning();
     const std::vector<const char*> variants = kernels::variant_names(request.device);
     if (random.one_in(2)) request.options.variant = random.pick(variants);
-    if (random.one_in(8)) request.options.memory_limit = int64_t{256} << random.below(20);
     for (ops::InputSpec& input : small_inputs(model)) request.inputs.push_back({std::move(input)});
     return request;
 }
@@ -57,12 +57,19 @@ void plan(const Model& model, const compile::Request& request) {
 }
 
 bool run(const File& file) {
-    const std::optional<Model> model = decoded(sealed(file));
+    std::optional<Model> model = decoded(sealed(file));
+    if (!model || !accepts([&] { ops::attach_custom_operators(*model, {host_operator()}); })) return false;
     bool quick = false;
-    if (!model || !accepts([&] { quick = is_quick_to_plan(*model); }) || !quick) return false;
+    if (!accepts([&] { quick = is_quick_to_plan(*model); }) || !quick) return false;
     // The device and the options follow from the file, so that the file alone repeats a finding.
     Random random(static_cast<uint32_t>(std::hash<File>{}(file)));
-    return accepts([&] { plan(*model, some_request(*model, random)); });
+    compile::Request request = some_request(*model, random);
+    if (!accepts([&] { plan(*model, request); })) return false;
+    if (random.one_in(8)) {
+        request.options.memory_limit = int64_t{256} << random.below(20);
+        accepts([&] { plan(*model, request); });  // A sound model may not fit.
+    }
+    return true;
 }
 
 }  // namespace
