@@ -9,6 +9,9 @@
 namespace tp::fuzz {
 namespace {
 
+/// Tiling plans a model dozens of times over. For a long sort that is a second, and under the sanitizers a minute.
+constexpr size_t kMaxPassesToTile = 24;
+
 /// Planning has a budget of seconds for constants, which would leave a fuzzer no time for anything else.
 bool is_quick_to_plan(const Model& model) {
     ir::Builder builder;
@@ -48,12 +51,14 @@ void check_pass(const graph::Graph& graph, const graph::Pass& pass, const kernel
     }
 }
 
-void plan(const Model& model, const compile::Request& request) {
+/// Gives the number of passes.
+size_t plan(const Model& model, const compile::Request& request) {
     const compile::Plan plan = compile::compile(model, request);
     for (const graph::Pass& pass : plan.graph.passes) check_pass(plan.graph, pass, request.device.limits);
     const int64_t limit = request.options.memory_limit;
     promise(limit == 0 || plan.graph.arena_bytes() <= limit, "the arenas keep to the memory limit");
     promise(!compile::report(model, plan, {.json = request.partial_batches}).empty(), "a plan prints");
+    return plan.graph.passes.size();
 }
 
 bool run(const File& file) {
@@ -64,8 +69,9 @@ bool run(const File& file) {
     // The device and the options follow from the file, so that the file alone repeats a finding.
     Random random(static_cast<uint32_t>(std::hash<File>{}(file)));
     compile::Request request = some_request(*model, random);
-    if (!accepts([&] { plan(*model, request); })) return false;
-    if (random.one_in(8)) {
+    size_t passes = 0;
+    if (!accepts([&] { passes = plan(*model, request); })) return false;
+    if (random.one_in(8) && passes <= kMaxPassesToTile) {
         request.options.memory_limit = int64_t{256} << random.below(20);
         accepts([&] { plan(*model, request); });  // A sound model may not fit.
     }
