@@ -11,7 +11,7 @@ namespace {
 class Player {
 public:
     Player(FaultyDriver& driver, tp_prepare_mode mode, const Attempt& attempt, const Model& model) : attempt_(attempt) {
-        if (mode == TP_PREPARE_SHARED_CONTEXT)
+        if (mode == TP_PREPARE_SHARED_CONTEXT)  // NOLINTNEXTLINE(modernize-make-unique): a context cannot be moved.
             second_.reset(new HeadlessContext(HeadlessContext::sharing(driver.headless)));
         const Bytes asset = asset::encode(model);
         attempt([&] {

@@ -87,9 +87,9 @@ TEST_CASE("nested attempts that fail and start again stop at the limit") {
     // Each level tries both branches and then, since one fails, the one that is taken.
     std::string body = node("Det", {"x"}, "y0");
     for (int level = 0; level < 20; ++level) {
-        body = node(
-            "If", {"condition"}, fmt::format("y{}", level + 1),
-            subgraph("then_branch", body + output(fmt::format("y{}", level))) + subgraph("else_branch", output("x")));
+        body += output(fmt::format("y{}", level));
+        const std::string branches = subgraph("then_branch", body) + subgraph("else_branch", output("x"));
+        body = node("If", {"condition"}, fmt::format("y{}", level + 1), branches);
     }
     const std::string condition = node("Cast", {"setting"}, "condition", "attribute { name: 'to' i: 9 }");
     const Model model = read_text(kX + value("input", "setting", "") + condition + body + output("y20"));
