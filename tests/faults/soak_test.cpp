@@ -133,6 +133,8 @@ private:
             instance.cancel();
             ++events["cancels"];
         }
+        // Frames here take no time, so on a busy machine they would leave the planning thread behind for good.
+        if (instance.status().outdated != 0 && instance.status().running == 0 && one_in(30)) instance.prepare();
         const tp_instance_status before = instance.status();
         if (before.running == 0) {
             const bool current = before.outdated == 0 || blocks_;

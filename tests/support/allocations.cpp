@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -33,11 +34,11 @@ void change_live(Change change) {
     in_set = false;
 }
 
-[[gnu::noinline]] bool called_by_plugin() {
-    constexpr int kOwnFrames = 2;
+/// `caller` is where operator new returns to. How many frames come before it depends on the sanitizer.
+bool called_by_plugin(void* caller) {
     std::array<void*, 12> frames{};
     const int depth = backtrace(frames.data(), frames.size());
-    for (int i = kOwnFrames; i < depth; ++i) {
+    for (auto i = std::ranges::find(frames, caller) - frames.begin(); i < depth; ++i) {
         // dladdr() would also search for a symbol, which is slow.
         dl_find_object place{};
         if (_dl_find_object(frames[i], &place) != 0) return false;
@@ -51,8 +52,8 @@ void change_live(Change change) {
 
 }  // namespace
 
-void* operator new(size_t size) {
-    const bool ours = counting && !in_set && called_by_plugin();
+[[gnu::noinline]] void* operator new(size_t size) {
+    const bool ours = counting && !in_set && called_by_plugin(__builtin_return_address(0));
     if (ours && successes_left >= 0 && successes_left-- == 0) throw std::bad_alloc();
     void* memory = std::malloc(size == 0 ? 1 : size);
     if (memory == nullptr) throw std::bad_alloc();
