@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -168,10 +169,12 @@ private:
         TP_INSTEAD(BufferData) = [this](GLenum target, GLsizeiptr size, const void* data, GLenum usage) {
             replay_.log.forget(replay_.bound_buffer(target));
             driver.BufferData(target, size, data, usage);
-            const GLubyte ones = 0xff;
-            if (data == nullptr && self_.poison) {
-                driver.ClearBufferData(target, GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE, &ones);
-            }
+            if (data != nullptr || !self_.poison || size == 0) return;
+            // Not glClearBufferData: Mesa reads its value through the host's unpack state, and so out of bounds.
+            void* bytes = driver.MapBufferRange(target, 0, size, GL_MAP_WRITE_BIT);
+            if (bytes == nullptr) return;
+            std::memset(bytes, 0xff, size);
+            driver.UnmapBuffer(target);
         };
         TP_BEFORE(DeleteBuffers) = [this](GLsizei count, const GLuint* names) {
             for (GLsizei i = 0; i < count; ++i) replay_.log.forget({GL_BUFFER, names[i]});
