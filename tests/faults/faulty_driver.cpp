@@ -44,6 +44,9 @@ bool FaultyDriver::strikes(const char* command) {
 
 // With no context current, the system's GL library ignores commands.
 void FaultyDriver::reset() {
+    // Mesa never frees the name of a debug group that is open when its context ends.
+    GLint depth = 0;
+    for (gl.GetIntegerv(GL_DEBUG_GROUP_STACK_DEPTH, &depth); depth > 1; --depth) gl.PopDebugGroup();
     headless.release();
     reset_unreported = true;
 }
