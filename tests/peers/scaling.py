@@ -2,9 +2,9 @@
 """What ten times the nodes, or ten times the weights, costs to import, load and plan.
 
 Each figure is the median of a few rounds, in which the two sizes take turns in fresh processes. Times are CPU times.
-Memory is the peak resident size above what the process held before the step; for an import, both are above those of a
-model of one node. The exit status is 1 if a cost grows more than twelvefold, or if loading takes more than 1.5 times
-the asset's size.
+Memory is the peak resident size above what the process held before the step, less the code that it paged in; for an
+import, both are above those of a model of one node. Then each public model is loaded. The exit status is 1 if a cost
+grows more than twelvefold, or if loading takes more than 1.5 times the asset's size.
 
 It needs Linux with glibc, and the set-up that speed.py describes.
 """
@@ -24,7 +24,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from costs import MIB, figure, row, table
-from plugin import ROOT, Handle, ModelDesc, Plugin, TensorInfo, convert
+from plugin import ROOT, SHARED, Handle, ModelDesc, Plugin, TensorInfo, convert
 from synthetic import Net
 
 MOST_GROWTH = 12
@@ -149,9 +149,9 @@ def cost_of(work: Callable[[], object]) -> tuple[float, int]:
     """Seconds and bytes."""
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    held, start = resident("VmRSS"), time.process_time()
+    held, start = resident("RssAnon"), time.process_time()
     work()
-    return time.process_time() - start, resident("VmHWM") - held
+    return time.process_time() - start, resident("VmHWM") - resident("RssFile") - resident("RssShmem") - held
 
 
 def measure_here(build: Path, step: str, asset: Path, output: str) -> tuple[float, int]:
@@ -215,6 +215,19 @@ def compare(arguments: argparse.Namespace, folder: Path) -> list[str]:
     return missed
 
 
+def load_public_models(build: Path, folder: Path) -> list[str]:
+    """Prints the table, and returns the targets that were missed."""
+    missed = []
+    table("Model", "Asset, MiB", "Loading, MiB", "Over the asset's size")
+    for source in sorted(SHARED.glob("models/*/model.onnx")):
+        subject = Subject(build, onnx.load(source), folder / "public")
+        size, held = subject.asset.stat().st_size / MIB, subject.measure("load from a path")[1]
+        row(source.parent.name, size, held, held / size)
+        if held / size > MOST_LOADED:
+            missed.append(f"{source.parent.name}: memory over the asset's size {figure(held / size)}")
+    return missed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("graphs", nargs="*", default=list(GRAPHS), help=", ".join(GRAPHS))
@@ -235,7 +248,7 @@ def main() -> None:
             print(*measure_here(arguments.build, step, Path(asset), output))
             return
         with tempfile.TemporaryDirectory() as folder:
-            if missed := compare(arguments, Path(folder)):
+            if missed := compare(arguments, Path(folder)) + load_public_models(arguments.build, Path(folder)):
                 sys.exit("\n".join(["", "Past the target:", *missed]))
     except (OSError, RuntimeError) as error:
         sys.exit(f"scaling.py: {error}")
