@@ -262,14 +262,24 @@ private:
 
     template <typename T>
     void payload(std::vector<T>& items) {
-        while (remaining() > 0) {
-            if constexpr (kVariesInSize<T>) {
-                count_list_item(list_items_);
-                sized(items.emplace_back());
-            } else {
-                payload(items.emplace_back());
-            }
+        if constexpr (kVariesInSize<T>) {
+            items.resize(count_items());
+            for (T& item : items) sized(item);
+        } else {
+            while (remaining() > 0) payload(items.emplace_back());
         }
+    }
+
+    /// Looks ahead through a list, since a table that grew would for a moment be held twice.
+    size_t count_items() {
+        char* const first = gptr();
+        size_t count = 0;
+        for (; remaining() > 0; ++count) {
+            count_list_item(list_items_);
+            take(number<uint32_t>());
+        }
+        setg(eback(), first, egptr());
+        return count;
     }
 
     std::istream stream_;
