@@ -29,13 +29,29 @@
 #define TP_API
 #endif
 
+/* tp_model_desc desc = TP_INIT(tp_model_desc);
+ * It means {sizeof(type)}, spelt so that GCC and Clang do not warn of the fields that it leaves out. */
+#if defined(__GNUC__) && defined(__cplusplus) && __cplusplus >= 201103L
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+extern "C++" template <typename Struct>
+constexpr Struct tp_detail_sized() {
+    return Struct{sizeof(Struct)};
+}
+#pragma GCC diagnostic pop
+#define TP_INIT(type) \
+    { tp_detail_sized<__typeof__(type)>() }
+#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
+#define TP_INIT(type) \
+    { .size = sizeof(type) }
+#else
+#define TP_INIT(type) \
+    { sizeof(type) }
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* tp_model_desc desc = TP_INIT(tp_model_desc); */
-#define TP_INIT(type) \
-    { sizeof(type) }
 
 #define TP_MAX_RANK 8
 

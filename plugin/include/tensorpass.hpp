@@ -1,17 +1,30 @@
-// Owning C++17 classes over tensorpass.h, which states each call's contract. Failures throw tensorpass::Error.
+// Owning C++17 classes over tensorpass.h, which states each call's contract. Failures throw tensorpass::Error,
+// or wait in take_error() where exceptions are turned off.
 #ifndef TENSORPASS_HPP
 #define TENSORPASS_HPP
 
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "tensorpass.h"
 
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define TP_DETAIL_THROWS 1
+#else
+#define TP_DETAIL_THROWS 0
+#endif
+
 namespace tensorpass {
+#if !TP_DETAIL_THROWS
+// A program may link files of both kinds, and each must keep its own definitions.
+inline namespace no_exceptions {
+#endif
 
 class Error : public std::runtime_error {
 public:
@@ -22,11 +35,32 @@ private:
     tp_status status_;
 };
 
-/// Calls a C function whose last parameter is a tp_error*, and throws if it fails.
+#if TP_DETAIL_THROWS
+namespace detail {
+[[noreturn]] inline void report(const tp_error& error) {
+    throw Error(error);
+}
+}  // namespace detail
+#else
+namespace detail {
+inline thread_local std::optional<Error> first_error;
+inline void report(const tp_error& error) {
+    if (!first_error) first_error.emplace(error);
+}
+}  // namespace detail
+
+/// The first failure on this thread since it was last asked. A call that fails returns false, zeros or an empty
+/// vector, and a constructor that fails leaves an object whose calls all fail.
+inline std::optional<Error> take_error() {
+    return std::exchange(detail::first_error, std::nullopt);
+}
+#endif
+
+/// Calls a C function whose last parameter is a tp_error*, and reports its failure.
 template <typename Function, typename... Args>
 void call(Function function, Args... args) {
     tp_error error;
-    if (function(args..., &error) != TP_OK) throw Error(error);
+    if (function(args..., &error) != TP_OK) detail::report(error);
 }
 
 /// As call(), but gives false for TP_NOT_READY.
@@ -34,7 +68,7 @@ template <typename Function, typename... Args>
 bool attempt(Function function, Args... args) {
     tp_error error;
     const tp_status status = function(args..., &error);
-    if (status != TP_OK && status != TP_NOT_READY) throw Error(error);
+    if (status != TP_OK && status != TP_NOT_READY) detail::report(error);
     return status == TP_OK;
 }
 
@@ -75,6 +109,30 @@ protected:
     Handle handle_{};
 };
 
+inline tp_context_desc context_desc(tp_gl_function (*gl_loader)(const char*), uint32_t flags) {
+    tp_context_desc desc = TP_INIT(tp_context_desc);
+    desc.flags = flags;
+    desc.gl_loader = gl_loader;
+    return desc;
+}
+
+/// The result's loader serves until this thread calls again, which outlasts the tp_context_create that it is for.
+inline tp_context_desc with_loader(tp_context_desc desc, void* (*gl_loader)(const char*)) {
+    static thread_local void* (*current)(const char*) = nullptr;
+    current = gl_loader;
+    desc.gl_loader = nullptr;
+    if (gl_loader) desc.gl_loader = [](const char* name) { return reinterpret_cast<tp_gl_function>(current(name)); };
+    return desc;
+}
+
+inline tp_model_desc model_desc(const char* path, const void* data = nullptr, size_t size = 0) {
+    tp_model_desc desc = TP_INIT(tp_model_desc);
+    desc.path = path;
+    desc.data = data;
+    desc.data_size = size;
+    return desc;
+}
+
 }  // namespace detail
 
 class Context {
@@ -85,7 +143,15 @@ public:
         context_.reset(context, tp_context_destroy);
     }
     explicit Context(tp_gl_function (*gl_loader)(const char*), uint32_t flags = 0)
-        : Context(tp_context_desc{sizeof(tp_context_desc), flags, gl_loader}) {}
+        : Context(detail::context_desc(gl_loader, flags)) {}
+
+    /// These two take a loader that returns void*, as SDL 2's does. The second is a template so that a null loader is
+    /// not ambiguous.
+    Context(const tp_context_desc& desc, void* (*gl_loader)(const char*))
+        : Context(detail::with_loader(desc, gl_loader)) {}
+    template <typename = void>
+    explicit Context(void* (*gl_loader)(const char*), uint32_t flags = 0)
+        : Context(detail::context_desc(nullptr, flags), gl_loader) {}
 
     void update() { call(tp_context_update, handle()); }
     void abandon() { tp_context_abandon(handle()); }
@@ -110,18 +176,21 @@ public:
     Model(const Context& context, const tp_model_desc& desc) : Owner(context.context_) {
         call(tp_model_load, context.handle(), &desc, &handle_);
     }
-    Model(const Context& context, const char* path) : Model(context, tp_model_desc{sizeof(tp_model_desc), path}) {}
+    Model(const Context& context, const char* path) : Model(context, detail::model_desc(path)) {}
+    Model(const Context& context, const std::string& path) : Model(context, path.c_str()) {}
     Model(const Context& context, const void* data, size_t size)
-        : Model(context, tp_model_desc{sizeof(tp_model_desc), nullptr, data, size}) {}
+        : Model(context, detail::model_desc(nullptr, data, size)) {}
 
     void reload(const tp_model_desc& desc) { call(tp_model_reload, handle_, &desc); }
-    void reload(const char* path) { reload(tp_model_desc{sizeof(tp_model_desc), path}); }
+    void reload(const char* path) { reload(detail::model_desc(path)); }
+    void reload(const std::string& path) { reload(path.c_str()); }
 
     tp_convention convention(const char* name) const {
         tp_convention convention = TP_INIT(tp_convention);
         call(tp_model_get_convention, handle_, name, &convention);
         return convention;
     }
+    tp_convention convention(const std::string& name) const { return convention(name.c_str()); }
 
     std::vector<tp_tensor_info> inputs() const { return tensors(TP_INPUT); }
     std::vector<tp_tensor_info> outputs() const { return tensors(TP_OUTPUT); }
@@ -191,7 +260,10 @@ public:
         call(tp_instance_bind_buffer, handle_, name, &desc);
     }
     void bind_buffer(const char* name, uint32_t buffer, uint64_t offset = 0) {
-        bind_buffer(name, tp_buffer_desc{sizeof(tp_buffer_desc), buffer, offset});
+        tp_buffer_desc desc = TP_INIT(tp_buffer_desc);
+        desc.buffer = buffer;
+        desc.offset = offset;
+        bind_buffer(name, desc);
     }
     void bind_count(const char* output, uint32_t buffer, uint64_t offset = 0) {
         call(tp_instance_bind_count, handle_, output, buffer, offset);
@@ -207,7 +279,9 @@ public:
         call(tp_instance_bind_texture, handle_, name, &desc);
     }
     void bind_texture(const char* name, uint32_t texture) {
-        bind_texture(name, tp_texture_desc{sizeof(tp_texture_desc), texture});
+        tp_texture_desc desc = TP_INIT(tp_texture_desc);
+        desc.texture = texture;
+        bind_texture(name, desc);
     }
     void unbind(const char* name) { call(tp_instance_bind_buffer, handle_, name, nullptr); }
 
@@ -249,8 +323,61 @@ public:
     void read_state(const char* input, uint32_t first_row, uint32_t rows, std::vector<T>& values) {
         call(tp_instance_read_state, handle_, input, first_row, rows, values.data(), values.size() * sizeof(T));
     }
+
+    // The same calls, for names in a std::string.
+    void set_shape(const std::string& input, const std::vector<int64_t>& dims) { set_shape(input.c_str(), dims); }
+    tp_tensor_info tensor(const std::string& name) { return tensor(name.c_str()); }
+    void write(const std::string& input, tp_type type, const void* data, size_t bytes) {
+        write(input.c_str(), type, data, bytes);
+    }
+    template <typename T>
+    void write(const std::string& input, const std::vector<T>& values) {
+        write(input.c_str(), values);
+    }
+    tp_result read(const std::string& output, tp_type type, void* data, size_t bytes) {
+        return read(output.c_str(), type, data, bytes);
+    }
+    template <typename T>
+    std::vector<T> read(const std::string& output) {
+        return read<T>(output.c_str());
+    }
+    bool request_readback(const std::string& name) { return request_readback(name.c_str()); }
+    template <typename T>
+    bool poll_readback(const std::string& name, std::vector<T>& values, tp_result* result = nullptr) {
+        return poll_readback(name.c_str(), values, result);
+    }
+    void bind_buffer(const std::string& name, const tp_buffer_desc& desc) { bind_buffer(name.c_str(), desc); }
+    void bind_buffer(const std::string& name, uint32_t buffer, uint64_t offset = 0) {
+        bind_buffer(name.c_str(), buffer, offset);
+    }
+    void bind_count(const std::string& output, uint32_t buffer, uint64_t offset = 0) {
+        bind_count(output.c_str(), buffer, offset);
+    }
+    tp_buffer_desc buffer(const std::string& output) { return buffer(output.c_str()); }
+    void bind_texture(const std::string& name, const tp_texture_desc& desc) { bind_texture(name.c_str(), desc); }
+    void bind_texture(const std::string& name, uint32_t texture) { bind_texture(name.c_str(), texture); }
+    void unbind(const std::string& name) { unbind(name.c_str()); }
+    void write_image(const std::string& input, const tp_image_desc& desc) { write_image(input.c_str(), desc); }
+    void set_transform(const std::string& input, const tp_transform_desc& desc) { set_transform(input.c_str(), desc); }
+    std::array<float, 6> mapping(const std::string& input) { return mapping(input.c_str()); }
+    void reset_state(const std::string& input, uint32_t first_row, uint32_t rows) {
+        reset_state(input.c_str(), first_row, rows);
+    }
+    template <typename T>
+    void write_state(const std::string& input, uint32_t first_row, uint32_t rows, const std::vector<T>& values) {
+        write_state(input.c_str(), first_row, rows, values);
+    }
+    template <typename T>
+    void read_state(const std::string& input, uint32_t first_row, uint32_t rows, std::vector<T>& values) {
+        read_state(input.c_str(), first_row, rows, values);
+    }
 };
 
+#if !TP_DETAIL_THROWS
+}  // namespace no_exceptions
+#endif
 }  // namespace tensorpass
+
+#undef TP_DETAIL_THROWS
 
 #endif
