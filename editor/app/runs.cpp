@@ -1,6 +1,6 @@
 #include "editor/app/runs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

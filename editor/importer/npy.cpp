@@ -1,5 +1,5 @@
 // The format is that of numpy.lib.format: magic, version, header length, a Python dict literal, then the elements.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

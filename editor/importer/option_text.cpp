@@ -1,6 +1,6 @@
 #include "editor/importer/option_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "editor/importer/pinned_shapes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

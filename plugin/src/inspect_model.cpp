@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "plugin/src/inspect.hpp"
 #include "runtime/asset/asset.hpp"

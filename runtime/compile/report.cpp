@@ -1,6 +1,6 @@
 #include "runtime/compile/report.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #include "runtime/gl/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

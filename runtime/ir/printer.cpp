@@ -1,6 +1,6 @@
 #include "runtime/ir/printer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <unordered_map>
 

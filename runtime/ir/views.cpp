@@ -1,6 +1,6 @@
 #include "runtime/ir/views.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

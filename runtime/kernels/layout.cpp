@@ -1,6 +1,6 @@
 #include "runtime/kernels/layout.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/ir/views.hpp"
 #include "runtime/model/quantisation.hpp"

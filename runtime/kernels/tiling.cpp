@@ -1,6 +1,6 @@
 #include "runtime/kernels/tiling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "runtime/kernels/writer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

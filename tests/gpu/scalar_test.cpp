@@ -1,5 +1,5 @@
 // The shader library against ir::apply() and ir::convert(), on awkward values.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tests/support/gl_monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "tests/support/gl_replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tp::test {
 namespace {

@@ -1,5 +1,5 @@
 // The .npy reader.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "editor/importer/array_files.hpp"
 #include "tests/fuzz/harness/checks.hpp"

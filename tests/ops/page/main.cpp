@@ -1,5 +1,5 @@
 // write_operator_page [--check] PAGE: writes the operator table into the page, from its heading on.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>
