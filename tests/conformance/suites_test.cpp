@@ -17,7 +17,7 @@ std::pair<std::string, std::string> split(const std::string& line) {
     return {line.substr(0, colon), colon == std::string::npos ? "" : line.substr(colon + 2)};
 }
 
-void check_suite(const std::string& suite) {
+void check_suite(const std::string& suite, const std::string& options = "") {
     std::map<std::string, std::string> known;
     std::ifstream list(TENSORPASS_SOURCE_DIR "/tests/conformance/known_failures.txt");
     REQUIRE(list.is_open());
@@ -26,8 +26,8 @@ void check_suite(const std::string& suite) {
     }
 
     const Scratch scratch;
-    const int status = std::system(fmt::format("cd '{}' && '{}' verify {} >'{}' 2>&1", TENSORPASS_SHARED_DIR,
-                                               TENSORPASS_PROGRAM, suite, to_utf8(scratch / "log"))
+    const int status = std::system(fmt::format("cd '{}' && '{}' verify {} {} >'{}' 2>&1", TENSORPASS_SHARED_DIR,
+                                               TENSORPASS_PROGRAM, options, suite, to_utf8(scratch / "log"))
                                        .c_str());
     CHECK((status == 0) == known.empty());
 
@@ -62,6 +62,12 @@ TEST_SUITE("slow") {
 
     TEST_CASE("the edge cases pass, but for the known refusals" * doctest::skip(lacks_shared())) {
         check_suite("edge-cases");
+    }
+
+    TEST_CASE("the reported cases pass with either set of kernels, but for the known refusals" *
+              doctest::skip(lacks_shared())) {
+        check_suite("reported-cases", "--kernels software");
+        check_suite("reported-cases", "--kernels hardware");
     }
 }
 
