@@ -106,8 +106,18 @@ void Flow::enter_loop(gl::StateGuard& state, const Operator& op) {
     if (!is_given(op, 1) && body.trips > kMaxTurns) refuse_endless();
     body.stacks.resize(op.outputs.size() - carried.size());
     const bool starts = !is_given(op, 1) || decision("the condition", op.inputs[1], Bool) != 0;
+    if ((!starts || body.trips <= 0) && !body.stacks.empty()) return skip_loop(op);
     frames_.push_back(std::move(body));
     take_turn(state, op, starts, std::move(carried));
+}
+
+// Only lowering can tell the shapes of scan outputs that no turn gave. The next segment starts with the loop, and takes
+// the trip count and the condition as constants, so it finds that there is no turn.
+void Flow::skip_loop(const Operator& op) {
+    for (size_t i = 0; i < 2; ++i) {
+        if (Kept* kept = is_given(op, i) ? scope_.find(op.inputs[i]) : nullptr) kept->is_constant = true;
+    }
+    frames_.back().due = frames_.back().informed = true;
 }
 
 void Flow::end_body(gl::StateGuard& state, const Operator& op) {
@@ -131,8 +141,7 @@ void Flow::take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, st
     Frame& frame = frames_.back();
     const Graph& body = model_->graphs[frame.graph];
     if (!goes_on || frame.turns >= frame.trips) {
-        for (const Stack& stack : frame.stacks)
-            carried.push_back(stacked(stack, frame.turns, model_->tensors[body.outputs[carried.size() + 1]]));
+        for (const Stack& stack : frame.stacks) carried.push_back(stacked(stack, frame.turns));
         return leave(op, std::move(carried));
     }
     if (++turns_ > kMaxTurns) refuse_endless();
@@ -161,18 +170,10 @@ void Flow::push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const
     gl::copy_buffer(state, layer.place.name, 0, stack.buffer->buffer.name(), layers * bytes, bytes);
 }
 
-/// With no layer, only the model's declaration says what one would have been.
-Kept Flow::stacked(const Stack& stack, int64_t layers, const Tensor& declared) const {
+Kept Flow::stacked(const Stack& stack, int64_t layers) {
     Shape shape{layers};
-    if (layers > 0) {
-        shape.insert(shape.end(), stack.layer.shape.begin(), stack.layer.shape.end());
-        return {{{stack.layer.type, shape}, stack.buffer->attachment(), stack.buffer}};
-    }
-    if (!is_supported(declared.type))
-        fail(Fault::BadModel, "it takes no turn, and its body declares no type for {}", quote(declared.name));
-    for (const Dimension& dimension : declared.shape.value_or(std::vector<Dimension>()))
-        shape.push_back(std::max<int64_t>(dimension.size, 0));
-    return {{{declared.type, shape}}};
+    shape.insert(shape.end(), stack.layer.shape.begin(), stack.layer.shape.end());
+    return {{{stack.layer.type, shape}, stack.buffer->attachment(), stack.buffer}};
 }
 
 void Flow::leave(const Operator& op, std::vector<Kept> results) {

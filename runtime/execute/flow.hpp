@@ -54,10 +54,11 @@ private:
 
     void resume(gl::StateGuard& state, const Operator& op);
     void enter_loop(gl::StateGuard& state, const Operator& op);
+    void skip_loop(const Operator& op);
     void end_body(gl::StateGuard& state, const Operator& op);
     void take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, std::vector<Kept> carried);
     void push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const Kept& layer);
-    Kept stacked(const Stack& stack, int64_t layers, const Tensor& declared) const;
+    static Kept stacked(const Stack& stack, int64_t layers);
     void leave(const Operator& op, std::vector<Kept> results);
 
     Context& context_;

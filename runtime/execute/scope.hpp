@@ -11,7 +11,7 @@ namespace tp::execute {
 /// A tensor between segments: in a buffer of ours, on the host, or both.
 struct Kept : Held {
     std::optional<Array> values;
-    /// It follows from the model's constants alone.
+    /// Plans take its values as constants. As a rule, it follows from the model's constants alone.
     bool is_constant = false;
 
     static Kept constant(const Array& array) { return {{{array.type, array.shape}}, array, true}; }

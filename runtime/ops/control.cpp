@@ -4,6 +4,7 @@
 
 #include "runtime/ops/axes.hpp"
 #include "runtime/ops/lowering.hpp"
+#include "runtime/ops/rehearsal.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -18,13 +19,17 @@ constexpr size_t kMaxUnrolledPrimitives = size_t{1} << 17;
 /// A longer Loop is not worth a plan of its own length; its body is run again and again instead.
 constexpr int64_t kMaxUnrolledTurns = 256;
 
-Values run(const Call& c, std::string_view name, const Values& inputs, size_t outputs) {
+const Graph& subgraph(const Call& c, std::string_view name, size_t inputs, size_t outputs) {
     const Graph& graph = c.graph(name);
-    if (graph.inputs.size() != inputs.size() || graph.outputs.size() != outputs) {
+    if (graph.inputs.size() != inputs || graph.outputs.size() != outputs) {
         fail(Fault::BadModel, "its '{}' has {} input(s) and {} output(s), but needs {} and {}", name,
-             graph.inputs.size(), graph.outputs.size(), inputs.size(), outputs);
+             graph.inputs.size(), graph.outputs.size(), inputs, outputs);
     }
-    return c.lowering().graph(graph, inputs);
+    return graph;
+}
+
+Values run(const Call& c, std::string_view name, const Values& inputs, size_t outputs) {
+    return c.lowering().graph(subgraph(c, name, inputs.size(), outputs), inputs);
 }
 
 Values run_step(const Call& c, const Values& inputs, size_t outputs) {
@@ -33,6 +38,19 @@ Values run_step(const Call& c, const Values& inputs, size_t outputs) {
              kMaxUnrolledPrimitives);
     }
     return run(c, "body", inputs, outputs);
+}
+
+/// The `scans` outputs after the body's `states`, for their types and shapes alone: the step is not taken.
+Values untaken_step(const Call& c, const Values& inputs, size_t states, size_t scans) {
+    const Graph& body = subgraph(c, "body", inputs.size(), states + scans);
+    try {
+        Values results = part(run_step(c, inputs, states + scans), states);
+        if (std::ranges::none_of(results, [&](const Value& one) { return c.builder.counted(one).has_value(); }))
+            return results;
+    } catch (const std::runtime_error&) {
+        // It picks from a list that is empty, or has sizes that the GPU would decide.
+    }
+    return rehearse(c, body, inputs, states);
 }
 
 Values inputs_from(const Call& c, size_t first) {
@@ -117,17 +135,15 @@ Value loop(Call& c) {
     Values carried = joined({conditional ? c.input(1) : scalar(Bool, 1)}, inputs_from(c, 2));
     const size_t scans = scan_output_count(c, carried.size() - 1);
     std::vector<Values> steps;
-    const auto step = [&] {
-        return run_step(c, joined({scalar(Int64, std::ssize(steps))}, carried), carried.size() + scans);
-    };
+    const auto given = [&] { return joined({scalar(Int64, std::ssize(steps))}, carried); };
     while (std::ssize(steps) < trips &&
            (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
         require_short(c, std::ssize(steps) + 1);
-        const Values results = step();
+        const Values results = run_step(c, given(), carried.size() + scans);
         steps.push_back(part(results, carried.size()));
         carried = part(results, 0, carried.size());
     }
-    const Values stacks = gathered(c, steps, scans, [&] { return part(step(), carried.size()); });
+    const Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), carried.size(), scans); });
     return set_outputs(c, joined(part(carried, 1), stacks));
 }
 
@@ -156,18 +172,18 @@ Values scanned(const Call& c, const Values& inputs) {
     }
     const int64_t length = unrolled(sequences[0].shape[0]);
     std::vector<Values> steps;
-    const auto step = [&] {
+    const auto given = [&] {
         const Index now = step_index(c.builder, std::ssize(steps), length);
-        Values given = states;
-        for (const Value& sequence : sequences) given.push_back(picked(c.builder, sequence, 0, now));
-        return run_step(c, given, states.size() + scans);
+        Values values = states;
+        for (const Value& sequence : sequences) values.push_back(picked(c.builder, sequence, 0, now));
+        return values;
     };
     while (std::ssize(steps) < length) {
-        const Values results = step();
+        const Values results = run_step(c, given(), states.size() + scans);
         states = part(results, 0, states.size());
         steps.push_back(part(results, states.size()));
     }
-    Values stacks = gathered(c, steps, scans, [&] { return part(step(), states.size()); });
+    Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), states.size(), scans); });
     const Shape output_axes = entries(c, "scan_output_axes", scans);
     const Shape prepended = entries(c, "scan_output_directions", scans);
     for (size_t i = 0; i < scans; ++i) {
