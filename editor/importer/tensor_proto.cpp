@@ -113,11 +113,15 @@ Array to_array(const onnx::SparseTensorProto& proto, ExternalData* files, Expans
         fail(Fault::BadModel, "its indices are {} {}, not int64 {} or {}; export it again", to_string(indices.type),
              to_string(indices.shape), count, to_string(coordinates));
     }
+    std::vector<bool> taken(element_count(shape));
     for (int64_t value = 0; value < count; ++value) {
         const int64_t position = dense_position(indices, value, shape);
         if (position < 0) {
             fail(Fault::BadModel, "its value {} lies outside the shape {}; export it again", value, to_string(shape));
         }
+        if (taken[position])
+            fail(Fault::BadModel, "its value {} and an earlier one are in one place; export it again", value);
+        taken[position] = true;
         std::memcpy(&dense[position * width], values.bytes.data() + value * width, width);
     }
     return {values.type, shape, Bytes(std::move(dense))};

@@ -109,6 +109,14 @@ Value prelu(Call& c) {
                                  [](const std::vector<Expr>& v) { return select(less(v[0], 0), v[0] * v[1], v[0]); });
 }
 
+Value swi_glu(Call& c) {
+    require_same_type(c.floats(0), c.input(1));
+    require_shape("the second input", c.input(1), c.input(0).shape);
+    return c.builder.elementwise(c.inputs(), [&](const std::vector<Expr>& v) {
+        return cast(swish(c, to_real(v[0])) * to_real(v[1]), v[0].type());
+    });
+}
+
 Value dropout(Call& c) {
     const Value& x = c.floats(0);
     const auto is_zero = [&](size_t i) { return c.host(i, 1).reals() == std::vector<double>{0}; };
@@ -135,6 +143,7 @@ constexpr Row kRows[] = {
     {"Sigmoid", 1, 1, 1, on_floats<sigmoid>},
     {"HardSigmoid", 1, 1, 1, on_floats<hard_sigmoid>, {kAlpha, attr::real("beta")}},
     {"Swish", 24, 1, 1, on_floats<swish>, {kAlpha}},
+    {"SwiGLU", 28, 2, 1, swi_glu, {kAlpha}},
     {"HardSwish", 14, 1, 1, on_floats<hard_swish>},
     {"Softplus", 1, 1, 1, on_floats<softplus>},
     {"Softsign", 1, 1, 1, on_floats<softsign>},

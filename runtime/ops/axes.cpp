@@ -11,6 +11,15 @@ constexpr int64_t kMaxExaminedIndices = int64_t{1} << 20;
 
 }  // namespace
 
+std::vector<int> axis_set(const Shape& axes, int rank) {
+    std::vector<int> result;
+    for (const int64_t given : axes) {
+        const int axis = normalise_axis(given, rank);
+        if (std::ranges::count(result, axis) == 0) result.push_back(axis);
+    }
+    return result;
+}
+
 Index position(const Expr& given, int64_t extent) {
     const Index index = ir::to_index(given, -extent, extent - 1);
     return clamp(choose(at_least(index, 0), index, index + extent), 0, extent - 1);

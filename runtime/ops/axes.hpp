@@ -8,6 +8,9 @@ namespace tp::ops {
 /// The most steps that a recurrence or a loop is unrolled to.
 constexpr int64_t kMaxSteps = 4096;
 
+/// As normalise_axes(), but an axis that is listed twice counts once.
+std::vector<int> axis_set(const Shape& axes, int rank);
+
 /// A negative index counts from the end. A shader cannot refuse one that is out of range, so it is clamped.
 Index position(const Expr& given, int64_t extent);
 

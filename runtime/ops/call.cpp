@@ -97,7 +97,7 @@ double Call::real(std::string_view name, double fallback) const {
 
 std::string_view Call::text(std::string_view name, std::string_view fallback) const {
     const auto* value = find<std::string>(op_, name);
-    return value != nullptr ? std::string_view(*value) : fallback;
+    return value != nullptr && !value->empty() ? std::string_view(*value) : fallback;
 }
 
 Shape Call::integers(std::string_view name, const Shape& fallback, int64_t most) const {

@@ -20,9 +20,12 @@ Value integer_scalar(Call& c, int64_t value) {
 
 Value constant(Call& c) {
     int given = 0;
-    for (const char* name : {"value", "value_int", "value_ints", "value_float", "value_floats"}) given += c.has(name);
+    for (const char* name : {"value", "sparse_value", "value_int", "value_ints", "value_float", "value_floats"})
+        given += c.has(name);
     if (given != 1) fail(Fault::BadModel, "it has {} attributes that give its value, but needs exactly one", given);
     if (c.has("value")) return c.tensor("value");
+    // The importer has made it dense.
+    if (c.has("sparse_value")) return c.tensor("sparse_value");
     if (c.has("value_int")) return integer_scalar(c, c.integer("value_int"));
     if (c.has("value_ints")) return integer_list(c, c.integers("value_ints", {}, kMaxElements));
     if (c.has("value_float")) return c.builder.constant(Array::from_doubles(Float32, {}, {c.real("value_float")}));
@@ -87,8 +90,8 @@ constexpr Row kRows[] = {
      0,
      1,
      constant,
-     {attr::tensor("value"), attr::integer("value_int").from(12), attr::integers("value_ints").from(12),
-      attr::real("value_float").from(12), attr::reals("value_floats").from(12)}},
+     {attr::tensor("value"), attr::tensor("sparse_value").from(11), attr::integer("value_int").from(12),
+      attr::integers("value_ints").from(12), attr::real("value_float").from(12), attr::reals("value_floats").from(12)}},
     {"ConstantOfShape", 9, 1, 1, constant_of_shape, {attr::tensor("value")}},
     {"Shape", 1, 1, 1, shape_of, {attr::integer("start").from(15), attr::integer("end").from(15)}},
     {"Size", 1, 1, 1, size_of},

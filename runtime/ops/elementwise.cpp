@@ -72,7 +72,17 @@ Value mod(Call& c) {
 }
 
 Value bit_shift(Call& c) {
-    return c.text("direction") == "LEFT" ? binary_op<Op::ShiftLeft>(c) : binary_op<Op::ShiftRight>(c);
+    const Op op = c.text("direction") == "LEFT" ? Op::ShiftLeft : Op::ShiftRight;
+    const ElementType type = c.indices(0).type;
+    require_same_type(c.input(0), c.input(1));
+    const ElementType bits = element_size(type) == 8 ? ElementType::Uint64 : ElementType::Uint32;
+    return pairwise(c, [&](const Expr& a, const Expr& b) {
+        if (is_unsigned_integer(type)) return binary(op, a, b);
+        // A negative count becomes one past the width. A right shift fills with the sign: it shifts the complement.
+        const auto shifted = [&](const Expr& x) { return cast(binary(op, cast(x, bits), cast(b, bits)), type); };
+        if (op == Op::ShiftLeft) return shifted(a);
+        return select(less(a, 0), unary(Op::Not, shifted(unary(Op::Not, a))), shifted(a));
+    });
 }
 
 /// Combines all inputs, in a chain of maps if they are many. Partial results of float16 are kept in float32.

@@ -1,6 +1,7 @@
 // Data movement, as strided regions.
 #include <algorithm>
 
+#include "runtime/ops/axes.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -14,22 +15,25 @@ Value reshape_to(Call& c) {
     const Value& x = c.input(0);
     Shape shape = c.host_integers(1);
     std::optional<size_t> inferred;
+    // The two shapes without the extents that are copied, which may be 0: an empty batch is reshaped like any other.
+    Shape before = x.shape;
+    Shape after = shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
         if (shape[axis] == 0 && !c.flag("allowzero")) {
             shape[axis] = x.shape[normalise_axis(static_cast<int64_t>(axis), x.rank())];
+            before[axis] = after[axis] = 1;
         } else if (shape[axis] == -1) {
             if (inferred) fail(Fault::Shape, "the new shape has more than one extent of -1");
             inferred = axis;
         }
     }
     if (inferred) {
-        Shape others = shape;
-        others[*inferred] = 1;
-        const int64_t known = element_count(others);
-        if (known == 0 || x.count() % known != 0) {
+        after[*inferred] = 1;
+        const int64_t known = element_count(after);
+        if (known == 0 || element_count(before) % known != 0) {
             fail(Fault::Shape, "a tensor of shape {} cannot be reshaped to {}", to_string(x.shape), to_string(shape));
         }
-        shape[*inferred] = x.count() / known;
+        shape[*inferred] = element_count(before) / known;
     }
     return reshape(c.builder, x, shape);
 }
@@ -42,7 +46,7 @@ Value flatten(Call& c) {
 
 Value squeeze(Call& c) {
     const Value& x = c.input(0);
-    const std::vector<int> axes = normalise_axes(c.list("axes", 1, 13).value_or(Shape{}), x.rank());
+    const std::vector<int> axes = axis_set(c.list("axes", 1, 13).value_or(Shape{}), x.rank());
     Shape shape;
     for (int axis = 0; axis < x.rank(); ++axis) {
         if (axes.empty() ? x.shape[axis] != 1 : std::ranges::count(axes, axis) == 0) {
@@ -84,7 +88,16 @@ Value expand_to(Call& c) {
 }
 
 Value concatenate(Call& c) {
-    return concat(c.builder, c.inputs(), c.axis(c.input(0).rank(), 0));
+    std::vector<Value> parts = c.inputs();
+    const int rank = parts[0].rank();
+    const int axis = c.axis(rank, 0);
+    // As in ONNX Runtime, an input that adds nothing needs only the rank of the others: a model often guesses its
+    // shape.
+    const auto adds_nothing = [&](const Value& one) { return one.rank() == rank && one.shape[axis] == 0; };
+    const auto first = std::ranges::find_if_not(parts, adds_nothing);
+    const Shape shape = (first != parts.end() && first->rank() == rank ? *first : parts[0]).shape;
+    std::erase_if(parts, [&](const Value& one) { return adds_nothing(one) && one.shape != spliced(shape, axis, {0}); });
+    return concat(c.builder, parts, axis);
 }
 
 Value slice_axes(Call& c) {
@@ -197,9 +210,13 @@ Value space_to_depth(Call& c) {
         fail(Fault::Shape, "a plane of {}x{} does not divide into blocks of {}x{}", n[2], n[3], block, block);
     }
     const Shape s = contiguous_strides(n);
-    return rearranged(c, x, {n[0], block, block, n[1], n[2] / block, n[3] / block},
-                      {s[0], s[2], 1, s[1], s[2] * block, block},
-                      {n[0], element_count({block, block, n[1]}), n[2] / block, n[3] / block});
+    const Shape shape{n[0], element_count({block, block, n[1]}), n[2] / block, n[3] / block};
+    if (c.text("mode") == "CRD") {
+        return rearranged(c, x, {n[0], n[1], block, block, shape[2], shape[3]},
+                          {s[0], s[1], s[2], 1, s[2] * block, block}, shape);
+    }
+    return rearranged(c, x, {n[0], block, block, n[1], shape[2], shape[3]}, {s[0], s[2], 1, s[1], s[2] * block, block},
+                      shape);
 }
 
 constexpr AttributeRule kAxis = attr::integer("axis");
@@ -225,7 +242,7 @@ constexpr Row kRows[] = {
     {"Slice", 1, 1, 1, slice_axes, {attr::integers("starts").required(), attr::integers("ends").required(), kAxes}},
     {"Slice", 10, {3, 5}, 1, slice_axes},
     {"DepthToSpace", 1, 1, 1, depth_to_space, {kBlockSize, attr::text("mode", "DCR|CRD").from(11)}},
-    {"SpaceToDepth", 1, 1, 1, space_to_depth, {kBlockSize}},
+    {"SpaceToDepth", 1, 1, 1, space_to_depth, {kBlockSize, attr::text("mode", "DCR|CRD").from(28)}},
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Reductions along axes, and the softmax operators.
+#include "runtime/ops/axes.hpp"
 #include "runtime/ops/math.hpp"
 #include "runtime/ops/reduction.hpp"
 #include "runtime/ops/table.hpp"
@@ -12,7 +13,7 @@ using Reducer = Value (*)(ir::Builder&, const Reduction&, const Value& x);
 template <Reducer reducer, int moved>
 Value along_axes(Call& c) {
     const Value& x = c.input(0);
-    std::vector<int> axes = normalise_axes(c.list("axes", 1, moved).value_or(Shape{}), x.rank());
+    std::vector<int> axes = axis_set(c.list("axes", 1, moved).value_or(Shape{}), x.rank());
     if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = axes_from(0, x.rank());
     return converted(c.builder, reducer(c.builder, Reduction(c.builder, x.shape, axes, c.flag("keepdims", true)), x),
                      x.type);
@@ -36,6 +37,8 @@ Expr real_square(const Expr& x) {
 }
 
 Value mean(ir::Builder& builder, const Reduction& over, const Value& x) {
+    // ONNX leaves the mean of nothing undefined, and ONNX Runtime gives 0.
+    if (over.length() == 0) return plain<Op::Add>(builder, over, x);
     if (is_float(x.type)) return over.mean([&](const Coords& at) { return load(x, at); });
     const ElementType wide = x.type == ElementType::Uint64 ? x.type : ElementType::Int64;
     const Value sum = over.reduce(Op::Add, [&](const Coords& at) { return cast(load(x, at), wide); });

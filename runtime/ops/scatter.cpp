@@ -118,20 +118,21 @@ Value scatter_nd(Call& c) {
     return scattered(c, x, element_count(indexed), places, c.input(2), known);
 }
 
-/// Indices count in the shape that the window implies; a given output shape pads that at the end.
+/// Indices count in the output's shape, which is that of the tensor that MaxPool found them in.
 Value max_unpool(Call& c) {
     const Value& x = c.floats(0);
     require_shape("the tensor of indices", c.indices(1), x.shape);
     const Window window = transposed_window(c, x, c.integers("kernel_shape"));
-    const Shape implied = joined(part(x.shape, 0, 2), window.output);
-    const Shape shape = c.has_input(2) ? c.host_integers(2) : implied;
-    require_length("the output shape", shape.size(), implied.size());
-    for (size_t axis = 0; axis < shape.size(); ++axis) in_range("an extent of the output", shape[axis], implied[axis]);
-    const int64_t count = element_count(implied);
+    const Shape shape = c.has_input(2) ? c.host_integers(2) : joined(part(x.shape, 0, 2), window.output);
+    require_length("the output shape", shape.size(), x.shape.size());
+    const int64_t count = element_count(shape);
+    if (count == 0 && x.count() > 0)
+        fail(Fault::Shape, "the output shape {} has no place for a value", to_string(shape));
+    const Value zeros = c.builder.view(x.type, shape, {});
+    if (count == 0) return zeros;
     const Value places =
         each(c.builder, c.input(1), [&](const Expr& i) { return place_of({count}, {Index(0)}, 0, {i}); });
-    element_count(shape);
-    return pad_to(c.builder, scattered(c, c.builder.view(x.type, implied, {}), count, places, x, false), shape);
+    return scattered(c, zeros, count, places, x, false);
 }
 
 Value tensor_scatter(Call& c) {
@@ -162,8 +163,8 @@ Value tensor_scatter(Call& c) {
 using namespace attr;
 
 constexpr AttributeRule kAxis = integer("axis");
-constexpr AttributeRule kSumOrProduct = text("reduction", "none|add|mul").from(16).before(18);
-constexpr AttributeRule kAnyReduction = text("reduction", "none|add|mul|max|min").from(18);
+constexpr AttributeRule kSumOrProduct = text("reduction", "none|add|mul").or_empty().from(16).before(18);
+constexpr AttributeRule kAnyReduction = text("reduction", "none|add|mul|max|min").or_empty().from(18);
 
 constexpr Row kRows[] = {
     {"Scatter", 9, 3, 1, scatter_elements, {kAxis}},

@@ -143,14 +143,14 @@ Value transform_rows(ir::Builder& builder, const Value& x, int64_t sign) {
     return reshape(builder, transform(builder, rows, sign), joined(outer, {rows.shape[1], 2}));
 }
 
-const Value& signal(const Call& c, int least_rank, int most_rank) {
-    require_rank(c.floats(0), least_rank, most_rank);
-    in_range("the signal's last extent", c.input(0).shape.back(), 1, 2);
-    return c.input(0);
+Value signal(const Value& x, int least_rank, int most_rank) {
+    require_rank(x, least_rank, most_rank);
+    in_range("the signal's last extent", x.shape.back(), 1, 2);
+    return x;
 }
 
 Value dft(Call& c) {
-    const Value& x = signal(c, 2, kMaxRank);
+    const Value x = signal(c.floats(0), 2, kMaxRank);
     const int time = x.rank() - 2;
     const int64_t given = !c.is_input_since(2, 20) ? c.integer("axis", 1)
                           : c.has_input(2)         ? host_length(c, 2, "the axis", -x.rank(), x.rank())
@@ -181,7 +181,9 @@ Value dft(Call& c) {
 }
 
 Value stft(Call& c) {
-    const Value& x = signal(c, 3, 3);
+    // PyTorch leaves out a real signal's last axis, and ONNX Runtime accepts that.
+    const Value& given = c.floats(0);
+    const Value x = signal(given.rank() == 2 ? reshape(c.builder, given, joined(given.shape, {1})) : given, 3, 3);
     const int64_t step = host_length(c, 1, "the frame step", 1, kMaxElements);
     const int64_t length = c.has_input(3)   ? host_length(c, 3, "the frame length")
                            : c.has_input(2) ? c.input(2).count()

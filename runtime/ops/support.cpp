@@ -118,7 +118,7 @@ private:
         } else if (!rule.choices.empty()) {
             const std::string text =
                 rule.kind == Kind::Text ? std::get<std::string>(value) : std::to_string(std::get<int64_t>(value));
-            if (is_choice(rule.choices, text)) return;
+            if (is_choice(rule.choices, text) || (text.empty() && rule.may_be_empty)) return;
             refuse(fmt::format("the attribute '{}' is {}, but only {} is supported", rule.name, quote(text),
                                rule.choices));
         }

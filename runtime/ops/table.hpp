@@ -12,7 +12,7 @@
 namespace tp::ops {
 
 /// The newest version of ONNX's own operator set whose meaning is known.
-constexpr int kNewestOpset = 27;
+constexpr int kNewestOpset = 28;
 
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
@@ -28,10 +28,17 @@ struct AttributeRule {
     int first = 1;
     int last = kNewestOpset;
     bool is_required = false;
+    /// An empty Text stands for the default, as it does in ONNX Runtime.
+    bool may_be_empty = false;
 
-    constexpr AttributeRule from(int opset) const { return {name, kind, choices, opset, last, is_required}; }
-    constexpr AttributeRule before(int opset) const { return {name, kind, choices, first, opset - 1, is_required}; }
-    constexpr AttributeRule required() const { return {name, kind, choices, first, last, true}; }
+    constexpr AttributeRule from(int opset) const {
+        return {name, kind, choices, opset, last, is_required, may_be_empty};
+    }
+    constexpr AttributeRule before(int opset) const {
+        return {name, kind, choices, first, opset - 1, is_required, may_be_empty};
+    }
+    constexpr AttributeRule required() const { return {name, kind, choices, first, last, true, may_be_empty}; }
+    constexpr AttributeRule or_empty() const { return {name, kind, choices, first, last, is_required, true}; }
 };
 
 namespace attr {

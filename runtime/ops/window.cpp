@@ -42,7 +42,8 @@ void share_padding(const Call& c, Window& window, size_t axis, int64_t total) {
 
 Window sliding_window(const Call& c, const Value& input, const Shape& kernel) {
     Window window = read_window(c, input, kernel);
-    const bool round_up = c.flag("ceil_mode") && auto_pad(c) == "NOTSET";
+    // With VALID too, as in ONNX's shape inference and ONNX Runtime.
+    const bool round_up = c.flag("ceil_mode");
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
         const int64_t extent = input.shape[axis + 2];
         const int64_t stride = window.strides[axis];

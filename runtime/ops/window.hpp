@@ -27,7 +27,7 @@ Window convolution_window(const Call& c, const Value& x, const Value& weights, b
 
 namespace attr {
 
-constexpr AttributeRule kAutoPad = text("auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER");
+constexpr AttributeRule kAutoPad = text("auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER").or_empty();
 constexpr AttributeRule kKernelShape = integers("kernel_shape");
 constexpr AttributeRule kStrides = integers("strides");
 constexpr AttributeRule kDilations = integers("dilations");

@@ -76,6 +76,27 @@ TEST_CASE("GroupNormalization scales groups before opset 21, and channels from t
           Values{-1, 2, -3, 5});
 }
 
+TEST_CASE("opset 28 shifts signed integers, floors Mod of floats, and adds SwiGLU and a mode to SpaceToDepth") {
+    for (const ElementType type : {Int8, Int16, Int32, Int64}) {
+        const std::vector<Array> operands{Array::from_integers(type, {6}, {-7, 7, -1, -5, 5, 1}),
+                                          Array::from_integers(type, {6}, {1, 2, 64, -1, -1, 7})};
+        CHECK(Single{28, "BitShift", operands, {{"direction", "RIGHT"s}}}.values() == Values{-4, 1, -1, -1, 0, 0});
+        CHECK(Single{28, "BitShift", operands, {{"direction", "LEFT"s}}}.values() ==
+              Values{-14, 28, 0, 0, 0, type == Int8 ? -128.0 : 128.0});
+    }
+    CHECK(Single{28, "Mod", {row({-7.5, 7.5, 3, -3}), row({2, -2, INFINITY, INFINITY})}}.values() ==
+          Values{0.5, -0.5, 3, INFINITY});
+    CHECK(Single{28, "SwiGLU", {row({2}), row({3})}, {{"alpha", 0.5F}}}.values()[0] ==
+          doctest::Approx(6 / (1 + std::exp(-1))));
+    check_mentions(refusal([] {
+                       Single{28, "SwiGLU", {row({1, 2}), row({3})}}.result();
+                   }),
+                   "the second input has the shape 1");
+    const Array planes = floats({1, 2, 2, 2}, {0, 1, 2, 3, 4, 5, 6, 7});
+    CHECK(Single{28, "SpaceToDepth", {planes}, {integer("blocksize", 2)}}.values() == Values{0, 4, 1, 5, 2, 6, 3, 7});
+    CHECK(Single{28, "SpaceToDepth", {planes}, {integer("blocksize", 2), {"mode", "CRD"s}}}.values() == planes.reals());
+}
+
 TEST_CASE("padding may be longer than the axis") {
     const auto padded = [](const char* mode) {
         return Single{19, "Pad", {row({1, 2, 3}), int64s({4, 3})}, {{"mode", std::string(mode)}}}.values();

@@ -87,10 +87,10 @@ TEST_CASE("one report lists everything that is unsupported, with the nodes' name
     CHECK(ops::find_unsupported(model).size() == 12);
     const std::string report = refusal([&] { ops::require_supported(model); });
     CHECK(std::ranges::count(report, '\n') == 11);
-    for (const char* part :
-         {"'words' has the element type string", "_0', Teleport", "'colour'", "'Relu_2'",
-          "'mirror', but only constant|reflect|edge|wrap", "bfloat16", "'alpha' must be a float", "'axis' is missing",
-          "1 input(s), but takes 2", "input 0 is omitted", "domain 'com.example'", "opset 28 is newer"}) {
+    for (const char* part : {"'words' has the element type string", "_0', Teleport", "'colour'", "'Relu_2'",
+                             "'mirror', but only constant|reflect|edge|wrap", "bfloat16", "'alpha' must be a float",
+                             "'axis' is missing", "1 input(s), but takes 2", "input 0 is omitted",
+                             "domain 'com.example'", "is newer than the newest supported"}) {
         check_mentions(report, part);
     }
 }
@@ -130,7 +130,7 @@ TEST_CASE("shapes, types and values that do not fit are refused with the operato
     check_refused({21, "Reshape", {x, int64s({INT64_MAX, 2})}}, "past the limit");
     check_refused({21, "Unsqueeze", {x, int64s({0, 1, 2, 3, 4})}}, "9 axes, past the limit of 8");
     check_refused({21, "Softmax", {x}, {{"axis", int64_t{4}}}}, "no axis 4");
-    check_refused({21, "ReduceSum", {x, int64s({1, -3})}}, "listed twice");
+    check_refused({21, "Unsqueeze", {x, int64s({1, 1})}}, "listed twice");
     check_refused({21, "Gather", {x, int64s({1})}}, "an index is 1, but must be from -1 to 0");
     check_refused({21, "Split", {row({1, 2, 3}), int64s({1, 1})}, {}, 2}, "add up to 2");
     check_refused({21, "Resize", {x, kOmitted, row({1, 1, NAN, 2})}}, "scale of axis 2");
@@ -155,10 +155,15 @@ TEST_CASE("no two rows claim one operator and opset") {
 TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") {
     std::mt19937 random(1);
     for (const ops::Family& family : ops::families()) {
+        // These need subgraphs, or weights and scales of shapes that chance does not give.
+        const bool is_picky =
+            family.name == "Control flow" || family.name == "Recurrence" || !family.rows[0].domain.empty();
         int results = 0;
         for (const ops::Row& entry : family.rows) {
             INFO(std::string(entry.type));
-            for (int attempt = 0; attempt < 400; ++attempt) {
+            // A small family that accepts few operands gets more attempts, so that its result does not hang on the
+            // seed.
+            for (int attempt = 0; attempt < (results > 0 || is_picky ? 400 : 8000); ++attempt) {
                 const Single single = arbitrary(entry, random);
                 Model model = single.model();
                 model.graphs[0].operators[0].domain = entry.domain;
@@ -178,9 +183,6 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
                 });
             }
         }
-        // These need subgraphs, or weights and scales of shapes that chance does not give.
-        const bool is_picky =
-            family.name == "Control flow" || family.name == "Recurrence" || !family.rows[0].domain.empty();
         CHECK_MESSAGE((results > 0 || is_picky), std::string(family.name));
     }
 }

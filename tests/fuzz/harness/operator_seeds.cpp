@@ -31,6 +31,8 @@ And Or Xor | b2x3 b3
 Not | b2x3
 BitwiseNot | n2x3
 BitShift | u2x3 u=1 direction=LEFT
+BitShift | i2x3 i3 direction=RIGHT
+SwiGLU | f2x3 f2x3
 Where | b2x3 f3 f:1
 Cast BitCast | f2x3 to=6
 Clip | f2x3 min=0 max=6
