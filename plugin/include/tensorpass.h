@@ -310,7 +310,8 @@ typedef struct tp_buffer_desc {
 } tp_buffer_desc;
 
 /* Runs read an input from, or write an output to, your buffer. It stays yours: keep it alive while it is bound or
- * `outdated` (see tp_instance_status), and bind it again if you give it new storage. A NULL desc unbinds. */
+ * `outdated` (see tp_instance_status), and bind it again if you give it new storage; a run refuses one that no longer
+ * fits. A NULL desc unbinds. */
 TP_API tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc,
                                          tp_error* error);
 
@@ -468,8 +469,8 @@ typedef struct tp_instance_status {
 TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
 
 /* Issues one whole run, or the rest of a paused one, and returns without waiting for it. The run sees what your earlier
- * commands wrote. If the instance is not prepared, this blocks in TP_PREPARE_BLOCKING; in the other modes it repeats
- * the last run's plan and bindings, or gives TP_NOT_READY if there was none. For a model that runs in segments it
+ * commands wrote. If the instance is not prepared, this blocks in TP_PREPARE_BLOCKING; in the other modes it uses
+ * an earlier plan with its bindings, or gives TP_NOT_READY if there was none. For a model that runs in segments it
  * blocks between them; tp_instance_advance does not. */
 TP_API tp_status tp_instance_enqueue(tp_instance instance, tp_error* error);
 

@@ -82,7 +82,7 @@ GLbitfield barriers_for(uint32_t next_use) {
                 GL_FRAMEBUFFER_BARRIER_BIT;
     if (next_use & TP_USE_COPY)
         bits |= GL_BUFFER_UPDATE_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT |
-                GL_FRAMEBUFFER_BARRIER_BIT;
+                GL_FRAMEBUFFER_BARRIER_BIT | gl::kPersistentMapBarrierBit;
     return bits;
 }
 

@@ -26,8 +26,10 @@ struct tp_context {
     uint64_t last_id = 0;
     std::unordered_map<uint64_t, std::shared_ptr<tp::execute::ModelSource>> models;
     std::vector<std::shared_ptr<const tp::CustomOperator>> operators;
-    /// In order of age, which is the order in which they are prepared.
+    /// In order of age.
     std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
+    /// The instance that tp_context_update starts with. It moves on, so that one busy instance cannot starve the rest.
+    uint64_t next_to_update = 0;
     /// Where real values are quantised on their way in; kept so that a steady frame allocates nothing.
     std::vector<std::byte> levels;
 };

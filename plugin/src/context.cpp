@@ -71,10 +71,13 @@ execute::Settings settings_from(const tp_context_desc& desc) {
 void update(tp_context& context) {
     using Progress = execute::Progress;
     const auto deadline = std::chrono::steady_clock::now() + kUpdateTime;
-    for (const auto& entry : context.instances) {
-        if (entry.second->is_bystander()) continue;
+    auto entry = context.instances.lower_bound(context.next_to_update);
+    for (size_t left = context.instances.size(); left > 0; --left, ++entry) {
+        if (entry == context.instances.end()) entry = context.instances.begin();
+        if (entry->second->is_bystander()) continue;
+        context.next_to_update = entry->first + 1;
         for (Progress progress = Progress::Some; progress != Progress::None;) {
-            progress = entry.second->update();
+            progress = entry->second->update();
             if (progress == Progress::Program ||
                 (progress == Progress::Some && std::chrono::steady_clock::now() > deadline))
                 return;

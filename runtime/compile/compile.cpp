@@ -27,6 +27,7 @@ Work plan_tasks(const Model& model, const Request& request, bool by_rows, bool w
     Work work{model, request, {request}, by_rows, winograd, free_extents};
     lower(work);
     work.plan.primitives = ir::to_text(work.program);
+    if (request.partial_batches) find_batch_axes(work);
     name_layers(work);
     sum_levels(work);
     choose_algorithms(work);

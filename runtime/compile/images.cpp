@@ -83,6 +83,11 @@ ImageAxes::ImageAxes(const std::string& name, const Shape& shape, TensorLayout l
         x = y + 1;
         if (shape[channel] >= 1) return;
     }
+    if (rank == 4 && shape[0] > 1) {
+        fail(Fault::Shape,
+             "{} has a batch of {}, but a texture holds one image; set its shape to a batch of 1, or bind a buffer",
+             quote(name), shape[0]);
+    }
     fail(Fault::Shape,
          "{} has the shape {}, but a texture needs one image with a known number of channels; set its shape, or bind a "
          "buffer",

@@ -35,6 +35,27 @@ Value compacted(ir::Builder& builder, const Value& counted) {
     });
 }
 
+/// Refuses input shapes that give one symbol two values. Broadcasting would often hide that mistake.
+void require_consistent_symbols(const Model& model, const Request& request) {
+    // For each symbol, the input that it was first seen in, and its value there.
+    std::map<std::string_view, std::pair<const Tensor*, int64_t>> seen;
+    for (size_t i = 0; i < request.inputs.size(); ++i) {
+        const Tensor& input = model.tensors[model.main().inputs[i]];
+        const Shape& shape = request.inputs[i].tensor.shape;
+        for (size_t axis = 0; input.shape && axis < std::min(input.shape->size(), shape.size()); ++axis) {
+            const Dimension& dimension = (*input.shape)[axis];
+            if (!names_one_extent(dimension)) continue;
+            const auto [first, extent] = seen.try_emplace(dimension.symbol, &input, shape[axis]).first->second;
+            if (extent == shape[axis]) continue;
+            fail(
+                Fault::Shape,
+                "the dimension {} is {} in the input {}, but {} in the input {}; set shapes that agree, or import with "
+                "--shape to give the two dimensions different names",
+                quote(dimension.symbol), extent, quote(first->name), shape[axis], quote(input.name));
+        }
+    }
+}
+
 class Lowerer {
 public:
     explicit Lowerer(Work& work) : work_(work), model_(work.model), request_(work.request), plan_(work.plan) {}
@@ -144,6 +165,7 @@ private:
 }  // namespace
 
 void lower(Work& work) {
+    if (!work.request.start.resumes) require_consistent_symbols(work.model, work.request);
     Lowerer(work).run();
 }
 

@@ -27,6 +27,15 @@ std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Pl
     return {hash.high64, hash.low64};
 }
 
+int64_t count_operations(const ir::Program& program, const kernels::Task& task) {
+    auto each = static_cast<double>(ir::post_order({task.body}).size());
+    if (const auto* reduce =
+            task.anchor ? std::get_if<ir::Reduce>(&program.definitions[*task.anchor].primitive) : nullptr)
+        each += static_cast<double>(ir::post_order(task.operands).size()) *
+                static_cast<double>(element_count(reduce->extents));
+    return static_cast<int64_t>(std::min(each * static_cast<double>(program.value(task.result).count()), 0x1p62));
+}
+
 class PassWriter {
 public:
     explicit PassWriter(Work& work) : work_(work), plan_(work.plan), evaluator_(work.program) {}
@@ -119,9 +128,9 @@ private:
         graph.passes.push_back(std::move(pass));
         work_.footprints.push_back(std::move(kernel.footprints));
         const auto layer = work_.layers.find(main_part(fused).source);
-        plan_.notes.push_back({kernel.name, kernel.variant, fused.operators,
-                               multiply_adds(work_.program, main_part(fused)), bytes,
-                               layer == work_.layers.end() ? "" : layer->second});
+        plan_.notes.push_back(
+            {kernel.name, kernel.variant, fused.operators, multiply_adds(work_.program, main_part(fused)), bytes,
+             layer == work_.layers.end() ? "" : layer->second, count_operations(work_.program, fused.task)});
     }
 
     Work& work_;

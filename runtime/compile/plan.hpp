@@ -31,6 +31,8 @@ struct Port : Form {
     std::optional<Array> assumed;
     /// For a counted output: the true extent, as an int32.
     std::optional<graph::ResourceId> count;
+    /// For an output or a state input, if the request asks for partial batches: the axis that holds the batch, or -1.
+    int batch_axis = -1;
 };
 
 /// How a segment ends, unless it ends the run.
@@ -70,6 +72,8 @@ struct PassNote {
     int64_t bytes = 0;
     /// The key under which a variant can be chosen for it, or "".
     std::string layer;
+    /// Roughly how many scalar operations it does outside a tiled product.
+    int64_t operations = 0;
 };
 
 /// The value that a resource holds, for tools that read it.

@@ -58,8 +58,16 @@ struct Work {
     }
 };
 
+/// Whether all dimensions with this one's symbol have one extent. Exporters write "?" or "None" for any free dimension.
+inline bool names_one_extent(const Dimension& dimension) {
+    return dimension.is_free() && !dimension.symbol.empty() && dimension.symbol != "?" && dimension.symbol != "None";
+}
+
 /// Operators become primitives, between the conversions from and to textures.
 void lower(Work& work);
+
+/// For partial batches: finds the axis of each output and each state input that holds the batch.
+void find_batch_axes(Work& work);
 
 /// Gives `layers` their keys.
 void name_layers(Work& work);

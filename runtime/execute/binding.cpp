@@ -1,5 +1,6 @@
 #include "runtime/execute/binding.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/kernels/kernel.hpp"
@@ -47,7 +48,47 @@ compile::Texels texels_of(const gl::Format& format, ColourSpace stated) {
     return linear ? compile::Texels::Linear : compile::Texels::Srgb;
 }
 
+std::string describe_change(gl::StateGuard& state, const TextureBinding& texture) {
+    const gl::Corner& corner = texture.corner;
+    const gl::Level now = gl::measure_level(state, corner.target, corner.texture, corner.level);
+    if (now.width == 0 || corner.layer >= now.layers) return "texture has been deleted, or has lost the level or layer";
+    if (now.format_id != texture.level.format_id) {
+        return fmt::format("texture had the format {:#x} when it was bound, and now has {:#x}", texture.level.format_id,
+                           now.format_id);
+    }
+    const bool fits = texture.whole_level
+                          ? now.width == texture.width && now.height == texture.height
+                          : corner.x + texture.width <= now.width && corner.y + texture.height <= now.height;
+    return fits ? ""
+                : fmt::format("texture was {} by {} when it was bound, and is now {} by {}", texture.level.width,
+                              texture.level.height, now.width, now.height);
+}
+
+std::string describe_change(gl::StateGuard& state, const char* what, GLuint buffer, int64_t end) {
+    const int64_t size = buffer == 0 ? end : gl::buffer_size(state, buffer);
+    if (size < 0) return fmt::format("{} has been deleted", what);
+    return size >= end ? "" : fmt::format("{} has shrunk to {} bytes, and {} are needed", what, size, end);
+}
+
 }  // namespace
+
+std::string describe_change(gl::StateGuard& state, const Binding& binding, int64_t bytes) {
+    std::string change = describe_change(state, "buffer", binding.host.name, binding.host.offset + round_up(bytes, 4));
+    if (change.empty()) change = describe_change(state, "count's buffer", binding.count.name, binding.count.offset + 4);
+    for (const TextureBinding& texture : binding.textures) {
+        if (change.empty() && !texture.own) change = describe_change(state, texture);
+        if (change.empty() && texture.transformed) {
+            change = describe_change(state, "transform's buffer", binding.placing.buffer,
+                                     binding.placing.offset + static_cast<int64_t>(sizeof binding.placing.matrix));
+        }
+    }
+    return change;
+}
+
+bool same_host_objects(const Binding& a, const Binding& b) {
+    const auto name = [](const TextureBinding& texture) { return texture.own ? 0 : texture.corner.texture; };
+    return a.host.name == b.host.name && std::ranges::equal(a.textures, b.textures, {}, name, name);
+}
 
 TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, const TextureRequest& request,
                                bool written) {
@@ -90,7 +131,7 @@ TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, c
         spec.access = {corner.target == GL_TEXTURE_2D_ARRAY,
                        request.transformed || compile::resamples(request.convention.fit), distance};
     }
-    return {corner, width, height, level, spec, request.transformed, request.depths};
+    return {corner, width, height, level, spec, request.transformed, request.depths, whole};
 }
 
 TextureBinding examine_source(gl::StateGuard& state, const std::string& name, const TextureRequest& request) {

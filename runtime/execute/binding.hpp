@@ -15,6 +15,8 @@ struct TextureBinding {
     bool transformed = false;
     /// The distances at depths 0 and 1.
     std::array<float, 2> depths{};
+    /// The host gave no rectangle, and so means the whole level.
+    bool whole_level = false;
     /// Set if the texture is ours.
     SharedPicture own;
 };
@@ -66,6 +68,13 @@ TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, c
 
 /// The texture that lends an output its alpha or colour.
 TextureBinding examine_source(gl::StateGuard& state, const std::string& name, const TextureRequest& request);
+
+/// Says how the host has changed one of the binding's objects since it bound it, so that a run cannot use it: "texture
+/// has been deleted", for example. Empty if all is well. `bytes` is what the run needs of a buffer.
+std::string describe_change(gl::StateGuard& state, const Binding& binding, int64_t bytes);
+
+/// Whether the two name the same objects of the host's, or both name none.
+bool same_host_objects(const Binding& a, const Binding& b);
 
 /// The twin of TextureView in shaders/texture.glsl.
 struct TextureView {

@@ -62,6 +62,20 @@ bool Executable::build_step(gl::StateGuard& state, const std::vector<Binding>& b
     return build_next(state);
 }
 
+bool Executable::build_step_on_copies(gl::StateGuard& state, std::vector<Binding> bindings) {
+    for (Binding& binding : bindings) binding.placing.buffer = 0;
+    const WarmUp warm_up{state.gl(), context_.memory().lease(state, plan_->graph.arenas)};
+    attach(warm_up.arenas);
+    attach(state, bindings, true);
+    const bool built = build_next(state);
+    if (!ready()) return built;
+    for (Stage& stage : stages_) {
+        stage.buffer.reset();
+        for (TextureStage& texture : stage.textures) texture.picture.reset();
+    }
+    return built;
+}
+
 bool Executable::build_next(gl::StateGuard& state) {
     if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
         std::rethrow_exception(preparation_->compile_failure);
@@ -207,6 +221,7 @@ void Executable::copy_stages(gl::StateGuard& state, const std::vector<Binding>& 
             gl::Corner from = texture.corner;
             gl::Corner to{stage.picture->target, stage.picture->picture.name()};
             if (outward) std::swap(from, to);
+            if (!outward) gl::copy_swizzle(state, from.target, from.texture, to.texture);
             wait_for_shaders();
             context_.blitter().copy(state, from, to, texture.width, texture.height,
                                     texture.level.format->kind == gl::Format::Depth);

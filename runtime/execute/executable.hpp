@@ -33,6 +33,9 @@ public:
     /// did not have.
     bool build_step(gl::StateGuard& state, const std::vector<Binding>& bindings);
 
+    /// The same for bindings whose objects the host may have deleted: the warm-up binds copies of ours in their place.
+    bool build_step_on_copies(gl::StateGuard& state, std::vector<Binding> bindings);
+
     /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
     /// The outputs of a plan that stops have no bindings, and go to temporaries.
     void attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged);

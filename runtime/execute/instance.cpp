@@ -14,6 +14,7 @@ Instance::Instance(Context& context, const std::shared_ptr<ModelSource>& source)
 
 void Instance::configure(const compile::Options& options, const kernels::Tuning& tuning) {
     run_.unload();
+    shown_.reset();
     for (size_t port = ports_.input_count() + source_->outputs().size(); port < ports_.size(); ++port) {
         run_.forget_result(port);
         readbacks_.erase(port);
@@ -64,6 +65,7 @@ void Instance::write_image(size_t input, const HostImage& image, const ImageConv
 
 void Instance::rebound(size_t port) {
     run_.forget_result(port);
+    planner_.rebound();
     // A binding that needs no new plan holds at once, even for a run that is later repeated.
     const Executable* ready = planner_.ready_now();
     const Binding& binding = ports_.bindings()[port];
@@ -80,6 +82,7 @@ void Instance::rebound(size_t port) {
 bool Instance::outdated() {
     const Executable* ready = planner_.ready_now();
     if (ready == nullptr) return true;
+    shown_.reset();
     if (run_.paused()) return !run_.uses(ready);
     if (!run_.uses(ready)) run_.unload();
     return false;
@@ -153,22 +156,54 @@ Progress Instance::update() {
 }
 
 bool Instance::load_run(bool block) {
-    if (run_.paused()) return true;
+    if (run_.paused() && run_.bindings_intact()) return true;
+    run_.cancel();
     ports_.require_data();
     if (rows_) require_capacity(*rows_);
     std::shared_ptr<Executable> executable = planner_.ready(block);
-    if (!executable) {
-        // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
-        const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false);
-        if (planned != nullptr) ports_.require_fit(planned->plan());
-        return run_.loaded();
-    }
+    if (!executable) return load_earlier_run();
     // From here on the host may have deleted what the last run had bound.
     run_.unload();
+    shown_.reset();
     states_.check(executable->plan(), executable->plan());
     ports_.fit(executable->plan());
     run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !bystander_);
     return true;
+}
+
+bool Instance::load_earlier_run() {
+    if (!bystander_) planner_.await();
+    if (shown_) {
+        run_.load(std::move(shown_->executable), shown_->bindings, shown_->rows, true);
+        shown_.reset();
+    } else if (const std::unique_ptr<Overtaken> overtaken = planner_.take_overtaken()) {
+        load_overtaken(*overtaken);
+    }
+    if (run_.loaded() && !run_.bindings_intact()) run_.unload();
+    // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
+    if (const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false)) {
+        gl::StateGuard state = context_.guard();
+        ports_.require_fit(planned->plan());
+        ports_.require_unchanged(state, planned->plan());
+    }
+    return run_.loaded();
+}
+
+void Instance::load_overtaken(Overtaken& overtaken) {
+    const compile::Plan& plan = overtaken.executable->plan();
+    try {
+        states_.check(plan, plan);
+        overtaken.ports.require_data();
+        overtaken.ports.fit(plan);
+    } catch (const Error&) {
+        // The host has moved on from these bindings, and may have deleted them: there is nothing for it to mend.
+        return;
+    }
+    const std::vector<Binding>& bindings = overtaken.ports.bindings();
+    const auto outputs = [&](const std::vector<Binding>& all) { return std::span(all).subspan(ports_.input_count()); };
+    if (run_.loaded() && !std::ranges::equal(outputs(run_.setup().bindings), outputs(bindings), same_host_objects))
+        shown_ = run_.setup();
+    run_.load(std::move(overtaken.executable), bindings, rows_.value_or(kMaxElements), true);
 }
 
 // Where no run is ever repeated, letting go of its buffers lets a resize use them again.

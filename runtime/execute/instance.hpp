@@ -69,6 +69,9 @@ public:
 private:
     void require_capacity(int64_t rows) const;
     bool load_run(bool block);
+    /// For when the present ports have no executable yet: loads an overtaken request, or else keeps the last run.
+    bool load_earlier_run();
+    void load_overtaken(Overtaken& overtaken);
     void after_run();
     const Held& result(size_t output) const;
 
@@ -78,6 +81,9 @@ private:
     States states_;
     Planner planner_;
     Run run_;
+    /// The host shows the outputs of its last up-to-date run for as long as it is outdated. If an overtaken request
+    /// writes to other objects of the host's, it therefore gets a single run, and this one is loaded again after it.
+    std::optional<Run::Setup> shown_;
     Run::Spent spent_;
     std::optional<int64_t> rows_;
     bool bystander_ = false;

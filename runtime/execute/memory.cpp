@@ -43,6 +43,12 @@ SharedBuffer Memory::temporary(gl::StateGuard& state, int64_t size) {
     return temporaries_.emplace_back(allocate(state, size, "temporary"));
 }
 
+void Memory::upload(gl::StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes) {
+    const SharedBuffer source = temporary(state, std::ssize(bytes));
+    gl::write_buffer(state, source->buffer.name(), 0, bytes);
+    gl::copy_buffer(state, source->buffer.name(), 0, buffer, offset, std::ssize(bytes));
+}
+
 void Memory::ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
                             int width, int height) {
     if (picture && picture->target == target && &picture->format == &format && picture->width == width &&

@@ -75,6 +75,9 @@ public:
     /// A buffer of at least this size that is used again once nobody holds it.
     SharedBuffer temporary(gl::StateGuard& state, int64_t size);
 
+    /// Writes bytes into a buffer that may be the host's. They go through a temporary, since it may be immutable.
+    void upload(gl::StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes);
+
     /// Makes `picture` a texture of this kind, unless it is one.
     void ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
                         int width, int height);

@@ -17,6 +17,13 @@ std::string message_of(const std::exception_ptr& failure) {
     }
 }
 
+bool same_values(const compile::Request& a, const compile::Request& b) {
+    const auto bytes = [](const compile::InputRequest& input) {
+        return input.tensor.values ? input.tensor.values->bytes.span() : std::span<const std::byte>();
+    };
+    return std::ranges::equal(a.inputs, b.inputs, std::ranges::equal, bytes, bytes);
+}
+
 }  // namespace
 
 Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports)
@@ -32,26 +39,51 @@ void Planner::configure(const compile::Options& options, const kernels::Tuning& 
     std::vector<Tensor> pinned;
     for (const TensorIndex index : options.pinned) pinned.push_back(model_->tensors[index]);
     ports_.set_pinned(std::move(pinned));
+    abandon();
     options_ = options;
     tuning_ = tuning;
 }
 
 void Planner::allow_partial_batches() {
-    if (!std::exchange(partial_batches_, true)) invalidate();
+    if (!std::exchange(partial_batches_, true)) abandon();
 }
 
 void Planner::set_memory_limit(int64_t bytes) {
     if (std::exchange(memory_limit_, bytes) != bytes) invalidate();
 }
 
+void Planner::abandon() {
+    asked_.reset();
+    late_.reset();
+    drop_overtaken();
+    invalidate();
+}
+
+void Planner::drop_overtaken() {
+    if (!overtaken_) return;
+    const std::unique_ptr<Overtaken> dropped = std::move(overtaken_);
+    if (dropped->preparation) dropped->preparation->abandoned = true;
+    if (dropped->executable) cache_.remove(dropped->executable);
+}
+
 void Planner::invalidate() {
+    if (std::unique_ptr<Overtaken> asked = std::move(asked_); asked && (preparing_ || current_)) {
+        asked->preparation = std::move(preparing_);
+        asked->executable = std::move(current_);
+        if (!asked->executable || !asked->executable->ready()) {
+            drop_overtaken();
+            overtaken_ = std::move(asked);
+        } else if (asked->awaited) {
+            late_ = std::move(asked);
+        }
+    }
     if (preparing_) preparing_->abandoned = true;
     if (current_) current_->abandon();
     if (current_ && !current_->ready()) cache_.remove(current_);
     preparing_.reset();
     current_.reset();
     failure_ = nullptr;
-    falling_back_ = false;
+    falling_back_ = awaited_ = false;
 }
 
 void Planner::notice_changes() {
@@ -89,23 +121,85 @@ bool Planner::recall() {
         cache_, [&](const auto& held) { return held->model() == wanted_model() && held->plan().serves(wanted); });
     if (known == cache_.end()) return false;
     cache_.splice(cache_.begin(), cache_, known);
+    if (overtaken_ && overtaken_->executable == cache_.front()) {
+        asked_ = std::move(overtaken_);
+        asked_->executable.reset();
+    }
     current_ = cache_.front();
     ports_.watch(&current_->plan());
     return true;
 }
 
 void Planner::start(bool block) {
+    asked_ = block ? nullptr : std::make_unique<Overtaken>(Overtaken{ports_, awaited_});
     preparing_ =
         Preparation::start(context_, block, source_, wanted_model(), request(*wanted_model()), ports_.bindings());
     // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
     if (!block) ports_.watch_nothing();
 }
 
-void Planner::collect() {
-    std::shared_ptr<Preparation> preparation = std::move(preparing_);
-    if (preparation->plan_failure) return failed(preparation->plan_failure);
+std::shared_ptr<Executable> Planner::add_to_cache(std::shared_ptr<Preparation> preparation) {
     cache_.push_front(std::make_shared<Executable>(context_, std::move(preparation)));
     if (cache_.size() > kPlansKept) cache_.pop_back();
+    return cache_.front();
+}
+
+void Planner::collect() {
+    std::shared_ptr<Preparation> preparation = std::move(preparing_);
+    if (preparation->plan_failure) {
+        // A value that changed meanwhile may have been the cause, so the failure is reported but does not stay.
+        const bool stale = !same_values(preparation->request, request(*preparation->model));
+        failed(preparation->plan_failure);
+        if (stale && failure_) revision_ = ports_.revision() - 1;
+        return;
+    }
+    current_ = add_to_cache(std::move(preparation));
+    ports_.watch(&current_->plan());
+    if (current_->plan().serves(request(*current_->model()))) return;
+    // A value that decides a shape or a branch changed meanwhile.
+    const bool falling_back = falling_back_;
+    invalidate();
+    falling_back_ = falling_back;
+}
+
+void Planner::collect_overtaken() {
+    if (!overtaken_ || !overtaken_->preparation || overtaken_->preparation->stage == Preparation::Stage::Planning)
+        return;
+    if (const std::exception_ptr failure = overtaken_->preparation->plan_failure) {
+        if (overtaken_->awaited) context_.log_error(message_of(failure));
+        return drop_overtaken();
+    }
+    overtaken_->executable = add_to_cache(overtaken_->preparation);
+    overtaken_->preparation.reset();
+}
+
+Progress Planner::update_overtaken() {
+    collect_overtaken();
+    if (!overtaken_ || !overtaken_->executable || overtaken_->executable->waiting()) return Progress::None;
+    try {
+        gl::StateGuard state = context_.guard();
+        const bool built = overtaken_->executable->build_step_on_copies(state, overtaken_->ports.bindings());
+        if (overtaken_->executable->ready()) {
+            std::unique_ptr<Overtaken> done = std::move(overtaken_);
+            if (done->awaited) late_ = std::move(done);
+        }
+        return built ? Progress::Program : Progress::Some;
+    } catch (const std::exception& error) {
+        if (overtaken_->awaited) context_.log_error(error.what());
+        drop_overtaken();
+        return Progress::None;
+    }
+}
+
+void Planner::await() {
+    awaited_ = true;
+    ports_.make_state();
+    if (asked_) asked_ = std::make_unique<Overtaken>(Overtaken{ports_, true});
+}
+
+void Planner::rebound() {
+    notice_changes();
+    if (asked_) asked_ = std::make_unique<Overtaken>(Overtaken{ports_, asked_->awaited});
 }
 
 void Planner::failed(const std::exception_ptr& failure) {
@@ -125,7 +219,11 @@ Executable* Planner::planned(bool block) {
         // A caller that may block tries afresh next time, since memory may have come free.
         if (failure_) std::rethrow_exception(block ? std::exchange(failure_, nullptr) : failure_);
         if (!preparing_) {
-            if (!recall()) start(block);
+            collect_overtaken();
+            if (recall()) break;
+            if (overtaken_ && !block) return nullptr;
+            drop_overtaken();
+            start(block);
         } else if (preparing_->stage != Preparation::Stage::Planning) {
             collect();
         } else if (block) {
@@ -140,6 +238,7 @@ Executable* Planner::planned(bool block) {
 bool Planner::build_step() {
     gl::StateGuard state = context_.guard();
     ports_.require_fit(current_->plan());
+    ports_.require_unchanged(state, current_->plan());
     try {
         ports_.allocate(state, current_->plan());
         return current_->build_step(state, ports_.bindings());
@@ -155,7 +254,12 @@ std::shared_ptr<Executable> Planner::ready(bool block) {
         current_->abandon();
         build_step();
     }
+    if (current_) {
+        asked_.reset();
+        forget_earlier_runs();
+    }
     if (current_ && fallback_ && !falling_back_) {
+        drop_overtaken();
         fallback_.reset();
         cache_.remove_if([&](const auto& held) { return held->model() != model_; });
     }
@@ -165,11 +269,19 @@ std::shared_ptr<Executable> Planner::ready(bool block) {
 const Executable* Planner::ready_now() {
     notice_changes();
     if (!current_ && !preparing_ && !failure_ && !cache_.empty() && ports_.shapes_known()) recall();
-    return current_ && current_->ready() ? current_.get() : nullptr;
+    if (!current_ || !current_->ready()) return nullptr;
+    forget_earlier_runs();
+    return current_.get();
+}
+
+void Planner::forget_earlier_runs() {
+    late_.reset();
+    if (overtaken_) overtaken_->awaited = false;
 }
 
 Progress Planner::update() {
     notice_changes();
+    if (const Progress progress = update_overtaken(); progress != Progress::None) return progress;
     if (failure_ || !ports_.shapes_known()) return Progress::None;
     try {
         if (planned(false) == nullptr || current_->ready() || current_->waiting()) return Progress::None;

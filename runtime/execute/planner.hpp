@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/execute/executable.hpp"
-#include "runtime/execute/ports.hpp"
+#include "runtime/execute/overtaken.hpp"
 
 namespace tp::execute {
 
@@ -12,7 +11,7 @@ public:
     Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports);
     Planner(const Planner&) = delete;
     Planner& operator=(const Planner&) = delete;
-    ~Planner() { invalidate(); }
+    ~Planner() { abandon(); }
 
     /// The newest model; an executable may be of an earlier one.
     const Model& model() const { return *model_; }
@@ -31,12 +30,28 @@ public:
     /// What ready() would give at once, or null.
     const Executable* ready_now();
 
+    /// Hands over an overtaken request that has become ready, and that the host is still owed a run of.
+    std::unique_ptr<Overtaken> take_overtaken() { return std::move(late_); }
+    /// The host asked for a run, and there was no executable for it.
+    void await();
+    /// The host changed a binding, and may be about to delete the object that was bound before.
+    void rebound();
+
     /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
     Progress update();
 
 private:
     void notice_changes();
+    /// Lets go of all that was for the ports as they were. What was being prepared goes on as an overtaken request.
     void invalidate();
+    /// Stops all preparing.
+    void abandon();
+    void drop_overtaken();
+    /// The instance is up to date, so the host may delete what it has unbound: no overtaken request gets its run.
+    void forget_earlier_runs();
+    void collect_overtaken();
+    Progress update_overtaken();
+    std::shared_ptr<Executable> add_to_cache(std::shared_ptr<Preparation> preparation);
     compile::Request request(const Model& model) const;
     const std::shared_ptr<const Model>& wanted_model() const { return falling_back_ ? fallback_ : model_; }
     bool recall();
@@ -64,6 +79,15 @@ private:
     std::shared_ptr<Executable> current_;
     std::exception_ptr failure_;
     bool falling_back_ = false;
+    /// The host has asked for a run with the ports at `revision_`.
+    bool awaited_ = false;
+
+    /// What the present request becomes if it is overtaken. It is set from the start of preparing to the first run.
+    std::unique_ptr<Overtaken> asked_;
+    /// One overtaken request is prepared at a time, and the present request waits for it.
+    std::unique_ptr<Overtaken> overtaken_;
+    /// The last one that got ready, until it is run.
+    std::unique_ptr<Overtaken> late_;
 
     /// Most recently used first.
     std::list<std::shared_ptr<Executable>> cache_;

@@ -219,7 +219,7 @@ Shape Ports::shape_for(size_t input, const TextureBinding& texture) const {
         declared.push_back(dimension.size);
     Shape shape = slot.shape.value_or(declared);
     if (!slot.tensor.shape) declared.assign(shape.size(), Dimension::kFree);
-    if (shape.size() == 4 && declared[0] < 0) shape[0] = 1;
+    if (shape.size() == 4 && shape[0] < 0) shape[0] = 1;
     const compile::ImageAxes axes(slot.tensor.name, shape, convention.layout);
     const int64_t multiple = convention.fit == Fit::Pad ? convention.multiple : 1;
     if (declared[axes.y] < 0) shape[axes.y] = round_up(texture.height, multiple);
@@ -355,9 +355,27 @@ void Ports::require_apart(const compile::Plan& plan, size_t output) const {
     }
 }
 
+void Ports::require_unchanged(gl::StateGuard& state, const compile::Plan& plan) const {
+    for (size_t i = 0; i < slots_.size(); ++i) {
+        const int64_t bytes = i < known_ports(plan) ? plan.port(i).bytes() : bindings_[i].room / 4 * 4;
+        const std::string change = describe_change(state, bindings_[i], bytes);
+        if (!change.empty())
+            fail(Fault::InvalidArgument, "{} cannot be used, since its {}; bind it again", quote(slots_[i].tensor.name),
+                 change);
+    }
+}
+
+void Ports::make_state() {
+    gl::StateGuard state = context_.guard();
+    for (size_t i = 0; i < input_count_; ++i) {
+        if (slots_[i].is_state) state_place(state, i);
+    }
+}
+
 void Ports::fit(const compile::Plan& plan) {
     require_fit(plan);
     gl::StateGuard state = context_.guard();
+    require_unchanged(state, plan);
     allocate(state, plan);
 }
 

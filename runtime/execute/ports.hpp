@@ -53,11 +53,17 @@ public:
     /// Refuses an input that has no data.
     void require_data() const;
 
-    /// The first checks the host's bindings against the plan, the second makes our own buffers, and the third does
-    /// both. A plan that stops says nothing of the outputs.
+    /// Refuses bindings that are too small for the plan, or that overlap. A plan that stops says nothing of outputs.
     void require_fit(const compile::Plan& plan) const;
+    /// Refuses a buffer or texture that the host has deleted or resized since it bound it.
+    void require_unchanged(gl::StateGuard& state, const compile::Plan& plan) const;
+    /// Makes a buffer of ours for each port that the host has not bound.
     void allocate(gl::StateGuard& state, const compile::Plan& plan);
+    /// Does all three of those.
     void fit(const compile::Plan& plan);
+
+    /// Makes the buffers of the state inputs now, so that a copy of these ports shares them.
+    void make_state();
 
     /// Where a state input is; it is made, and zeroed, on first use.
     graph::Attachment state_place(gl::StateGuard& state, size_t input);

@@ -35,6 +35,19 @@ void Run::unload() {
     for (Binding& binding : bindings_) binding.own.reset();
 }
 
+bool Run::bindings_intact() const {
+    gl::StateGuard state = context_.guard();
+    const compile::Plan& plan = executable_->plan();
+    for (size_t port = 0; port < bindings_.size(); ++port) {
+        const bool is_input = port < plan.inputs.size();
+        // A paused run has its own copies of the inputs, and returns only to those that are state.
+        if (is_input && paused() && !states_.is_state(port)) continue;
+        const int64_t bytes = is_input || !plan.stop ? plan.port(port).bytes() : bindings_[port].room / 4 * 4;
+        if (!describe_change(state, bindings_[port], bytes).empty()) return false;
+    }
+    return true;
+}
+
 void Run::set_seed(uint64_t seed) {
     seed_ = seed;
     begun_since_seed_ = 0;
@@ -51,6 +64,7 @@ void Run::begin(gl::StateGuard& state, bool staged) {
     key_ = {seed_, begun_since_seed_++};
     staged_ = staged;
     segments_begun_ = 0;
+    unflushed_ns_ = 0;
     begin_segment(state, executable_);
 }
 
@@ -83,7 +97,7 @@ void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
     state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     if (!count) {
         const auto extent = static_cast<int32_t>(result.shape.empty() ? 1 : result.shape[0]);
-        return gl::write_buffer(state, wanted.name, wanted.offset, std::as_bytes(std::span(&extent, 1)));
+        return context_.memory().upload(state, wanted.name, wanted.offset, std::as_bytes(std::span(&extent, 1)));
     }
     result.count = counts_[output];
     gl::copy_buffer(state, count->buffer.name(), 0, result.count->buffer.name(), 0, sizeof(int32_t));
@@ -112,6 +126,7 @@ void Run::finish(gl::StateGuard& state) {
         publish_count(state, i, result);
     }
     if (keeps_state_) states_.feed_back(state, executable_->plan(), bindings_, rows_);
+    if (barriers != GL_ALL_BARRIER_BITS && !state.gl().has_persistent_maps) barriers &= ~gl::kPersistentMapBarrierBit;
     state.gl().MemoryBarrier(barriers);
     ++finished_;
     cancel();
@@ -128,10 +143,23 @@ void Run::cancel() {
     cursor_ = {};
 }
 
+int64_t Run::dispatch(gl::StateGuard& state, int64_t at_most) {
+    graph::Runner& runner = segment_->runner();
+    const Costs& costs = segment_->costs();
+    const int64_t items = std::min({at_most, runner.items_ahead(cursor_), costs.most_in_dispatch(cursor_.pass)});
+    const double time = costs.predict(cursor_.pass, items);
+    if (unflushed_ns_ + time > kLongestSubmission) {
+        state.gl().Flush();
+        unflushed_ns_ = 0;
+    }
+    unflushed_ns_ += time;
+    runner.step(state, cursor_, items);
+    return items;
+}
+
 void Run::run_to_end(gl::StateGuard& state) {
     do {
-        graph::Runner& runner = segment_->runner();
-        while (!runner.finished(cursor_)) runner.step(state, cursor_);
+        while (!segment_->runner().finished(cursor_)) dispatch(state);
     } while (!in_last_segment() && next_segment(state, Segments::Wait::Readbacks));
     finish(state);
 }
@@ -139,7 +167,7 @@ void Run::run_to_end(gl::StateGuard& state) {
 void Run::complete() {
     gl::StateGuard state = context_.guard();
     const CancelOnFailure dropper(*this);
-    const gl::DebugGroup group(state.gl(), "Tensorpass");
+    const gl::DebugGroup group(state, "Tensorpass");
     if (!paused()) begin(state, false);
     run_to_end(state);
 }
@@ -147,8 +175,9 @@ void Run::complete() {
 Run::Spent Run::advance(double budget_ns, bool blocks) {
     gl::StateGuard state = context_.guard();
     const CancelOnFailure dropper(*this);
-    const gl::DebugGroup group(state.gl(), "Tensorpass");
+    const gl::DebugGroup group(state, "Tensorpass");
     Spent spent;
+    unflushed_ns_ = 0;
     Costs* costs = &(paused() ? segment_ : executable_)->costs();
     const auto account = [&](size_t step, int64_t items) {
         spent.predicted_ns += costs->predict(step, items);
@@ -159,7 +188,7 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
         return spent.slices == 0 || spent.predicted_ns + costs->predict(step, 1) <= budget_ns;
     };
 
-    costs->begin_frame(state.gl());
+    costs->begin_frame(state);
     if (!paused()) {
         begin(state, true);
         account(costs->intake(), 1);
@@ -172,14 +201,13 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
             int64_t items = costs->affordable(pass, ahead, budget_ns - spent.predicted_ns);
             if (items == 0 && spent.slices > 0) return spent;
             if (items == 0) items = std::min(ahead, costs->slice());
-            runner.step(state, cursor_, items);
-            account(pass, items);
+            account(pass, dispatch(state, items));
         }
         if (in_last_segment()) break;
         if (!affords(costs->intake()) || !next_segment(state, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
             return spent;
         costs = &segment_->costs();
-        costs->begin_frame(state.gl());
+        costs->begin_frame(state);
         account(costs->intake(), 1);
     }
     if (affords(costs->publish())) {
@@ -198,7 +226,7 @@ void Run::advance_pass() {
         if (in_last_segment()) return finish(state);
         next_segment(state, Segments::Wait::Readbacks);
     }
-    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) segment_->runner().step(state, cursor_);
+    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) dispatch(state);
 }
 
 float Run::progress() const {
@@ -227,17 +255,16 @@ std::vector<double> Run::complete_timed() {
     const gl::Api& gl = state.gl();
     graph::Runner& runner = executable_->runner();
     std::vector<gl::Query> stamps;
-    for (begin(state, false);; runner.step(state, cursor_)) {
+    for (begin(state, false);; dispatch(state)) {
         if (stamps.size() == cursor_.pass) gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
         if (runner.finished(cursor_)) break;
     }
     run_to_end(state);
 
     std::vector<double> times;
-    GLuint64 before = 0;
+    uint64_t before = 0;
     for (const gl::Query& stamp : stamps) {
-        GLuint64 now = 0;
-        gl.GetQueryObjectui64v(stamp.name(), GL_QUERY_RESULT, &now);
+        const uint64_t now = gl::timestamp(state, stamp, true).value();
         if (&stamp != stamps.data()) times.push_back(static_cast<double>(now - before) * 1e-6);
         before = now;
     }

@@ -28,6 +28,16 @@ public:
     void rebind(size_t port, const Binding& binding) { bindings_[port] = binding; }
     void rebind_count(size_t port, const graph::Attachment& count) { bindings_[port].count = count; }
     void unload();
+    /// False if the host has deleted or resized an object that the loaded run still has to use.
+    bool bindings_intact() const;
+
+    /// What load() was given.
+    struct Setup {
+        std::shared_ptr<Executable> executable;
+        std::vector<Binding> bindings;
+        int64_t rows = 0;
+    };
+    Setup setup() const { return {executable_, bindings_, rows_}; }
 
     /// From the next run that begins.
     void set_seed(uint64_t seed);
@@ -70,6 +80,8 @@ private:
     void begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment);
     bool next_segment(gl::StateGuard& state, Segments::Wait wait);
     void release_arenas();
+    /// Issues the next dispatch, within kLongestSubmission, and gives the number of its items.
+    int64_t dispatch(gl::StateGuard& state, int64_t at_most = INT64_MAX);
     void run_to_end(gl::StateGuard& state);
     void publish_count(gl::StateGuard& state, size_t output, Held& result);
     void finish(gl::StateGuard& state);
@@ -90,6 +102,8 @@ private:
     bool staged_ = false;
     Arenas* arenas_ = nullptr;
     graph::Cursor cursor_;
+    /// The predicted time of the dispatches since the last flush that we know of.
+    double unflushed_ns_ = 0;
     uint64_t finished_ = 0;
     uint64_t seed_ = 0;
     uint32_t begun_since_seed_ = 0;

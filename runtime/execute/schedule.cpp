@@ -35,8 +35,9 @@ Costs::Costs(const compile::Plan& plan) {
     timed_share_ = tuning.timed_share;
     for (const graph::Pass& pass : plan.graph.passes) {
         const compile::PassNote& note = plan.notes[pass.tag];
-        const double time = static_cast<double>(note.multiply_adds) / tuning.multiply_adds_per_ns +
-                            static_cast<double>(note.bytes) / tuning.bytes_per_ns;
+        const double time =
+            static_cast<double>(std::max(note.multiply_adds, note.operations)) / tuning.multiply_adds_per_ns +
+            static_cast<double>(note.bytes) / tuning.bytes_per_ns;
         steps_.push_back({time, static_cast<double>(pass.items())});
     }
     steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
@@ -55,6 +56,11 @@ int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
     return static_cast<int64_t>(items) / slice_ * slice_;
 }
 
+int64_t Costs::most_in_dispatch(size_t pass) const {
+    const double items = std::min(kLongestSubmission * steps_[pass].items / steps_[pass].time, double{INT32_MAX});
+    return std::max<int64_t>(static_cast<int64_t>(items) / slice_, 1) * slice_;
+}
+
 void Costs::learn(size_t index, int64_t items, double time) {
     Step& step = steps_[index];
     if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
@@ -65,7 +71,8 @@ void Costs::learn(size_t index, int64_t items, double time) {
             step.items * kept + static_cast<double>(items), true};
 }
 
-void Costs::begin_frame(const gl::Api& gl) {
+void Costs::begin_frame(gl::StateGuard& state) {
+    const gl::Api& gl = state.gl();
     if (ring_.empty()) {
         std::vector<Stamp> stamps(kFramesInFlight * (steps_.size() + 8));
         for (Stamp& stamp : stamps) stamp.query = gl::Query(gl);
@@ -73,13 +80,10 @@ void Costs::begin_frame(const gl::Api& gl) {
     }
     for (; pending_ > 0; --pending_, oldest_ = (oldest_ + 1) % ring_.size()) {
         const Stamp& stamp = ring_[oldest_];
-        GLuint available = GL_FALSE;
-        gl.GetQueryObjectuiv(stamp.query.name(), GL_QUERY_RESULT_AVAILABLE, &available);
-        if (!available) break;
-        GLuint64 now = 0;
-        gl.GetQueryObjectui64v(stamp.query.name(), GL_QUERY_RESULT, &now);
-        if (stamp.items > 0 && now > previous_) learn(stamp.step, stamp.items, static_cast<double>(now - previous_));
-        previous_ = now;
+        const std::optional<uint64_t> now = gl::timestamp(state, stamp.query, false);
+        if (!now) break;
+        if (stamp.items > 0 && *now > previous_) learn(stamp.step, stamp.items, static_cast<double>(*now - previous_));
+        previous_ = *now;
     }
     const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
                          std::max(recently_measured_, recently_predicted_) <

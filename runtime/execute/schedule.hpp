@@ -5,6 +5,10 @@
 
 namespace tp::execute {
 
+/// Windows resets a GPU that is busy with one submission for two seconds. No dispatch, and no series of them without a
+/// flush, is predicted to take longer than this many nanoseconds, which leaves a factor of 40 for a wrong prediction.
+constexpr double kLongestSubmission = 50e6;
+
 /// What a plan's steps cost on the GPU, in nanoseconds: guessed at first, then learned from timestamps that are polled
 /// and never waited for. The steps are the passes, then taking the inputs, then publishing the outputs; the last two
 /// have one item each.
@@ -21,8 +25,11 @@ public:
     int64_t affordable(size_t step, int64_t ahead, double time) const;
     int64_t slice() const { return slice_; }
 
+    /// The most items of a pass that one dispatch may have, so that it ends within kLongestSubmission.
+    int64_t most_in_dispatch(size_t pass) const;
+
     /// Learns from the timestamps that have arrived, and starts timing a frame's work.
-    void begin_frame(const gl::Api& gl);
+    void begin_frame(gl::StateGuard& state);
 
     /// Times what was issued since begin_frame() or the last call.
     void issued(const gl::Api& gl, size_t step, int64_t items);

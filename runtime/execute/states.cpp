@@ -7,7 +7,7 @@
 namespace tp::execute {
 namespace {
 
-/// A tensor as [outer, rows, row_bytes].
+/// A tensor as [outer, rows, row_bytes]. With an axis of -1, the whole tensor is one row.
 struct Rows {
     int64_t outer = 1;
     int64_t rows = 1;
@@ -24,6 +24,18 @@ struct Rows {
         if (count == rows) return visit(0, 0, outer * rows * row_bytes);
         for (int64_t i = 0; i < outer; ++i)
             visit((i * rows + first) * row_bytes, i * count * row_bytes, count * row_bytes);
+    }
+
+    /// Calls visit(offset, size) for each stretch of the bytes from `begin` to `end` that is in the first `count` rows.
+    template <typename Visit>
+    void each_between(int64_t begin, int64_t end, int64_t count, Visit visit) const {
+        if (count >= rows || begin == end) return visit(begin, end - begin);
+        const int64_t period = rows * row_bytes;
+        for (int64_t start = begin / period * period; start < end; start += period) {
+            const int64_t from = std::max(start, begin);
+            const int64_t to = std::min(start + count * row_bytes, end);
+            if (from < to) visit(from, to - from);
+        }
     }
 };
 
@@ -86,8 +98,10 @@ void States::reset(std::optional<size_t> port, int64_t first, int64_t rows) {
 
 void States::write(size_t port, int64_t first, int64_t rows, std::span<const std::byte> bytes) {
     require_rows(pair_of(port), first, rows, bytes.size());
+    const bool is_hosts = ports_.bindings()[port].is_hosts();
     access(pair_of(port), first, rows, true,
            [&](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t from, int64_t size) {
+               if (is_hosts) return context_.memory().upload(state, buffer, at, bytes.subspan(from, size));
                gl::write_buffer(state, buffer, at, bytes.subspan(from, size));
            });
 }
@@ -131,15 +145,19 @@ void States::feed_back(gl::StateGuard& state, const compile::Plan& plan, const s
                        int64_t rows) const {
     if (!pairs_.empty()) state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     for (const Pair& pair : pairs_) {
-        const Rows layout(plan.inputs[pair.input].type, plan.inputs[pair.input].shape, pair.axis);
+        const compile::Port& input = plan.inputs[pair.input];
+        const Rows layout(input.type, input.shape, pair.axis);
+        const Rows batch(input.type, input.shape, input.batch_axis);
         const graph::Attachment from = bindings[pair.output].buffer();
         const graph::Attachment to = bindings[pair.input].buffer();
-        const auto last = pair.changed.begin() + std::min(rows, layout.rows);
+        const auto copy = [&](int64_t at, int64_t size) {
+            gl::copy_buffer(state, from.name, from.offset + at, to.name, to.offset + at, size);
+        };
+        const auto last = pair.changed.end();
         for (auto first = std::find(pair.changed.begin(), last, false); first != last;) {
             const auto end = std::find(first, last, true);
-            layout.each(first - pair.changed.begin(), end - first, [&](int64_t at, int64_t, int64_t size) {
-                gl::copy_buffer(state, from.name, from.offset + at, to.name, to.offset + at, size);
-            });
+            layout.each(first - pair.changed.begin(), end - first,
+                        [&](int64_t at, int64_t, int64_t size) { batch.each_between(at, at + size, rows, copy); });
             first = std::find(end, last, false);
         }
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/execute/ports.hpp"
 
 namespace tp::execute {
@@ -8,6 +10,8 @@ namespace tp::execute {
 class States {
 public:
     States(Context& context, Ports& ports, const std::vector<StatePair>& pairs);
+
+    bool is_state(size_t input) const { return std::ranges::count(pairs_, input, &Pair::input) > 0; }
 
     /// These refuse a port that is not a state input.
     graph::Attachment place(size_t port);
@@ -25,7 +29,8 @@ public:
 
     void begin_run(const compile::Plan& plan);
 
-    /// Copies the first `rows` back, but for those that the host changed since begin_run().
+    /// Copies the first `rows` of the batch back, but for rows that the host changed since begin_run(). State that has
+    /// no batch axis is copied whole, unless `rows` is 0.
     void feed_back(gl::StateGuard& state, const compile::Plan& plan, const std::vector<Binding>& bindings,
                    int64_t rows) const;
 

@@ -109,7 +109,7 @@ void ImageUpload::commit(Context& context, const HostImage& image, SharedPicture
     texture_ = std::move(texture);
     gl::StateGuard state = context.guard();
     state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, ring_[next_++ % ring_.size()]->buffer.name());
-    state.unpack_tightly();
+    state.prepare_upload();
     state.bind_texture(0, GL_TEXTURE_2D, texture_->picture.name());
     state.gl().TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, image.order, GL_UNSIGNED_BYTE, nullptr);
 }

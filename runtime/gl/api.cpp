@@ -50,8 +50,14 @@ Api::Api(GLADloadfunc loader) : GladGLContext{} {
     GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
     workgroups = groups;
 
-    const bool has_core_name =
-        integer(GL_MAJOR_VERSION) > 4 || integer(GL_MINOR_VERSION) >= 5 || has_extension("GL_KHR_robustness");
+    const GLint number = 10 * integer(GL_MAJOR_VERSION) + integer(GL_MINOR_VERSION);
+    has_query_buffers = number >= 44 || has_extension("GL_ARB_query_buffer_object");
+    has_persistent_maps = number >= 44 || has_extension("GL_ARB_buffer_storage");
+    has_debugger = has_extension("GL_EXT_debug_tool");
+    if ((integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT) != 0)
+        PixelTransferf = reinterpret_cast<decltype(PixelTransferf)>(loader("glPixelTransferf"));
+
+    const bool has_core_name = number >= 45 || has_extension("GL_KHR_robustness");
     if ((has_core_name || has_extension("GL_ARB_robustness")) &&
         integer(kResetNotificationStrategy) == kLoseContextOnReset) {
         reset_status_ = reinterpret_cast<decltype(reset_status_)>(

@@ -10,6 +10,9 @@
 
 namespace tp::gl {
 
+/// GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT, which only a context that has persistent maps accepts.
+constexpr GLbitfield kPersistentMapBarrierBit = 0x4000;
+
 /// The driver is missing something, or failed.
 class Error : public std::runtime_error {
 public:
@@ -52,6 +55,14 @@ struct Api : GladGLContext {
     int64_t offset_alignment = 0;
     int64_t buffer_texels = 0;
     int64_t workgroups = 0;
+    /// The host may have bound a GL_QUERY_BUFFER, which OpenGL 4.4 added.
+    bool has_query_buffers = false;
+    /// The host may map buffers persistently, which OpenGL 4.4 added too.
+    bool has_persistent_maps = false;
+    /// A graphics debugger such as RenderDoc is attached.
+    bool has_debugger = false;
+    /// Only a compatibility context has glPixelTransferf; in a core context this is null.
+    void(GLAD_API_PTR* PixelTransferf)(GLenum name, GLfloat value) = nullptr;
     /// Counts objects deleted. Deleting unbinds, and frees a name for another object; a StateGuard must know of both.
     mutable std::atomic<uint64_t> deletions = 0;
     /// Once set, no object is deleted: its name may by then be one of the host's, in a new context.

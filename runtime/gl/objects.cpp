@@ -6,6 +6,19 @@
 #include <bit>
 
 namespace tp::gl {
+namespace {
+
+/// Pushes or pops a debug group, with no message to the host.
+template <typename Command>
+void change_debug_group(StateGuard& state, Command command) {
+    const StateGuard::DebugGroups how = state.debug_groups();
+    if (how == StateGuard::DebugGroups::Omitted) return;
+    if (how == StateGuard::DebugGroups::Muted) state.gl().Disable(GL_DEBUG_OUTPUT);
+    command(state.gl());
+    if (how == StateGuard::DebugGroups::Muted) state.gl().Enable(GL_DEBUG_OUTPUT);
+}
+
+}  // namespace
 
 Buffer::Buffer(StateGuard& state, int64_t size, GLenum usage) : object_(state.gl()), size_(size) {
     // llvmpipe compiles a program again for a buffer texture whose buffer's size is a power of two.
@@ -36,9 +49,14 @@ Picture::Picture(StateGuard& state, GLenum target, GLenum format, int width, int
 }
 
 // 256 is the least limit on the length of a label; a group's is no less.
-DebugGroup::DebugGroup(const Api& gl, std::string_view name) : gl_(gl) {
-    gl.PushDebugGroup(GL_DEBUG_SOURCE_THIRD_PARTY, 0, static_cast<GLsizei>(std::min<size_t>(name.size(), 255)),
-                      name.data());
+DebugGroup::DebugGroup(StateGuard& state, std::string_view name) : state_(state) {
+    const auto length = static_cast<GLsizei>(std::min<size_t>(name.size(), 255));
+    change_debug_group(state_,
+                       [&](const Api& gl) { gl.PushDebugGroup(GL_DEBUG_SOURCE_THIRD_PARTY, 0, length, name.data()); });
+}
+
+DebugGroup::~DebugGroup() {
+    change_debug_group(state_, [](const Api& gl) { gl.PopDebugGroup(); });
 }
 
 void label(const Api& gl, GLenum kind, GLuint name, std::string_view text) {
@@ -72,6 +90,16 @@ int64_t buffer_size(StateGuard& state, GLuint buffer) {
     state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer);
     state.gl().GetBufferParameteri64v(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &size);
     return size;
+}
+
+std::optional<uint64_t> timestamp(StateGuard& state, const Query& query, bool wait) {
+    state.prepare_query_results();
+    GLuint available = GL_FALSE;
+    if (!wait) state.gl().GetQueryObjectuiv(query.name(), GL_QUERY_RESULT_AVAILABLE, &available);
+    if (!wait && !available) return std::nullopt;
+    GLuint64 time = 0;
+    state.gl().GetQueryObjectui64v(query.name(), GL_QUERY_RESULT, &time);
+    return time;
 }
 
 void read_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<std::byte> bytes) {

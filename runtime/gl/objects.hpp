@@ -93,16 +93,16 @@ private:
     std::unique_ptr<std::remove_pointer_t<GLsync>, Deleter> sync_{nullptr, Deleter{nullptr}};
 };
 
-/// Names the commands of a scope, for RenderDoc and its like.
+/// Names the commands of a scope, for RenderDoc and its like. The host's debug callback and log hear nothing of it.
 class DebugGroup {
 public:
-    DebugGroup(const Api& gl, std::string_view name);
+    DebugGroup(StateGuard& state, std::string_view name);
     DebugGroup(const DebugGroup&) = delete;
     DebugGroup& operator=(const DebugGroup&) = delete;
-    ~DebugGroup() { gl_.PopDebugGroup(); }
+    ~DebugGroup();
 
 private:
-    const Api& gl_;
+    StateGuard& state_;
 };
 
 /// `kind` is GL_BUFFER, GL_TEXTURE or GL_PROGRAM.
@@ -110,11 +110,15 @@ void label(const Api& gl, GLenum kind, GLuint name, std::string_view text);
 
 void copy_buffer(StateGuard& state, GLuint source, int64_t source_offset, GLuint target, int64_t target_offset,
                  int64_t size);
+/// Only for our own buffers: the host's may be immutable, and then GL allows nothing but copies into them.
 void write_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes);
 void zero_buffer(StateGuard& state, GLuint buffer, int64_t offset, int64_t size);
 
 /// Of any buffer; -1 if the name is not a buffer's.
 int64_t buffer_size(StateGuard& state, GLuint buffer);
+
+/// The time of a GL_TIMESTAMP query in nanoseconds. Without `wait`, nothing while the GPU has not reached it.
+std::optional<uint64_t> timestamp(StateGuard& state, const Query& query, bool wait);
 
 /// Waits for the GPU.
 void read_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<std::byte> bytes);

@@ -13,13 +13,18 @@ struct Point {
     GLenum size = 0;
 };
 
-constexpr std::array<Point, 5> kBuffers{{
+// From OpenGL 4.4.
+constexpr GLenum kQueryBuffer = 0x9192;
+constexpr GLenum kQueryBufferBinding = 0x9193;
+
+constexpr std::array<Point, 6> kBuffers{{
     {GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_START,
      GL_SHADER_STORAGE_BUFFER_SIZE},
     {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING, GL_UNIFORM_BUFFER_START, GL_UNIFORM_BUFFER_SIZE},
     {GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING},
     {GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING},
     {GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING},
+    {kQueryBuffer, kQueryBufferBinding},
 }};
 constexpr std::array<Point, 3> kTextures{{{GL_TEXTURE_BUFFER, GL_TEXTURE_BINDING_BUFFER},
                                           {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D},
@@ -31,6 +36,18 @@ constexpr std::array<GLenum, 6> kImageQueries{GL_IMAGE_BINDING_NAME,  GL_IMAGE_B
 constexpr std::array<GLenum, 3> kBlitSwitches{GL_SCISSOR_TEST, GL_FRAMEBUFFER_SRGB, GL_RASTERIZER_DISCARD};
 constexpr std::array<GLenum, 5> kUnpack{GL_UNPACK_ALIGNMENT, GL_UNPACK_ROW_LENGTH, GL_UNPACK_SKIP_ROWS,
                                         GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SWAP_BYTES};
+
+/// A compatibility context's pixel transfer state, with the values that leave colours unchanged: GL_MAP_COLOR, and then
+/// the scale and bias of red, green, blue and alpha.
+constexpr std::array<std::pair<GLenum, GLfloat>, 9> kPixelTransfer{{{0x0D10, 0},
+                                                                    {0x0D14, 1},
+                                                                    {0x0D15, 0},
+                                                                    {0x0D18, 1},
+                                                                    {0x0D19, 0},
+                                                                    {0x0D1A, 1},
+                                                                    {0x0D1B, 0},
+                                                                    {0x0D1C, 1},
+                                                                    {0x0D1D, 0}}};
 
 template <size_t N>
 size_t find_point(const std::array<Point, N>& points, GLenum target) {
@@ -61,6 +78,7 @@ void StateGuard::change(Tracked<T>& tracked, const T& value, Query query, Set se
 }
 
 StateGuard::~StateGuard() {
+    each_touched(pixel_transfer_, [&](int i, GLfloat value) { set_pixel_transfer(i, value); });
     each_touched(unpack_, [&](int i, GLint value) { set_unpack(i, value); });
     each_touched(switches_, [&](int i, GLint on) { set_switch(i, on); });
     each_touched(framebuffers_, [&](int i, GLint framebuffer) { set_framebuffer(i, framebuffer); });
@@ -74,12 +92,13 @@ StateGuard::~StateGuard() {
         each_touched(ranges_[point], [&](int slot, const Range& range) { set_range(point, slot, range); });
     }
     each_touched(buffers_, [&](int i, GLint buffer) { bind_buffer(kBuffers[i].target, buffer); });
-    if (program_.host) use_program(*program_.host);
 }
 
 void StateGuard::use_program(GLuint program) {
-    const auto query = [&] { return gl_.integer(GL_CURRENT_PROGRAM); };
-    change<GLint>(program_, program, query, [&] { gl_.UseProgram(program); });
+    if (restore_ && !host_program_) host_program_.emplace(gl_);
+    const uint64_t deletions = gl_.deletions.load(std::memory_order_relaxed);
+    if (program_.now != program || program_.deletions != deletions) gl_.UseProgram(program);
+    program_ = {.now = program, .deletions = deletions};
 }
 
 void StateGuard::bind_buffer(GLenum target, GLuint buffer) {
@@ -174,8 +193,30 @@ void StateGuard::set_unpack(size_t index, GLint value) {
     change(unpack_[index], value, query, [&] { gl_.PixelStorei(kUnpack[index], value); });
 }
 
-void StateGuard::unpack_tightly() {
+void StateGuard::set_pixel_transfer(size_t index, GLfloat value) {
+    const GLenum name = kPixelTransfer[index].first;
+    const auto query = [&] {
+        GLfloat host = 0;
+        gl_.GetFloatv(name, &host);
+        return host;
+    };
+    change(pixel_transfer_[index], value, query, [&] { gl_.PixelTransferf(name, value); });
+}
+
+void StateGuard::prepare_upload() {
     for (size_t i = 0; i < unpack_.size(); ++i) set_unpack(i, kUnpack[i] == GL_UNPACK_ALIGNMENT ? 1 : 0);
+    if (gl_.PixelTransferf == nullptr) return;
+    for (size_t i = 0; i < pixel_transfer_.size(); ++i) set_pixel_transfer(i, kPixelTransfer[i].second);
+}
+
+void StateGuard::prepare_query_results() {
+    if (gl_.has_query_buffers) bind_buffer(kQueryBuffer, 0);
+}
+
+StateGuard::DebugGroups StateGuard::debug_groups() {
+    if (!restore_ && !gl_.has_debugger) return DebugGroups::Omitted;
+    if (!debug_groups_) debug_groups_ = gl_.IsEnabled(GL_DEBUG_OUTPUT) ? DebugGroups::Muted : DebugGroups::Plain;
+    return *debug_groups_;
 }
 
 }  // namespace tp::gl

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "runtime/gl/api.hpp"
+#include "runtime/gl/host_program.hpp"
 
 namespace tp::gl {
 
@@ -35,8 +35,22 @@ public:
     /// Binds the two, and turns off all that could alter a blit between them.
     void prepare_blit(GLuint read_framebuffer, GLuint draw_framebuffer);
 
-    /// Makes texture uploads read tight rows.
-    void unpack_tightly();
+    /// Makes texture uploads read tight rows, and store the values that they read unchanged.
+    void prepare_upload();
+
+    /// Makes the results of queries come to our memory, and not to a query buffer of the host's.
+    void prepare_query_results();
+
+    /// What to do about debug groups. Each push and pop of one sends a message to the host's debug callback or log.
+    enum class DebugGroups : uint8_t {
+        /// Debug output is off, so no message is sent.
+        Plain,
+        /// Debug output is on, and must be turned off round each push and pop.
+        Muted,
+        /// The host wants no queries of its state, so there is no telling.
+        Omitted,
+    };
+    DebugGroups debug_groups();
 
 private:
     template <typename T>
@@ -69,12 +83,16 @@ private:
     void set_framebuffer(size_t point, GLint framebuffer);
     void set_switch(size_t index, GLint on);
     void set_unpack(size_t index, GLint value);
+    void set_pixel_transfer(size_t index, GLfloat value);
 
     const Api& gl_;
     bool restore_;
-    Tracked<GLint> program_;
+    std::optional<DebugGroups> debug_groups_;
+    std::optional<HostProgram> host_program_;
+    /// Of program_, only what we set is tracked; host_program_ puts the host's back.
+    Tracked<GLuint> program_;
     Tracked<GLint> active_unit_;
-    std::array<Tracked<GLint>, 5> buffers_;
+    std::array<Tracked<GLint>, 6> buffers_;
     std::array<std::array<Tracked<Range>, kSlots>, 2> ranges_;
     std::array<std::array<Tracked<GLint>, 3>, kSlots> textures_;
     std::array<Tracked<GLint>, kSlots> samplers_;
@@ -82,6 +100,7 @@ private:
     std::array<Tracked<GLint>, 2> framebuffers_;
     std::array<Tracked<GLint>, 3> switches_;
     std::array<Tracked<GLint>, 5> unpack_;
+    std::array<Tracked<GLfloat>, 9> pixel_transfer_;
 };
 
 }  // namespace tp::gl

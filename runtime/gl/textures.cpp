@@ -125,6 +125,24 @@ std::optional<Level> inspect_texture(StateGuard& state, GLenum target, GLuint te
     return result;
 }
 
+Level measure_level(StateGuard& state, GLenum target, GLuint texture, int level) {
+    if (!state.gl().IsTexture(texture)) return {};
+    state.bind_texture(0, target, texture);
+    const Bound bound{state.gl(), target};
+    return {.format_id = static_cast<GLenum>(bound.at(level, GL_TEXTURE_INTERNAL_FORMAT)),
+            .width = bound.at(level, GL_TEXTURE_WIDTH),
+            .height = bound.at(level, GL_TEXTURE_HEIGHT),
+            .layers = bound.at(level, GL_TEXTURE_DEPTH)};
+}
+
+void copy_swizzle(StateGuard& state, GLenum target, GLuint from, GLuint to) {
+    std::array<GLint, 4> swizzle{};
+    state.bind_texture(0, target, from);
+    state.gl().GetTexParameteriv(target, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+    state.bind_texture(0, target, to);
+    state.gl().TexParameteriv(target, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+}
+
 void Blitter::copy(StateGuard& state, const Corner& from, const Corner& to, int width, int height, bool depth) const {
     const Api& gl = state.gl();
     const GLenum attachment = depth ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0;

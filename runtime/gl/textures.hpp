@@ -37,6 +37,13 @@ struct Level {
 /// Nothing if `texture` is not a texture of that target. A level that does not exist has no width.
 std::optional<Level> inspect_texture(StateGuard& state, GLenum target, GLuint texture, int level);
 
+/// The size and format that a level has now, and nothing else of a Level. It asks far less than inspect_texture(), so
+/// it suits a check in each run. A texture that has been deleted has no width.
+Level measure_level(StateGuard& state, GLenum target, GLuint texture, int level);
+
+/// Makes a shader read the channels of `to` in the order in which it reads those of `from`.
+void copy_swizzle(StateGuard& state, GLenum target, GLuint from, GLuint to);
+
 /// The corner of a rectangle in a texture.
 struct Corner {
     GLenum target = GL_TEXTURE_2D;

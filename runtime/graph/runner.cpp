@@ -72,7 +72,7 @@ void Runner::bind(gl::StateGuard& state, const Use& use, const Window& window) {
 void Runner::dispatch(gl::StateGuard& state, const Pass& pass, const Band& band, int64_t first, int64_t end) {
     const gl::Api& gl = state.gl();
     const gl::Program& program = *programs_[pass.program];
-    const gl::DebugGroup group(gl, pass.label);
+    const gl::DebugGroup group(state, pass.label);
     state.use_program(program.name());
     for (size_t i = 0; i < pass.uses.size(); ++i) bind(state, pass.uses[i], band.windows[i]);
     gl.Uniform2i(0, static_cast<GLint>(first), static_cast<GLint>(end));

@@ -12,20 +12,13 @@ namespace {
     throw Undecided("it depends on a size that the GPU decides");
 }
 
-Expr element_of(const Program& program, const Definition& definition) {
-    const Primitive& primitive = definition.primitive;
-    if (const auto* map = std::get_if<Map>(&primitive)) return map->body;
-    if (const auto* reduce = std::get_if<Reduce>(&primitive)) return reduce->body;
-    if (std::holds_alternative<View>(primitive)) return as_map(program, definition).body;
-    if (!std::holds_alternative<MatMul>(primitive) && !std::holds_alternative<Conv>(primitive)) give_up();
-    return as_reduce(program, definition).body;
-}
-
 }  // namespace
 
 Counted follow_count(const Program& program, const Definition& definition) {
+    const std::optional<Expr> element = element_expression(program, definition);
+    if (!element) give_up();
     std::optional<Counted> found;
-    const Expr rest = rewrite(element_of(program, definition), [&](const Expr& leaf) -> std::optional<Expr> {
+    const Expr rest = rewrite(*element, [&](const Expr& leaf) -> std::optional<Expr> {
         if (leaf->op != Op::Load) return std::nullopt;
         const Definition& source = program.definitions[leaf->immediate.integer];
         if (!source.counted) return std::nullopt;

@@ -80,4 +80,13 @@ Reduce as_reduce(const Program& program, const Definition& product) {
     return conv_sum(program, product.value, std::get<Conv>(product.primitive));
 }
 
+std::optional<Expr> element_expression(const Program& program, const Definition& definition) {
+    const Primitive& primitive = definition.primitive;
+    if (const auto* map = std::get_if<Map>(&primitive)) return map->body;
+    if (const auto* reduce = std::get_if<Reduce>(&primitive)) return reduce->body;
+    if (std::holds_alternative<View>(primitive)) return as_map(program, definition).body;
+    if (!std::holds_alternative<MatMul>(primitive) && !std::holds_alternative<Conv>(primitive)) return std::nullopt;
+    return as_reduce(program, definition).body;
+}
+
 }  // namespace tp::ir

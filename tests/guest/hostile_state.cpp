@@ -11,6 +11,7 @@ using Names = std::initializer_list<GLenum>;
 
 constexpr GLuint kTextureUnits = 18;
 constexpr GLuint kSlots = 8;
+constexpr GLenum kQueryBuffer = 0x9192;
 
 constexpr Names kPixelCounts{GL_PACK_ROW_LENGTH,  GL_PACK_SKIP_PIXELS,    GL_PACK_SKIP_ROWS,     GL_PACK_IMAGE_HEIGHT,
                              GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES,     GL_UNPACK_ROW_LENGTH,  GL_UNPACK_SKIP_PIXELS,
@@ -34,62 +35,51 @@ constexpr Names kSwitches{GL_SCISSOR_TEST,
                           GL_SAMPLE_COVERAGE,
                           GL_PRIMITIVE_RESTART};
 
-constexpr Names kBufferTargets{
-    GL_ARRAY_BUFFER,      GL_ELEMENT_ARRAY_BUFFER,     GL_COPY_READ_BUFFER,      GL_COPY_WRITE_BUFFER,
-    GL_PIXEL_PACK_BUFFER, GL_PIXEL_UNPACK_BUFFER,      GL_SHADER_STORAGE_BUFFER, GL_UNIFORM_BUFFER,
-    GL_TEXTURE_BUFFER,    GL_DISPATCH_INDIRECT_BUFFER, GL_DRAW_INDIRECT_BUFFER};
+constexpr Names kBufferTargets{GL_ARRAY_BUFFER,
+                               GL_ELEMENT_ARRAY_BUFFER,
+                               GL_COPY_READ_BUFFER,
+                               GL_COPY_WRITE_BUFFER,
+                               GL_PIXEL_PACK_BUFFER,
+                               GL_PIXEL_UNPACK_BUFFER,
+                               GL_SHADER_STORAGE_BUFFER,
+                               GL_UNIFORM_BUFFER,
+                               GL_TEXTURE_BUFFER,
+                               GL_DISPATCH_INDIRECT_BUFFER,
+                               GL_DRAW_INDIRECT_BUFFER,
+                               GL_ATOMIC_COUNTER_BUFFER,
+                               GL_TRANSFORM_FEEDBACK_BUFFER,
+                               kQueryBuffer};
 
-constexpr Names kGlobals{GL_ARRAY_BUFFER_BINDING,
-                         GL_ELEMENT_ARRAY_BUFFER_BINDING,
-                         GL_COPY_READ_BUFFER_BINDING,
-                         GL_COPY_WRITE_BUFFER_BINDING,
-                         GL_PIXEL_PACK_BUFFER_BINDING,
-                         GL_PIXEL_UNPACK_BUFFER_BINDING,
-                         GL_SHADER_STORAGE_BUFFER_BINDING,
-                         GL_UNIFORM_BUFFER_BINDING,
-                         GL_TEXTURE_BUFFER,
-                         GL_DISPATCH_INDIRECT_BUFFER_BINDING,
-                         GL_DRAW_INDIRECT_BUFFER_BINDING,
-                         GL_CURRENT_PROGRAM,
-                         GL_PROGRAM_PIPELINE_BINDING,
-                         GL_VERTEX_ARRAY_BINDING,
-                         GL_DRAW_FRAMEBUFFER_BINDING,
-                         GL_READ_FRAMEBUFFER_BINDING,
-                         GL_RENDERBUFFER_BINDING,
-                         GL_DRAW_BUFFER0,
-                         GL_READ_BUFFER,
-                         GL_ACTIVE_TEXTURE,
-                         GL_PACK_ALIGNMENT,
-                         GL_UNPACK_ALIGNMENT,
-                         GL_POLYGON_MODE,
-                         GL_CULL_FACE_MODE,
-                         GL_FRONT_FACE,
-                         GL_DEPTH_FUNC,
-                         GL_DEPTH_WRITEMASK,
-                         GL_STENCIL_FUNC,
-                         GL_BLEND_SRC_RGB,
-                         GL_BLEND_DST_RGB,
-                         GL_LOGIC_OP_MODE,
-                         GL_DEBUG_GROUP_STACK_DEPTH};
-
-constexpr Names kOfEachUnit{GL_TEXTURE_BINDING_2D, GL_TEXTURE_BINDING_2D_ARRAY, GL_TEXTURE_BINDING_BUFFER,
+constexpr Names kOfEachUnit{GL_TEXTURE_BINDING_1D,
+                            GL_TEXTURE_BINDING_2D,
+                            GL_TEXTURE_BINDING_3D,
+                            GL_TEXTURE_BINDING_1D_ARRAY,
+                            GL_TEXTURE_BINDING_2D_ARRAY,
+                            GL_TEXTURE_BINDING_RECTANGLE,
+                            GL_TEXTURE_BINDING_BUFFER,
+                            GL_TEXTURE_BINDING_CUBE_MAP,
+                            GL_TEXTURE_BINDING_CUBE_MAP_ARRAY,
+                            GL_TEXTURE_BINDING_2D_MULTISAMPLE,
+                            GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY,
                             GL_SAMPLER_BINDING};
 
-constexpr Names kOfEachSlot{GL_SHADER_STORAGE_BUFFER_BINDING,
-                            GL_SHADER_STORAGE_BUFFER_START,
-                            GL_SHADER_STORAGE_BUFFER_SIZE,
-                            GL_UNIFORM_BUFFER_BINDING,
-                            GL_UNIFORM_BUFFER_START,
-                            GL_UNIFORM_BUFFER_SIZE,
-                            GL_IMAGE_BINDING_NAME,
-                            GL_IMAGE_BINDING_LEVEL,
-                            GL_IMAGE_BINDING_LAYERED,
-                            GL_IMAGE_BINDING_LAYER,
-                            GL_IMAGE_BINDING_ACCESS,
-                            GL_IMAGE_BINDING_FORMAT,
-                            GL_COLOR_WRITEMASK,
-                            GL_VIEWPORT,
-                            GL_SCISSOR_BOX};
+/// Every name in the state tables of OpenGL 4.6 is below this. Mesa crashes on a later one, the device's LUID.
+constexpr GLenum kNamesEnd = 0x9580;
+
+/// The clock, and two extensions' reports of free memory, change by themselves.
+bool is_volatile(GLenum name) {
+    return name == GL_TIMESTAMP || (name >= 0x9047 && name <= 0x904B) || (name >= 0x87FB && name <= 0x87FD);
+}
+
+constexpr const char* kProgram = R"(
+layout(local_size_x = 1) in;
+layout(std430, binding = 0) buffer Out { float result; };
+subroutine float Pick();
+layout(index = 0) subroutine(Pick) float first() { return 1.0; }
+layout(index = 1) subroutine(Pick) float second() { return 2.0; }
+layout(index = 2) subroutine(Pick) float third() { return 3.0; }
+subroutine uniform Pick pick;
+void main() { result = pick(); })";
 
 GLuint generate(void (*function)(GLsizei, GLuint*)) {
     GLuint name = 0;
@@ -101,7 +91,9 @@ GLuint generate(void (*function)(GLsizei, GLuint*)) {
 
 HostileState::HostileState(const Host& host) {
     gladLoadGLContext(&gl_, HeadlessContext::loader);
-    gl_.UseProgram(host.program("layout(local_size_x = 1) in; void main() {}"));
+    gl_.UseProgram(host.program(kProgram));
+    const GLuint subroutine = 1;
+    gl_.UniformSubroutinesuiv(GL_COMPUTE_SHADER, 1, &subroutine);
     gl_.BindVertexArray(generate(gl_.GenVertexArrays));
     bind_everywhere(host);
     spoil_drawing();
@@ -110,7 +102,28 @@ HostileState::HostileState(const Host& host) {
     gl_.PixelStorei(GL_UNPACK_ALIGNMENT, 8);
     gl_.BeginQuery(GL_TIME_ELAPSED, generate(gl_.GenQueries));
     gl_.PushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "the host's frame");
+    find_state_names();
     expected_ = snapshot();
+}
+
+// Trying every number finds all the state that the driver has, so no list here can leave a piece out.
+void HostileState::find_state_names() {
+    std::array<GLint64, 1024> values{};
+    gl_.Disable(GL_DEBUG_OUTPUT);
+    for (GLenum name = 0; name < kNamesEnd; ++name) {
+        if (is_volatile(name)) continue;
+        gl_.GetInteger64v(name, values.data());
+        if (gl_.GetError() == GL_NO_ERROR) names_.push_back(name);
+        if (std::ranges::count(kOfEachUnit, name) > 0) continue;
+        for (GLuint index = 0; index < kSlots; ++index) {
+            gl_.GetInteger64i_v(name, index, values.data());
+            if (gl_.GetError() != GL_NO_ERROR) break;
+            indexed_names_.emplace_back(name, index);
+        }
+    }
+    gl_.Enable(GL_DEBUG_OUTPUT);
+    REQUIRE(names_.size() > 300);
+    REQUIRE(indexed_names_.size() > 200);
 }
 
 HostileState::~HostileState() {
@@ -171,13 +184,21 @@ std::vector<HostileState::Entry> HostileState::snapshot() const {
     const auto add = [&](GLenum name, GLuint index = 0) {
         return entries.emplace_back(Entry{name, index}).values.data();
     };
-    for (const Names& names : {kPixelCounts, kSwitches, kGlobals}) {
-        for (const GLenum name : names) gl_.GetInteger64v(name, add(name));
+    // A few names give long lists, of which the start is kept.
+    std::array<GLint64, 1024> values{};
+    for (const GLenum name : names_) {
+        std::fill_n(values.begin(), 4, 0);
+        gl_.GetInteger64v(name, values.data());
+        std::copy_n(values.begin(), 4, add(name));
     }
-    for (GLuint slot = 0; slot < kSlots; ++slot) {
-        for (const GLenum name : kOfEachSlot) gl_.GetInteger64i_v(name, slot, add(name, slot));
-        for (const GLenum name : {GL_BLEND, GL_SCISSOR_TEST}) *add(name, slot) = gl_.IsEnabledi(name, slot);
+    for (const auto& [name, index] : indexed_names_) {
+        std::fill_n(values.begin(), 4, 0);
+        gl_.GetInteger64i_v(name, index, values.data());
+        std::copy_n(values.begin(), 4, add(name, index));
     }
+    GLuint subroutine = 0;
+    gl_.GetUniformSubroutineuiv(GL_COMPUTE_SHADER, 0, &subroutine);
+    *add(GL_COMPUTE_SUBROUTINE_UNIFORM) = subroutine;
     GLint value = 0;
     gl_.GetQueryiv(GL_TIME_ELAPSED, GL_CURRENT_QUERY, &value);
     *add(GL_CURRENT_QUERY) = value;

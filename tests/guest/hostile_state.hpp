@@ -29,10 +29,14 @@ private:
 
     void bind_everywhere(const Host& host) const;
     void spoil_drawing() const;
+    void find_state_names();
     std::vector<Entry> snapshot() const;
 
     /// The driver's own functions.
     GladGLContext gl_{};
+    /// All that glGet accepts, without an index and with one.
+    std::vector<GLenum> names_;
+    std::vector<std::pair<GLenum, GLuint>> indexed_names_;
     std::vector<Entry> expected_;
 };
 

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "tests/support/host.hpp"
+
+// A host that lets the plugin prepare in the background, and plays frames meanwhile.
+namespace tp::test {
+
+inline constexpr std::array kBackgroundModes{TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
+inline constexpr std::array kAllModes{TP_PREPARE_BLOCKING, TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
+
+struct Patient : Host {
+    explicit Patient(tp_prepare_mode how) : mode(how) {
+        context = tensorpass::Context({.size = sizeof(tp_context_desc),
+                                       .gl_loader = GlMonitor::loader,
+                                       .log = note,
+                                       .user = this,
+                                       .prepare_mode = mode,
+                                       .bind_shared_context = bind});
+    }
+    ~Patient() {
+        context = tensorpass::Context(GlMonitor::loader);
+        CHECK(bound == 0);
+    }
+
+    static void note(void* self, tp_log_level level, const char*) {
+        if (level == TP_LOG_ERROR) ++static_cast<Patient*>(self)->errors;
+    }
+
+    static int bind(void* user, int current) {
+        Patient& self = *static_cast<Patient*>(user);
+        current != 0 ? self.second.make_current() : self.second.release();
+        self.bound = current;
+        return 1;
+    }
+
+    /// Plays frames until `done`, holding each to what the mode promises. `frame` must neither compile nor wait.
+    void play_until(const std::function<bool()>& done, const std::function<void()>& frame) {
+        // Only so that a fault ends the test.
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+        while (!done()) {
+            if (std::chrono::steady_clock::now() > deadline) FAIL("it never gets ready");
+            monitor.counts = {};
+            context.update();
+            const GlMonitor::Counts& counts = monitor.counts;
+            const int64_t allowed = mode == TP_PREPARE_INCREMENTAL ? 1 : 0;
+            if (counts.links > allowed || counts.first_uses > allowed || counts.waits > 0) {
+                FAIL("an update made ", counts.links, " links, ", counts.first_uses, " first uses and ", counts.waits,
+                     " waits");
+            }
+            monitor.counts = {};
+            frame();
+            if (counts.compiles() > 0) FAIL("a frame compiled outside the update");
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+    }
+
+    /// In the blocking mode, the next run does the work.
+    void settle(
+        tensorpass::Instance& instance, const std::function<void()>& frame = [] {}) {
+        if (mode != TP_PREPARE_BLOCKING) play_until([&] { return instance.status().outdated == 0; }, frame);
+    }
+
+    tp_prepare_mode mode;
+    HeadlessContext second = HeadlessContext::sharing(headless);
+    std::atomic<int> bound = 0;
+    std::atomic<int> errors = 0;
+};
+
+}  // namespace tp::test
