@@ -1,9 +1,12 @@
 #include "editor/importer/convert.hpp"
 
+#include <google/protobuf/text_format.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
 #include <queue>
+#include <tuple>
 #include <unordered_map>
 
 #include "editor/importer/pinned_shapes.hpp"
@@ -53,6 +56,16 @@ void declare_type(Tensor& tensor, const onnx::TypeProto& type) {
     if (!proto.has_shape() || (proto.shape().dim_size() > kMaxRank && tensor.kind != TensorKind::Input)) return;
     tensor.shape.emplace();
     for (const auto& dimension : proto.shape().dim()) tensor.shape->push_back(to_dimension(dimension));
+}
+
+/// Newer versions of Protobuf put random marks in ShortDebugString(), which would reach the asset.
+std::string type_text(const onnx::TypeProto& type) {
+    google::protobuf::TextFormat::Printer printer;
+    printer.SetSingleLineMode(true);
+    std::string text;
+    std::ignore = printer.PrintToString(type, &text);  // A string takes any text.
+    if (text.ends_with(' ')) text.pop_back();
+    return text;
 }
 
 /// Before IR version 2 an attribute had no type field, and the field that is set tells.
@@ -278,7 +291,6 @@ private:
             return add_initializer(owner + ":" + proto.name(), value);
         };
         const auto graph = [&](const onnx::GraphProto& value) { return add_graph(value); };
-        const auto type = [](const onnx::TypeProto& value) { return value.ShortDebugString(); };
         switch (type_of(proto)) {
             case Proto::FLOAT: return proto.f();
             case Proto::INT: return proto.i();
@@ -286,13 +298,13 @@ private:
             case Proto::TENSOR: return tensor(proto.t());
             case Proto::SPARSE_TENSOR: return tensor(proto.sparse_tensor());
             case Proto::GRAPH: return graph(proto.g());
-            case Proto::TYPE_PROTO: return type(proto.tp());
+            case Proto::TYPE_PROTO: return type_text(proto.tp());
             case Proto::FLOATS: return convert_each(proto.floats());
             case Proto::STRINGS: return convert_each(proto.strings());
             case Proto::TENSORS: return convert_each(proto.tensors(), tensor);
             case Proto::SPARSE_TENSORS: return convert_each(proto.sparse_tensors(), tensor);
             case Proto::GRAPHS: return convert_each(proto.graphs(), graph);
-            case Proto::TYPE_PROTOS: return convert_each(proto.type_protos(), type);
+            case Proto::TYPE_PROTOS: return convert_each(proto.type_protos(), type_text);
             default: return convert_each(proto.ints());
         }
     }

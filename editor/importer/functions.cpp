@@ -16,22 +16,35 @@ using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 constexpr int kMaxDepth = 64;
 constexpr size_t kMaxNodes = size_t{1} << 18;
 
-// Fields that are newer than the ONNX library's schema.
+// Fields that the schemas of older ONNX libraries lack.
 constexpr int kNodeOverload = 8;
 constexpr int kFunctionOverload = 13;
 constexpr int kFunctionDefaults = 11;
 
-template <typename Message>
-std::vector<std::string> newer_field(const Message& message, int number) {
+/// The encoded values of a field that is one string or a list of messages, whether or not this library knows it.
+std::vector<std::string> newer_field(const google::protobuf::Message& message, int number) {
     std::vector<std::string> values;
-    const google::protobuf::UnknownFieldSet& fields = message.unknown_fields();
+    const google::protobuf::Reflection& reflection = *message.GetReflection();
+    if (const google::protobuf::FieldDescriptor* known = message.GetDescriptor()->FindFieldByNumber(number)) {
+        if (!known->is_repeated()) return {reflection.GetString(message, known)};
+        for (int i = 0; i < reflection.FieldSize(message, known); ++i)
+            values.push_back(reflection.GetRepeatedMessage(message, known, i).SerializeAsString());
+        return values;
+    }
+    const google::protobuf::UnknownFieldSet& fields = reflection.GetUnknownFields(message);
     for (int i = 0; i < fields.field_count(); ++i) {
         const google::protobuf::UnknownField& field = fields.field(i);
         if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-            values.push_back(field.length_delimited());
+            values.emplace_back(field.length_delimited());
         }
     }
     return values;
+}
+
+/// As in any string field, the last value counts, and none means "".
+std::string overload_of(const google::protobuf::Message& message, int number) {
+    const std::vector<std::string> values = newer_field(message, number);
+    return values.empty() ? "" : values.back();
 }
 
 template <typename Visit>
@@ -159,7 +172,7 @@ public:
         : budget_(expansion) {
         for (const onnx::FunctionProto& function : model.functions()) {
             if (std::ranges::count(kept, KeptOperator{function.domain(), function.name()}) > 0) continue;
-            functions_[{function.domain(), function.name(), newer_field(function, kFunctionOverload)}] =
+            functions_[{function.domain(), function.name(), overload_of(function, kFunctionOverload)}] =
                 std::make_unique<Function>(function, budget_);
         }
     }
@@ -177,7 +190,7 @@ private:
                  kMaxDepth);
         }
         for (onnx::NodeProto& node : given) {
-            const auto found = functions_.find({node.domain(), node.op_type(), newer_field(node, kNodeOverload)});
+            const auto found = functions_.find({node.domain(), node.op_type(), overload_of(node, kNodeOverload)});
             if (found != functions_.end()) {
                 const std::string& name = node.name().empty() ? node.op_type() : node.name();
                 Instance instance(node, *found->second, fmt::format("{}#{}/", name, calls_++), budget_);
@@ -192,7 +205,7 @@ private:
     }
 
     /// By domain, name and overload.
-    std::map<std::tuple<std::string, std::string, std::vector<std::string>>, std::unique_ptr<Function>> functions_;
+    std::map<std::tuple<std::string, std::string, std::string>, std::unique_ptr<Function>> functions_;
     Budget budget_;
     int64_t calls_ = 0;
 };

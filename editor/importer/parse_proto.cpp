@@ -3,6 +3,8 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 
+#include <tuple>
+
 #include "runtime/model/error.hpp"
 #include "runtime/model/validate.hpp"
 
@@ -21,7 +23,7 @@ class Survey {
 public:
     explicit Survey(std::string_view bytes)
         : stream_(reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size())) {
-        stream_.PushLimit(static_cast<int>(bytes.size()));
+        std::ignore = stream_.PushLimit(static_cast<int>(bytes.size()));
     }
 
     bool message(const Descriptor& type) {
