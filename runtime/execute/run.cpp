@@ -256,7 +256,11 @@ std::vector<double> Run::complete_timed() {
     graph::Runner& runner = executable_->runner();
     std::vector<gl::Query> stamps;
     for (begin(state, false);; dispatch(state)) {
-        if (stamps.size() == cursor_.pass) gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
+        if (stamps.size() == cursor_.pass) {
+            gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
+            // Without a barrier, the next pass could run before the stamp is taken.
+            gl.MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+        }
         if (runner.finished(cursor_)) break;
     }
     run_to_end(state);

@@ -134,3 +134,21 @@ TEST_CASE("statistics count NaN and infinity apart, and text is exact") {
     const Array wide = int64s({INT64_MAX});
     CHECK(Values{TP_INT64, wide.shape, wide.bytes.data()}.text(0) == "9223372036854775807");
 }
+
+TEST_CASE("a pass that needs no barrier is timed like the others") {
+    ModelBuilder m;
+    const auto x = m.input("x", {256, 256});
+    const auto w = m.input("w", {256, 256});
+    const Model model = m.finish({m.op("MatMul", {x, w}), m.op("MatMul", {w, x}), m.op("MatMul", {x, x})});
+    const Rig rig;
+    tensorpass::Instance live = rig.instantiate(model);
+    write_inputs(live, model, {random_array({256, 256}), random_array({256, 256})});
+    Catalogue catalogue(view_of(live.handle()));
+    Probe probe(live.handle(), catalogue);
+    probe.refresh();
+    probe.measure();
+    watch(probe, x);
+    REQUIRE(probe.plan().operator_ms.size() == 3);
+    // The three do the same work. The margin is for a busy machine.
+    for (const double time : probe.plan().operator_ms) CHECK(time > probe.plan().total_ms / 300);
+}
