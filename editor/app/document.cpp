@@ -47,6 +47,8 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
     if (options.shrinking != base.settings.shrinking && document.refusal.empty())
         document.model = shrink(document.origin, document.model, options.shrinking, progress).model;
     document.options = importer::stored_options(document.model);
+    // The asset has only the folder's name, and importing again needs its path.
+    if (!document.options.shrinking.samples.empty()) document.options.shrinking.samples = options.shrinking.samples;
     progress.share = std::max(progress.share.load(), 0.7F);
     document.encoded = asset::encode(document.model);
 

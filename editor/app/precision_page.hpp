@@ -3,6 +3,7 @@
 #include <imgui.h>
 
 #include "editor/app/document.hpp"
+#include "runtime/model/file.hpp"
 
 namespace tp::editor {
 
@@ -18,7 +19,7 @@ public:
 
     Shrinking shrinking() const { return chosen_.precision == Shrinking::Precision::Unchanged ? Shrinking() : chosen_; }
     void set_samples(const std::filesystem::path& folder) {
-        chosen_.samples = cli::samples_setting(folder, origin_.folder());
+        chosen_.samples = to_utf8(std::filesystem::absolute(folder));
     }
 
 private:

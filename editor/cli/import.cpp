@@ -19,7 +19,7 @@ void merge(std::vector<Item>& stored, const std::vector<Item>& given, Key key) {
     stored.insert(stored.end(), given.begin(), given.end());
 }
 
-importer::ImportOptions options_of(const Arguments& arguments, const fs::path& folder) {
+importer::ImportOptions options_of(const Arguments& arguments) {
     importer::ImportOptions options;
     if (!arguments.settings.empty()) options = importer::stored_options(asset::load(arguments.settings));
     const importer::ImportOptions& given = arguments.options;
@@ -31,7 +31,7 @@ importer::ImportOptions options_of(const Arguments& arguments, const fs::path& f
     merge(shrinking.keep_float, given.shrinking.keep_float, std::identity{});
     std::ranges::sort(shrinking.keep_float);
     if (given.shrinking.precision != Shrinking::Precision::Unchanged) shrinking.precision = given.shrinking.precision;
-    if (!arguments.samples.empty()) shrinking.samples = samples_setting(arguments.samples, folder);
+    if (!arguments.samples.empty()) shrinking.samples = to_utf8(fs::absolute(arguments.samples));
     if (shrinking.precision == Shrinking::Precision::Unchanged && shrinking != Shrinking())
         fail(Fault::InvalidArgument, "--samples and --keep-float are for shrinking; add --precision");
     return options;
@@ -56,7 +56,7 @@ void import_command(const Arguments& arguments) {
              quote_path(arguments.output));
     }
     const fs::path folder = fs::absolute(arguments.model).parent_path();
-    const importer::ImportOptions options = options_of(arguments, folder);
+    const importer::ImportOptions options = options_of(arguments);
     Shrunk result{importer::import_onnx(arguments.model, options)};
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
     if (shrinks) result = shrink(result.model, options.shrinking, folder, progress_bar("shrinking"));

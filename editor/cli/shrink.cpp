@@ -240,15 +240,17 @@ Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& fo
         fail(Fault::Unsupported, "the model is shrunk already; to change how, import its ONNX source");
     if (shrinking.precision == Shrinking::Precision::Int8 && shrinking.samples.empty())
         fail(Fault::MissingInput, "8-bit activations are calibrated on sample inputs; name a folder of them");
-    std::vector<InputFiles> files;
-    if (!shrinking.samples.empty())
-        files =
-            find_samples(model, (fs::weakly_canonical(folder) / path_from_utf8(shrinking.samples)).lexically_normal());
-    return Shrinker(model, std::move(files), watcher).run(shrinking);
-}
+    if (shrinking.samples.empty()) return Shrinker(model, {}, watcher).run(shrinking);
 
-std::string samples_setting(const fs::path& samples, const fs::path& source_folder) {
-    return to_utf8(fs::proximate(fs::absolute(samples), source_folder));
+    const fs::path base = fs::weakly_canonical(folder);
+    const fs::path samples = (base / path_from_utf8(shrinking.samples) / "").lexically_normal().parent_path();
+    std::error_code ignored;
+    if (!fs::is_directory(samples, ignored))
+        fail(Fault::File, "there is no folder {}; name the folder of samples", quote_path(samples));
+    // A path would tell of this machine, and make the asset depend on where its files lay.
+    Shrinking recorded = shrinking;
+    recorded.samples = fs::equivalent(samples, base, ignored) ? "." : to_utf8(samples.filename());
+    return Shrinker(model, find_samples(model, samples), watcher).run(recorded);
 }
 
 }  // namespace tp::cli

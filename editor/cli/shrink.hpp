@@ -45,11 +45,9 @@ struct Shrunk {
     ShrinkReport report;
 };
 
-/// `folder` is the source's. This makes a GL context of its own current, so call it on a thread that has none.
+/// `folder` is the source's, and relative samples lie there. The result records their folder's name, not its path.
+/// This makes a GL context of its own current, so call it on a thread that has none.
 Shrunk shrink(const Model& model, const Shrinking& shrinking, const std::filesystem::path& folder,
               const Watcher& watcher);
-
-/// What Shrinking::samples holds for a folder.
-std::string samples_setting(const std::filesystem::path& samples, const std::filesystem::path& source_folder);
 
 }  // namespace tp::cli

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "editor/importer/importer.hpp"
 #include "editor/importer/pinned_shapes.hpp"
@@ -27,12 +29,16 @@ std::optional<ir::Program> try_lowering(const Model& model) {
     }
 }
 
-/// The program for free dimensions of 1, if the model has one.
-std::optional<ir::Program> trial_program(Model model) {
+/// The extent to try for a free dimension.
+using Extents = std::function<int64_t(TensorIndex input, size_t axis)>;
+
+/// The program for these extents, if the model has one.
+std::optional<ir::Program> trial_program(Model model, const Extents& extents) {
     for (const TensorIndex input : model.main().inputs) {
-        if (!model.tensors[input].shape) return std::nullopt;
-        for (Dimension& dimension : *model.tensors[input].shape) {
-            if (dimension.is_free()) dimension = {1, ""};
+        std::optional<std::vector<Dimension>>& shape = model.tensors[input].shape;
+        if (!shape) return std::nullopt;
+        for (size_t axis = 0; axis < shape->size(); ++axis) {
+            if ((*shape)[axis].is_free()) (*shape)[axis] = {extents(input, axis), ""};
         }
     }
     try {
@@ -42,10 +48,71 @@ std::optional<ir::Program> trial_program(Model model) {
     }
 }
 
+/// The shapes of a state pair in a trial.
+struct PairShapes {
+    Shape output;
+    Shape input;
+
+    int64_t excess() const { return element_count(output) - element_count(input); }
+};
+
+std::optional<PairShapes> try_pair(const Model& model, const StatePair& pair, const Extents& extents) {
+    const std::optional<ir::Program> program = trial_program(model, extents);
+    if (!program) return std::nullopt;
+    const std::vector<TensorIndex>& outputs = model.main().outputs;
+    const auto output = std::ranges::find(outputs, pair.output, [&](TensorIndex i) { return model.tensors[i].name; });
+    const ir::Value& value = program->value(program->outputs[output - outputs.begin()]);
+    if (program->definitions[value.id].counted)
+        fail(Fault::Shape, "the GPU decides the size of {}, so it cannot be state", quote(pair.output));
+    const TensorIndex input = find_input(model, pair.input);
+    PairShapes shapes{value.shape};
+    for (const Dimension& dimension : *model.tensors[input].shape)
+        shapes.input.push_back(dimension.is_free() ? extents(input, shapes.input.size()) : dimension.size);
+    return shapes;
+}
+
+/// Refuses a pair that differs at the least extents that the model takes, and comes no closer as any of them grows.
+void require_agreement(const Model& model, const StatePair& pair) {
+    constexpr int64_t kMostLeast = 256;
+    // Between them, these are multiples of the usual strides and blocks, and longer than a sliding window.
+    constexpr std::array<int64_t, 3> kFactors{2, 960, 967680};
+
+    int64_t least = 1;
+    const Extents all_least = [&](TensorIndex, size_t) { return least; };
+    std::optional<PairShapes> first = try_pair(model, pair, all_least);
+    while (!first && (least *= 2) <= kMostLeast) first = try_pair(model, pair, all_least);
+    if (!first || first->excess() == 0) return;
+
+    const auto closer = [&](const Extents& extents) {
+        const std::optional<PairShapes> shapes = try_pair(model, pair, extents);
+        return shapes &&
+               (first->excess() > 0 ? shapes->excess() < first->excess() : shapes->excess() > first->excess());
+    };
+    for (const int64_t factor : kFactors) {
+        if (closer([&](TensorIndex, size_t) { return least * factor; })) return;
+        for (const TensorIndex input : model.main().inputs) {
+            const std::vector<Dimension>& shape = *model.tensors[input].shape;
+            for (size_t axis = 0; axis < shape.size(); ++axis) {
+                const auto one_grown = [&](TensorIndex other, size_t other_axis) {
+                    const std::string& symbol = (*model.tensors[other].shape)[other_axis].symbol;
+                    const bool same =
+                        symbol.empty() ? other == input && other_axis == axis : symbol == shape[axis].symbol;
+                    return same ? least * factor : least;
+                };
+                if (shape[axis].is_free() && closer(one_grown)) return;
+            }
+        }
+    }
+    fail(Fault::Shape,
+         "output {} is {} when input {} is {}, and larger inputs bring them no closer, but a state pair has one shape; "
+         "pair other tensors, or pin shapes at which these agree",
+         quote(pair.output), to_string(first->output), quote(pair.input), to_string(first->input));
+}
+
 /// Exporters declare recurrent outputs wrongly, so a pair is judged by what the graph computes, where that is known.
 void correct_state_outputs(Model& model) {
     if (model.settings.state_pairs.empty()) return;
-    const std::optional<ir::Program> program = trial_program(model);
+    const std::optional<ir::Program> program = trial_program(model, [](TensorIndex, size_t) { return 1; });
     if (!program) return;
     for (size_t i = 0; i < program->outputs.size(); ++i) {
         Tensor& output = model.tensors[model.main().outputs[i]];
@@ -102,6 +169,7 @@ Model apply_options(Model model, const ImportOptions& options) {
     correct_state_outputs(model);
     validate_settings(model);
     validate(model);
+    for (const StatePair& pair : settings.state_pairs) require_agreement(model, pair);
     return model;
 }
 

@@ -280,12 +280,26 @@ TEST_CASE("import shrinks a model, reports the cost, and keeps the settings") {
     CHECK(holds(shell.succeeds("info net.tpass"), "'t', per tensor: scale"));
     const json info = json::parse(shell.succeeds("info net.tpass --json"));
     CHECK(info["weight_bytes"] == 1024);
-    CHECK(info["samples"] == "../samples");
+    CHECK(info["samples"] == "samples");
+
+    // Where the samples lie does not reach the asset, so importing again looks for them beside the model.
+    CHECK(shell.execute("import models/net.onnx -o again.tpass --settings net.tpass") == 1);
+    CHECK_MESSAGE(holds(shell.err, "name the folder of samples"), shell.err);
+    std::filesystem::rename(shell / "samples", shell / "models/samples");
+    shell.succeeds("import models/net.onnx -o moved.tpass --precision int8 --samples models/samples/");
+    CHECK(shell.read("moved.tpass") == shell.read("net.tpass"));
     shell.succeeds("import models/net.onnx -o again.tpass --settings net.tpass");
     CHECK(shell.read("again.tpass") == shell.read("net.tpass"));
     shell.succeeds("import models/net.onnx -o kept.tpass --settings net.tpass --keep-float first");
     CHECK(json::parse(shell.succeeds("info kept.tpass --json"))["weight_bytes"] == 4096);
     CHECK(shell.read("models/net.onnx") == source);
+}
+
+TEST_CASE("import refuses state that can never be fed back") {
+    Shell shell;
+    shell.refuses("import '" TENSORPASS_SOURCE_DIR "/assets/upscaler_x2.onnx' -o out.tpass --state upscaled=image",
+                  "a state pair has one shape");
+    CHECK_FALSE(std::filesystem::exists(shell / "out.tpass"));
 }
 
 TEST_CASE("tune adds to a file that the other commands take, and spares any other file") {

@@ -74,6 +74,36 @@ TEST_CASE("a state pair is judged by what the graph computes") {
     check_refused(Fault::UnknownName, "'z'", [] { paired(recurrent(), "next=z"); });
 }
 
+TEST_CASE("a state pair is refused if no extents make its shapes agree") {
+    const auto model = [](const std::string& nodes) {
+        return read_onnx(Scratch().write("m.onnx", onnx_model(value("input", "x", "new 4") +
+                                                              value("input", "h", "past 4") + nodes + output("next"))));
+    };
+    const auto join = [](const std::vector<std::string>& parts, const std::string& result) {
+        return node("Concat", parts, result, "attribute { name: 'axis' type: INT i: 0 }");
+    };
+    const auto from = [&](int start) {
+        return join({"h", "x"}, "all") +
+               fmt::format("initializer {{ name: 'start' data_type: 7 dims: 1 int64_data: {} }} ", start) +
+               "initializer { name: 'end' data_type: 7 dims: 1 int64_data: 9000000000 } " +
+               node("Slice", {"all", "start", "end"}, "next");
+    };
+    check_refused(Fault::Shape, "'next' is 2x4 when input 'h' is 1x4", [&] {
+        paired(model(join({"h", "x"}, "next")), "next=h");
+    });
+    check_refused(Fault::Shape, "no closer", [&] { paired(model(join({"h", "h"}, "next")), "next=h"); });
+    // A window of the last 5,000 rows; one that moves on by 512; and twice the rows of another input.
+    for (const std::string& nodes : {from(-5000), from(512), join({"x", "x"}, "next")})
+        CHECK(paired(model(nodes), "next=h").settings.state_pairs.size() == 1);
+}
+
+TEST_CASE("an output whose size the GPU decides cannot be state") {
+    const std::string graph = value("input", "h", "1 n", ElementType::Int64) + value("input", "x", "n") +
+                              node("NonZero", {"x"}, "next") + output("next");
+    const Model model = read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+    check_refused(Fault::Shape, "the GPU decides the size of 'next'", [&] { paired(model, "next=h"); });
+}
+
 TEST_CASE("options can be applied again, in any order, and taken away") {
     const ImportOptions options{{parse_pinned_shape("x=3x4")}, {{"y", {.flip = true}}, {"x", {}}}, {{"next", "h", 1}}};
     const Model model = apply_options(recurrent(), options);
