@@ -34,7 +34,7 @@ inline void field_label(const char* name, const char* tip = nullptr) {
 }
 
 inline bool escape_pressed() {
-    return ImGui::IsWindowFocused() && ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape), false);
+    return ImGui::IsWindowFocused() && ui::key_pressed(ImGuiKey_Escape, false);
 }
 
 /// Moves the cursor so that buttons with these labels end at the right edge.

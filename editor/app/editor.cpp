@@ -239,6 +239,10 @@ bool Editor::update() {
     return news;
 }
 
+std::string Editor::failure() const {
+    return message.empty() && open_ ? open_->inspector->failure() : message;
+}
+
 bool Editor::busy() const {
     if (loading() || !chosen_.empty() || theme_.outdated()) return true;
     if (!message.empty()) return false;

@@ -34,6 +34,8 @@ public:
 
     /// True while further frames would show more without any input from the user.
     bool busy() const;
+    /// The message on show, or else why the last run failed, or "".
+    std::string failure() const;
     bool animating() const { return open_ && open_->runs && open_->runs->busy(); }
     bool finished() const { return finished_; }
 

@@ -47,11 +47,11 @@ void show(Window& window, Editor& editor, const Arguments& arguments) {
         const bool busy = editor.busy();
         const bool events = window.wait(busy ? kBusySeconds : owed > 0 ? 0 : kIdleSeconds);
         if (editor.update() || events || busy) owed = kSettlingFrames;
-        if (once && !editor.message.empty()) throw std::runtime_error(editor.message);
         if (owed == 0) continue;
         landmarks.clear();
         window.begin_frame();
         editor.draw();
+        if (once && !editor.failure().empty()) throw std::runtime_error(editor.failure());
         const bool idle = --owed == 0 && !editor.busy();
         if (owed == 0 && !idle) owed = kSettlingFrames;
         const bool due =

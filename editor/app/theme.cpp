@@ -1,12 +1,11 @@
 #include "editor/app/theme.hpp"
 
-#include <backends/imgui_impl_opengl3.h>
 #include <fontconfig/fontconfig.h>
+#include <imgui_impl_opengl3.h>
 #include <imgui_internal.h>
 
 #include <algorithm>
 #include <cmath>
-#include <list>
 #include <memory>
 
 #include "editor/inspector/widgets.hpp"
@@ -20,11 +19,8 @@ constexpr float kFontSize = 16;
 /// More characters than this are shown as escapes, so that the font's texture stays small.
 constexpr size_t kMostCharacters = 3000;
 
-/// Glyph ranges must outlive the building of the atlas.
-using Ranges = std::list<std::vector<ImWchar>>;
-
 /// The best font for a Fontconfig pattern, merged with others for the characters that it lacks.
-ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Ranges& ranges) {
+ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Theme::Ranges& ranges) {
     const std::unique_ptr<FcPattern, void (*)(FcPattern*)> pattern(
         FcNameParse(reinterpret_cast<const FcChar8*>(wanted)), FcPatternDestroy);
     FcConfigSubstitute(nullptr, pattern.get(), FcMatchPattern);
@@ -117,15 +113,21 @@ bool Theme::update(float scale, float pixel_density) {
     ImGui::GetStyle() = make_style(scale);
 
     ImGuiIO& io = ImGui::GetIO();
+#if IMGUI_VERSION_NUM >= 19200  // It draws glyphs as they are needed, at the display's density.
+    const float size = std::round(kFontSize * scale);
+#else
     const float size = std::round(kFontSize * scale * pixel_density);
-    Ranges ranges;
     io.FontGlobalScale = 1 / pixel_density;
+#endif
     io.Fonts->Clear();
-    add_font("Inter,sans\\-serif:regular", size, characters_, ranges);
-    bold = add_font("Inter,sans\\-serif:semibold", size, characters_, ranges);
-    monospace = add_font("DejaVu Sans Mono,monospace", std::round(size * 0.92F), {}, ranges);
+    ranges_.clear();
+    add_font("Inter,sans\\-serif:regular", size, characters_, ranges_);
+    bold = add_font("Inter,sans\\-serif:semibold", size, characters_, ranges_);
+    monospace = add_font("DejaVu Sans Mono,monospace", std::round(size * 0.92F), {}, ranges_);
+#if IMGUI_VERSION_NUM < 19200
     ImGui_ImplOpenGL3_DestroyFontsTexture();
     ImGui_ImplOpenGL3_CreateFontsTexture();
+#endif
     return true;
 }
 

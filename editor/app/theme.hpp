@@ -2,14 +2,19 @@
 
 #include <imgui.h>
 
+#include <list>
 #include <set>
 #include <string_view>
+#include <vector>
 
 namespace tp::editor {
 
 /// Fonts and colours. The fonts are the system's, and hold only the characters that were asked for.
 class Theme {
 public:
+    /// Glyph ranges, which must live as long as their fonts.
+    using Ranges = std::list<std::vector<ImWchar>>;
+
     /// The text's characters can be drawn after the next update().
     void need(std::string_view text);
 
@@ -22,6 +27,7 @@ public:
 
 private:
     std::set<ImWchar> characters_{0xD7, 0x2026};
+    Ranges ranges_;
     float scale_ = 0;
     float pixel_density_ = 0;
     bool outdated_ = true;

@@ -1,11 +1,10 @@
 #include "editor/app/window.hpp"
 
 #include <GLFW/glfw3.h>
-#include <backends/imgui_impl_glfw.h>
-#include <backends/imgui_impl_opengl3.h>
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_opengl3.h>
 
 #include <algorithm>
-#include <functional>
 #include <thread>
 #include <utility>
 
@@ -19,6 +18,26 @@ namespace {
 
 Window& owner(GLFWwindow* window) {
     return *static_cast<Window*>(glfwGetWindowUserPointer(window));
+}
+
+/// Overrides what the back end read from the devices, which may be ahead of the queue of events.
+void set_input(ImVec2 mouse, const std::array<bool, 5>& buttons, ImVec2 wheel, bool control, bool shift) {
+    ImGuiIO& io = ImGui::GetIO();
+#if IMGUI_VERSION_NUM >= 18900
+    io.ConfigInputTrickleEventQueue = false;
+    io.AddMousePosEvent(mouse.x, mouse.y);
+    for (int button = 0; button < std::ssize(buttons); ++button) io.AddMouseButtonEvent(button, buttons[button]);
+    io.AddMouseWheelEvent(wheel.x, wheel.y);
+    io.AddKeyEvent(ImGuiMod_Ctrl, control);
+    io.AddKeyEvent(ImGuiMod_Shift, shift);
+#else
+    io.MousePos = mouse;
+    std::ranges::copy(buttons, io.MouseDown);
+    io.MouseWheelH = wheel.x;
+    io.MouseWheel = wheel.y;
+    io.KeyCtrl = control;
+    io.KeyShift = shift;
+#endif
 }
 
 }  // namespace
@@ -129,20 +148,21 @@ bool Window::wait(double seconds) {
         return false;
     }
     // Dear ImGui repeats a held key by itself, for which it needs frames.
-    const bool held = std::ranges::any_of(ImGui::GetIO().KeysDown, std::identity());
+    const bool held = !held_.empty();
     seconds > 0 && events_.empty() && !held ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
     return std::exchange(damaged_, false) || held || !events_.empty() || !dropped.empty() ||
            glfwWindowShouldClose(window_);
 }
 
-// This version of Dear ImGui samples its input once a frame, and would miss a press and release within one. So events
-// wait in a queue, and a frame takes only as many as it can tell apart.
+// Dear ImGui 1.86 samples its input once a frame, and would miss a press and release within one; so would pressed(). So
+// events wait in a queue, and a frame takes only as many as it can tell apart.
 void Window::deliver_events() {
     using Kind = Event::Kind;
     ImGuiIO& io = ImGui::GetIO();
     key_ = 0;
     bool moved = false;
     bool typed = false;
+    ImVec2 wheel;
     for (bool full = false; !events_.empty() && !full; events_.pop_front()) {
         const Event& event = events_.front();
         const bool printing = event.code <= GLFW_KEY_WORLD_2 && (event.modifiers & ~GLFW_MOD_SHIFT) == 0;
@@ -157,7 +177,10 @@ void Window::deliver_events() {
                 break;
             case Kind::Button: buttons_[event.code] = event.down; break;
             case Kind::Key:
-                io.KeysDown[event.code] = event.down;
+                ImGui_ImplGlfw_KeyCallback(window_, event.code, 0, event.down ? GLFW_PRESS : GLFW_RELEASE,
+                                           event.modifiers);
+                held_.erase(event.code);
+                if (event.down) held_.insert(event.code);
                 if (event.down && decisive) std::tie(key_, modifiers_) = std::pair(event.code, event.modifiers);
                 break;
             case Kind::Character:
@@ -166,15 +189,13 @@ void Window::deliver_events() {
                 full = !io.WantTextInput;
                 break;
             case Kind::Wheel:
-                io.MouseWheelH += event.amount.x;
-                io.MouseWheel += event.amount.y;
+                wheel.x += event.amount.x;
+                wheel.y += event.amount.y;
                 break;
         }
     }
-    io.MousePos = mouse_;
-    std::ranges::copy(buttons_, io.MouseDown);
-    io.KeyCtrl = io.KeysDown[GLFW_KEY_LEFT_CONTROL] || io.KeysDown[GLFW_KEY_RIGHT_CONTROL];
-    io.KeyShift = io.KeysDown[GLFW_KEY_LEFT_SHIFT] || io.KeysDown[GLFW_KEY_RIGHT_SHIFT];
+    set_input(mouse_, buttons_, wheel, held_.contains(GLFW_KEY_LEFT_CONTROL) || held_.contains(GLFW_KEY_RIGHT_CONTROL),
+              held_.contains(GLFW_KEY_LEFT_SHIFT) || held_.contains(GLFW_KEY_RIGHT_SHIFT));
 }
 
 void Window::begin_frame() {

@@ -3,9 +3,11 @@
 #include <imgui.h>
 #include <tensorpass.h>
 
+#include <array>
 #include <deque>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -76,6 +78,7 @@ private:
     std::deque<Event> events_;
     ImVec2 mouse_{-FLT_MAX, -FLT_MAX};
     std::array<bool, 5> buttons_{};
+    std::set<int> held_;
     int key_ = 0;
     int modifiers_ = 0;
     bool damaged_ = true;

@@ -15,6 +15,16 @@ public:
         if (option->get_positional() || option->get_type_size() == 0) return "";
         return " " + option->get_option_text() + (option->get_required() ? " (required)" : "");
     }
+
+    /// Keeps a description's own lines and spaces, which newer versions of CLI11 would reflow.
+    std::string make_option(const CLI::Option* option, bool positional) const override {
+        const std::string margin = "\n" + std::string(get_column_width(), ' ');
+        std::string text = "  " + make_option_name(option, positional) + make_option_opts(option);
+        text += text.size() < get_column_width() ? std::string(get_column_width() - text.size(), ' ') : margin;
+        for (const char character : option->get_description())
+            text += character == '\n' ? margin : std::string(1, character);
+        return text + "\n";
+    }
 };
 
 /// Call it before adding commands, which inherit this.

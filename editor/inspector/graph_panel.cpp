@@ -100,7 +100,7 @@ private:
         draw->PathLineTo(bend);
         draw->PathBezierCubicCurveTo(bend + half, end - half, end,
                                      std::abs(end.x - bend.x) < 1 || !has_text() ? 2 : 14);
-        draw->PathStroke(colour, 0, std::max(zoom_ * (chosen ? 2 : 1), 1.0F));
+        ui::stroke(*draw, colour, std::max(zoom_ * (chosen ? 2 : 1), 1.0F));
         if (to.node < 0 || !has_text()) return;
         draw->AddTriangleFilled(end, end + ImVec2(-3.5F, -6) * zoom_, end + ImVec2(3.5F, -6) * zoom_, colour);
     }
@@ -160,8 +160,8 @@ private:
         const bool chosen = box.op >= 0 ? box.op == selection.op
                                         : selection.kind == Selection::Kind::Tensor && box.tensor == selection.tensor;
         if (chosen || refused) {
-            draw->AddRect(min - ImVec2(2, 2), max + ImVec2(2, 2), chosen ? ui::kAccent : ui::kBad, rounding + 2, 0,
-                          std::max(2 * zoom_, 1.5F));
+            ui::outline(*draw, min - ImVec2(2, 2), max + ImVec2(2, 2), chosen ? ui::kAccent : ui::kBad, rounding + 2,
+                        std::max(2 * zoom_, 1.5F));
         }
         if (!has_text()) return;
         label(min, header_end, Diagram::kFont, IM_COL32_WHITE, box.title + (ms >= 0 ? sprint("  %.2f", ms) : ""));
@@ -293,7 +293,7 @@ private:
     static void steer(Diagram& shown, const ui::Canvas& canvas, float least, float most) {
         canvas.navigate(shown.pan, shown.zoom, least, most);
         if (ImGui::GetIO().WantTextInput || !canvas.hovered) return;
-        const auto pressed = [](ImGuiKey key) { return ImGui::IsKeyPressed(ImGui::GetKeyIndex(key)) ? 1.0F : 0.0F; };
+        const auto pressed = [](ImGuiKey key) { return ui::key_pressed(key) ? 1.0F : 0.0F; };
         shown.pan.x += ui::em(4) * (pressed(ImGuiKey_LeftArrow) - pressed(ImGuiKey_RightArrow));
         shown.pan.y += ui::em(4) * (pressed(ImGuiKey_UpArrow) - pressed(ImGuiKey_DownArrow)) +
                        canvas.size.y * 0.8F * (pressed(ImGuiKey_PageUp) - pressed(ImGuiKey_PageDown));

@@ -194,6 +194,10 @@ bool Inspector::running() const {
     return state_->workspace.probe.busy();
 }
 
+const std::string& Inspector::failure() const {
+    return state_->workspace.probe.failure();
+}
+
 bool Inspector::busy() const {
     return running() || !state_->workspace.wanted_panel.empty() ||
            std::any_of(state_->tabs.begin(), state_->tabs.end(), [](const auto& tab) { return tab.second->busy(); });

@@ -64,6 +64,8 @@ public:
     bool busy() const;
     /// True while the last refresh() is not yet on show.
     bool running() const;
+    /// Why that run failed, or "".
+    const std::string& failure() const;
 
     /// To read the panes' sizes, or to give new fonts.
     Host& host() { return host_; }

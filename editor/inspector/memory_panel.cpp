@@ -89,7 +89,7 @@ private:
         const bool hot = canvas.hovered && ImGui::IsMouseHoveringRect(min, max);
         canvas.draw->AddRectFilled(min, max,
                                    ui::mix(colour, ui::kText, hot ? 0.25F : static_cast<float>(index % 3) * 0.06F));
-        if (tensor >= 0 && tensor == selection_.tensor) canvas.draw->AddRect(min, max, ui::kText, 0, 0, 2);
+        if (tensor >= 0 && tensor == selection_.tensor) ui::outline(*canvas.draw, min, max, ui::kText, 0, 2);
         const ImVec2 inset(std::max(min.x, min_.x) + ui::em(0.3F), min.y + ui::em(0.2F));
         if (const float room = max.x - inset.x - ui::em(0.3F); room > ui::em(3.8F) && max.y - min.y > ui::em(1.4F)) {
             canvas.draw->AddText(inset, IM_COL32_WHITE,

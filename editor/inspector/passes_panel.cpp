@@ -139,7 +139,7 @@ private:
             }
         }
         ImGui::PushStyleColor(ImGuiCol_ChildBg, ui::kCanvas);
-        ImGui::PushFont(workspace_.host.monospace != nullptr ? workspace_.host.monospace : ImGui::GetFont());
+        ui::push_font(workspace_.host.monospace);
         ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, ui::em(0.15F)});
         if (ImGui::BeginChild("glsl", {}, false, ImGuiWindowFlags_HorizontalScrollbar)) {
             ImGuiListClipper clipper;

@@ -13,6 +13,7 @@ constexpr int64_t kMostTexels = 4096;
 // The few GL names needed, so that the panels work with any loader.
 constexpr unsigned kTexture2d = 0x0DE1;
 constexpr unsigned kTextureBinding = 0x8069;
+constexpr unsigned kSamplerBinding = 0x8919;
 constexpr unsigned kUnpackBuffer = 0x88EC;
 constexpr unsigned kUnpackBufferBinding = 0x88EF;
 constexpr unsigned kMagFilter = 0x2800;
@@ -37,6 +38,14 @@ int gl_integer(GlLoader loader, unsigned name) {
     int value = 0;
     gl(loader, "glGetIntegerv", name, &value);
     return value;
+}
+
+/// A draw callback whose data is the loader. The first call takes the back end's sampler off unit 0, so that a
+/// texture's own filters apply, and the second puts it back.
+void swap_sampler(const ImDrawList* /*list*/, const ImDrawCmd* command) {
+    static thread_local unsigned other = 0;
+    const auto loader = reinterpret_cast<GlLoader>(command->UserCallbackData);
+    gl(loader, "glBindSampler", 0U, std::exchange(other, gl_integer(loader, kSamplerBinding)));
 }
 
 /// Interpolates five colours of Matplotlib's map of that name.
@@ -81,6 +90,13 @@ void Texture::upload(const Pixels& pixels) {
     gl(loader_, "glBindTexture", kTexture2d, texture);
     gl(loader_, "glBindBuffer", kUnpackBuffer, buffer);
     for (const auto& [name, value] : unpack) gl(loader_, "glPixelStorei", name, value);
+}
+
+void Texture::draw(ImDrawList& list, ImVec2 min, ImVec2 max) const {
+    list.AddCallback(swap_sampler, reinterpret_cast<void*>(loader_));
+    // ImTextureID is a pointer in some versions, and an integer in others.
+    list.AddImage((ImTextureID)uintptr_t{name_}, min, max);
+    list.AddCallback(swap_sampler, reinterpret_cast<void*>(loader_));
 }
 
 Slice Slice::of(const Extents& shape, tp_layout layout) {
@@ -197,13 +213,14 @@ Pixels Slice::render(const Values& values, int64_t most) const {
     return pixels;
 }
 
-ImTextureID Picture::texture(const std::shared_ptr<const Reading>& reading, const Slice& slice) {
+void Picture::draw(ImDrawList& list, const std::shared_ptr<const Reading>& reading, const Slice& slice, ImVec2 min,
+                   ImVec2 max) {
     if (reading != reading_ || !(slice == slice_)) {
         reading_ = reading;
         slice_ = slice;
         texture_.upload(slice.render(reading->values, kMostTexels));
     }
-    return texture_.id();
+    texture_.draw(list, min, max);
 }
 
 void Picture::thumbnail(const std::shared_ptr<const Reading>& reading, tp_layout layout, bool bgr, ImVec2 room) {
@@ -216,7 +233,9 @@ void Picture::thumbnail(const std::shared_ptr<const Reading>& reading, tp_layout
     slice.high = reading->statistics.maximum;
     const ImVec2 cells(static_cast<float>(slice.width()), static_cast<float>(slice.height()));
     const ImVec2 size = cells * std::min(room.x / cells.x, room.y / cells.y);
-    ImGui::Image(texture(reading, slice), {std::max(size.x, ui::em(2)), std::max(size.y, ui::em(2))});
+    ImGui::Dummy({std::max(size.x, ui::em(2)), std::max(size.y, ui::em(2))});
+    draw(*ImGui::GetWindowDrawList(), reading, slice, ImGui::GetItemRectMin(), ImGui::GetItemRectMax());
+    ui::mark("thumbnail");
 }
 
 }  // namespace tp::inspector

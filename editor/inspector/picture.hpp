@@ -25,7 +25,8 @@ public:
     ~Texture();
 
     void upload(const Pixels& pixels);
-    ImTextureID id() const { return reinterpret_cast<ImTextureID>(static_cast<intptr_t>(name_)); }
+    /// With sharp texels when it is enlarged, whatever sampler the back end binds.
+    void draw(ImDrawList& list, ImVec2 min, ImVec2 max) const;
 
 private:
     GlLoader loader_;
@@ -87,7 +88,8 @@ class Picture {
 public:
     explicit Picture(GlLoader loader) : texture_(loader) {}
 
-    ImTextureID texture(const std::shared_ptr<const Reading>& reading, const Slice& slice);
+    void draw(ImDrawList& list, const std::shared_ptr<const Reading>& reading, const Slice& slice, ImVec2 min,
+              ImVec2 max);
 
     /// Draws the slice that suits the reading, as large as fits in `room`, as one item.
     void thumbnail(const std::shared_ptr<const Reading>& reading, tp_layout layout, bool bgr, ImVec2 room);

@@ -24,9 +24,7 @@ public:
             ui::tooltip("Press / to search, the arrows to choose, and Enter to go there");
         if (query_ != searched_) search();
         const int before = current_;
-        const auto pressed = [&](ImGuiKey key) {
-            return typing && ImGui::IsKeyPressed(ImGui::GetKeyIndex(key)) ? 1 : 0;
-        };
+        const auto pressed = [&](ImGuiKey key) { return typing && ui::key_pressed(key) ? 1 : 0; };
         current_ = std::clamp(current_ + pressed(ImGuiKey_DownArrow) - pressed(ImGuiKey_UpArrow), 0,
                               std::max(static_cast<int>(results_.size()) - 1, 0));
         if (entered && !results_.empty()) choose(results_[current_]);

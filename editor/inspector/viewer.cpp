@@ -235,15 +235,14 @@ void Viewer::draw_image(ImVec2 size) {
     if (marked && reveal_ && zoom_ > 0) pan_ = canvas.size * 0.5F - cell_at(x, y, cell);
 
     const ImVec2 origin = canvas.origin + pan_;
-    canvas.draw->AddImage(picture_.texture(reading_, slice_), origin,
-                          origin + cell_at(slice_.width(), slice_.height(), cell));
+    picture_.draw(*canvas.draw, reading_, slice_, origin, origin + cell_at(slice_.width(), slice_.height(), cell));
     if (slice_.grid) draw_gaps(canvas, cell);
     if (cell.x > ui::em(4.2F) && !slice_.in_colour()) draw_numbers(canvas, cell);
     if (!marked) return;
     const float grow = std::max(ui::em(0.3F) - cell.x / 2, 0.0F);
     const ImVec2 min = origin + cell_at(x, y, cell) - ImVec2(grow, grow);
     const ImVec2 max = min + cell + ImVec2(grow, grow) * 2;
-    canvas.draw->AddRect(min, max, IM_COL32_BLACK, 0, 0, 3);
+    ui::outline(*canvas.draw, min, max, IM_COL32_BLACK, 0, 3);
     canvas.draw->AddRect(min, max, IM_COL32_WHITE);
 }
 
@@ -252,7 +251,7 @@ void Viewer::draw_table(ImVec2 size) {
     const Values& values = reading_->values;
     Slice slice = slice_;
     slice.palette = Palette::Viridis;
-    ImGui::PushFont(workspace_.host.monospace != nullptr ? workspace_.host.monospace : ImGui::GetFont());
+    ui::push_font(workspace_.host.monospace);
     const int digits = type_size(values.type) == 8 ? 25 : is_real(values.type) ? 15 : 3 + 2 * type_size(values.type);
     const ImVec2 cell(ui::width_of("0") * static_cast<float>(digits) + ui::em(0.1F), std::round(ui::em(1.4F)));
     const ImVec2 header(ui::width_of(std::to_string(slice.height())) + ui::em(), cell.y);

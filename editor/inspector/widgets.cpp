@@ -63,7 +63,7 @@ std::string legible(std::string_view text) {
         if (code == '\n') {
             result += "\\n";
         } else if (code >= ' ' && code != 0x7f && code != IM_UNICODE_CODEPOINT_INVALID &&
-                   (code < 0x80 || ImGui::GetFont()->FindGlyphNoFallback(static_cast<ImWchar>(code)) != nullptr)) {
+                   (code < 0x80 || font_has(static_cast<ImWchar>(code)))) {
             result += character;
         } else if (character == "×" || character == "…") {
             result += character == "×" ? "x" : "...";
@@ -91,7 +91,7 @@ std::string fitted(std::string_view text, float width) {
 }
 
 void text(std::string_view text, ImU32 colour, ImFont* font) {
-    ImGui::PushFont(font != nullptr ? font : ImGui::GetFont());
+    push_font(font);
     const std::string shown = fitted(text, ImGui::GetContentRegionAvail().x);
     plain(shown, colour);
     ImGui::PopFont();
@@ -142,8 +142,7 @@ bool link(std::string_view label) {
 bool selectable(int id, bool selected) {
     const float x = ImGui::GetCursorPosX();
     ImGui::PushID(id);
-    const bool pressed = ImGui::Selectable("##row", selected,
-                                           ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowItemOverlap);
+    const bool pressed = ImGui::Selectable("##row", selected, ImGuiSelectableFlags_SpanAllColumns | kAllowOverlap);
     ImGui::PopID();
     ImGui::SameLine();
     ImGui::SetCursorPosX(x);
@@ -313,7 +312,7 @@ Canvas::Canvas(const char* id, ImVec2 wanted)
       size(ImMax(wanted, {1, 1})),
       mouse(ImGui::GetMousePos() - origin) {
     const bool pressed = ImGui::InvisibleButton(id, size);
-    ImGui::SetItemUsingMouseWheel();
+    claim_wheel();
     mark(id);
     hovered = ImGui::IsItemHovered();
     active = ImGui::IsItemActive();

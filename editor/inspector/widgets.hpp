@@ -7,16 +7,22 @@
 #include <utility>
 #include <vector>
 
+#include "imgui_versions.hpp"
+
 // Dear ImGui widgets that take users' text as text: never as a format, a label or an identifier.
 namespace tp::inspector {
 
-inline ImVec2 operator+(ImVec2 a, ImVec2 b) {
+// As templates, these yield to Dear ImGui's own where a host defines IMGUI_DEFINE_MATH_OPERATORS.
+template <typename = void>
+ImVec2 operator+(ImVec2 a, ImVec2 b) {
     return {a.x + b.x, a.y + b.y};
 }
-inline ImVec2 operator-(ImVec2 a, ImVec2 b) {
+template <typename = void>
+ImVec2 operator-(ImVec2 a, ImVec2 b) {
     return {a.x - b.x, a.y - b.y};
 }
-inline ImVec2 operator*(ImVec2 a, float factor) {
+template <typename = void>
+ImVec2 operator*(ImVec2 a, float factor) {
     return {a.x * factor, a.y * factor};
 }
 

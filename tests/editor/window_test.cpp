@@ -1,6 +1,8 @@
 #include <stb_image.h>
 
 #include <fstream>
+#include <set>
+#include <sstream>
 
 #include "editor/importer/array_files.hpp"
 #include "editor/importer/importer.hpp"
@@ -89,6 +91,44 @@ TEST_CASE("a broken model or a wrong input ends a screenshot with its cause") {
     CHECK(has(folder.read("err"), "2x5"));
     CHECK(!fs::exists(folder / "shot.png"));
     CHECK(shoot(folder, "--size 3") == 2);
+}
+
+TEST_CASE("a failed run ends a screenshot with its cause") {
+    const Scratch folder;
+    ModelBuilder m;
+    Model model = m.finish({m.op("MatMul", {m.input("x", {2, 3}), m.input("w", {3, 2})})});
+    model.tensors[model.main().inputs[0]].shape = std::vector<Dimension>{{}, {}};
+    asset::save(model, folder / "product.tpass");
+    importer::write_npy(random_array({2, 5}), folder / "wide.npy");
+    CHECK(shoot(folder, "product.tpass --input x=wide.npy") == 1);
+    CHECK(has(folder.read("err"), "MatMul"));
+    CHECK(!fs::exists(folder / "shot.png"));
+}
+
+TEST_CASE("an enlarged tensor has sharp cells") {
+    const Scratch folder;
+    asset::save(grey_model(), folder / "grey.tpass");
+    importer::write_npy(random_array({1, 1, 4, 4}), folder / "cells.npy");
+    REQUIRE(shoot(folder, "grey.tpass --input cells.npy --select x --panel Run") == 0);
+    int width = 0;
+    int height = 0;
+    const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
+        stbi_load((folder / "shot.png").c_str(), &width, &height, nullptr, 1), stbi_image_free);
+    REQUIRE(pixels);
+    const std::string landmarks = folder.read("landmarks");
+    for (const std::string name : {"\nimage\t\t", "\nthumbnail\t\t"}) {
+        INFO(name);
+        REQUIRE(has(landmarks, name));
+        std::array<int, 4> box{};
+        std::istringstream(landmarks.substr(landmarks.find(name) + name.size())) >> box[0] >> box[1] >> box[2] >>
+            box[3];
+        // This column crosses four cells and perhaps two margins, and misses the numbers in the middle of the cells.
+        const int x = (box[0] + box[2]) / 2 + 2;
+        std::set<int> shades;
+        for (int y = box[1] + 1; y < box[3] - 1; ++y) shades.insert(pixels.get()[y * width + x]);
+        CHECK(shades.size() >= 3);
+        CHECK(shades.size() <= 5);
+    }
 }
 
 TEST_CASE("the editor keeps its flags") {
@@ -265,6 +305,18 @@ TEST_SUITE("slow") {
         CHECK(again.source_hash != saved.source_hash);
         CHECK(again.pinned_shapes == saved.pinned_shapes);
         CHECK(again.images == saved.images);
+    }
+
+    TEST_CASE("the import dialog refuses state that can never be fed back") {
+        const Scratch folder;
+        fs::copy_file(kUpscaler, folder / "model.onnx");
+        Desktop desktop(folder);
+        desktop.start("model.onnx --no-run");
+        desktop.key("ctrl+i");
+        desktop.click("state");
+        desktop.click("choice upscaled");
+        desktop.click("Import");
+        CHECK(has(desktop.text("problem"), "a state pair has one shape"));
     }
 
     TEST_CASE("one click on Check selects the operator that gives the first NaN") {

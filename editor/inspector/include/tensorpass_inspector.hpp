@@ -14,6 +14,8 @@ class Inspector {
 public:
     /// `budget_ms` is the GPU time that it may take in a frame. Throws Error if the handle is stale.
     Inspector(tp_instance instance, tp_gl_function (*gl_loader)(const char*), float budget_ms = 4);
+    /// For a loader that returns void*, as SDL 2's does. All inspectors made this way use the latest such loader.
+    Inspector(tp_instance instance, void* (*gl_loader)(const char*), float budget_ms = 4);
     ~Inspector();
 
     /// Fills the rest of the current ImGui window.

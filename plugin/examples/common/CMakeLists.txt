@@ -1,7 +1,5 @@
-find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(glfw3 REQUIRED)
-pkg_check_modules(example_ui REQUIRED IMPORTED_TARGET imgui stb)
 
 add_library(tp_example_gl STATIC graphics.cpp)
 target_include_directories(tp_example_gl PUBLIC ${PROJECT_SOURCE_DIR})
@@ -13,5 +11,5 @@ target_link_libraries(tp_example_scene PUBLIC tp_example_gl)
 
 add_library(tp_example_host STATIC options.cpp samples.cpp screenshot.cpp window.cpp)
 target_link_libraries(tp_example_host
-  PUBLIC tp_example_gl PkgConfig::example_ui
+  PUBLIC tp_example_gl tp_imgui PkgConfig::stb
   PRIVATE tp_headless tp_model glfw CLI11::CLI11 ${CMAKE_DL_LIBS})

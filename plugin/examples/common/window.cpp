@@ -1,9 +1,9 @@
 #include "plugin/examples/common/window.hpp"
 
 #include <GLFW/glfw3.h>
-#include <backends/imgui_impl_glfw.h>
-#include <backends/imgui_impl_opengl3.h>
 #include <imgui.h>
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_opengl3.h>
 
 #include <algorithm>
 #include <chrono>
@@ -30,6 +30,7 @@ public:
 
     Gl gl{};
     GLADloadfunc loader = nullptr;
+    bool pressed_f1 = false;
 
 protected:
     const Gl& load(GLADloadfunc function) {
@@ -75,7 +76,8 @@ public:
             glfwGetFramebufferSize(window_, &size.width, &size.height);
             if (size.width == 0 || size.height == 0) continue;  // Minimised.
             ImGui_ImplGlfw_NewFrame();
-            ImGui::GetIO().KeysDown[GLFW_KEY_F1] = glfwGetKey(window_, GLFW_KEY_F1) == GLFW_PRESS;
+            const bool was_down = std::exchange(f1_down_, glfwGetKey(window_, GLFW_KEY_F1) == GLFW_PRESS);
+            pressed_f1 = f1_down_ && !was_down;
             return size;
         }
         return {};
@@ -92,6 +94,7 @@ public:
 private:
     GLFWwindow* window_;
     GLFWwindow* shared_;
+    bool f1_down_ = false;
 };
 
 class OffScreen : public Surface {
@@ -188,7 +191,7 @@ void Window::end_frame() {
 }
 
 bool Window::pressed_f1() const {
-    return ImGui::IsKeyPressed(GLFW_KEY_F1, false);
+    return surface_->pressed_f1;
 }
 
 float Window::time_step() const {

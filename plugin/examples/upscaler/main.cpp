@@ -146,7 +146,8 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
     const auto even = [](float points, float scale) { return 2 * std::ceil(points * scale / 2) / scale; };
     const ImVec2 extent(even(io.DisplaySize.x, io.DisplayFramebufferScale.x),
                         even(io.DisplaySize.y, io.DisplayFramebufferScale.y));
-    const auto id = [](const Target& target) { return reinterpret_cast<ImTextureID>(uintptr_t{target.texture()}); };
+    // ImTextureID is a pointer in some versions, and an integer in others.
+    const auto id = [](const Target& target) { return (ImTextureID)uintptr_t{target.texture()}; };
     ImDrawList& canvas = *ImGui::GetBackgroundDrawList();
     canvas.AddImage(id(source), {0, 0}, {x, extent.y}, {0, 1}, {x / extent.x, 0});
     canvas.AddImage(id(upscaled), {x, 0}, extent, {x / extent.x, 1}, {1, 0});

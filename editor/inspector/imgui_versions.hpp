@@ -1,0 +1,27 @@
+#pragma once
+
+#include <imgui.h>
+
+// What Dear ImGui spells differently between 1.86 and 1.92. A host may turn its obsolete functions off.
+namespace tp::inspector::ui {
+
+#if IMGUI_VERSION_NUM >= 18970
+constexpr ImGuiSelectableFlags kAllowOverlap = ImGuiSelectableFlags_AllowOverlap;
+#else
+constexpr ImGuiSelectableFlags kAllowOverlap = ImGuiSelectableFlags_AllowItemOverlap;
+#endif
+
+bool key_pressed(ImGuiKey key, bool repeat = true);
+
+/// The wheel does not scroll the window while the mouse is over the last item.
+void claim_wheel();
+
+/// At the size that the font was added with. Null keeps the current font.
+void push_font(ImFont* font);
+bool font_has(ImWchar character);
+
+void outline(ImDrawList& draw, ImVec2 min, ImVec2 max, ImU32 colour, float rounding, float thickness);
+/// Draws the list's path, without closing it.
+void stroke(ImDrawList& draw, ImU32 colour, float thickness);
+
+}  // namespace tp::inspector::ui
