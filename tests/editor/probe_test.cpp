@@ -143,6 +143,17 @@ TEST_CASE("a pass that needs no barrier is timed like the others") {
     const Rig rig;
     tensorpass::Instance live = rig.instantiate(model);
     write_inputs(live, model, {random_array({256, 256}), random_array({256, 256})});
+    // llvmpipe puts timestamps off until the next barrier only once it has a framebuffer to draw in.
+    GLuint target = 0;
+    GLuint framebuffer = 0;
+    rig.gl.GenTextures(1, &target);
+    rig.gl.BindTexture(GL_TEXTURE_2D, target);
+    rig.gl.TexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 16, 16);
+    rig.gl.GenFramebuffers(1, &framebuffer);
+    rig.gl.BindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    rig.gl.FramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, target, 0);
+    rig.gl.Clear(GL_COLOR_BUFFER_BIT);
+
     Catalogue catalogue(view_of(live.handle()));
     Probe probe(live.handle(), catalogue);
     probe.refresh();
