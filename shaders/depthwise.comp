@@ -14,7 +14,7 @@ void run(int item) {
             QUAD weights = load_weights(ky, kx + t, tile.quad);
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
-                sums[p] += weights * ROW_AT(p, t);
+                sums[p] = ADD_PRODUCT(sums[p], weights, ROW_AT(p, t));
             }
         }
     }

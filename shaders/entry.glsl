@@ -3,6 +3,9 @@
 layout(local_size_x = WORKGROUP) in;
 layout(location = 0) uniform ivec2 u_range;
 
+// A zero that no compiler can see. llvmpipe takes x * 0, 0 / x and x + 0 for granted, even where they are `precise`.
+#define TP_ZERO intBitsToFloat(u_range.x >> 31)
+
 void run(int item);
 
 bool in_range;

@@ -1,15 +1,51 @@
 // float32 operations with IEEE results where GLSL's built-ins are inexact or undefined.
 #define TP_NAN uintBitsToFloat(0x7fc00000u)
 #define TP_INFINITY uintBitsToFloat(0x7f800000u)
+// A step of Newton's method falls this short, so that its own error never spoils an estimate that was right.
+#define TP_UNDERSTEP 0.999999
 
 // By its bits: a compiler may assume that x != x never holds.
 bool tp_is_nan(float x) { return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u; }
 bool tp_sign_bit(float x) { return floatBitsToInt(x) < 0; }
 
-float tp_min(float a, float b) { return tp_is_nan(a) ? a : tp_is_nan(b) ? b : min(a, b); }
-float tp_max(float a, float b) { return tp_is_nan(a) ? a : tp_is_nan(b) ? b : max(a, b); }
-float tp_sqrt(float x) { return x < 0.0 ? TP_NAN : sqrt(x); }
-float tp_exp(float x) { return tp_is_nan(x) ? x : x > 88.72283 ? TP_INFINITY : exp(max(x, -104.0)); }
+// The leading 12 bits. Products of two such parts are exact.
+float tp_leading(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
+// For a whole n that gives a normal number.
+float tp_two_to(float n) { return intBitsToFloat((int(n) + 127) << 23); }
+
+// A positive x as the result times 2^exponent. The offset puts the result between the square roots of 1/2 and of 2.
+float tp_significand(float x, out int exponent) {
+    bool tiny = x < 1e-30;
+    int bits = floatBitsToInt(tiny ? x * tp_two_to(32.0) : x);
+    int shift = (bits - 0x3f3504f3) >> 23;
+    exponent = shift - (tiny ? 32 : 0);
+    return intBitsToFloat(bits - (shift << 23));
+}
+
+// (exp(r) - 1 - r) / r^2, for |r| up to ln 2 / 2.
+float tp_exp_tail(float r) {
+    return 0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0 + r * (1.0 / 5040.0 + r * (1.0 / 40320.0))))));
+}
+
+// The sum of s^k / (2k + 3), which gives both the inverse tangent and the logarithm.
+float tp_odd_tail(float s) {
+    return 1.0 / 3.0 + s * (0.2 + s * (1.0 / 7.0 + s * (1.0 / 9.0 + s * (1.0 / 11.0 + s * (1.0 / 13.0 + s * (1.0 / 15.0))))));
+}
+
+// False for zero and for NaN, which one comparison thus sends the same way.
+bool tp_has_size(float x) {
+    precise bool result = abs(x) > 0.0;
+    return result;
+}
+
+float tp_exp(float x) { return !tp_has_size(x) ? x + 1.0 : x > 88.72283 ? TP_INFINITY : exp(max(x, -104.0)); }
+
+// Near 1, the reciprocal's tangent takes the place of the division, so that the result reaches 1 and never passes it.
+float tp_logistic(float x) {
+    float d = 1.0 + exp(-x);
+    float y = d < 1.0001 ? 2.0 - d : TP_QUOTIENT(1.0, d);
+    return tp_has_size(x) ? y : x + 0.5;
+}
 
 float tp_log(float x) {
     // Drivers promise only an absolute error near 1.
@@ -20,16 +56,16 @@ float tp_log(float x) {
 
 float tp_tanh(float x) {
     float s = x * x;
-    float e = exp(2.0 * clamp(x, -10.0, 10.0));
+    float size = 1.0 - TP_QUOTIENT(2.0, exp(2.0 * min(abs(x), 10.0)) + 1.0);
     float series = x * (1.0 - s * (1.0 / 3.0 - s * (2.0 / 15.0 - s * (17.0 / 315.0))));
-    return tp_is_nan(x) ? x : abs(x) < 0.125 ? series : (e - 1.0) / (e + 1.0);
+    return tp_is_nan(x) ? x : abs(x) < 0.125 ? series : x < 0.0 ? -size : size;
 }
 
 // Abramowitz and Stegun 7.1.26, and Maclaurin's series near 0, where that formula's error is relatively large.
 float tp_erf(float x) {
     float a = min(abs(x), 8.0);
     float s = a * a;
-    float t = 1.0 / (1.0 + 0.3275911 * a);
+    float t = TP_QUOTIENT(1.0, 1.0 + 0.3275911 * a);
     float tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
     float series = 1.128379167 * a * (1.0 - s * (1.0 / 3.0 - s * (0.1 - s * (1.0 / 42.0))));
     float y = a < 0.25 ? series : 1.0 - tail * exp(-s);
@@ -41,9 +77,9 @@ float tp_sine(float x, float quarters) {
     float n = roundEven(x * 0.636619772);
     precise float r = ((x - n * 1.5703125) - n * 4.837512969970703e-4) - n * 7.549789954891882e-8;
     float s = r * r;
-    float sine = r * (1.0 - s / 6.0 * (1.0 - s / 20.0 * (1.0 - s / 42.0 * (1.0 - s / 72.0))));
-    float cosine = 1.0 - s / 2.0 * (1.0 - s / 12.0 * (1.0 - s / 30.0 * (1.0 - s / 56.0 * (1.0 - s / 90.0))));
-    float quadrant = mod(n + quarters, 4.0);
+    float sine = r * (1.0 - s * (1.0 / 6.0 - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s * (1.0 / 362880.0)))));
+    float cosine = 1.0 - s * (0.5 - s * (1.0 / 24.0 - s * (1.0 / 720.0 - s * (1.0 / 40320.0 - s * (1.0 / 3628800.0)))));
+    precise float quadrant = n + quarters - 4.0 * floor((n + quarters) * 0.25);
     float y = clamp(quadrant == 1.0 || quadrant == 3.0 ? cosine : sine, -1.0, 1.0);
     return tp_is_nan(x) || abs(x) == TP_INFINITY ? TP_NAN : quadrant >= 2.0 ? -y : y;
 }
@@ -52,14 +88,20 @@ float tp_cos(float x) { return tp_sine(x, 1.0); }
 
 // Folds the argument into [0, 1], halves the angle, then sums the series.
 float tp_atan(float x) {
-    float a = abs(x) > 1.0 ? 1.0 / abs(x) : abs(x);
-    a /= 1.0 + sqrt(1.0 + a * a);
-    float s = a * a;
-    float y = 2.0 * a * (1.0 - s * (1.0 / 3.0 - s * (0.2 - s * (1.0 / 7.0 - s * (1.0 / 9.0 - s * (1.0 / 11.0 - s * (1.0 / 13.0 - s / 15.0)))))));
+    float a = abs(x) > 1.0 ? TP_QUOTIENT(1.0, abs(x)) : abs(x);
+    a = TP_QUOTIENT(a, 1.0 + sqrt(1.0 + a * a));
+    float y = 2.0 * a * (1.0 - a * a * tp_odd_tail(-a * a));
     y = abs(x) > 1.0 ? 1.570796327 - y : y;
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
 
+// LN2_HIGH is short enough to multiply exactly by any exponent; exp(EXP_RANGE) is far out of range.
 #define REAL float
+#define LN2_HIGH 0.693145751953125
+#define LN2_LOW 1.42860682e-6
+#define EXP_RANGE 120.0
 #include "real.glsl"
 #undef REAL
+#undef LN2_HIGH
+#undef LN2_LOW
+#undef EXP_RANGE

@@ -7,56 +7,64 @@ bool tp_is_nan(double x) {
 }
 bool tp_sign_bit(double x) { return int(unpackDouble2x32(x).y) < 0; }
 
-double tp_min(double a, double b) { return tp_is_nan(a) ? a : tp_is_nan(b) ? b : min(a, b); }
-double tp_max(double a, double b) { return tp_is_nan(a) ? a : tp_is_nan(b) ? b : max(a, b); }
-double tp_sqrt(double x) { return x < 0.0 ? double(TP_NAN) : sqrt(x); }
+// These five mean what they do for float32; here the leading part has 26 bits.
+double tp_leading(double x) { return packDouble2x32(unpackDouble2x32(x) & uvec2(0xf8000000u, 0xffffffffu)); }
+double tp_two_to(double n) { return packDouble2x32(uvec2(0u, uint(int(n) + 1023) << 20)); }
 
-double tp_two_to(int n) { return packDouble2x32(uvec2(0u, uint(n + 1023) << 20)); }
+double tp_significand(double x, out int exponent) {
+    bool tiny = x < 1e-300lf;
+    uvec2 bits = unpackDouble2x32(tiny ? x * tp_two_to(100.0lf) : x);
+    int shift = int(bits.y - 0x3fe6a09eu) >> 20;
+    exponent = shift - (tiny ? 100 : 0);
+    return packDouble2x32(uvec2(bits.x, bits.y - (uint(shift) << 20)));
+}
 
-// (exp(r) - 1) / r, for |r| up to ln 2 / 2.
-double tp_exp_series(double r) {
+double tp_exp_tail(double r) {
     double sum = 1.0lf;
     #pragma unroll
     for (int i = 0; i < 12; ++i) {
-        sum = 1.0lf + sum * r / double(13 - i);
+        sum = 1.0lf + sum * r * TP_QUOTIENT(1.0lf, double(14 - i));
     }
-    return sum;
+    return sum * 0.5lf;
 }
+
+double tp_odd_tail(double s) {
+    double sum = 0.0lf;
+    #pragma unroll
+    for (int i = 0; i < 10; ++i) {
+        sum = sum * s + TP_QUOTIENT(1.0lf, double(23 - 2 * i));
+    }
+    return sum * s + 1.0lf / 3.0lf;
+}
+
+#define REAL double
+#define LN2_HIGH 6.93147180369123816490e-01lf
+#define LN2_LOW 1.90821492927058770002e-10lf
+#define EXP_RANGE 800.0
+#include "real.glsl"
 
 double tp_exp(double x) {
     double bounded = clamp(x, -746.0lf, 710.0lf);
-    int n = int(roundEven(bounded * 1.4426950408889634lf));
-    precise double r = (bounded - double(n) * 6.93147180369123816490e-01lf) - double(n) * 1.90821492927058770002e-10lf;
-    precise double y = (1.0lf + r * tp_exp_series(r)) * tp_two_to(n >> 1) * tp_two_to(n - (n >> 1));
+    double n = roundEven(bounded * 1.4426950408889634lf);
+    double part = floor(n * 0.5lf);
+    precise double r = (bounded - n * LN2_HIGH) - n * LN2_LOW;
+    precise double y = (1.0lf + r * (1.0lf + r * tp_exp_tail(r))) * tp_two_to(part) * tp_two_to(n - part);
     return tp_is_nan(x) ? x : y;
 }
 
-// The sum of s^k / (2k + 1), which gives both the inverse tangent and the logarithm.
-double tp_odd_series(double s) {
-    double sum = 0.0lf;
-    #pragma unroll
-    for (int i = 0; i < 12; ++i) {
-        sum = sum * s + 1.0lf / double(23 - 2 * i);
-    }
-    return sum;
-}
+double tp_logistic(double x) { return tp_div(1.0lf, 1.0lf + tp_exp(-x)); }
 
 double tp_log(double x) {
-    bool tiny = x < 1e-300lf;
-    uvec2 bits = unpackDouble2x32(tiny ? x * tp_two_to(100) : x);
-    // The offset puts the significand between the square roots of a half and of two.
-    int exponent = int(bits.y - 0x3fe6a09eu) >> 20;
-    double m = packDouble2x32(uvec2(bits.x, bits.y - (uint(exponent) << 20)));
-    double z = (m - 1.0lf) / (m + 1.0lf);
-    double y = 2.0lf * z * tp_odd_series(z * z) + double(exponent - (tiny ? 100 : 0)) * 0.6931471805599453lf;
+    double rest;
+    double y = tp_long_log(x, rest);
     if (x < 0.0 || tp_is_nan(x)) return double(TP_NAN);
-    return x == 0.0 ? double(-TP_INFINITY) : x == double(TP_INFINITY) ? x : y;
+    return x == 0.0 ? double(-TP_INFINITY) : x == double(TP_INFINITY) ? x : y + rest;
 }
 
 double tp_tanh(double x) {
     double r = 2.0lf * clamp(x, -20.0lf, 20.0lf);
-    double e = abs(r) < 0.34lf ? r * tp_exp_series(r) : tp_exp(r) - 1.0lf;
-    return tp_is_nan(x) ? x : e / (e + 2.0lf);
+    double e = abs(r) < 0.34lf ? r * (1.0lf + r * tp_exp_tail(r)) : tp_exp(r) - 1.0lf;
+    return tp_is_nan(x) ? x : tp_div_unscaled(e, e + 2.0lf);
 }
 
 // Abramowitz and Stegun 7.1.6, whose terms are all positive.
@@ -65,7 +73,7 @@ double tp_erf(double x) {
     double term = a;
     double sum = a;
     for (int k = 1; k < 128 && abs(term) > 1e-17lf * abs(sum); ++k) {
-        term *= 2.0lf * a * a / double(2 * k + 1);
+        term *= TP_QUOTIENT(2.0lf * a * a, double(2 * k + 1));
         sum += term;
     }
     return tp_is_nan(x) ? x : clamp(1.1283791670955126lf * tp_exp(-a * a) * sum, -1.0lf, 1.0lf);
@@ -79,7 +87,7 @@ double tp_sine(double x, double quarters) {
     double y = 1.0lf;
     #pragma unroll
     for (int i = 0; i < 8; ++i) {
-        y = 1.0lf - y * r * r / double((16 - 2 * i) * (cosine ? 15 - 2 * i : 17 - 2 * i));
+        y = 1.0lf - TP_QUOTIENT(y * r * r, double((16 - 2 * i) * (cosine ? 15 - 2 * i : 17 - 2 * i)));
     }
     y = clamp(cosine ? y : y * r, -1.0lf, 1.0lf);
     return tp_is_nan(x) || abs(x) == double(TP_INFINITY) ? double(TP_NAN) : quadrant >= 2.0 ? -y : y;
@@ -88,10 +96,10 @@ double tp_sin(double x) { return tp_sine(x, 0.0lf); }
 double tp_cos(double x) { return tp_sine(x, 1.0lf); }
 
 double tp_atan(double x) {
-    double a = abs(x) > 1.0 ? 1.0lf / abs(x) : abs(x);
-    a /= 1.0lf + sqrt(1.0lf + a * a);
-    a /= 1.0lf + sqrt(1.0lf + a * a);
-    double y = 4.0lf * a * tp_odd_series(-a * a);
+    double a = abs(x) > 1.0 ? TP_QUOTIENT(1.0lf, abs(x)) : abs(x);
+    a = TP_QUOTIENT(a, 1.0lf + sqrt(1.0lf + a * a));
+    a = TP_QUOTIENT(a, 1.0lf + sqrt(1.0lf + a * a));
+    double y = 4.0lf * a * (1.0lf - a * a * tp_odd_tail(-a * a));
     y = abs(x) > 1.0 ? 1.5707963267948966lf - y : y;
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
@@ -103,6 +111,7 @@ float tp_round_to_odd(double x) {
     return uintBitsToFloat((floatBitsToUint(near) - uint(abs(double(near)) > abs(x))) | 1u);
 }
 
-#define REAL double
-#include "real.glsl"
 #undef REAL
+#undef LN2_HIGH
+#undef LN2_LOW
+#undef EXP_RANGE

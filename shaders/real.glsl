@@ -1,18 +1,102 @@
-// What float32 and float64 share; included once for each, as REAL.
+// What float32 and float64 share; included once for each, as REAL. Whatever relies on the order of its
+// operations, or on how NaN compares, is `precise` here: a caller's `precise` does not reach into a function.
 REAL tp_floor(REAL x) { return floor(x); }
 REAL tp_round(REAL x) { return roundEven(x); }
 REAL tp_abs(REAL x) { return abs(x); }
 
-// C's pow: a negative base takes whole exponents.
+REAL tp_min(REAL a, REAL b) {
+    precise bool less = b < a;
+    return tp_is_nan(b) ? b : less ? b : a;
+}
+REAL tp_max(REAL a, REAL b) {
+    precise bool greater = b > a;
+    return tp_is_nan(b) ? b : greater ? b : a;
+}
+
+// a - b * c, where the two nearly cancel. The product is taken in exact parts, since GLSL's fma() may round twice.
+REAL tp_residual(REAL a, REAL b, REAL c) {
+    REAL b_high = tp_leading(b), c_high = tp_leading(c);
+    precise REAL b_low = b - b_high, c_low = c - c_high;
+    precise REAL residual = a - b_high * c_high - b_high * c_low - b_low * c_high - b_low * c_low;
+    return residual;
+}
+
+// Adds a small correction. An estimate that is zero, infinite or NaN stays as it is.
+REAL tp_corrected(REAL estimate, REAL correction) {
+    precise bool small = abs(correction) < abs(estimate);
+    precise REAL sum = estimate + correction;
+    return small ? sum : estimate;
+}
+
+// One step of Newton's method makes the driver's quotient the nearest number, unless that is all but a tie.
+REAL tp_div_unscaled(REAL a, REAL b) {
+    precise REAL estimate = TP_QUOTIENT(a, b);
+    return tp_corrected(estimate, tp_residual(a, estimate, b) * TP_QUOTIENT(REAL(TP_UNDERSTEP), b));
+}
+
+// Scaling by 2^40 or 2^-40 keeps the divisor's reciprocal and the residual from underflow.
+REAL tp_div(REAL a, REAL b) {
+    REAL scale = max(abs(a), abs(b)) < tp_two_to(REAL(80.0)) ? tp_two_to(REAL(40.0)) : tp_two_to(REAL(-40.0));
+    precise REAL dividend = a * scale, divisor = b * scale;
+    return tp_div_unscaled(dividend, divisor);
+}
+
+// Corrected and scaled as a quotient is.
+REAL tp_sqrt(REAL x) {
+    precise REAL square = x * (x < 1.0 ? tp_two_to(REAL(80.0)) : REAL(0.25));
+    precise REAL estimate = sqrt(square);
+    REAL correction = tp_residual(square, estimate, estimate) * TP_QUOTIENT(REAL(0.5 * TP_UNDERSTEP), estimate);
+    precise REAL root = tp_corrected(estimate, correction) * (x < 1.0 ? tp_two_to(REAL(-40.0)) : REAL(2.0));
+    return x < 0.0 ? REAL(TP_NAN) : root;
+}
+
+// The logarithm of a positive, finite x, as the result plus `rest`. Together they hold a few bits more than a REAL.
+REAL tp_long_log(REAL x, out REAL rest) {
+    int exponent;
+    precise REAL d = tp_significand(x, exponent) - 1.0;
+    // ln(1 + d) is 2 atanh(z), where z = d / (2 + d).
+    precise REAL inverse = TP_QUOTIENT(REAL(1.0), 2.0 + d);
+    precise REAL estimate = d * inverse;
+    precise REAL shortfall = d - 2.0 * estimate;
+    precise REAL correction = tp_residual(shortfall, estimate, d) * inverse;
+    precise REAL z = estimate + correction;
+    precise REAL tail = (estimate - z) + correction + z * z * z * tp_odd_tail(z * z);
+    precise REAL octaves = REAL(exponent) * LN2_HIGH;
+    precise REAL high = octaves + 2.0 * z;
+    precise REAL low = (octaves - high) + 2.0 * z + REAL(exponent) * LN2_LOW + 2.0 * tail;
+    rest = low;
+    return high;
+}
+
+// exp(t + rest), where `rest` is far the smaller. All that is lost before the last addition is well under half a ULP.
+REAL tp_long_exp(REAL t, REAL rest) {
+    REAL n = roundEven((t + rest) * 1.442695);
+    precise REAL high = t - n * LN2_HIGH, low = rest - n * LN2_LOW;
+    precise REAL r = high + low;
+    precise REAL sum = 1.0 + r;
+    precise REAL tail = ((high - r) + low) * sum + ((1.0 - sum) + r) + r * r * tp_exp_tail(r);
+    REAL part = floor(n * 0.5);
+    precise REAL y = (sum + tail) * tp_two_to(part) * tp_two_to(n - part);
+    return abs(t) < EXP_RANGE ? y : t < 0.0 ? REAL(0.0) : REAL(TP_INFINITY);
+}
+
+// C's pow: a negative base takes whole exponents. A power that a REAL can hold is exact.
 REAL tp_pow(REAL x, REAL y) {
-    bool endless = abs(y) == REAL(TP_INFINITY);
-    bool whole = endless || floor(y) == y;
-    bool odd = whole && !endless && floor(y * 0.5) != y * 0.5;
-    REAL magnitude = abs(x) == 1.0 && !tp_is_nan(y) ? REAL(1.0) : tp_exp(y * tp_log(abs(x)));
-    if (y == 0.0 || x == 1.0) return REAL(1.0);
-    if (y == 1.0) return x;
-    if (x < 0.0 && !whole && x != REAL(-TP_INFINITY)) return REAL(TP_NAN);
-    return odd && tp_sign_bit(x) ? -magnitude : magnitude;
+    // From this size on, every exponent is even, and takes every base but 1 out of range.
+    REAL bounded = clamp(y, REAL(-1e20), REAL(1e20));
+    bool whole = floor(bounded) == bounded;
+    bool odd = whole && floor(bounded * 0.5) != bounded * 0.5;
+    REAL log_rest;
+    REAL logarithm = tp_long_log(abs(x), log_rest);
+    precise REAL t = bounded * logarithm;
+    precise REAL rest = bounded * log_rest - tp_residual(t, bounded, logarithm);
+    REAL size = tp_long_exp(t, rest);
+    bool endless = abs(x) == REAL(TP_INFINITY);
+    if (x == 0.0 || endless) size = endless == (y < 0.0) ? REAL(0.0) : REAL(TP_INFINITY);
+    if (odd && tp_sign_bit(x)) size = -size;
+    if (tp_is_nan(x) || tp_is_nan(y) || (x < 0.0 && !whole && !endless)) size = REAL(TP_NAN);
+    precise bool is_one = y == 0.0 || x == 1.0;
+    return is_one ? REAL(1.0) : size;
 }
 
 // C's fmod, by long division, in which every subtraction is exact.
@@ -33,11 +117,13 @@ uint tp_to_uint(REAL x) {
     return tp_is_nan(x) ? 0u : x >= 4294967296.0 ? 0xffffffffu : uint(max(x, REAL(0.0)));
 }
 uvec2 tp_to_uvec2(REAL x) {
+    if (tp_is_nan(x)) return uvec2(0u);
     if (x >= 18446744073709551616.0) return uvec2(0xffffffffu);
-    REAL high = floor(max(x, REAL(0.0)) / 4294967296.0);
-    return tp_is_nan(x) ? uvec2(0u) : uvec2(tp_to_uint(x - high * 4294967296.0), tp_to_uint(high));
+    REAL high = floor(max(x, REAL(0.0)) * tp_two_to(REAL(-32.0)));
+    return uvec2(tp_to_uint(x - high * 4294967296.0), tp_to_uint(high));
 }
 ivec2 tp_to_ivec2(REAL x) {
+    if (tp_is_nan(x)) return ivec2(0);
     if (abs(x) >= 9223372036854775808.0) return x < 0.0 ? ivec2(0, int(0x80000000u)) : ivec2(-1, 0x7fffffff);
     uvec2 magnitude = tp_to_uvec2(abs(x));
     return ivec2(x < 0.0 ? uvec2(0u - magnitude.x, ~magnitude.y + uint(magnitude.x == 0u)) : magnitude);

@@ -14,8 +14,7 @@ bool overlaps(vec4 a, vec4 b) {
     precise vec2 sides = min(a.zw, b.zw) - max(a.xy, b.xy);
     precise float both = sides.x * sides.y;
     precise float either = (a.z - a.x) * (a.w - a.y) + (b.z - b.x) * (b.w - b.y) - both;
-    // A float32 division may be a few units off, which would turn a tie with the threshold either way.
-    return sides.x > 0.0 && sides.y > 0.0 && either > 0.0 && float(double(both) / double(either)) > load_overlap();
+    return sides.x > 0.0 && sides.y > 0.0 && either > 0.0 && ratio(vec2(both, either)) > load_overlap();
 }
 
 void consider() {

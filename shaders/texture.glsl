@@ -18,7 +18,7 @@ ivec2 tp_texel_at(TextureView view, ivec2 at) {
 }
 
 vec4 tp_distance(TextureView view, vec4 texel, bool is_depth) {
-    return is_depth ? vec4(1.0 / (view.depth.x * (1.0 - texel.r) + view.depth.y * texel.r)) : texel;
+    return is_depth ? vec4(TP_QUOTIENT(1.0, view.depth.x * (1.0 - texel.r) + view.depth.y * texel.r)) : texel;
 }
 
 vec4 tp_texel(sampler2D picture, TextureView view, ivec2 at, bool is_depth) {

@@ -33,12 +33,19 @@ int tile_quad(Tile tile, int q) {
     return OUT_QUADS % TILE_QUADS == 0 ? tile.quad + q : min(tile.quad + q, OUT_QUADS - 1);
 }
 
-// Column i of `weights` takes input channel i to four output channels.
+// Spelt as fma(), since some compilers spread an epilogue's `precise` back to the sums, and then fuse nothing themselves.
+#if INTEGERS
+#define ADD_PRODUCT(sum, a, b) (sum + a * b)
+#else
+#define ADD_PRODUCT(sum, a, b) fma(a, b, sum)
+#endif
+
+// Column i of the weights `w` takes input channel i to four output channels.
 #ifdef HALF_PRODUCTS
 #define HALF_TERM(weights, v, i) f16vec4(weights[i]) * float16_t(v[i])
 #define MULTIPLY_ADD(sum, w, v) sum += vec4(HALF_TERM(w, v, 0) + HALF_TERM(w, v, 1) + HALF_TERM(w, v, 2) + HALF_TERM(w, v, 3))
 #else
-#define MULTIPLY_ADD(sum, weights, v) sum = sum + weights[0] * v.x + weights[1] * v.y + weights[2] * v.z + weights[3] * v.w
+#define MULTIPLY_ADD(sum, w, v) sum = ADD_PRODUCT(ADD_PRODUCT(ADD_PRODUCT(ADD_PRODUCT(sum, w[0], v.xxxx), w[1], v.yyyy), w[2], v.zzzz), w[3], v.wwww)
 #endif
 
 void store_tile(Tile tile) {

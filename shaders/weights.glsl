@@ -23,7 +23,7 @@ void begin_turn(Tile tile, uint turn) {
 #elif defined(SUBGROUP_WEIGHTS)
 
 // Four lanes load a quarter each: no driver's subgroups are narrower, and some report more lanes than they run.
-BLOCK held[(TURN_BLOCKS + 3) / 4];
+BLOCK held[(TURN_BLOCKS + 3) >> 2];
 
 void begin_turn(Tile tile, uint turn) {
     int lane = int(gl_SubGroupInvocationARB % 4u);

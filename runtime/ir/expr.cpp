@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
@@ -55,6 +56,18 @@ bool is_number(const Expr& expr, int number) {
     return value && (is_float(expr.type()) ? value->real == number : value->integer == number);
 }
 
+/// Whether adding or subtracting `term` changes nothing. Of floats, -0 + 0 is +0, and so is -0 - -0.
+bool is_neutral_term(Op op, const Expr& term) {
+    return is_number(term, 0) && (!is_float(term.type()) || std::signbit(term->immediate.real) == (op == Op::Add));
+}
+
+/// A float whose reciprocal is exact, and a normal float32.
+bool is_power_of_two(const Expr& expr) {
+    if (!literal_value(expr) || !is_float(expr.type())) return false;
+    int exponent = 0;
+    return std::abs(std::frexp(expr->immediate.real, &exponent)) == 0.5 && std::abs(exponent) < 126;
+}
+
 void require_same_type(const Expr& a, const Expr& b) {
     if (a.type() == b.type()) return;
     fail(Fault::Type, "its operands are {} and {}, but must have one type", to_string(a.type()), to_string(b.type()));
@@ -71,15 +84,17 @@ Expr operation(Op op, std::vector<Expr> args) {
     return Expr({.op = op, .type = result, .args = std::move(args)});
 }
 
+/// These keep every result, NaN and the sign of zero included. Only a cube is rounded twice, as in ONNX Runtime.
 std::optional<Expr> shortcut(Op op, const Expr& a, const Expr& b) {
     if (a.type() == ElementType::Bool && (op == Op::And || op == Op::Or)) {
         const int neutral = op == Op::And ? 1 : 0;
         if (literal_value(a)) return is_number(a, neutral) ? b : a;
         if (literal_value(b)) return is_number(b, neutral) ? a : b;
     }
-    if ((op == Op::Add || op == Op::Sub) && is_number(b, 0)) return a;
+    if ((op == Op::Add || op == Op::Sub) && is_neutral_term(op, b)) return a;
     if ((op == Op::Mul || op == Op::Div || op == Op::Pow) && is_number(b, 1)) return a;
-    if ((op == Op::Add && is_number(a, 0)) || (op == Op::Mul && is_number(a, 1))) return b;
+    if ((op == Op::Add && is_neutral_term(op, a)) || (op == Op::Mul && is_number(a, 1))) return b;
+    if (op == Op::Div && is_power_of_two(b)) return a * (1 / b->immediate.real);
     if (op == Op::Pow && is_number(b, 2)) return a * a;
     if (op == Op::Pow && is_number(b, 3)) return a * a * a;
     return std::nullopt;

@@ -38,6 +38,7 @@ double apply_real(Op op, double a, double b) {
         case Op::Sqrt: return std::sqrt(a);
         case Op::Exp: return std::exp(a);
         case Op::Log: return std::log(a);
+        case Op::Logistic: return 1 / (1 + std::exp(-a));
         case Op::Tanh: return std::tanh(a);
         case Op::Erf: return std::erf(a);
         case Op::Sin: return std::sin(a);
@@ -99,11 +100,11 @@ int64_t truncate(double value, ElementType to) {
 
 const char* name(Op op) {
     static constexpr std::array kNames{
-        "literal", "parameter", "coordinate", "load", "linear",     "floor_div",  "floor_mod", "clamp", "at_least",
-        "cast",    "bit_cast",  "select",     "less", "less_equal", "equal",      "add",       "sub",   "mul",
-        "div",     "rem",       "pow",        "min",  "max",        "neg",        "abs",       "floor", "round",
-        "sqrt",    "exp",       "log",        "tanh", "erf",        "sin",        "cos",       "atan",  "is_nan",
-        "and",     "or",        "xor",        "not",  "shift_left", "shift_right"};
+        "literal", "parameter", "coordinate", "load",     "linear",     "floor_div",  "floor_mod",  "clamp", "at_least",
+        "cast",    "bit_cast",  "select",     "less",     "less_equal", "equal",      "add",        "sub",   "mul",
+        "div",     "rem",       "pow",        "min",      "max",        "neg",        "abs",        "floor", "round",
+        "sqrt",    "exp",       "log",        "logistic", "tanh",       "erf",        "sin",        "cos",   "atan",
+        "is_nan",  "and",       "or",         "xor",      "not",        "shift_left", "shift_right"};
     return kNames.at(static_cast<size_t>(op));
 }
 

@@ -44,6 +44,7 @@ enum class Op : uint8_t {
     Sqrt,
     Exp,
     Log,
+    Logistic,
     Tanh,
     Erf,
     Sin,

@@ -56,7 +56,6 @@ const char* symbol(Op op, ElementType element) {
         case Op::Not: return logical ? "!" : "~";
         case Op::Min: return logical ? "&&" : nullptr;
         case Op::Max: return logical ? "||" : nullptr;
-        case Op::Div: return is_float(element) ? "/" : nullptr;
         default: break;
     }
     if (is_wide(element)) return nullptr;
@@ -74,6 +73,24 @@ const char* symbol(Op op, ElementType element) {
 unsigned library_of(ElementType element) {
     if (element == Float64) return kFloat32 | kFloat64;
     return is_float(element) ? kFloat32 : is_wide(element) ? kInt64 : kInt32;
+}
+
+/// A divisor that needs no scaling, whatever the dividend.
+bool is_moderate(const ir::Expr& divisor) {
+    if (divisor->op > Op::Parameter || !is_float(divisor.type())) return false;
+    const double size = std::abs(divisor->immediate.real);
+    return size >= 1 && size <= 0x1p64;
+}
+
+/// The arguments' text, in which a literal zero that enters float arithmetic is hidden from the compiler.
+std::vector<std::string> with_hidden_zeros(const ir::Expr& node, std::vector<std::string> args) {
+    if (node->op < Op::Add || node->op > Op::Div || !is_float(node.type())) return args;
+    for (size_t i = 0; i < args.size(); ++i) {
+        const auto known = ir::literal_value(node->args[i]);
+        if (!known || known->real != 0) continue;
+        args[i] = fmt::format("{}({}TP_ZERO)", type(node.type()), std::signbit(known->real) ? "-" : "");
+    }
+    return args;
 }
 
 std::string float_literal(float value) {
@@ -109,17 +126,28 @@ std::string literal(ElementType element, ir::Scalar value) {
 }
 
 std::string operation(const ir::Expr& node, const std::vector<std::string>& args) {
+    const std::vector<std::string> texts = with_hidden_zeros(node, args);
     const ElementType operand = node->args[0].type();
-    if (node->op == Op::Cast) return cast(args[0], operand, node.type());
-    if (node->op == Op::BitCast) return fmt::format("{}({})", reinterpretation(operand, node.type()), args[0]);
-    if (node->op == Op::Select) return fmt::format("({} ? {} : {})", args[0], args[1], args[2]);
-    const char* sign = symbol(node->op, operand);
-    if (sign == nullptr) return wrap(node.type(), fmt::format("tp_{}({})", name(node->op), fmt::join(args, ", ")));
-    if (args.size() == 1) return wrap(node.type(), fmt::format("({}{})", sign, args[0]));
-    if (operand == Bool && (node->op == Op::Less || node->op == Op::LessEqual)) {
-        return fmt::format("(int({}) {} int({}))", args[0], sign, args[1]);
+    if (node->op == Op::Cast) return cast(texts[0], operand, node.type());
+    if (node->op == Op::BitCast) return fmt::format("{}({})", reinterpretation(operand, node.type()), texts[0]);
+    if (node->op == Op::Select) return fmt::format("({} ? {} : {})", texts[0], texts[1], texts[2]);
+    if (node->op == Op::Div && is_moderate(node->args[1])) {
+        return fmt::format("tp_div_unscaled({}, {})", texts[0], texts[1]);
     }
-    return wrap(node.type(), fmt::format("({} {} {})", args[0], sign, args[1]));
+    const char* sign = symbol(node->op, operand);
+    if (sign == nullptr) return wrap(node.type(), fmt::format("tp_{}({})", name(node->op), fmt::join(texts, ", ")));
+    if (texts.size() == 1) return wrap(node.type(), fmt::format("({}{})", sign, texts[0]));
+    if (operand == Bool && (node->op == Op::Less || node->op == Op::LessEqual)) {
+        return fmt::format("(int({}) {} int({}))", texts[0], sign, texts[1]);
+    }
+    return wrap(node.type(), fmt::format("({} {} {})", texts[0], sign, texts[1]));
+}
+
+bool needs_precise(const ir::Expr& node) {
+    if (node->op == Op::Cast) return node->args[0].type() == Float64 && node.type() == Float32;
+    if (node->op < Op::Less) return false;
+    const ElementType operand = node->args[0].type();
+    return is_float(operand) && symbol(node->op, operand) != nullptr;
 }
 
 unsigned libraries_for(const ir::Expr& node) {

@@ -16,6 +16,10 @@ std::string literal(ElementType element, ir::Scalar value);
 /// A node from Op::Cast on, given its arguments' text.
 std::string operation(const ir::Expr& node, const std::vector<std::string>& args);
 
+/// True for float arithmetic and comparisons that GLSL's own operators do. Unless their result goes into a `precise`
+/// variable, a compiler may reorder them, and assume that they never meet NaN.
+bool needs_precise(const ir::Expr& node);
+
 /// The library files that a node needs, as bits, and the files for such bits in the order they are included.
 unsigned libraries_for(const ir::Expr& node);
 std::vector<const char*> library_files(unsigned libraries);

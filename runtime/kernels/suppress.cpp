@@ -47,6 +47,8 @@ std::optional<Kernel> write_suppress(const Target& target, const ir::Definition&
     writer.add_load(score, "float", {load(scores, {batch, v[0] % scores.shape[1], v[1]})});
     writer.add_load({"load_box", score.parameters}, "vec4", corners);
     writer.add_load({"load_overlap"}, "float", {load(target.program.value(suppress.overlap), {})});
+    const Accessor ratio{"ratio", {}, "vec2 lanes"};
+    writer.add_load(ratio, "float", {ratio.lane(0, ElementType::Float32) / ratio.lane(1, ElementType::Float32)});
 
     std::optional<Kernel> kernel = writer.finish("suppress.comp", lists, target.device.tuning.reduce_workgroup);
     if (!kernel) return std::nullopt;

@@ -79,6 +79,7 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     writer.define("TILE_QUADS", quads_);
     const ElementType type = target_.program.value(*task.anchor).type;
     writer.define_text("BLOCK", type == ElementType::Int32 ? "ivec4[4]" : "mat4");
+    writer.define("INTEGERS", type == ElementType::Int32 ? 1 : 0);
     writer.define("OUT_QUADS", out_quads);
     writer.define_extent("OUT_WIDTH", problem_.width);
     writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_step) == 0);

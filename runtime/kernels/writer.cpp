@@ -210,9 +210,9 @@ std::string Writer::declaration(size_t binding) const {
     }
 }
 
-std::string Writer::temporary(Body& body, const char* type, const std::string& text) {
+std::string Writer::temporary(Body& body, const char* type, const std::string& text, bool precise) {
     std::string name = fmt::format("t{}", body.temporaries++);
-    body.text += fmt::format("    {} {} = {};\n", type, name, text);
+    body.text += fmt::format("    {}{} {} = {};\n", precise ? "precise " : "", type, name, text);
     return name;
 }
 
@@ -285,12 +285,17 @@ std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& value
     roots.reserve(values.size());
     for (const Expr& value : values) roots.push_back(to_physical(target_, value));
     const std::vector<Expr> nodes = ir::post_order(roots);
+    // A node that counts more than one use gets a variable. `precise` does not reach through a call or a condition, so
+    // a run of float operators always ends in a variable.
     std::unordered_map<uint64_t, int> uses;
-    for (const Expr& root : roots) ++uses[root.key()];
+    for (const Expr& root : roots) uses[root.key()] += glsl::needs_precise(root) ? 2 : 1;
     for (const Expr& node : nodes) {
         // The arms of ?: are worked out beforehand, or the compiler would make branches of them.
         const bool repeats = node->op == Op::FloorMod || node->op == Op::Select;
-        for (const Expr& arg : node->args) uses[arg.key()] += repeats ? 2 : 1;
+        for (const Expr& arg : node->args) {
+            const bool ends_run = glsl::needs_precise(arg) && !glsl::needs_precise(node);
+            uses[arg.key()] += repeats || ends_run ? 2 : 1;
+        }
     }
     std::unordered_map<uint64_t, std::string> texts;
     for (const Expr& node : nodes) {
@@ -298,7 +303,8 @@ std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& value
         for (const Expr& arg : node->args) args.push_back(texts.at(arg.key()));
         std::string text = node_text(body, node, args);
         const bool named = !args.empty() && (uses[node.key()] > 1 || text.size() > kLongestInlineText);
-        texts[node.key()] = named ? temporary(body, glsl::type(node.type()), text) : std::move(text);
+        texts[node.key()] =
+            named ? temporary(body, glsl::type(node.type()), text, glsl::needs_precise(node)) : std::move(text);
     }
     std::vector<std::string> results;
     results.reserve(roots.size());
@@ -383,6 +389,7 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int work
     if (!uniforms_.empty()) {
         kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
     }
+    kernel.source += "\n" + expand_shader("quotient.glsl", constants_);
     if (uses_textures_) kernel.source += "\n" + expand_shader("texture.glsl", constants_) + "\n";
     for (size_t i = 0; i < bound_.size(); ++i) {
         const Binding& binding = bound_[i].binding;

@@ -103,7 +103,7 @@ private:
     std::string address(const Body& body, size_t binding, const ir::Expr& unit, const std::string& text);
     std::string declaration(size_t binding) const;
 
-    static std::string temporary(Body& body, const char* type, const std::string& text);
+    static std::string temporary(Body& body, const char* type, const std::string& text, bool precise = false);
     std::string load_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);
     std::string index_text(const Body& body, const ir::Expr& node, const std::vector<std::string>& args);
     std::string node_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);

@@ -89,8 +89,9 @@ Value attention_weights(const Call& c, const Value& scores) {
     const Value largest = keys.reduce(Op::Max, [&](const Coords& at) { return load(scores, at); });
     const auto weight = [&](const Coords& at) { return exp(load(scores, at) - load(largest, at)); };
     const Value sum = keys.reduce(Op::Add, weight);
+    const Value inverse = each(c.builder, sum, [](const Expr& total) { return 1 / total; });
     return c.builder.map(scores.shape, [&](const Coords& at) {
-        const Expr share = weight(at) / load(sum, at);
+        const Expr share = weight(at) * load(inverse, at);
         return select(equal(load(largest, at), identity(Op::Max, scores.type)), number(share, 0), share);
     });
 }

@@ -52,7 +52,7 @@ Expr power(const Expr& base, const Expr& exponent) {
     const ElementType real = exponent.type() == ElementType::Float64 ? exponent.type() : real_type(type);
     Expr result = cast(binary(Op::Pow, cast(base, real), cast(exponent, real)), type);
     if (is_float(type)) return result;
-    // Truncating an approximate power would make 2 to the 3.0 into 7.
+    // A whole power may have more digits than the real type holds.
     return select(equal(unary(Op::Floor, exponent), exponent), binary(Op::Pow, base, cast(exponent, type)), result);
 }
 

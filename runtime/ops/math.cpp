@@ -42,7 +42,7 @@ Expr square(const Expr& x) {
     return x * x;
 }
 
-// These use series, since shader compilers simplify away the usual corrections, such as (1 + x) - 1.
+// These use series, since the usual corrections need exp and log to be more accurate near 0 and 1 than a GPU's are.
 Expr expm1(const Expr& x) {
     return select(is_near_zero(x), x * (1 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24)))), exp(x) - 1);
 }
@@ -60,7 +60,7 @@ Expr not_above(const Expr& x, const Expr& bound) {
 }
 
 Expr logistic(const Expr& x) {
-    return 1 / (1 + exp(-x));
+    return unary(Op::Logistic, x);
 }
 
 Expr ramp(const Expr& x, double slope, double offset) {

@@ -131,9 +131,7 @@ Value roi_align(Call& c) {
         const Expr start = corner(1 - axis);
         const Expr length = centred ? corner(3 - axis) - start : not_below(corner(3 - axis) - start, number(start, 1));
         const auto count = static_cast<double>(shape[axis + 2]);
-        // The ceiling of the quotient, by way of a product, since a shader's division may miss a whole number.
-        const Expr nearest = unary(Op::Round, length / count);
-        const Expr ceiling = not_below(select(less(nearest * count, length), nearest + 1, nearest), number(start, 0));
+        const Expr ceiling = not_below(-unary(Op::Floor, -length / count), number(start, 0));
         return Bins{start, length / count, ratio > 0 ? number(start, static_cast<double>(ratio)) : ceiling};
     };
     const Value pooled = c.builder.reduce(op, shape, most, [&](const Coords& at, const Coords& over) {
