@@ -8,6 +8,7 @@
 
 #include "runtime/ir/scalar.hpp"
 #include "tests/gpu/against_cpu.hpp"
+#include "tests/support/inexact_rig.hpp"
 
 namespace tp::test {
 namespace {
@@ -104,7 +105,8 @@ bool agrees(const Array& actual, int64_t index, Scalar expected, double toleranc
 }
 
 /// The rows of each group are joined into one output, so that a few programs compute them all.
-void check_rows(ModelBuilder& m, const std::vector<std::vector<Row>>& groups, const std::vector<Array>& inputs) {
+void check_rows(const Rig& rig, ModelBuilder& m, const std::vector<std::vector<Row>>& groups,
+                const std::vector<Array>& inputs) {
     ModelBuilder::Tensors outputs;
     for (const std::vector<Row>& rows : groups) {
         ModelBuilder::Tensors tensors;
@@ -112,7 +114,6 @@ void check_rows(ModelBuilder& m, const std::vector<std::vector<Row>>& groups, co
         outputs.push_back(m.op("Concat", tensors, {{"axis", int64_t{0}}}));
     }
     const Model model = m.finish(outputs);
-    const Rig rig;
     // This set's programs take one quad an invocation, and so are the quicker to compile.
     tensorpass::Instance instance = instantiate(rig, model, {TP_KERNELS_HARDWARE});
     const std::vector<Array> results = run(instance, model, inputs);
@@ -149,7 +150,7 @@ std::vector<Operation> operations_of(ElementType type) {
     std::vector<Operation> all{{Op::Less, "Less", 2},      {Op::LessEqual, "LessOrEqual", 2},
                                {Op::Equal, "Equal", 2},    {Op::Add, "Add", 2},
                                {Op::Sub, "Sub", 2},        {Op::Mul, "Mul", 2},
-                               {Op::Div, "Div", 2, false}, {Op::Rem, "Mod", 2, true, {{"fmod", int64_t{1}}}},
+                               {Op::Div, "Div", 2},        {Op::Rem, "Mod", 2, true, {{"fmod", int64_t{1}}}},
                                {Op::Pow, "Pow", 2, false}, {Op::Min, "Min", 2},
                                {Op::Max, "Max", 2},        {Op::Neg, "Neg", 1},
                                {Op::Abs, "Abs", 1}};
@@ -157,9 +158,10 @@ std::vector<Operation> operations_of(ElementType type) {
         all.insert(all.end(), {{Op::IsNan, "IsNaN", 1},
                                {Op::Floor, "Floor", 1},
                                {Op::Round, "Round", 1},
-                               {Op::Sqrt, "Sqrt", 1, false},
+                               {Op::Sqrt, "Sqrt", 1},
                                {Op::Exp, "Exp", 1, false},
                                {Op::Log, "Log", 1, false},
+                               {Op::Logistic, "Sigmoid", 1, false},
                                {Op::Tanh, "Tanh", 1, false},
                                {Op::Erf, "Erf", 1, false},
                                {Op::Sin, "Sin", 1, false},
@@ -178,8 +180,9 @@ std::vector<Operation> operations_of(ElementType type) {
     return all;
 }
 
-/// Every operation of the type, on every pair of awkward values.
-void check_operations(ElementType type) {
+/// Every operation of the type, on every pair of awkward values. Where the driver's quotients and roots are inexact,
+/// one that is all but a tie may round either way.
+void check_operations(const Rig& rig, ElementType type, bool inexact_driver = false) {
     INFO(to_string(type));
     const Scalars values = awkward_values(type);
     Scalars left;
@@ -199,6 +202,8 @@ void check_operations(ElementType type) {
         const bool tests = op <= Op::Equal || op == Op::IsNan;
         Row row{ir::name(op), m.op(operation.onnx, unary ? ModelBuilder::Tensors{x} : pair, operation.attributes)};
         row.tolerance = operation.exact ? 0 : rounding;
+        if (inexact_driver && (op == Op::Div || op == Op::Sqrt))
+            row.tolerance = type == Float32 ? FLT_EPSILON : DBL_EPSILON;
         for (size_t i = 0; i < (unary ? values : left).size(); ++i) {
             const Scalar result = ir::apply(op, type, left[i], right[i]);
             if ((op == Op::Sin || op == Op::Cos) && std::isfinite(left[i].real) &&
@@ -210,19 +215,28 @@ void check_operations(ElementType type) {
         }
         groups[tests ? 1 : 0].push_back(std::move(row));
     }
-    check_rows(m, groups, {to_array(type, values), to_array(type, left), to_array(type, right)});
+    check_rows(rig, m, groups, {to_array(type, values), to_array(type, left), to_array(type, right)});
 }
 
 }  // namespace
 
 TEST_CASE("operations on the common types agree with the CPU") {
-    for (const ElementType type : {Float32, Int32, Bool}) check_operations(type);
+    for (const ElementType type : {Float32, Int32, Bool}) check_operations(Rig(), type);
 }
 
 TEST_SUITE("slow") {
     TEST_CASE("operations on the other types agree with the CPU") {
         for (const ElementType type : {Float16, Float64, Int8, Uint8, Int16, Uint16, Uint32, Int64, Uint64}) {
-            check_operations(type);
+            check_operations(Rig(), type);
+        }
+    }
+
+    TEST_CASE("operations on floats agree with the CPU with inexact built-ins") {
+        InexactRig rig;
+        for (const int direction : {1, -1}) {
+            CAPTURE(direction);
+            rig.direction = direction;
+            for (const ElementType type : {Float32, Float64}) check_operations(rig, type, true);
         }
     }
 
@@ -245,7 +259,7 @@ TEST_SUITE("slow") {
                 groups[i].push_back(std::move(row));
             }
         }
-        check_rows(m, groups, inputs);
+        check_rows(Rig(), m, groups, inputs);
     }
 }
 

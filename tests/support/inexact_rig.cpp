@@ -1,0 +1,122 @@
+#include "tests/support/inexact_rig.hpp"
+
+#include <algorithm>
+#include <regex>
+#include <sstream>
+
+#include "tests/support/gl_hooks.hpp"
+
+namespace tp::test {
+namespace {
+
+using namespace hooks;
+
+// The bounds are those of "Range and Precision" in the GLSL specification, less the driver's own rounding. That leaves
+// sin and cos open, so they get Vulkan's bound. Doubles are off by as many of their own ULP.
+constexpr const char* kInexactBuiltIns = R"(
+uniform int inexact_direction;
+
+float inexact(float x, float ulps) {
+    int bits = floatBitsToInt(x);
+    int size = bits & 0x7fffffff;
+    int moved = clamp(size + inexact_direction * int(ulps), 0x800000, 0x7f7fffff);
+    return size < 0x800000 || size >= 0x7f800000 ? x : intBitsToFloat(bits - size + moved);
+}
+
+double inexact(double x, float ulps) {
+    precise double moved = x * (1.0lf + double(inexact_direction) * double(ulps) * 1.1102230246251565e-16lf);
+    return isinf(moved) ? x : moved;
+}
+
+// A GPU multiplies by the reciprocal, which it flushes to zero if that is subnormal.
+float inexact_quotient(float a, float b) {
+    float flushed = uintBitsToFloat(floatBitsToUint(b) & 0x80000000u);
+    return inexact_direction != 0 && abs(b) > 8.507059e37 ? a * flushed : inexact(a / b, 2.0);
+}
+double inexact_quotient(double a, double b) { return inexact(a / b, 2.0); }
+
+float inexact_exponential(float y, float x) { return inexact(y, 2.0 + min(abs(x), 128.0)); }
+float inexact_logarithm(float y, float x) {
+    return x >= 0.5 && x <= 2.0 ? y + float(inexact_direction) * 4e-7 : inexact(y, 2.0);
+}
+
+#define TP_QUOTIENT inexact_quotient
+#define inversesqrt(x) inexact(inversesqrt(x), 1.0)
+#define sqrt(x) inexact(sqrt(x), 4.0)
+#define exp(x) inexact_exponential(exp(x), x)
+#define exp2(x) inexact_exponential(exp2(x), x)
+#define log(x) inexact_logarithm(log(x), x)
+#define log2(x) inexact_logarithm(log2(x), x)
+#define pow(x, y) exp2((y) * log2(x))
+#define mod(x, y) ((x) - (y) * floor(inexact_quotient(x, y)))
+#define sin(x) (sin(x) + float(inexact_direction) * 4.8e-4)
+#define cos(x) (cos(x) + float(inexact_direction) * 4.8e-4)
+)";
+
+constexpr std::string_view kQuotient = "#define TP_QUOTIENT(a, b) ((a) / (b))";
+
+std::string with_quotient(std::string glsl, const char* replacement) {
+    const size_t at = glsl.find(kQuotient);
+    return at == std::string::npos ? glsl : glsl.replace(at, kQuotient.size(), replacement);
+}
+
+/// `%` binds as `/` does, but takes only integers, so with it in each division's place the compiler finds the others.
+std::string with_remainders(const std::string& glsl) {
+    static const std::regex literals(R"((\d\.\d+(lf)?) / \d+\.\d+(lf)?)");
+    std::istringstream lines(glsl);
+    std::string result;
+    for (std::string line; std::getline(lines, line); result += line + '\n') {
+        line.resize(std::min(line.find("//"), line.size()));
+        if (line.find('/') == std::string::npos) continue;
+        line = std::regex_replace(line, literals, "$1");
+        std::ranges::replace(line, '/', '%');
+    }
+    return result;
+}
+
+}  // namespace
+
+bool divides_floats_only_by_macro(const std::string& glsl) {
+    const std::string probe = with_remainders(with_quotient(glsl, "#define TP_QUOTIENT(a, b) ((a) * (b))"));
+    const char* text = probe.c_str();
+    const GLuint shader = driver.CreateShader(GL_COMPUTE_SHADER);
+    // The compiler's complaint would reach the monitor as an error.
+    driver.Disable(GL_DEBUG_OUTPUT);
+    driver.ShaderSource(shader, 1, &text, nullptr);
+    driver.CompileShader(shader);
+    GLint compiled = GL_FALSE;
+    driver.GetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    driver.Enable(GL_DEBUG_OUTPUT);
+    driver.DeleteShader(shader);
+    return compiled == GL_TRUE;
+}
+
+InexactRig::InexactRig() {
+    TP_INSTEAD_ANY(ShaderSource) = [](GLuint shader, GLsizei count, auto* texts, const GLint* sizes) {
+        std::string glsl;
+        for (GLsizei i = 0; i < count; ++i) {
+            glsl += sizes != nullptr && sizes[i] >= 0 ? std::string_view(texts[i], sizes[i]) : texts[i];
+        }
+        CHECK_MESSAGE(divides_floats_only_by_macro(glsl), glsl);
+        glsl = with_quotient(glsl, kInexactBuiltIns);
+        const char* text = glsl.c_str();
+        driver.ShaderSource(shader, 1, &text, nullptr);
+    };
+    TP_INSTEAD(DispatchCompute) = [this](GLuint x, GLuint y, GLuint z) {
+        GLint current = 0;
+        driver.GetIntegerv(GL_CURRENT_PROGRAM, &current);
+        const GLint location = driver.GetUniformLocation(current, "inexact_direction");
+        if (location >= 0) {
+            driver.Uniform1i(location, direction);
+            ++inexact_dispatches;
+        }
+        driver.DispatchCompute(x, y, z);
+    };
+}
+
+InexactRig::~InexactRig() {
+    TP_INSTEAD_ANY(ShaderSource) = nullptr;
+    TP_INSTEAD(DispatchCompute) = nullptr;
+}
+
+}  // namespace tp::test

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tests/support/rig.hpp"
+
+namespace tp::test {
+
+/// A rig whose driver is as inexact as GLSL allows; llvmpipe alone rounds every quotient and root correctly. Shaders
+/// are rewritten on their way to the driver, and the test fails if one divides floats other than by TP_QUOTIENT.
+struct InexactRig : Rig {
+    InexactRig();
+    ~InexactRig();
+
+    /// 1 if results err away from zero, -1 if toward it, 0 if not at all. Changing it compiles nothing.
+    int direction = 1;
+    /// The dispatches so far whose programs use anything inexact.
+    int64_t inexact_dispatches = 0;
+};
+
+/// True if a compute shader compiles, and its own `/` and `/=` divide only integers and literals. Needs a Rig.
+bool divides_floats_only_by_macro(const std::string& glsl);
+
+}  // namespace tp::test
