@@ -71,18 +71,15 @@ uint32_t checked_flags(uint32_t flags, uint32_t last, const char* name) {
     return flags;
 }
 
-GLbitfield barriers_for(uint32_t next_use) {
+gl::Barriers barriers_for(uint32_t next_use) {
     checked_flags(next_use, TP_USE_COPY, "desc->next_use");
-    GLbitfield bits = next_use == 0 ? GL_ALL_BARRIER_BITS : 0;
-    if (next_use & TP_USE_SAMPLE) bits |= GL_TEXTURE_FETCH_BARRIER_BIT;
-    if (next_use & TP_USE_STORAGE)
-        bits |= GL_SHADER_STORAGE_BARRIER_BIT | GL_UNIFORM_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;
-    if (next_use & TP_USE_DRAW)
-        bits |= GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT | GL_ELEMENT_ARRAY_BARRIER_BIT | GL_COMMAND_BARRIER_BIT |
-                GL_FRAMEBUFFER_BARRIER_BIT;
+    using namespace gl::barrier;
+    gl::Barriers bits = next_use == 0 ? kAll : 0;
+    if (next_use & TP_USE_SAMPLE) bits |= kTextureFetch;
+    if (next_use & TP_USE_STORAGE) bits |= kStorage | kUniforms | kImages;
+    if (next_use & TP_USE_DRAW) bits |= kVertices | kIndices | kIndirectCommands | kFramebuffers;
     if (next_use & TP_USE_COPY)
-        bits |= GL_BUFFER_UPDATE_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT |
-                GL_FRAMEBUFFER_BARRIER_BIT | gl::kPersistentMapBarrierBit;
+        bits |= kBufferTransfers | kTextureTransfers | kPixelBuffers | kFramebuffers | kPersistentMaps;
     return bits;
 }
 

@@ -124,7 +124,7 @@ inline size_t port_named(execute::Instance& instance, const char* name, execute:
 }
 
 /// The barriers that tp_next_use bits ask for.
-GLbitfield barriers_for(uint32_t next_use);
+gl::Barriers barriers_for(uint32_t next_use);
 
 tp_context& on_gl_thread(tp_context* context);
 tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instance);
@@ -136,13 +136,13 @@ template <typename Body>
 tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexcept {
     return guarded(instance.context, error, [&] {
         execute::Instance& self = resolve(instance);
-        const gl::Api& gl = instance.context->runtime.gl();
-        if (gl.lost) throw gl::ContextLost();
+        const gl::Driver& driver = instance.context->runtime.driver();
+        if (driver.is_lost()) throw gl::ContextLost();
         try {
             return body(self);
         } catch (...) {
             // To the code that meets it, a reset looks like a missing object, full memory or a bad shader.
-            if (gl.reports_resets()) gl.require_context();
+            if (driver.reports_resets()) driver.require_context();
             throw;
         }
     });

@@ -105,14 +105,14 @@ void tp_context_destroy(tp_context* context) {
 }
 
 void tp_context_abandon(tp_context* context) {
-    if (context != nullptr) guarded(context, nullptr, [&] { on_gl_thread(context).runtime.gl().lost = true; });
+    if (context != nullptr) guarded(context, nullptr, [&] { on_gl_thread(context).runtime.driver().mark_lost(); });
 }
 
 tp_status tp_context_update(tp_context* context, tp_error* error) {
     return guarded(context, error, [&] {
-        const gl::Api& gl = on_gl_thread(context).runtime.gl();
-        if (!gl.lost && context->runtime.mode() != execute::PrepareMode::Blocking) update(*context);
-        if (gl.lost || gl.reports_resets()) gl.require_context();
+        const gl::Driver& driver = on_gl_thread(context).runtime.driver();
+        if (!driver.is_lost() && context->runtime.mode() != execute::PrepareMode::Blocking) update(*context);
+        if (driver.is_lost() || driver.reports_resets()) driver.require_context();
     });
 }
 
@@ -123,9 +123,9 @@ tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_err
             return static_cast<uint64_t>(runtime.memory().bytes(purpose));
         };
         write_struct(info, "info",
-                     {.software = runtime.gl().software,
-                      .renderer = runtime.gl().renderer.c_str(),
-                      .version = runtime.gl().version.c_str(),
+                     {.software = runtime.driver().info().software,
+                      .renderer = runtime.driver().info().renderer.c_str(),
+                      .version = runtime.driver().info().version.c_str(),
                       .programs_compiled = runtime.programs().compiled(),
                       .programs_loaded = runtime.programs().loaded(),
                       .weight_bytes = bytes(execute::Purpose::Weights),

@@ -158,9 +158,8 @@ tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, s
         execute::require_match(content->name, value.type, value.shape, value.type, bytes);
         std::vector<std::byte> stored(plan.graph.resources[resource].bytes);
         const graph::Attachment place = executable.runner().locate(resource);
-        gl::StateGuard state = instance.context->runtime.guard();
-        state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-        gl::read_buffer(state, place.name, place.offset, stored);
+        graph::Queue queue = instance.context->runtime.open_queue();
+        queue.run(graph::Readback{place, stored});
         unpack(*content, stored, bytes_of(data, bytes));
     });
 }

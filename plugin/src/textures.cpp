@@ -56,6 +56,13 @@ tp_convention convention_to(const ImageConvention& stored) {
     return result;
 }
 
+gl::TextureTarget checked_target(const char* name, uint32_t target) {
+    if (target == 0) return gl::TextureTarget::Plain2D;
+    if (const std::optional<gl::TextureTarget> found = gl::find_target(target)) return *found;
+    fail(Fault::InvalidArgument, "the target for {} is {:#x}, but must be {} or {}; make a texture view of that kind",
+         quote(name), target, gl::target_name(gl::TextureTarget::Plain2D), gl::target_name(gl::TextureTarget::Array2D));
+}
+
 }  // namespace
 
 tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error) {
@@ -78,8 +85,8 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
         const tp_texture_desc given = read_struct(desc, "desc");
         checked_flags(given.flags, TP_TEXTURE_KEEP_ALPHA, "desc->flags");
         const execute::TextureRequest request{
-            .corner = {given.target == 0 ? GL_TEXTURE_2D : given.target, given.texture, given.level, given.layer,
-                       given.rect.x, given.rect.y},
+            .corner = {checked_target(name, given.target), given.texture, given.level, given.layer, given.rect.x,
+                       given.rect.y},
             .width = given.rect.width,
             .height = given.rect.height,
             .convention = convention_from(self, name, given.convention),
@@ -97,12 +104,11 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
 
 tp_status tp_instance_write_image(tp_instance instance, const char* input, const tp_image_desc* desc, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
-        static constexpr std::array<GLenum, 4> kOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED};
         const size_t port = port_named(self, input, Ports::kInputs);
         const tp_image_desc given = read_struct(desc, "desc");
-        const execute::HostImage image{kOrders[checked_enum<size_t>(given.format, TP_PIXELS_R8, "desc->format")],
-                                       static_cast<const std::byte*>(required(given.pixels, "desc->pixels")),
-                                       given.width, given.height, given.row_pitch};
+        const gl::HostImage image{checked_enum<gl::PixelOrder>(given.format, TP_PIXELS_R8, "desc->format"),
+                                  static_cast<const std::byte*>(required(given.pixels, "desc->pixels")), given.width,
+                                  given.height, given.row_pitch};
         self.write_image(port, image, convention_from(self, input, given.convention),
                          checked_flags(given.flags, TP_TEXTURE_TRANSFORMED, "desc->flags") != 0);
     });

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <glad/gl.h>
 #include <xxhash.h>
 
 #include <map>
@@ -11,12 +10,9 @@
 namespace tp::compile {
 namespace {
 
-static_assert(static_cast<int>(kernels::Access::View) == static_cast<int>(graph::Access::Uniform));
-
-uint32_t format_of(const kernels::Binding& binding, const kernels::Placement& placement) {
+gl::FormatId format_of(const kernels::Binding& binding, const kernels::Placement& placement) {
     if (binding.access == kernels::Access::Image) return placement.texture.image_format;
-    if (binding.floats) return binding.components == 4 ? GL_RGBA32F : binding.components == 2 ? GL_RGBA16F : GL_R32F;
-    return binding.components == 4 ? GL_RGBA32UI : binding.components == 2 ? GL_RG32UI : GL_R32UI;
+    return gl::buffer_format(binding.components, binding.floats);
 }
 
 std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Placement& placement) {
@@ -114,15 +110,10 @@ private:
                          .tag = plan_.notes.size()};
         for (const kernels::Binding& binding : kernel.bindings) {
             pass.uses.push_back(
-                {binding.access == kernels::Access::View ? view(binding.value) : resource(binding.value),
-                 static_cast<graph::Access>(binding.access), binding.slot,
-                 format_of(binding, work_.placements[binding.value])});
+                {binding.access == kernels::Access::Uniform ? view(binding.value) : resource(binding.value),
+                 binding.access, binding.slot, format_of(binding, work_.placements[binding.value])});
         }
-        for (kernels::Band& band : kernel.bands) {
-            pass.bands.push_back({band.first, band.end, {}, std::move(band.uniforms)});
-            for (const kernels::Window& window : band.windows)
-                pass.bands.back().windows.push_back({window.offset, window.size});
-        }
+        pass.bands = std::move(kernel.bands);
         int64_t bytes = 0;
         for (const graph::Use& use : pass.uses) bytes += graph.resources[use.resource].bytes;
         graph.passes.push_back(std::move(pass));

@@ -133,10 +133,10 @@ std::string as_text(const Model& model, const Plan& plan, const ReportOptions& o
 
 std::vector<std::string> barrier_names(uint32_t bits) {
     std::vector<std::string> names;
-    if (bits & barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
-    if (bits & barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
-    if (bits & barrier_bit(graph::Access::Image)) names.emplace_back("image");
-    if (bits & barrier_bit(graph::Access::Uniform)) names.emplace_back("uniform");
+    if (bits & graph::barrier_bit(graph::Access::StorageRead)) names.emplace_back("storage");
+    if (bits & graph::barrier_bit(graph::Access::Texture)) names.emplace_back("texture");
+    if (bits & graph::barrier_bit(graph::Access::Image)) names.emplace_back("image");
+    if (bits & graph::barrier_bit(graph::Access::Uniform)) names.emplace_back("uniform");
     return names;
 }
 

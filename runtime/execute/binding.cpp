@@ -11,17 +11,12 @@ namespace {
 
 static_assert(sizeof(TextureView) == kernels::kViewBytes);
 
-gl::Level usable_level(gl::StateGuard& state, const std::string& name, const gl::Corner& corner, bool written) {
-    if (corner.target != GL_TEXTURE_2D && corner.target != GL_TEXTURE_2D_ARRAY) {
-        fail(Fault::InvalidArgument,
-             "the target for {} is {:#x}, but must be GL_TEXTURE_2D or GL_TEXTURE_2D_ARRAY; make a texture view of "
-             "that kind",
-             quote(name), corner.target);
-    }
-    const std::optional<gl::Level> level = gl::inspect_texture(state, corner.target, corner.texture, corner.level);
+gl::MipLevel usable_level(graph::Queue& queue, const std::string& name, const gl::TexturePlace& corner, bool written) {
+    const std::optional<gl::MipLevel> level =
+        gl::inspect_texture(queue.state(), corner.target, corner.texture, corner.level);
     if (!level) {
         fail(Fault::InvalidArgument, "{}, given for {}, is not the name of a {} texture", corner.texture, quote(name),
-             corner.target == GL_TEXTURE_2D ? "GL_TEXTURE_2D" : "GL_TEXTURE_2D_ARRAY");
+             gl::target_name(corner.target));
     }
     if (level->width == 0 || corner.layer < 0 || corner.layer >= level->layers) {
         fail(Fault::InvalidArgument, "the texture for {} has no level {}, layer {}; give it storage first", quote(name),
@@ -48,9 +43,9 @@ compile::Texels texels_of(const gl::Format& format, ColourSpace stated) {
     return linear ? compile::Texels::Linear : compile::Texels::Srgb;
 }
 
-std::string describe_change(gl::StateGuard& state, const TextureBinding& texture) {
-    const gl::Corner& corner = texture.corner;
-    const gl::Level now = gl::measure_level(state, corner.target, corner.texture, corner.level);
+std::string describe_change(graph::Queue& queue, const TextureBinding& texture) {
+    const gl::TexturePlace& corner = texture.corner;
+    const gl::MipLevel now = gl::measure_level(queue.state(), corner.target, corner.texture, corner.level);
     if (now.width == 0 || corner.layer >= now.layers) return "texture has been deleted, or has lost the level or layer";
     if (now.format_id != texture.level.format_id) {
         return fmt::format("texture had the format {:#x} when it was bound, and now has {:#x}", texture.level.format_id,
@@ -64,21 +59,21 @@ std::string describe_change(gl::StateGuard& state, const TextureBinding& texture
                               texture.level.height, now.width, now.height);
 }
 
-std::string describe_change(gl::StateGuard& state, const char* what, GLuint buffer, int64_t end) {
-    const int64_t size = buffer == 0 ? end : gl::buffer_size(state, buffer);
+std::string describe_change(graph::Queue& queue, const char* what, gl::Name buffer, int64_t end) {
+    const int64_t size = buffer == 0 ? end : gl::buffer_size(queue.state(), buffer);
     if (size < 0) return fmt::format("{} has been deleted", what);
     return size >= end ? "" : fmt::format("{} has shrunk to {} bytes, and {} are needed", what, size, end);
 }
 
 }  // namespace
 
-std::string describe_change(gl::StateGuard& state, const Binding& binding, int64_t bytes) {
-    std::string change = describe_change(state, "buffer", binding.host.name, binding.host.offset + round_up(bytes, 4));
-    if (change.empty()) change = describe_change(state, "count's buffer", binding.count.name, binding.count.offset + 4);
+std::string describe_change(graph::Queue& queue, const Binding& binding, int64_t bytes) {
+    std::string change = describe_change(queue, "buffer", binding.host.name, binding.host.offset + round_up(bytes, 4));
+    if (change.empty()) change = describe_change(queue, "count's buffer", binding.count.name, binding.count.offset + 4);
     for (const TextureBinding& texture : binding.textures) {
-        if (change.empty() && !texture.own) change = describe_change(state, texture);
+        if (change.empty() && !texture.own) change = describe_change(queue, texture);
         if (change.empty() && texture.transformed) {
-            change = describe_change(state, "transform's buffer", binding.placing.buffer,
+            change = describe_change(queue, "transform's buffer", binding.placing.buffer,
                                      binding.placing.offset + static_cast<int64_t>(sizeof binding.placing.matrix));
         }
     }
@@ -90,10 +85,10 @@ bool same_host_objects(const Binding& a, const Binding& b) {
     return a.host.name == b.host.name && std::ranges::equal(a.textures, b.textures, {}, name, name);
 }
 
-TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, const TextureRequest& request,
+TextureBinding examine_texture(graph::Queue& queue, const std::string& name, const TextureRequest& request,
                                bool written) {
-    const gl::Corner& corner = request.corner;
-    const gl::Level level = usable_level(state, name, corner, written);
+    const gl::TexturePlace& corner = request.corner;
+    const gl::MipLevel level = usable_level(queue, name, corner, written);
     const bool whole = request.width == 0;
     const int width = whole ? level.width : request.width;
     const int height = whole ? level.height : request.height;
@@ -128,16 +123,16 @@ TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, c
     if (written) {
         spec.access = {.image_format = format.image, .image_qualifier = format.qualifier};
     } else {
-        spec.access = {corner.target == GL_TEXTURE_2D_ARRAY,
+        spec.access = {corner.target == gl::TextureTarget::Array2D,
                        request.transformed || compile::resamples(request.convention.fit), distance};
     }
     return {corner, width, height, level, spec, request.transformed, request.depths, whole};
 }
 
-TextureBinding examine_source(gl::StateGuard& state, const std::string& name, const TextureRequest& request) {
+TextureBinding examine_source(graph::Queue& queue, const std::string& name, const TextureRequest& request) {
     TextureRequest source{.corner = {.texture = request.source}, .convention = request.convention};
     source.convention.fit = Fit::Stretch;
-    return examine_texture(state, name, source, false);
+    return examine_texture(queue, name, source, false);
 }
 
 TextureView view_of(const TextureBinding& texture, const Placing& placing, compile::Extent tensor) {

@@ -7,10 +7,10 @@
 namespace tp::execute {
 
 struct TextureBinding {
-    gl::Corner corner;
+    gl::TexturePlace corner;
     int width = 0;
     int height = 0;
-    gl::Level level;
+    gl::MipLevel level;
     compile::TextureSpec spec;
     bool transformed = false;
     /// The distances at depths 0 and 1.
@@ -24,7 +24,7 @@ struct TextureBinding {
 struct Placing {
     compile::Transform matrix{1, 0, 0, 0, 1, 0};
     /// If not 0, the matrix is read from here instead.
-    GLuint buffer = 0;
+    gl::Name buffer = 0;
     int64_t offset = 0;
 };
 
@@ -39,7 +39,7 @@ struct Binding {
     /// For an output: where the host wants its count, if anywhere.
     graph::Attachment count;
     /// For an output: the barrier bits that the host's next use needs.
-    GLbitfield barriers = GL_ALL_BARRIER_BITS;
+    gl::Barriers barriers = gl::barrier::kAll;
 
     bool is_hosts() const { return !textures.empty() || host.name != 0; }
     graph::Attachment buffer() const { return own ? own->attachment() : host; }
@@ -47,7 +47,7 @@ struct Binding {
 
 /// What the host says of a texture.
 struct TextureRequest {
-    gl::Corner corner;
+    gl::TexturePlace corner;
     /// No width means the whole level.
     int width = 0;
     int height = 0;
@@ -59,19 +59,19 @@ struct TextureRequest {
     std::array<float, 2> depths{};
     bool transformed = false;
     bool keep_alpha = false;
-    GLuint source = 0;
+    gl::Name source = 0;
 };
 
 /// Checks the texture against the request, for the tensor `name`, which it is to feed or to be `written` from.
-TextureBinding examine_texture(gl::StateGuard& state, const std::string& name, const TextureRequest& request,
+TextureBinding examine_texture(graph::Queue& queue, const std::string& name, const TextureRequest& request,
                                bool written);
 
 /// The texture that lends an output its alpha or colour.
-TextureBinding examine_source(gl::StateGuard& state, const std::string& name, const TextureRequest& request);
+TextureBinding examine_source(graph::Queue& queue, const std::string& name, const TextureRequest& request);
 
 /// Says how the host has changed one of the binding's objects since it bound it, so that a run cannot use it: "texture
 /// has been deleted", for example. Empty if all is well. `bytes` is what the run needs of a buffer.
-std::string describe_change(gl::StateGuard& state, const Binding& binding, int64_t bytes);
+std::string describe_change(graph::Queue& queue, const Binding& binding, int64_t bytes);
 
 /// Whether the two name the same objects of the host's, or both name none.
 bool same_host_objects(const Binding& a, const Binding& b);

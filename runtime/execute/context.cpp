@@ -5,23 +5,20 @@
 namespace tp::execute {
 
 Context::Context(Settings settings)
-    : settings_(std::move(settings)), gl_(settings_.loader), programs_(gl_, settings_.program_store.get()) {
-    device_.tuning = gl_.software ? kernels::software_tuning() : kernels::hardware_tuning();
+    : settings_(std::move(settings)), driver_(settings_.loader), programs_(driver_, settings_.program_store.get()) {
+    const gl::DriverInfo& info = driver_.info();
+    device_.tuning = info.software ? kernels::software_tuning() : kernels::hardware_tuning();
     if (!settings_.tuning.empty())
-        device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, gl_.renderer));
+        device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, info.renderer));
     if (settings_.minimal_device) return;
-    device_.limits = {gl_.block_bytes, gl_.offset_alignment, gl_.buffer_texels, gl_.workgroups};
-    if (gl_.integer(GL_MAJOR_VERSION) == 4 && gl_.integer(GL_MINOR_VERSION) < 5) return;
-    device_.limits.subgroups = gl_.has_extension("GL_ARB_shader_ballot");
-    for (const std::string_view name : {"GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float"}) {
-        if (gl_.has_extension(name)) device_.limits.half_extension = name;
-    }
+    device_.limits = {info.block_bytes, info.offset_alignment,   info.buffer_texels,
+                      info.workgroups,  info.subgroup_extension, info.half_extension};
 }
 
-gl::StateGuard Context::guard() const {
+graph::Queue Context::open_queue() const {
     // A host that wants no state restored wants no queries either.
-    if (settings_.restore_state || gl_.reports_resets() || gl_.lost) gl_.require_context();
-    return {gl_, settings_.restore_state};
+    if (settings_.restore_state || driver_.reports_resets() || driver_.is_lost()) driver_.require_context();
+    return {driver_, settings_.restore_state};
 }
 
 void Context::leave_shared_context() {

@@ -10,7 +10,7 @@ namespace tp::execute {
 enum class PrepareMode : uint8_t { Blocking, Incremental, SharedContext };
 
 struct Settings {
-    GLADloadfunc loader = nullptr;
+    gl::Loader loader = nullptr;
     bool minimal_device = false;
     bool restore_state = true;
     PrepareMode mode = PrepareMode::Blocking;
@@ -29,13 +29,13 @@ class Context {
 public:
     explicit Context(Settings settings);
 
-    const gl::Api& gl() const { return gl_; }
+    const gl::Driver& driver() const { return driver_; }
     const kernels::Device& device() const { return device_; }
     const kernels::Limits& limits() const { return device_.limits; }
     PrepareMode mode() const { return settings_.mode; }
 
     /// All GL work starts here, so this refuses a context that is lost or not current.
-    gl::StateGuard guard() const;
+    graph::Queue open_queue() const;
     gl::ProgramCache& programs() { return programs_; }
     Memory& memory() { return memory_; }
     const gl::Blitter& blitter() const { return blitter_; }
@@ -55,11 +55,11 @@ private:
     void leave_shared_context();
 
     Settings settings_;
-    gl::Api gl_;
+    gl::Driver driver_;
     kernels::Device device_;
     gl::ProgramCache programs_;
     Memory memory_;
-    gl::Blitter blitter_{gl_};
+    gl::Blitter blitter_{driver_};
     std::multiset<int64_t> demands_;
     /// Touched only by the worker.
     bool shared_context_current_ = false;

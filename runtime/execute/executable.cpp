@@ -9,13 +9,13 @@ using RandomKey = std::array<uint32_t, 4>;
 
 /// Ends a warm-up, however that goes.
 struct WarmUp {
-    const gl::Api& gl;
+    graph::Queue& queue;
     Arenas& arenas;
 
     ~WarmUp() {
         arenas.leased = false;
-        // To the driver, a warm-up wrote all that it had bound.
-        gl.MemoryBarrier(GL_ALL_BARRIER_BITS);
+        // To the driver, a warm-up wrote all that it had bound, and the host may use its objects in any way next.
+        queue.hand_over(gl::barrier::kAll);
     }
 };
 
@@ -35,7 +35,7 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
       model_(preparation->model),
       plan_(preparation->plan),
       preparation_(std::move(preparation)),
-      runner_(context.gl(), plan_->graph, context.limits().workgroups),
+      runner_(context.driver(), plan_->graph, context.limits().workgroups),
       costs_(*plan_),
       stages_(port_count()) {
     for (size_t i = 0; i < stages_.size(); ++i) stages_[i].textures.resize(port(i).textures.size());
@@ -55,19 +55,19 @@ void Executable::abandon() {
     if (preparation_) preparation_->abandoned = true;
 }
 
-bool Executable::build_step(gl::StateGuard& state, const std::vector<Binding>& bindings) {
-    const WarmUp warm_up{state.gl(), context_.memory().lease(state, plan_->graph.arenas)};
+bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
-    attach(state, bindings, false);
-    return build_next(state);
+    attach(queue, bindings, false);
+    return build_next(queue);
 }
 
-bool Executable::build_step_on_copies(gl::StateGuard& state, std::vector<Binding> bindings) {
+bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings) {
     for (Binding& binding : bindings) binding.placing.buffer = 0;
-    const WarmUp warm_up{state.gl(), context_.memory().lease(state, plan_->graph.arenas)};
+    const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
-    attach(state, bindings, true);
-    const bool built = build_next(state);
+    attach(queue, bindings, true);
+    const bool built = build_next(queue);
     if (!ready()) return built;
     for (Stage& stage : stages_) {
         stage.buffer.reset();
@@ -76,7 +76,7 @@ bool Executable::build_step_on_copies(gl::StateGuard& state, std::vector<Binding
     return built;
 }
 
-bool Executable::build_next(gl::StateGuard& state) {
+bool Executable::build_next(graph::Queue& queue) {
     if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
         std::rethrow_exception(preparation_->compile_failure);
     }
@@ -84,7 +84,7 @@ bool Executable::build_next(gl::StateGuard& state) {
     bool built = false;
     if (const size_t next = weights_.size(); next < plan_->weights.size()) {
         const compile::Weights& weights = plan_->weights[next];
-        weights_.push_back(context_.memory().weights(state, weights, std::exchange(preparation_->packed[next], {}),
+        weights_.push_back(context_.memory().weights(queue, weights, std::exchange(preparation_->packed[next], {}),
                                                      graph.resources[weights.resource].label));
         runner_.attach(weights.resource, weights_.back()->attachment());
     } else if (warm_passes_ < graph.passes.size()) {
@@ -97,7 +97,7 @@ bool Executable::build_next(gl::StateGuard& state) {
             context_.programs().add(source, program);
         }
         runner_.set_program(pass.program, std::move(program));
-        runner_.warm_up(state, warm_passes_++);
+        runner_.warm_up(queue, warm_passes_++);
     }
     if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) preparation_.reset();
     return built;
@@ -118,31 +118,31 @@ void Executable::attach(const Arenas& arenas) {
     for (size_t i = 0; i < plan_->graph.arenas.size(); ++i) runner_.attach_arena(i, arenas.buffers[i]->attachment());
 }
 
-void Executable::attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged) {
+void Executable::attach(graph::Queue& queue, const std::vector<Binding>& bindings, bool staged) {
     staged_ = staged;
     if (plan_->random_key.resource && !random_key_) {
-        random_key_ = context_.memory().allocate(state, sizeof(RandomKey), "random key", GL_DYNAMIC_DRAW);
+        random_key_ = context_.memory().allocate(queue, sizeof(RandomKey), "random key", gl::BufferUsage::Parameters);
         runner_.attach(*plan_->random_key.resource, random_key_->attachment());
     }
     for (size_t i = 0; i < stages_.size(); ++i) {
         const compile::Port& tensor = port(i);
         for (size_t k = 0; k < tensor.textures.size(); ++k) {
-            if (tensor.textures[k].texture) attach_texture(state, bindings, i, k);
+            if (tensor.textures[k].texture) attach_texture(queue, bindings, i, k);
         }
         Stage& stage = stages_[i];
         if (tensor.count) {
-            if (!stage.count) stage.count = context_.memory().temporary(state, sizeof(int32_t));
+            if (!stage.count) stage.count = context_.memory().temporary(queue, sizeof(int32_t));
             runner_.attach(*tensor.count, stage.count->attachment());
         }
         if (!tensor.resource) continue;
-        if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(state, tensor.bytes());
+        if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(queue, tensor.bytes());
         if (staged && !stage.buffer)
-            stage.buffer = context_.memory().allocate(state, round_up(tensor.bytes(), 16), "staging");
+            stage.buffer = context_.memory().allocate(queue, round_up(tensor.bytes(), 16), "staging");
         runner_.attach(*tensor.resource, place(i, bindings));
     }
 }
 
-void Executable::attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port_index,
+void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index,
                                 size_t index) {
     const TextureBinding& texture = bindings[port_index].textures[index];
     const compile::TexturePort& resources = port(port_index).textures[index];
@@ -151,7 +151,8 @@ void Executable::attach_texture(gl::StateGuard& state, const std::vector<Binding
     stage.in_use = staged_ || (written && (!texture.level.writable || is_also_read(bindings, texture)));
     if (stage.in_use) {
         const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
-        context_.memory().ensure_picture(state, stage.picture, written ? GL_TEXTURE_2D : texture.corner.target, format,
+        context_.memory().ensure_picture(queue, stage.picture,
+                                         written ? gl::TextureTarget::Plain2D : texture.corner.target, format,
                                          texture.width, texture.height);
         runner_.attach(*resources.texture, {stage.picture->picture.name()});
     } else {
@@ -159,12 +160,13 @@ void Executable::attach_texture(gl::StateGuard& state, const std::vector<Binding
                                             written ? texture.corner.level : texture.level.lod, texture.corner.layer});
     }
     if (!stage.view)
-        stage.view = context_.memory().allocate(state, sizeof(TextureView), "texture view", GL_DYNAMIC_DRAW);
+        stage.view =
+            context_.memory().allocate(queue, sizeof(TextureView), "texture view", gl::BufferUsage::Parameters);
     runner_.attach(*resources.view, stage.view->attachment());
-    upload_view(state, bindings[port_index], port_index, index);
+    upload_view(queue, bindings[port_index], port_index, index);
 }
 
-void Executable::upload_view(gl::StateGuard& state, const Binding& binding, size_t port_index, size_t index) {
+void Executable::upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index) {
     const TextureBinding& texture = binding.textures[index];
     TextureStage& stage = stages_[port_index].textures[index];
     compile::Extent size{binding.textures[0].width, binding.textures[0].height};
@@ -175,56 +177,45 @@ void Executable::upload_view(gl::StateGuard& state, const Binding& binding, size
     }
     TextureView view = view_of(texture, binding.placing, size);
     if (stage.in_use) view.rect[0] = view.rect[1] = view.place[0] = view.place[1] = 0;
-    if (stage.uploaded != view)
-        gl::write_buffer(state, stage.view->buffer.name(), 0, std::as_bytes(std::span(&view, 1)));
+    if (stage.uploaded != view) queue.run(graph::Upload{stage.view->attachment(), std::as_bytes(std::span(&view, 1))});
     stage.uploaded = view;
     if (!texture.transformed || binding.placing.buffer == 0) return;
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    gl::copy_buffer(state, binding.placing.buffer, binding.placing.offset, stage.view->buffer.name(), 0,
-                    sizeof view.matrix);
+    queue.run(
+        graph::Copy{{binding.placing.buffer, binding.placing.offset}, stage.view->attachment(), sizeof view.matrix});
     stage.uploaded.reset();
 }
 
-void Executable::set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run, uint32_t segment) {
+void Executable::set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment) {
     const RandomKey key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), run, segment};
     if (!random_key_) return;
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    gl::write_buffer(state, random_key_->buffer.name(), 0, std::as_bytes(std::span(key)));
+    queue.run(graph::Upload{random_key_->attachment(), std::as_bytes(std::span(key))});
 }
 
-void Executable::take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings) {
-    copy_stages(state, bindings, false);
+void Executable::take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    copy_stages(queue, bindings, false);
 }
 
-void Executable::publish(gl::StateGuard& state, const std::vector<Binding>& bindings) {
-    copy_stages(state, bindings, true);
+void Executable::publish(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    copy_stages(queue, bindings, true);
 }
 
-void Executable::copy_stages(gl::StateGuard& state, const std::vector<Binding>& bindings, bool outward) {
-    bool fenced = false;
-    const auto wait_for_shaders = [&] {
-        if (!std::exchange(fenced, true))
-            state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT);
-    };
+void Executable::copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
     for (size_t i = 0; i < stages_.size(); ++i) {
         if (staged_ && stages_[i].buffer && outward == (i >= plan_->inputs.size())) {
             graph::Attachment from = bindings[i].buffer();
             graph::Attachment to = stages_[i].buffer->attachment();
             if (outward) std::swap(from, to);
-            wait_for_shaders();
-            gl::copy_buffer(state, from.name, from.offset, to.name, to.offset, port(i).bytes());
+            queue.run(graph::Copy{from, to, port(i).bytes()});
         }
         for (size_t k = 0; k < stages_[i].textures.size(); ++k) {
             const TextureStage& stage = stages_[i].textures[k];
             if (!stage.in_use || outward != is_written(i, k)) continue;
             const TextureBinding& texture = bindings[i].textures[k];
-            gl::Corner from = texture.corner;
-            gl::Corner to{stage.picture->target, stage.picture->picture.name()};
+            gl::TexturePlace from = texture.corner;
+            gl::TexturePlace to{stage.picture->target, stage.picture->picture.name()};
             if (outward) std::swap(from, to);
-            if (!outward) gl::copy_swizzle(state, from.target, from.texture, to.texture);
-            wait_for_shaders();
-            context_.blitter().copy(state, from, to, texture.width, texture.height,
-                                    texture.level.format->kind == gl::Format::Depth);
+            queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
+                                  texture.level.format->kind == gl::Format::Depth, !outward});
         }
     }
 }

@@ -31,22 +31,22 @@ public:
 
     /// Uploads one tensor of weights, or builds and warms up one pass. True if that took a program which the context
     /// did not have.
-    bool build_step(gl::StateGuard& state, const std::vector<Binding>& bindings);
+    bool build_step(graph::Queue& queue, const std::vector<Binding>& bindings);
 
     /// The same for bindings whose objects the host may have deleted: the warm-up binds copies of ours in their place.
-    bool build_step_on_copies(gl::StateGuard& state, std::vector<Binding> bindings);
+    bool build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings);
 
     /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
     /// The outputs of a plan that stops have no bindings, and go to temporaries.
-    void attach(gl::StateGuard& state, const std::vector<Binding>& bindings, bool staged);
+    void attach(graph::Queue& queue, const std::vector<Binding>& bindings, bool staged);
     void attach(const Arenas& arenas);
-    void take_inputs(gl::StateGuard& state, const std::vector<Binding>& bindings);
+    void take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings);
 
     /// For the random operators of the next run; after attach().
-    void set_random_key(gl::StateGuard& state, uint64_t seed, uint32_t run, uint32_t segment);
+    void set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment);
 
     /// Copies to the bindings what the passes wrote elsewhere.
-    void publish(gl::StateGuard& state, const std::vector<Binding>& bindings);
+    void publish(graph::Queue& queue, const std::vector<Binding>& bindings);
 
     /// Where the passes find a port's buffer, and a counted output's count.
     graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
@@ -73,11 +73,11 @@ private:
     };
 
     bool is_kept(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
-    bool build_next(gl::StateGuard& state);
+    bool build_next(graph::Queue& queue);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
-    void attach_texture(gl::StateGuard& state, const std::vector<Binding>& bindings, size_t port_index, size_t index);
-    void upload_view(gl::StateGuard& state, const Binding& binding, size_t port_index, size_t index);
-    void copy_stages(gl::StateGuard& state, const std::vector<Binding>& bindings, bool outward);
+    void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
+    void upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index);
+    void copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward);
 
     Context& context_;
     std::shared_ptr<const Model> model_;

@@ -26,7 +26,7 @@ void Flow::clear() {
     model_.reset();
 }
 
-void Flow::absorb(gl::StateGuard& state, Executable& segment) {
+void Flow::absorb(graph::Queue& queue, Executable& segment) {
     if (frames_.empty()) {
         model_ = segment.model();
         frames_.emplace_back();
@@ -38,17 +38,17 @@ void Flow::absorb(gl::StateGuard& state, Executable& segment) {
         fail(Fault::Unsupported, "{}, which only the body of a Loop or an If may do", stop.reason);
     frame.next = stop.end;
     frame.due = false;
-    scope_.absorb(state, segment);
+    scope_.absorb(queue, segment);
 }
 
-bool Flow::advance(gl::StateGuard& state, bool block) {
-    while (scope_.settled(state, block)) {
+bool Flow::advance(graph::Queue& queue, bool block) {
+    while (scope_.settled(queue, block)) {
         const Frame& frame = frames_.back();
         if (frame.due) return true;
         const bool ended = frame.next == model_->graphs[frame.graph].operators.size();
         const Operator& op = current(ended ? frames_[frames_.size() - 2] : frame);
         try {
-            ended ? end_body(state, op) : resume(state, op);
+            ended ? end_body(queue, op) : resume(queue, op);
         } catch (const Error& error) {
             fail(error.fault(), "{}: {}", tp::describe(*model_, op), error.what());
         }
@@ -83,10 +83,10 @@ uint32_t Flow::subgraph(const Operator& op, const char* name, size_t inputs, siz
 }
 
 // This and end_body() come again after each fetch that they start.
-void Flow::resume(gl::StateGuard& state, const Operator& op) {
+void Flow::resume(graph::Queue& queue, const Operator& op) {
     const bool steers = op.domain.empty() && (op.type == "If" || op.type == "Loop") && !is_kept(*model_, op);
     bool fetching = false;
-    for (size_t i = 0; i < op.inputs.size() && (i < 2 || !steers); ++i) fetching |= scope_.fetch(state, op.inputs[i]);
+    for (size_t i = 0; i < op.inputs.size() && (i < 2 || !steers); ++i) fetching |= scope_.fetch(queue, op.inputs[i]);
     if (fetching) return;
     if (!steers) {
         frames_.back().due = frames_.back().informed = true;
@@ -94,11 +94,11 @@ void Flow::resume(gl::StateGuard& state, const Operator& op) {
         const bool taken = decision("the condition", op.inputs[0], Bool) != 0;
         frames_.push_back({subgraph(op, taken ? "then_branch" : "else_branch", 0, op.outputs.size())});
     } else {
-        enter_loop(state, op);
+        enter_loop(queue, op);
     }
 }
 
-void Flow::enter_loop(gl::StateGuard& state, const Operator& op) {
+void Flow::enter_loop(graph::Queue& queue, const Operator& op) {
     std::vector<Kept> carried;
     for (size_t i = 2; i < op.inputs.size(); ++i) carried.push_back(value(op.inputs[i]));
     Frame body{subgraph(op, "body", carried.size() + 2, op.outputs.size() + 1)};
@@ -108,7 +108,7 @@ void Flow::enter_loop(gl::StateGuard& state, const Operator& op) {
     const bool starts = !is_given(op, 1) || decision("the condition", op.inputs[1], Bool) != 0;
     if ((!starts || body.trips <= 0) && !body.stacks.empty()) return skip_loop(op);
     frames_.push_back(std::move(body));
-    take_turn(state, op, starts, std::move(carried));
+    take_turn(queue, op, starts, std::move(carried));
 }
 
 // Only lowering can tell the shapes of scan outputs that no turn gave. The next segment starts with the loop, and takes
@@ -120,24 +120,24 @@ void Flow::skip_loop(const Operator& op) {
     frames_.back().due = frames_.back().informed = true;
 }
 
-void Flow::end_body(gl::StateGuard& state, const Operator& op) {
+void Flow::end_body(graph::Queue& queue, const Operator& op) {
     Frame& frame = frames_.back();
     const std::vector<TensorIndex>& outputs = model_->graphs[frame.graph].outputs;
     const bool loops = op.type == "Loop";
     // Without a condition of its own, a loop ignores the one that its body gives.
     const bool asks = loops && is_given(op, 1) && frame.turns + 1 < frame.trips;
-    if (asks && scope_.fetch(state, outputs[0])) return;
+    if (asks && scope_.fetch(queue, outputs[0])) return;
 
     std::vector<Kept> results;
     for (size_t i = loops ? 1 : 0; i < outputs.size(); ++i) results.push_back(value(outputs[i]));
     if (!loops) return leave(op, std::move(results));
     for (auto stack = frame.stacks.rbegin(); stack != frame.stacks.rend(); ++stack, results.pop_back())
-        push_layer(state, *stack, frame.turns, scope_.on_gpu(state, results.back()));
+        push_layer(queue, *stack, frame.turns, scope_.on_gpu(queue, results.back()));
     ++frame.turns;
-    take_turn(state, op, !asks || decision("the condition", outputs[0], Bool) != 0, std::move(results));
+    take_turn(queue, op, !asks || decision("the condition", outputs[0], Bool) != 0, std::move(results));
 }
 
-void Flow::take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, std::vector<Kept> carried) {
+void Flow::take_turn(graph::Queue& queue, const Operator& op, bool goes_on, std::vector<Kept> carried) {
     Frame& frame = frames_.back();
     const Graph& body = model_->graphs[frame.graph];
     if (!goes_on || frame.turns >= frame.trips) {
@@ -145,16 +145,16 @@ void Flow::take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, st
         return leave(op, std::move(carried));
     }
     if (++turns_ > kMaxTurns) refuse_endless();
-    Kept number = scope_.on_gpu(state, Kept::constant(scalar(Int64, frame.turns)));
+    Kept number = scope_.on_gpu(queue, Kept::constant(scalar(Int64, frame.turns)));
     number.values = scalar(Int64, frame.turns);
     scope_.set(body.inputs[0], std::move(number));
     scope_.set(body.inputs[1], Kept::constant(scalar(Bool, 1)));
-    for (size_t i = 0; i < carried.size(); ++i) scope_.set(body.inputs[i + 2], scope_.on_gpu(state, carried[i]));
+    for (size_t i = 0; i < carried.size(); ++i) scope_.set(body.inputs[i + 2], scope_.on_gpu(queue, carried[i]));
     frame.next = 0;
     frame.due = true;
 }
 
-void Flow::push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const Kept& layer) {
+void Flow::push_layer(graph::Queue& queue, Stack& stack, int64_t layers, const Kept& layer) {
     if (layers == 0) stack.layer = layer;
     if (layer.type != stack.layer.type || layer.shape != stack.layer.shape) {
         fail(Fault::Shape, "a scan output was {} {}, but then {} {}", to_string(stack.layer.type),
@@ -162,12 +162,11 @@ void Flow::push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const
     }
     const int64_t bytes = layer.bytes();
     element_count({layers + 1, element_count(layer.shape)});
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     if (!stack.buffer || stack.buffer->buffer.size() < (layers + 1) * bytes) {
-        const SharedBuffer old = std::exchange(stack.buffer, context_.memory().temporary(state, (layers + 1) * bytes));
-        if (old) gl::copy_buffer(state, old->buffer.name(), 0, stack.buffer->buffer.name(), 0, layers * bytes);
+        const SharedBuffer old = std::exchange(stack.buffer, context_.memory().temporary(queue, (layers + 1) * bytes));
+        if (old) queue.run(graph::Copy{old->attachment(), stack.buffer->attachment(), layers * bytes});
     }
-    gl::copy_buffer(state, layer.place.name, 0, stack.buffer->buffer.name(), layers * bytes, bytes);
+    queue.run(graph::Copy{layer.place, stack.buffer->attachment() + layers * bytes, bytes});
 }
 
 Kept Flow::stacked(const Stack& stack, int64_t layers) {

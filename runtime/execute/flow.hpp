@@ -14,11 +14,11 @@ public:
     explicit Flow(Context& context) : context_(context), scope_(context) {}
 
     /// After a segment's passes have been issued. The first one starts the flow.
-    void absorb(gl::StateGuard& state, Executable& segment);
+    void absorb(graph::Queue& queue, Executable& segment);
     void clear();
 
     /// Moves on to where the next segment starts. False while that waits for a readback.
-    bool advance(gl::StateGuard& state, bool block);
+    bool advance(graph::Queue& queue, bool block);
 
     /// Fills in the next segment's start and inputs, and gives a binding for each input.
     std::vector<Binding> describe(compile::Request& request);
@@ -52,12 +52,12 @@ private:
     int64_t decision(const char* what, TensorIndex tensor, ElementType type);
     uint32_t subgraph(const Operator& op, const char* name, size_t inputs, size_t outputs) const;
 
-    void resume(gl::StateGuard& state, const Operator& op);
-    void enter_loop(gl::StateGuard& state, const Operator& op);
+    void resume(graph::Queue& queue, const Operator& op);
+    void enter_loop(graph::Queue& queue, const Operator& op);
     void skip_loop(const Operator& op);
-    void end_body(gl::StateGuard& state, const Operator& op);
-    void take_turn(gl::StateGuard& state, const Operator& op, bool goes_on, std::vector<Kept> carried);
-    void push_layer(gl::StateGuard& state, Stack& stack, int64_t layers, const Kept& layer);
+    void end_body(graph::Queue& queue, const Operator& op);
+    void take_turn(graph::Queue& queue, const Operator& op, bool goes_on, std::vector<Kept> carried);
+    void push_layer(graph::Queue& queue, Stack& stack, int64_t layers, const Kept& layer);
     static Kept stacked(const Stack& stack, int64_t layers);
     void leave(const Operator& op, std::vector<Kept> results);
 

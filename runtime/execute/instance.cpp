@@ -54,7 +54,8 @@ void Instance::write(size_t input, ElementType type, std::span<const std::byte> 
     states_.replaced(input);
 }
 
-void Instance::write_image(size_t input, const HostImage& image, const ImageConvention& convention, bool transformed) {
+void Instance::write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention,
+                           bool transformed) {
     ImageUpload& upload = uploads_[input];
     const SharedPicture texture = upload.stage(context_, ports_.tensor(input).name, image);
     ports_.bind_texture(
@@ -118,7 +119,7 @@ std::optional<Outcome> Instance::poll_readback(size_t port, ElementType type, st
     return readbacks_[port].poll(context_, ports_.tensor(port).name, type, bytes);
 }
 
-void Instance::bind_count(size_t output, GLuint buffer, uint64_t offset) {
+void Instance::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
     ports_.bind_count(output, buffer, offset);
     if (run_.loaded() && !run_.paused()) run_.rebind_count(output, ports_.bindings()[output].count);
 }
@@ -182,9 +183,9 @@ bool Instance::load_earlier_run() {
     if (run_.loaded() && !run_.bindings_intact()) run_.unload();
     // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
     if (const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false)) {
-        gl::StateGuard state = context_.guard();
+        graph::Queue queue = context_.open_queue();
         ports_.require_fit(planned->plan());
-        ports_.require_unchanged(state, planned->plan());
+        ports_.require_unchanged(queue, planned->plan());
     }
     return run_.loaded();
 }

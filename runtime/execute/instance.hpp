@@ -29,7 +29,7 @@ public:
     std::optional<graph::Attachment> output_buffer(size_t port);
 
     void write(size_t input, ElementType type, std::span<const std::byte> bytes);
-    void write_image(size_t input, const HostImage& image, const ImageConvention& convention, bool transformed);
+    void write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention, bool transformed);
 
     /// The host bound the port anew, so its last result may be gone.
     void rebound(size_t port);
@@ -38,7 +38,7 @@ public:
     Outcome read(size_t output, ElementType type, std::span<std::byte> bytes);
     bool request_readback(size_t port);
     std::optional<Outcome> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
-    void bind_count(size_t output, GLuint buffer, uint64_t offset);
+    void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
     /// Nothing means all.
     void set_rows(std::optional<int64_t> rows);

@@ -26,42 +26,40 @@ bool fits(const Arenas& arenas, const std::vector<int64_t>& sizes) {
 
 }  // namespace
 
-SharedBuffer Memory::allocate(gl::StateGuard& state, int64_t size, std::string_view label, GLenum usage,
+SharedBuffer Memory::allocate(graph::Queue& queue, int64_t size, std::string_view label, gl::BufferUsage usage,
                               Purpose purpose) {
-    SharedBuffer result(
-        new OwnBuffer{{state, size, usage}, next_serial(), {totals_[static_cast<size_t>(purpose)], size}});
-    gl::label(state.gl(), GL_BUFFER, result->buffer.name(), "Tensorpass " + std::string(label));
-    return result;
+    return SharedBuffer(new OwnBuffer{{queue.state(), size, usage, "Tensorpass " + std::string(label)},
+                                      next_serial(),
+                                      {totals_[static_cast<size_t>(purpose)], size}});
 }
 
-SharedBuffer Memory::temporary(gl::StateGuard& state, int64_t size) {
+SharedBuffer Memory::temporary(graph::Queue& queue, int64_t size) {
     size = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(size, 16))));
     const auto found = std::ranges::find_if(
         temporaries_, [&](const SharedBuffer& held) { return is_idle(held) && held->buffer.size() == size; });
     if (found != temporaries_.end()) return *found;
     if (std::ranges::count_if(temporaries_, is_idle) > kIdleTemporaries) std::erase_if(temporaries_, is_idle);
-    return temporaries_.emplace_back(allocate(state, size, "temporary"));
+    return temporaries_.emplace_back(allocate(queue, size, "temporary"));
 }
 
-void Memory::upload(gl::StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes) {
-    const SharedBuffer source = temporary(state, std::ssize(bytes));
-    gl::write_buffer(state, source->buffer.name(), 0, bytes);
-    gl::copy_buffer(state, source->buffer.name(), 0, buffer, offset, std::ssize(bytes));
+void Memory::upload(graph::Queue& queue, const graph::Attachment& to, std::span<const std::byte> bytes) {
+    const SharedBuffer source = temporary(queue, std::ssize(bytes));
+    queue.run(graph::Upload{source->attachment(), bytes});
+    queue.run(graph::Copy{source->attachment(), to, std::ssize(bytes)});
 }
 
-void Memory::ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
-                            int width, int height) {
+void Memory::ensure_picture(graph::Queue& queue, SharedPicture& picture, gl::TextureTarget target,
+                            const gl::Format& format, int width, int height) {
     if (picture && picture->target == target && &picture->format == &format && picture->width == width &&
         picture->height == height)
         return;
     picture.reset(
-        new OwnPicture{{state, target, format.id, width, height},
+        new OwnPicture{{queue.state(), target, format.id, width, height, "Tensorpass staging"},
                        target,
                        format,
                        width,
                        height,
                        {totals_[static_cast<size_t>(Purpose::Other)], int64_t{width} * height * format.bytes}});
-    gl::label(state.gl(), GL_TEXTURE, picture->picture.name(), "Tensorpass staging");
 }
 
 bool Memory::holds(const compile::Weights& weights) {
@@ -70,13 +68,14 @@ bool Memory::holds(const compile::Weights& weights) {
     return found != weights_.end() && !found->second.expired();
 }
 
-SharedBuffer Memory::weights(gl::StateGuard& state, const compile::Weights& weights, Bytes packed,
+SharedBuffer Memory::weights(graph::Queue& queue, const compile::Weights& weights, Bytes packed,
                              std::string_view label) {
     const std::lock_guard lock(weights_mutex_);
     if (SharedBuffer held = weights_[weights.key].lock()) return held;
     if (packed.size() == 0) packed = kernels::pack(weights.values, weights.placement);
-    SharedBuffer result = allocate(state, static_cast<int64_t>(packed.size()), label, GL_STATIC_DRAW, Purpose::Weights);
-    gl::write_buffer(state, result->buffer.name(), 0, packed.span());
+    SharedBuffer result =
+        allocate(queue, static_cast<int64_t>(packed.size()), label, gl::BufferUsage::Weights, Purpose::Weights);
+    queue.run(graph::Upload{result->attachment(), packed.span()});
     weights_[weights.key] = result;
     // Sweeping whenever the count doubles costs a constant time for each entry.
     if (std::has_single_bit(weights_.size()))
@@ -84,7 +83,7 @@ SharedBuffer Memory::weights(gl::StateGuard& state, const compile::Weights& weig
     return result;
 }
 
-Arenas& Memory::lease(gl::StateGuard& state, const std::vector<int64_t>& sizes) {
+Arenas& Memory::lease(graph::Queue& queue, const std::vector<int64_t>& sizes) {
     auto found =
         std::ranges::find_if(arenas_, [&](const Arenas& arenas) { return !arenas.leased && fits(arenas, sizes); });
     if (found == arenas_.end()) found = std::ranges::find(arenas_, false, &Arenas::leased);
@@ -93,7 +92,7 @@ Arenas& Memory::lease(gl::StateGuard& state, const std::vector<int64_t>& sizes) 
     for (size_t i = 0; i < sizes.size(); ++i) {
         SharedBuffer& held = arenas.buffers[i];
         if (!held || held->buffer.size() < sizes[i])
-            held = allocate(state, sizes[i], "arena", GL_DYNAMIC_COPY, Purpose::Transient);
+            held = allocate(queue, sizes[i], "arena", gl::BufferUsage::Computed, Purpose::Transient);
     }
     arenas.leased = true;
     return arenas;

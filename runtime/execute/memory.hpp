@@ -31,12 +31,14 @@ struct OwnBuffer {
     uint64_t serial;
     Tally tally;
 
-    graph::Attachment attachment() const { return {buffer.name(), 0, serial}; }
+    graph::Attachment attachment() const {
+        return {.name = buffer.name(), .serial = serial, .shader_written = buffer.usage() == gl::BufferUsage::Computed};
+    }
 };
 
 struct OwnPicture {
-    gl::Picture picture;
-    GLenum target;
+    gl::Texture picture;
+    gl::TextureTarget target;
     const gl::Format& format;
     int width;
     int height;
@@ -69,28 +71,28 @@ public:
     /// For Attachment::serial.
     uint64_t next_serial() { return ++serial_; }
 
-    SharedBuffer allocate(gl::StateGuard& state, int64_t size, std::string_view label, GLenum usage = GL_DYNAMIC_COPY,
-                          Purpose purpose = Purpose::Other);
+    SharedBuffer allocate(graph::Queue& queue, int64_t size, std::string_view label,
+                          gl::BufferUsage usage = gl::BufferUsage::Computed, Purpose purpose = Purpose::Other);
 
     /// A buffer of at least this size that is used again once nobody holds it.
-    SharedBuffer temporary(gl::StateGuard& state, int64_t size);
+    SharedBuffer temporary(graph::Queue& queue, int64_t size);
 
     /// Writes bytes into a buffer that may be the host's. They go through a temporary, since it may be immutable.
-    void upload(gl::StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes);
+    void upload(graph::Queue& queue, const graph::Attachment& to, std::span<const std::byte> bytes);
 
     /// Makes `picture` a texture of this kind, unless it is one.
-    void ensure_picture(gl::StateGuard& state, SharedPicture& picture, GLenum target, const gl::Format& format,
+    void ensure_picture(graph::Queue& queue, SharedPicture& picture, gl::TextureTarget target, const gl::Format& format,
                         int width, int height);
 
     /// Whether some plan has these weights on the GPU now. Any thread.
     bool holds(const compile::Weights& weights);
 
     /// Uploads the weights, unless some plan has. They are packed here if `packed` is empty.
-    SharedBuffer weights(gl::StateGuard& state, const compile::Weights& weights, Bytes packed, std::string_view label);
+    SharedBuffer weights(graph::Queue& queue, const compile::Weights& weights, Bytes packed, std::string_view label);
 
     /// Arenas of at least these sizes that no other run is using; clear `leased` to give them back. Whole runs follow
     /// one another in the command stream, so only a paused run keeps others from its arenas.
-    Arenas& lease(gl::StateGuard& state, const std::vector<int64_t>& sizes);
+    Arenas& lease(graph::Queue& queue, const std::vector<int64_t>& sizes);
 
     /// Each instance can hold one lease, so no more arenas are kept than there are instances.
     void add_instance() { ++instances_; }

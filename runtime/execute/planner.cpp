@@ -177,8 +177,8 @@ Progress Planner::update_overtaken() {
     collect_overtaken();
     if (!overtaken_ || !overtaken_->executable || overtaken_->executable->waiting()) return Progress::None;
     try {
-        gl::StateGuard state = context_.guard();
-        const bool built = overtaken_->executable->build_step_on_copies(state, overtaken_->ports.bindings());
+        graph::Queue queue = context_.open_queue();
+        const bool built = overtaken_->executable->build_step_on_copies(queue, overtaken_->ports.bindings());
         if (overtaken_->executable->ready()) {
             std::unique_ptr<Overtaken> done = std::move(overtaken_);
             if (done->awaited) late_ = std::move(done);
@@ -236,12 +236,12 @@ Executable* Planner::planned(bool block) {
 }
 
 bool Planner::build_step() {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     ports_.require_fit(current_->plan());
-    ports_.require_unchanged(state, current_->plan());
+    ports_.require_unchanged(queue, current_->plan());
     try {
-        ports_.allocate(state, current_->plan());
-        return current_->build_step(state, ports_.bindings());
+        ports_.allocate(queue, current_->plan());
+        return current_->build_step(queue, ports_.bindings());
     } catch (const std::exception&) {
         failed(std::current_exception());
         return false;

@@ -11,8 +11,8 @@ namespace {
 /// Inputs up to this size are also kept on the host, where they can decide a shape.
 constexpr size_t kLargestHostCopy = 4096;
 
-int64_t checked_buffer_size(gl::StateGuard& state, GLuint buffer, const std::string& name) {
-    const int64_t size = gl::buffer_size(state, buffer);
+int64_t checked_buffer_size(graph::Queue& queue, gl::Name buffer, const std::string& name) {
+    const int64_t size = gl::buffer_size(queue.state(), buffer);
     if (size < 0) fail(Fault::InvalidArgument, "{}, given for {}, is not the name of a GL buffer", buffer, quote(name));
     return size;
 }
@@ -120,10 +120,11 @@ void Ports::forget_data(size_t port) {
     if (bindings_[port].own.use_count() > 1) bindings_[port].own.reset();
 }
 
-void Ports::reserve(gl::StateGuard& state, size_t port, int64_t bytes) {
+void Ports::reserve(graph::Queue& queue, size_t port, int64_t bytes) {
     SharedBuffer& own = bindings_[port].own;
     if (!own || own->buffer.size() < bytes)
-        own = context_.memory().allocate(state, round_up(bytes, 16), slots_[port].tensor.name);
+        own = context_.memory().allocate(queue, round_up(bytes, 16), slots_[port].tensor.name,
+                                         port < input_count_ ? gl::BufferUsage::Input : gl::BufferUsage::Computed);
 }
 
 void Ports::drop_textures(size_t port) {
@@ -135,9 +136,9 @@ void Ports::write(size_t input, ElementType type, std::span<const std::byte> byt
     Slot& slot = slots_[input];
     require_match(slot.tensor.name, slot.tensor.type, shape(input), type, bytes.size());
     slot.copy.reserve(std::min(bytes.size(), kLargestHostCopy));
-    gl::StateGuard state = context_.guard();
-    reserve(state, input, static_cast<int64_t>(bytes.size()));
-    gl::write_buffer(state, bindings_[input].own->buffer.name(), 0, bytes);
+    graph::Queue queue = context_.open_queue();
+    reserve(queue, input, static_cast<int64_t>(bytes.size()));
+    queue.run(graph::Upload{bindings_[input].own->attachment(), bytes});
     drop_textures(input);
     bindings_[input].host = {};
     // State changes on the GPU, where the host's copy could not follow.
@@ -148,10 +149,10 @@ void Ports::write(size_t input, ElementType type, std::span<const std::byte> byt
     slot.has_data = true;
 }
 
-void Ports::bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield barriers) {
+void Ports::bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barriers barriers) {
     const std::string& name = slots_[port].tensor.name;
-    gl::StateGuard state = context_.guard();
-    const int64_t size = checked_buffer_size(state, buffer, name);
+    graph::Queue queue = context_.open_queue();
+    const int64_t size = checked_buffer_size(queue, buffer, name);
     const int64_t alignment = context_.limits().offset_alignment;
     if (offset % alignment != 0 || offset > static_cast<uint64_t>(size)) {
         fail(Fault::InvalidArgument, "the offset {} for {} must be a multiple of {} within the buffer's {} bytes",
@@ -165,10 +166,10 @@ void Ports::bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield 
     binding.barriers = barriers;
 }
 
-void Ports::bind_count(size_t output, GLuint buffer, uint64_t offset) {
+void Ports::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
     const std::string& name = slots_[output].tensor.name;
-    gl::StateGuard state = context_.guard();
-    const int64_t size = buffer == 0 ? 0 : checked_buffer_size(state, buffer, name);
+    graph::Queue queue = context_.open_queue();
+    const int64_t size = buffer == 0 ? 0 : checked_buffer_size(queue, buffer, name);
     if (buffer != 0 && (offset % 4 != 0 || size < 4 || offset > static_cast<uint64_t>(size - 4))) {
         fail(Fault::InvalidArgument, "the count of {} needs 4 bytes at a multiple of 4, but is at {} in a buffer of {}",
              quote(name), offset, size);
@@ -180,15 +181,15 @@ void Ports::unbind(size_t port) {
     drop_textures(port);
     forget_data(port);
     bindings_[port].host = {};
-    bindings_[port].barriers = GL_ALL_BARRIER_BITS;
+    bindings_[port].barriers = gl::barrier::kAll;
 }
 
-void Ports::bind_texture(size_t port, const TextureRequest& request, GLbitfield barriers, SharedPicture own) {
+void Ports::bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedPicture own) {
     const std::string& name = slots_[port].tensor.name;
     if (slots_[port].is_state)
         fail(Fault::InvalidArgument, "{} is in a state pair, so it must stay in a buffer", quote(name));
-    gl::StateGuard state = context_.guard();
-    TextureBinding texture = examine_texture(state, name, request, port >= input_count_);
+    graph::Queue queue = context_.open_queue();
+    TextureBinding texture = examine_texture(queue, name, request, port >= input_count_);
     texture.own = std::move(own);
     Binding& binding = bindings_[port];
     // Room is made first, so that host memory cannot run out halfway through the change.
@@ -197,7 +198,7 @@ void Ports::bind_texture(size_t port, const TextureRequest& request, GLbitfield 
         feed(port, texture);
     } else {
         const std::array textures{texture,
-                                  request.source != 0 ? examine_source(state, name, request) : TextureBinding{}};
+                                  request.source != 0 ? examine_source(queue, name, request) : TextureBinding{}};
         const std::span used(textures.data(), request.source != 0 ? 2 : 1);
         if (!std::ranges::equal(binding.textures, used, {}, &TextureBinding::spec, &TextureBinding::spec)) ++revision_;
         binding.textures.assign(used.begin(), used.end());
@@ -272,8 +273,8 @@ void Ports::set_transform(size_t input, const Placing& placing) {
              quote(name));
     }
     if (placing.buffer != 0) {
-        gl::StateGuard state = context_.guard();
-        const int64_t size = checked_buffer_size(state, placing.buffer, name);
+        graph::Queue queue = context_.open_queue();
+        const int64_t size = checked_buffer_size(queue, placing.buffer, name);
         if (placing.offset < 0 || placing.offset % 4 != 0 ||
             placing.offset > size - static_cast<int64_t>(sizeof placing.matrix)) {
             fail(Fault::InvalidArgument,
@@ -355,10 +356,10 @@ void Ports::require_apart(const compile::Plan& plan, size_t output) const {
     }
 }
 
-void Ports::require_unchanged(gl::StateGuard& state, const compile::Plan& plan) const {
+void Ports::require_unchanged(graph::Queue& queue, const compile::Plan& plan) const {
     for (size_t i = 0; i < slots_.size(); ++i) {
         const int64_t bytes = i < known_ports(plan) ? plan.port(i).bytes() : bindings_[i].room / 4 * 4;
-        const std::string change = describe_change(state, bindings_[i], bytes);
+        const std::string change = describe_change(queue, bindings_[i], bytes);
         if (!change.empty())
             fail(Fault::InvalidArgument, "{} cannot be used, since its {}; bind it again", quote(slots_[i].tensor.name),
                  change);
@@ -366,17 +367,17 @@ void Ports::require_unchanged(gl::StateGuard& state, const compile::Plan& plan) 
 }
 
 void Ports::make_state() {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     for (size_t i = 0; i < input_count_; ++i) {
-        if (slots_[i].is_state) state_place(state, i);
+        if (slots_[i].is_state) state_place(queue, i);
     }
 }
 
 void Ports::fit(const compile::Plan& plan) {
     require_fit(plan);
-    gl::StateGuard state = context_.guard();
-    require_unchanged(state, plan);
-    allocate(state, plan);
+    graph::Queue queue = context_.open_queue();
+    require_unchanged(queue, plan);
+    allocate(queue, plan);
 }
 
 void Ports::require_fit(const compile::Plan& plan) const {
@@ -395,7 +396,7 @@ void Ports::require_fit(const compile::Plan& plan) const {
     }
 }
 
-void Ports::allocate(gl::StateGuard& state, const compile::Plan& plan) {
+void Ports::allocate(graph::Queue& queue, const compile::Plan& plan) {
     for (size_t i = 0; i < known_ports(plan); ++i) {
         const compile::Port& port = plan.port(i);
         if (bindings_[i].is_hosts()) continue;
@@ -403,20 +404,20 @@ void Ports::allocate(gl::StateGuard& state, const compile::Plan& plan) {
             slots_[i].shape = port.shape;
             forget_data(i);
         }
-        reserve(state, i, port.bytes());
-        if (i < input_count_ && slots_[i].is_state) state_place(state, i);
+        reserve(queue, i, port.bytes());
+        if (i < input_count_ && slots_[i].is_state) state_place(queue, i);
     }
 }
 
-graph::Attachment Ports::state_place(gl::StateGuard& state, size_t input) {
+graph::Attachment Ports::state_place(graph::Queue& queue, size_t input) {
     Slot& slot = slots_[input];
     const Binding& binding = bindings_[input];
     const int64_t bytes = element_count(shape(input)) * element_size(slot.tensor.type);
     if (binding.is_hosts() && binding.room < bytes)
         fail(Fault::Shape, "the buffer bound to {} is too small for its {} bytes", quote(slot.tensor.name), bytes);
     if (!binding.is_hosts() && !slot.has_data) {
-        reserve(state, input, bytes);
-        gl::zero_buffer(state, binding.own->buffer.name(), 0, bytes);
+        reserve(queue, input, bytes);
+        queue.run(graph::Clear{binding.own->attachment(), bytes});
         slot.copy.clear();
         slot.has_data = true;
     }

@@ -31,11 +31,11 @@ public:
     void set_shape(size_t input, std::span<const int64_t> shape);
 
     void write(size_t input, ElementType type, std::span<const std::byte> bytes);
-    void bind_buffer(size_t port, GLuint buffer, uint64_t offset, GLbitfield barriers);
-    void bind_texture(size_t port, const TextureRequest& request, GLbitfield barriers, SharedPicture own = nullptr);
+    void bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barriers barriers);
+    void bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedPicture own = nullptr);
     void unbind(size_t port);
     /// No buffer unbinds.
-    void bind_count(size_t output, GLuint buffer, uint64_t offset);
+    void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
     void set_transform(size_t input, const Placing& placing);
     compile::Transform mapping(size_t input) const;
@@ -56,9 +56,9 @@ public:
     /// Refuses bindings that are too small for the plan, or that overlap. A plan that stops says nothing of outputs.
     void require_fit(const compile::Plan& plan) const;
     /// Refuses a buffer or texture that the host has deleted or resized since it bound it.
-    void require_unchanged(gl::StateGuard& state, const compile::Plan& plan) const;
+    void require_unchanged(graph::Queue& queue, const compile::Plan& plan) const;
     /// Makes a buffer of ours for each port that the host has not bound.
-    void allocate(gl::StateGuard& state, const compile::Plan& plan);
+    void allocate(graph::Queue& queue, const compile::Plan& plan);
     /// Does all three of those.
     void fit(const compile::Plan& plan);
 
@@ -66,7 +66,7 @@ public:
     void make_state();
 
     /// Where a state input is; it is made, and zeroed, on first use.
-    graph::Attachment state_place(gl::StateGuard& state, size_t input);
+    graph::Attachment state_place(graph::Queue& queue, size_t input);
 
 private:
     struct Slot {
@@ -85,7 +85,7 @@ private:
     std::pair<std::string_view, size_t> key_of(size_t port) const { return {slots_[port].tensor.name, port}; }
     void adopt_shape(size_t input, Shape shape);
     void forget_data(size_t port);
-    void reserve(gl::StateGuard& state, size_t port, int64_t bytes);
+    void reserve(graph::Queue& queue, size_t port, int64_t bytes);
     Shape shape_for(size_t input, const TextureBinding& texture) const;
     void feed(size_t input, const TextureBinding& texture);
     void drop_textures(size_t port);

@@ -39,7 +39,7 @@ void compile_programs(Preparation& self, Context& context) {
         std::shared_ptr<const gl::Program> program = context.programs().find(source);
         if (!program) {
             program = context.programs().build(source, pass.label);
-            graph::warm_up_alone(context.gl(), pass, *program, textures);
+            graph::warm_up_alone(context.driver(), pass, *program, textures);
             context.programs().add(source, program);
         }
         self.programs.push_back(std::move(program));

@@ -36,14 +36,14 @@ void Run::unload() {
 }
 
 bool Run::bindings_intact() const {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     const compile::Plan& plan = executable_->plan();
     for (size_t port = 0; port < bindings_.size(); ++port) {
         const bool is_input = port < plan.inputs.size();
         // A paused run has its own copies of the inputs, and returns only to those that are state.
         if (is_input && paused() && !states_.is_state(port)) continue;
         const int64_t bytes = is_input || !plan.stop ? plan.port(port).bytes() : bindings_[port].room / 4 * 4;
-        if (!describe_change(state, bindings_[port], bytes).empty()) return false;
+        if (!describe_change(queue, bindings_[port], bytes).empty()) return false;
     }
     return true;
 }
@@ -53,7 +53,7 @@ void Run::set_seed(uint64_t seed) {
     begun_since_seed_ = 0;
 }
 
-void Run::begin(gl::StateGuard& state, bool staged) {
+void Run::begin(graph::Queue& queue, bool staged) {
     const compile::Plan& plan = executable_->plan();
     const auto enough =
         std::ranges::find_if(plan.row_limits, [&](const compile::RowLimits& limits) { return limits.rows >= rows_; });
@@ -65,56 +65,55 @@ void Run::begin(gl::StateGuard& state, bool staged) {
     staged_ = staged;
     segments_begun_ = 0;
     unflushed_ns_ = 0;
-    begin_segment(state, executable_);
+    begin_segment(queue, executable_);
 }
 
-void Run::begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment) {
+void Run::begin_segment(graph::Queue& queue, std::shared_ptr<Executable> segment) {
     segment_ = std::move(segment);
     cursor_ = {};
     states_.check(executable_->plan(), segment_->plan());
     // Between the first segment and the last, the host has no part in any buffer.
-    segment_->attach(state, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
-    segment_->set_random_key(state, key_.first, key_.second, segments_begun_++);
-    arenas_ = &context_.memory().lease(state, segment_->plan().graph.arenas);
+    segment_->attach(queue, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
+    segment_->set_random_key(queue, key_.first, key_.second, segments_begun_++);
+    arenas_ = &context_.memory().lease(queue, segment_->plan().graph.arenas);
     segment_->attach(*arenas_);
-    segment_->take_inputs(state, segment_bindings());
+    segment_->take_inputs(queue, segment_bindings());
 }
 
-bool Run::next_segment(gl::StateGuard& state, Segments::Wait wait) {
+bool Run::next_segment(graph::Queue& queue, Segments::Wait wait) {
     release_arenas();
-    std::shared_ptr<Executable> next = segments_.next(state, *segment_, *executable_, bindings_, wait);
+    std::shared_ptr<Executable> next = segments_.next(queue, *segment_, *executable_, bindings_, wait);
     if (!next) return false;
-    begin_segment(state, std::move(next));
+    begin_segment(queue, std::move(next));
     return true;
 }
 
-void Run::publish_count(gl::StateGuard& state, size_t output, Held& result) {
+void Run::publish_count(graph::Queue& queue, size_t output, Held& result) {
     const size_t port = segment_->plan().inputs.size() + output;
     const graph::Attachment& wanted = segment_bindings()[port].count;
     const SharedBuffer& count = segment_->count(port);
     if (!count) result.count.reset();
     if (!count && wanted.name == 0) return;
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     if (!count) {
         const auto extent = static_cast<int32_t>(result.shape.empty() ? 1 : result.shape[0]);
-        return context_.memory().upload(state, wanted.name, wanted.offset, std::as_bytes(std::span(&extent, 1)));
+        return context_.memory().upload(queue, wanted, std::as_bytes(std::span(&extent, 1)));
     }
     result.count = counts_[output];
-    gl::copy_buffer(state, count->buffer.name(), 0, result.count->buffer.name(), 0, sizeof(int32_t));
-    if (wanted.name != 0) gl::copy_buffer(state, count->buffer.name(), 0, wanted.name, wanted.offset, sizeof(int32_t));
+    queue.run(graph::Copy{count->attachment(), result.count->attachment(), sizeof(int32_t)});
+    if (wanted.name != 0) queue.run(graph::Copy{count->attachment(), wanted, sizeof(int32_t)});
 }
 
-void Run::finish(gl::StateGuard& state) {
+void Run::finish(graph::Queue& queue) {
     const compile::Plan& last = segment_->plan();
     const size_t inputs = executable_->plan().inputs.size();
     // What can fail comes before anything that the host could see.
     for (size_t i = 0; i < last.outputs.size(); ++i) {
         results_[inputs + i].shape.reserve(kMaxRank);
         if (segment_->count(last.inputs.size() + i) && !counts_[i])
-            counts_[i] = context_.memory().temporary(state, sizeof(int32_t));
+            counts_[i] = context_.memory().temporary(queue, sizeof(int32_t));
     }
-    segment_->publish(state, segment_bindings());
-    GLbitfield barriers = 0;
+    segment_->publish(queue, segment_bindings());
+    gl::Barriers barriers = 0;
     for (size_t i = 0; i < last.outputs.size(); ++i) {
         const Binding& binding = segment_bindings()[last.inputs.size() + i];
         barriers |= binding.barriers;
@@ -123,11 +122,10 @@ void Run::finish(gl::StateGuard& state) {
         if (!binding.textures.empty()) result.type = ElementType::Undefined;
         result.place = binding.buffer();
         result.own = bindings_[inputs + i].own = binding.own;
-        publish_count(state, i, result);
+        publish_count(queue, i, result);
     }
-    if (keeps_state_) states_.feed_back(state, executable_->plan(), bindings_, rows_);
-    if (barriers != GL_ALL_BARRIER_BITS && !state.gl().has_persistent_maps) barriers &= ~gl::kPersistentMapBarrierBit;
-    state.gl().MemoryBarrier(barriers);
+    if (keeps_state_) states_.feed_back(queue, executable_->plan(), bindings_, rows_);
+    queue.hand_over(barriers);
     ++finished_;
     cancel();
 }
@@ -143,54 +141,54 @@ void Run::cancel() {
     cursor_ = {};
 }
 
-int64_t Run::dispatch(gl::StateGuard& state, int64_t at_most) {
+int64_t Run::dispatch(graph::Queue& queue, int64_t at_most) {
     graph::Runner& runner = segment_->runner();
     const Costs& costs = segment_->costs();
     const int64_t items = std::min({at_most, runner.items_ahead(cursor_), costs.most_in_dispatch(cursor_.pass)});
     const double time = costs.predict(cursor_.pass, items);
     if (unflushed_ns_ + time > kLongestSubmission) {
-        state.gl().Flush();
+        queue.flush();
         unflushed_ns_ = 0;
     }
     unflushed_ns_ += time;
-    runner.step(state, cursor_, items);
+    runner.step(queue, cursor_, items);
     return items;
 }
 
-void Run::run_to_end(gl::StateGuard& state) {
+void Run::run_to_end(graph::Queue& queue) {
     do {
-        while (!segment_->runner().finished(cursor_)) dispatch(state);
-    } while (!in_last_segment() && next_segment(state, Segments::Wait::Readbacks));
-    finish(state);
+        while (!segment_->runner().finished(cursor_)) dispatch(queue);
+    } while (!in_last_segment() && next_segment(queue, Segments::Wait::Readbacks));
+    finish(queue);
 }
 
 void Run::complete() {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     const CancelOnFailure dropper(*this);
-    const gl::DebugGroup group(state, "Tensorpass");
-    if (!paused()) begin(state, false);
-    run_to_end(state);
+    const gl::DebugGroup group(queue.state(), "Tensorpass");
+    if (!paused()) begin(queue, false);
+    run_to_end(queue);
 }
 
 Run::Spent Run::advance(double budget_ns, bool blocks) {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     const CancelOnFailure dropper(*this);
-    const gl::DebugGroup group(state, "Tensorpass");
+    const gl::DebugGroup group(queue.state(), "Tensorpass");
     Spent spent;
     unflushed_ns_ = 0;
     Costs* costs = &(paused() ? segment_ : executable_)->costs();
     const auto account = [&](size_t step, int64_t items) {
         spent.predicted_ns += costs->predict(step, items);
         ++spent.slices;
-        costs->issued(state.gl(), step, items);
+        costs->issued(queue, step, items);
     };
     const auto affords = [&](size_t step) {
         return spent.slices == 0 || spent.predicted_ns + costs->predict(step, 1) <= budget_ns;
     };
 
-    costs->begin_frame(state);
+    costs->begin_frame(queue);
     if (!paused()) {
-        begin(state, true);
+        begin(queue, true);
         account(costs->intake(), 1);
     }
     for (;;) {
@@ -201,32 +199,32 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
             int64_t items = costs->affordable(pass, ahead, budget_ns - spent.predicted_ns);
             if (items == 0 && spent.slices > 0) return spent;
             if (items == 0) items = std::min(ahead, costs->slice());
-            account(pass, dispatch(state, items));
+            account(pass, dispatch(queue, items));
         }
         if (in_last_segment()) break;
-        if (!affords(costs->intake()) || !next_segment(state, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
+        if (!affords(costs->intake()) || !next_segment(queue, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
             return spent;
         costs = &segment_->costs();
-        costs->begin_frame(state);
+        costs->begin_frame(queue);
         account(costs->intake(), 1);
     }
     if (affords(costs->publish())) {
         const std::shared_ptr<Executable> last = segment_;
-        finish(state);
+        finish(queue);
         account(costs->publish(), 1);
     }
     return spent;
 }
 
 void Run::advance_pass() {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     const CancelOnFailure dropper(*this);
-    if (!paused()) begin(state, true);
+    if (!paused()) begin(queue, true);
     while (segment_->runner().finished(cursor_)) {
-        if (in_last_segment()) return finish(state);
-        next_segment(state, Segments::Wait::Readbacks);
+        if (in_last_segment()) return finish(queue);
+        next_segment(queue, Segments::Wait::Readbacks);
     }
-    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) dispatch(state);
+    for (const size_t pass = cursor_.pass; cursor_.pass == pass;) dispatch(queue);
 }
 
 float Run::progress() const {
@@ -248,27 +246,23 @@ float Run::progress() const {
     return static_cast<float>(done / total);
 }
 
-// llvmpipe gives 0 for GL_TIME_ELAPSED round a dispatch, and the host may have such a query running: hence timestamps.
 std::vector<double> Run::complete_timed() {
-    gl::StateGuard state = context_.guard();
+    graph::Queue queue = context_.open_queue();
     const CancelOnFailure dropper(*this);
-    const gl::Api& gl = state.gl();
     graph::Runner& runner = executable_->runner();
-    std::vector<gl::Query> stamps;
-    for (begin(state, false);; dispatch(state)) {
+    std::vector<gl::Timestamp> stamps;
+    for (begin(queue, false);; dispatch(queue)) {
         if (stamps.size() == cursor_.pass) {
-            gl.QueryCounter(stamps.emplace_back(gl).name(), GL_TIMESTAMP);
-            // Without a barrier, the next pass could run before the stamp is taken.
-            gl.MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+            queue.stamp_apart(stamps.emplace_back(queue.state()));
         }
         if (runner.finished(cursor_)) break;
     }
-    run_to_end(state);
+    run_to_end(queue);
 
     std::vector<double> times;
     uint64_t before = 0;
-    for (const gl::Query& stamp : stamps) {
-        const uint64_t now = gl::timestamp(state, stamp, true).value();
+    for (const gl::Timestamp& stamp : stamps) {
+        const uint64_t now = stamp.read(queue.state(), true).value();
         if (&stamp != stamps.data()) times.push_back(static_cast<double>(now - before) * 1e-6);
         before = now;
     }

@@ -76,15 +76,15 @@ public:
     void forget_result(size_t port);
 
 private:
-    void begin(gl::StateGuard& state, bool staged);
-    void begin_segment(gl::StateGuard& state, std::shared_ptr<Executable> segment);
-    bool next_segment(gl::StateGuard& state, Segments::Wait wait);
+    void begin(graph::Queue& queue, bool staged);
+    void begin_segment(graph::Queue& queue, std::shared_ptr<Executable> segment);
+    bool next_segment(graph::Queue& queue, Segments::Wait wait);
     void release_arenas();
     /// Issues the next dispatch, within kLongestSubmission, and gives the number of its items.
-    int64_t dispatch(gl::StateGuard& state, int64_t at_most = INT64_MAX);
-    void run_to_end(gl::StateGuard& state);
-    void publish_count(gl::StateGuard& state, size_t output, Held& result);
-    void finish(gl::StateGuard& state);
+    int64_t dispatch(graph::Queue& queue, int64_t at_most = INT64_MAX);
+    void run_to_end(graph::Queue& queue);
+    void publish_count(graph::Queue& queue, size_t output, Held& result);
+    void finish(graph::Queue& queue);
     const std::vector<Binding>& segment_bindings() const {
         return segment_ == executable_ ? bindings_ : segments_.bindings();
     }

@@ -71,16 +71,15 @@ void Costs::learn(size_t index, int64_t items, double time) {
             step.items * kept + static_cast<double>(items), true};
 }
 
-void Costs::begin_frame(gl::StateGuard& state) {
-    const gl::Api& gl = state.gl();
+void Costs::begin_frame(graph::Queue& queue) {
     if (ring_.empty()) {
-        std::vector<Stamp> stamps(kFramesInFlight * (steps_.size() + 8));
-        for (Stamp& stamp : stamps) stamp.query = gl::Query(gl);
+        std::vector<Stamp> stamps;
+        while (stamps.size() < kFramesInFlight * (steps_.size() + 8)) stamps.push_back({gl::Timestamp(queue.state())});
         ring_ = std::move(stamps);
     }
     for (; pending_ > 0; --pending_, oldest_ = (oldest_ + 1) % ring_.size()) {
         const Stamp& stamp = ring_[oldest_];
-        const std::optional<uint64_t> now = gl::timestamp(state, stamp.query, false);
+        const std::optional<uint64_t> now = stamp.timestamp.read(queue.state(), false);
         if (!now) break;
         if (stamp.items > 0 && *now > previous_) learn(stamp.step, stamp.items, static_cast<double>(*now - previous_));
         previous_ = *now;
@@ -91,16 +90,16 @@ void Costs::begin_frame(gl::StateGuard& state) {
     // Steps of the golden ratio fall in with no run's count of frames, so every pass gets its turn.
     phase_ = std::fmod(phase_ + std::numbers::phi, 1);
     untimed_ = settled && phase_ >= timed_share_;
-    issued(gl, 0, 0);
+    issued(queue, 0, 0);
 }
 
-void Costs::issued(const gl::Api& gl, size_t step, int64_t items) {
+void Costs::issued(graph::Queue& queue, size_t step, int64_t items) {
     untimed_ = untimed_ || pending_ == ring_.size();
     if (untimed_) return;
     Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];
     stamp.step = step;
     stamp.items = items;
-    gl.QueryCounter(stamp.query.name(), GL_TIMESTAMP);
+    stamp.timestamp.insert(queue.state());
 }
 
 }  // namespace tp::execute

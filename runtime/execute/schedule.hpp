@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/compile/plan.hpp"
-#include "runtime/gl/objects.hpp"
+#include "runtime/graph/queue.hpp"
 
 namespace tp::execute {
 
@@ -29,10 +29,10 @@ public:
     int64_t most_in_dispatch(size_t pass) const;
 
     /// Learns from the timestamps that have arrived, and starts timing a frame's work.
-    void begin_frame(gl::StateGuard& state);
+    void begin_frame(graph::Queue& queue);
 
     /// Times what was issued since begin_frame() or the last call.
-    void issued(const gl::Api& gl, size_t step, int64_t items);
+    void issued(graph::Queue& queue, size_t step, int64_t items);
 
 private:
     /// Sums that fade, so that long slices count for more than short ones and recent ones for more than old.
@@ -43,7 +43,7 @@ private:
     };
 
     struct Stamp {
-        gl::Query query;
+        gl::Timestamp timestamp;
         size_t step = 0;
         /// None for the start of a frame.
         int64_t items = 0;
@@ -57,7 +57,7 @@ private:
     std::vector<Stamp> ring_;
     size_t oldest_ = 0;
     size_t pending_ = 0;
-    GLuint64 previous_ = 0;
+    uint64_t previous_ = 0;
     /// The rest of this frame gets no timestamps: it is not its turn, or the ring has filled up.
     bool untimed_ = false;
     double timed_share_ = 1;

@@ -13,12 +13,12 @@ void Scope::clear() {
     fetches_.clear();
 }
 
-void Scope::absorb(gl::StateGuard& state, Executable& segment) {
+void Scope::absorb(graph::Queue& queue, Executable& segment) {
     const compile::Stop& stop = segment.plan().stop.value();
     for (const auto& [tensor, values] : stop.constants) set(tensor, Kept::constant(values));
     for (size_t i = 0; i < stop.outputs.size(); ++i) {
         Kept kept{segment.take_output(i)};
-        if (kept.count) start_fetch(state, stop.outputs[i], kept.count, sizeof(int32_t));
+        if (kept.count) start_fetch(queue, stop.outputs[i], kept.count, sizeof(int32_t));
         set(stop.outputs[i], std::move(kept));
     }
 }
@@ -28,36 +28,34 @@ Kept* Scope::find(TensorIndex tensor) {
     return found == tensors_.end() ? nullptr : &found->second;
 }
 
-Kept Scope::on_gpu(gl::StateGuard& state, Kept kept) {
+Kept Scope::on_gpu(graph::Queue& queue, Kept kept) {
     if (kept.values && !kept.own) {
-        kept.own = context_.memory().temporary(state, kept.bytes());
+        kept.own = context_.memory().temporary(queue, kept.bytes());
         kept.place = kept.own->attachment();
-        state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-        gl::write_buffer(state, kept.place.name, 0, kept.values->bytes.span());
+        queue.run(graph::Upload{kept.place, kept.values->bytes.span()});
     }
     return {static_cast<Held&>(kept)};
 }
 
-bool Scope::fetch(gl::StateGuard& state, TensorIndex tensor) {
+bool Scope::fetch(graph::Queue& queue, TensorIndex tensor) {
     const Kept* kept = find(tensor);
     if (kept == nullptr || kept->values || kept->bytes() == 0 || kept->bytes() > kLargestFetch) return false;
-    start_fetch(state, tensor, kept->own, kept->bytes());
+    start_fetch(queue, tensor, kept->own, kept->bytes());
     return true;
 }
 
-void Scope::start_fetch(gl::StateGuard& state, TensorIndex tensor, const SharedBuffer& source, int64_t bytes) {
-    const Fetch& fetch = fetches_.emplace_back(Fetch{tensor, context_.memory().temporary(state, bytes)});
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    gl::copy_buffer(state, source->buffer.name(), 0, fetch.copy->buffer.name(), 0, bytes);
-    fence_.insert(state.gl());
+void Scope::start_fetch(graph::Queue& queue, TensorIndex tensor, const SharedBuffer& source, int64_t bytes) {
+    const Fetch& fetch = fetches_.emplace_back(Fetch{tensor, context_.memory().temporary(queue, bytes)});
+    queue.run(graph::Copy{source->attachment(), fetch.copy->attachment(), bytes});
+    fence_.insert(queue.state());
 }
 
-bool Scope::settled(gl::StateGuard& state, bool block) {
-    if (!fetches_.empty() && !block && !fence_.passed(state.gl())) return false;
+bool Scope::settled(graph::Queue& queue, bool block) {
+    if (!fetches_.empty() && !block && !fence_.passed(queue.state())) return false;
     for (const Fetch& fetch : std::exchange(fetches_, {})) {
         Kept& kept = tensors_.at(fetch.tensor);
         std::vector<std::byte> bytes(kept.count ? sizeof(int32_t) : kept.bytes());
-        gl::read_buffer(state, fetch.copy->buffer.name(), 0, bytes);
+        queue.run(graph::Readback{fetch.copy->attachment(), bytes});
         if (std::exchange(kept.count, nullptr)) {
             kept.shape[std::exchange(kept.counted_axis, -1)] =
                 Array{ElementType::Int32, {}, Bytes(std::move(bytes))}.integer(0);

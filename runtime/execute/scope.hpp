@@ -25,20 +25,20 @@ public:
     void clear();
 
     /// Takes the outputs of a segment whose passes have been issued, and starts fetching their counts.
-    void absorb(gl::StateGuard& state, Executable& segment);
+    void absorb(graph::Queue& queue, Executable& segment);
 
     /// Null if no segment left it.
     Kept* find(TensorIndex tensor);
     void set(TensorIndex tensor, Kept kept) { tensors_[tensor] = std::move(kept); }
 
     /// The same values in a buffer, and no longer known to the host: plans for it then suit any values.
-    Kept on_gpu(gl::StateGuard& state, Kept kept);
+    Kept on_gpu(graph::Queue& queue, Kept kept);
 
     /// Starts fetching a tensor's values, if it is small and they are not known. True if it did.
-    bool fetch(gl::StateGuard& state, TensorIndex tensor);
+    bool fetch(graph::Queue& queue, TensorIndex tensor);
 
     /// True when nothing is on its way any more.
-    bool settled(gl::StateGuard& state, bool block);
+    bool settled(graph::Queue& queue, bool block);
 
 private:
     struct Fetch {
@@ -46,7 +46,7 @@ private:
         SharedBuffer copy;
     };
 
-    void start_fetch(gl::StateGuard& state, TensorIndex tensor, const SharedBuffer& source, int64_t bytes);
+    void start_fetch(graph::Queue& queue, TensorIndex tensor, const SharedBuffer& source, int64_t bytes);
 
     Context& context_;
     std::map<TensorIndex, Kept> tensors_;

@@ -46,7 +46,7 @@ void Segments::plan(const Executable& first, std::span<const Binding> outputs, b
     if (cache_.size() > kSegmentsKept) cache_.pop_back();
 }
 
-void Segments::bind_outputs(gl::StateGuard& state, const Executable& first, std::span<const Binding> outputs) {
+void Segments::bind_outputs(graph::Queue& queue, const Executable& first, std::span<const Binding> outputs) {
     const Model& model = *first.model();
     for (size_t i = 0; i < outputs.size(); ++i) {
         const compile::Port& port = pending_->plan().outputs[i];
@@ -55,28 +55,28 @@ void Segments::bind_outputs(gl::StateGuard& state, const Executable& first, std:
             i < declared ? model.main().outputs[i] : first.plan().request.options.pinned[i - declared];
         Binding& binding = bindings_.emplace_back(outputs[i]);
         require_room(model.tensors[tensor].name, port, binding);
-        if (!binding.is_hosts()) binding.own = context_.memory().temporary(state, port.bytes());
+        if (!binding.is_hosts()) binding.own = context_.memory().temporary(queue, port.bytes());
     }
 }
 
-std::shared_ptr<Executable> Segments::next(gl::StateGuard& state, Executable& done, const Executable& first,
+std::shared_ptr<Executable> Segments::next(graph::Queue& queue, Executable& done, const Executable& first,
                                            const std::vector<Binding>& ports, Wait wait) {
-    if (!std::exchange(absorbed_, true)) flow_.absorb(state, done);
+    if (!std::exchange(absorbed_, true)) flow_.absorb(queue, done);
     if (failure_) std::rethrow_exception(failure_);
     const bool block = wait >= Wait::Plans;
     if (!pending_) {
-        if (!flow_.advance(state, wait == Wait::Readbacks)) return nullptr;
+        if (!flow_.advance(queue, wait == Wait::Readbacks)) return nullptr;
         const std::span<const Binding> outputs = std::span(ports).subspan(first.plan().inputs.size());
         do {
             plan(first, outputs, block);
         } while (!pending_ && block);
         if (!pending_) return nullptr;
-        if (!pending_->plan().stop) bind_outputs(state, first, outputs);
+        if (!pending_->plan().stop) bind_outputs(queue, first, outputs);
     }
     while (!pending_->ready()) {
         if (!block) return nullptr;
         pending_->abandon();
-        pending_->build_step(state, bindings_);
+        pending_->build_step(queue, bindings_);
     }
     absorbed_ = false;
     return std::move(pending_);
@@ -85,8 +85,8 @@ std::shared_ptr<Executable> Segments::next(gl::StateGuard& state, Executable& do
 Progress Segments::update() {
     if (!pending_ || failure_ || pending_->ready() || pending_->waiting()) return Progress::None;
     try {
-        gl::StateGuard state = context_.guard();
-        return pending_->build_step(state, bindings_) ? Progress::Program : Progress::Some;
+        graph::Queue queue = context_.open_queue();
+        return pending_->build_step(queue, bindings_) ? Progress::Program : Progress::Some;
     } catch (const std::exception&) {
         failure_ = std::current_exception();
         return Progress::None;

@@ -20,7 +20,7 @@ public:
 
     /// The segment after `done`, whose passes have been issued; null while that is not ready. `first` is the run's
     /// first segment, and `ports` the instance's bindings for it.
-    std::shared_ptr<Executable> next(gl::StateGuard& state, Executable& done, const Executable& first,
+    std::shared_ptr<Executable> next(graph::Queue& queue, Executable& done, const Executable& first,
                                      const std::vector<Binding>& ports, Wait wait);
 
     /// For the segment that next() gave: its inputs and, if it is the last, the model's outputs.
@@ -36,7 +36,7 @@ public:
 
 private:
     void plan(const Executable& first, std::span<const Binding> outputs, bool block);
-    void bind_outputs(gl::StateGuard& state, const Executable& first, std::span<const Binding> outputs);
+    void bind_outputs(graph::Queue& queue, const Executable& first, std::span<const Binding> outputs);
 
     Context& context_;
     std::shared_ptr<ModelSource> source_;

@@ -49,8 +49,8 @@ States::States(Context& context, Ports& ports, const std::vector<StatePair>& pai
 }
 
 graph::Attachment States::place(size_t port) {
-    gl::StateGuard state = context_.guard();
-    return ports_.state_place(state, pair_of(port).input);
+    graph::Queue queue = context_.open_queue();
+    return ports_.state_place(queue, pair_of(port).input);
 }
 
 States::Pair& States::pair_of(size_t port) {
@@ -76,12 +76,10 @@ void States::require_rows(const Pair& pair, int64_t first, int64_t rows, std::op
 
 template <typename Visit>
 void States::access(Pair& pair, int64_t first, int64_t rows, bool changes, Visit visit) {
-    gl::StateGuard state = context_.guard();
-    const graph::Attachment place = ports_.state_place(state, pair.input);
-    state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    graph::Queue queue = context_.open_queue();
+    const graph::Attachment place = ports_.state_place(queue, pair.input);
     Rows(ports_.tensor(pair.input).type, ports_.shape(pair.input), pair.axis)
-        .each(first, rows,
-              [&](int64_t at, int64_t from, int64_t size) { visit(state, place.name, place.offset + at, from, size); });
+        .each(first, rows, [&](int64_t at, int64_t from, int64_t size) { visit(queue, place + at, from, size); });
     const int64_t end = std::min(first + rows, static_cast<int64_t>(pair.changed.size()));
     for (int64_t row = first; changes && row < end; ++row) pair.changed[row] = true;
 }
@@ -90,8 +88,8 @@ void States::reset(std::optional<size_t> port, int64_t first, int64_t rows) {
     const std::span<Pair> pairs = port ? std::span(&pair_of(*port), 1) : std::span(pairs_);
     for (const Pair& pair : pairs) require_rows(pair, first, rows, std::nullopt);
     for (Pair& pair : pairs) {
-        access(pair, first, rows, true, [](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t, int64_t size) {
-            gl::zero_buffer(state, buffer, at, size);
+        access(pair, first, rows, true, [](graph::Queue& queue, const graph::Attachment& place, int64_t, int64_t size) {
+            queue.run(graph::Clear{place, size});
         });
     }
 }
@@ -100,17 +98,17 @@ void States::write(size_t port, int64_t first, int64_t rows, std::span<const std
     require_rows(pair_of(port), first, rows, bytes.size());
     const bool is_hosts = ports_.bindings()[port].is_hosts();
     access(pair_of(port), first, rows, true,
-           [&](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t from, int64_t size) {
-               if (is_hosts) return context_.memory().upload(state, buffer, at, bytes.subspan(from, size));
-               gl::write_buffer(state, buffer, at, bytes.subspan(from, size));
+           [&](graph::Queue& queue, const graph::Attachment& place, int64_t from, int64_t size) {
+               if (is_hosts) return context_.memory().upload(queue, place, bytes.subspan(from, size));
+               queue.run(graph::Upload{place, bytes.subspan(from, size)});
            });
 }
 
 void States::read(size_t port, int64_t first, int64_t rows, std::span<std::byte> bytes) {
     require_rows(pair_of(port), first, rows, bytes.size());
     access(pair_of(port), first, rows, false,
-           [&](gl::StateGuard& state, GLuint buffer, int64_t at, int64_t from, int64_t size) {
-               gl::read_buffer(state, buffer, at, bytes.subspan(from, size));
+           [&](graph::Queue& queue, const graph::Attachment& place, int64_t from, int64_t size) {
+               queue.run(graph::Readback{place, bytes.subspan(from, size)});
            });
 }
 
@@ -141,18 +139,15 @@ void States::begin_run(const compile::Plan& plan) {
         pair.changed.assign(Rows(plan.inputs[pair.input].type, plan.inputs[pair.input].shape, pair.axis).rows, false);
 }
 
-void States::feed_back(gl::StateGuard& state, const compile::Plan& plan, const std::vector<Binding>& bindings,
+void States::feed_back(graph::Queue& queue, const compile::Plan& plan, const std::vector<Binding>& bindings,
                        int64_t rows) const {
-    if (!pairs_.empty()) state.gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     for (const Pair& pair : pairs_) {
         const compile::Port& input = plan.inputs[pair.input];
         const Rows layout(input.type, input.shape, pair.axis);
         const Rows batch(input.type, input.shape, input.batch_axis);
         const graph::Attachment from = bindings[pair.output].buffer();
         const graph::Attachment to = bindings[pair.input].buffer();
-        const auto copy = [&](int64_t at, int64_t size) {
-            gl::copy_buffer(state, from.name, from.offset + at, to.name, to.offset + at, size);
-        };
+        const auto copy = [&](int64_t at, int64_t size) { queue.run(graph::Copy{from + at, to + at, size}); };
         const auto last = pair.changed.end();
         for (auto first = std::find(pair.changed.begin(), last, false); first != last;) {
             const auto end = std::find(first, last, true);

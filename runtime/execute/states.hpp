@@ -31,7 +31,7 @@ public:
 
     /// Copies the first `rows` of the batch back, but for rows that the host changed since begin_run(). State that has
     /// no batch axis is copied whole, unless `rows` is 0.
-    void feed_back(gl::StateGuard& state, const compile::Plan& plan, const std::vector<Binding>& bindings,
+    void feed_back(graph::Queue& queue, const compile::Plan& plan, const std::vector<Binding>& bindings,
                    int64_t rows) const;
 
 private:
@@ -45,7 +45,7 @@ private:
     Pair& pair_of(size_t port);
     void require_rows(const Pair& pair, int64_t first, int64_t rows, std::optional<size_t> bytes) const;
 
-    /// Calls visit(state, buffer, offset there, offset in the host's data, size) for each stretch of the rows.
+    /// Calls visit(queue, place in the buffer, offset in the host's data, size) for each stretch of the rows.
     template <typename Visit>
     void access(Pair& pair, int64_t first, int64_t rows, bool changes, Visit visit);
 

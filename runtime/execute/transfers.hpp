@@ -43,24 +43,14 @@ private:
     size_t pending_ = 0;
 };
 
-struct HostImage {
-    /// GL_BGRA, GL_RGBA, GL_RGB or GL_RED, a byte for each component.
-    GLenum order = GL_BGRA;
-    const std::byte* pixels = nullptr;
-    int width = 0;
-    int height = 0;
-    /// 0 for tight rows.
-    int64_t row_pitch = 0;
-};
-
 /// Uploads pictures through a ring of pixel buffers, each of which the driver may replace rather than wait for.
 class ImageUpload {
 public:
     /// Does all that can fail: copies the image to a pixel buffer, and gives a texture for it, the last one if that
     /// suits.
-    SharedPicture stage(Context& context, const std::string& name, const HostImage& image);
+    SharedPicture stage(Context& context, const std::string& name, const gl::HostImage& image);
     /// Fills the texture from that buffer.
-    void commit(Context& context, const HostImage& image, SharedPicture texture);
+    void commit(Context& context, const gl::HostImage& image, SharedPicture texture);
 
 private:
     SharedPicture texture_;

@@ -1,96 +1,117 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <optional>
 #include <string_view>
 #include <utility>
 
+#include "runtime/gl/formats.hpp"
 #include "runtime/gl/state.hpp"
 
-// GL objects that are deleted with their owners. The context must be current then.
+// GL objects of our own. Each is deleted with its owner, and the context must be current then.
 namespace tp::gl {
 
-/// An object made by a glGen* function and deleted by its glDelete*.
-template <auto generate, auto destroy>
+/// Owns the name of one object.
 class Object {
 public:
-    Object() = default;
-    explicit Object(const Api& gl) : gl_(&gl) {
-        (gl.*generate)(1, &name_);
-        gl.require_made(name_ != 0);
-    }
-    Object(Object&& other) noexcept : gl_(other.gl_), name_(std::exchange(other.name_, 0)) {}
-    Object& operator=(Object&& other) noexcept {
-        std::swap(gl_, other.gl_);
-        std::swap(name_, other.name_);
-        return *this;
-    }
-    ~Object() {
-        if (name_ == 0 || gl_->lost) return;
-        (gl_->*destroy)(1, &name_);
-        ++gl_->deletions;
-    }
+    enum class Kind : uint8_t { Buffer, Texture, Sampler, Framebuffer, Query };
 
-    GLuint name() const { return name_; }
+    Object() = default;
+    Object(const Api& gl, Kind kind);
+    Object(Object&& other) noexcept : gl_(other.gl_), kind_(other.kind_), name_(std::exchange(other.name_, 0)) {}
+    Object& operator=(Object&& other) noexcept;
+    ~Object();
+
+    Name name() const { return name_; }
 
 private:
     const Api* gl_ = nullptr;
-    GLuint name_ = 0;
+    Kind kind_ = Kind::Buffer;
+    Name name_ = 0;
 };
 
-using Texture = Object<&Api::GenTextures, &Api::DeleteTextures>;
-using Sampler = Object<&Api::GenSamplers, &Api::DeleteSamplers>;
-using Framebuffer = Object<&Api::GenFramebuffers, &Api::DeleteFramebuffers>;
-using Query = Object<&Api::GenQueries, &Api::DeleteQueries>;
+/// Who writes a buffer, which tells the driver where best to keep it.
+enum class BufferUsage : uint8_t {
+    /// Shaders write it, and so may copies and uploads.
+    Computed,
+    /// Only copies and uploads write it, and shaders read much of it.
+    Input,
+    /// It is uploaded once.
+    Weights,
+    /// It is small, and is uploaded in many runs.
+    Parameters,
+    /// The host's data passes through it on the way to the GPU.
+    Upload,
+    /// Results pass through it on the way to the host.
+    Readback,
+};
 
 class Buffer {
 public:
-    Buffer() = default;
-
     /// The contents are undefined. Throws OutOfMemory.
-    Buffer(StateGuard& state, int64_t size, GLenum usage);
+    Buffer(StateGuard& state, int64_t size, BufferUsage usage, std::string_view label);
 
-    GLuint name() const { return object_.name(); }
+    Name name() const { return object_.name(); }
     int64_t size() const { return size_; }
+    BufferUsage usage() const { return usage_; }
 
 private:
-    Object<&Api::GenBuffers, &Api::DeleteBuffers> object_;
-    int64_t size_ = 0;
+    Object object_;
+    int64_t size_;
+    BufferUsage usage_;
 };
 
-/// A texture of one level and one layer.
-class Picture {
+/// A texture of one mip level and one layer.
+class Texture {
 public:
     /// Throws OutOfMemory.
-    Picture(StateGuard& state, GLenum target, GLenum format, int width, int height);
+    Texture(StateGuard& state, TextureTarget target, FormatId format, int width, int height, std::string_view label);
 
-    GLuint name() const { return texture_.name(); }
+    Name name() const { return object_.name(); }
 
 private:
-    Texture texture_;
+    Object object_;
 };
 
+/// A sampler that takes the nearest texel. Through it, a texture is complete whatever filters the host left on it.
+class Sampler {
+public:
+    /// With `mipmaps` it can reach the mip levels above the base, and needs all of them to exist.
+    Sampler(const Driver& driver, bool mipmaps);
+
+    Name name() const { return object_.name(); }
+
+private:
+    Object object_;
+};
+
+/// Tells when the GPU has finished the commands that came before it.
 class Fence {
 public:
-    /// Is passed when the commands before it are complete.
-    void insert(const Api& gl) {
-        sync_ = {gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), Deleter{&gl}};
-        gl.require_made(sync_ != nullptr);
-    }
-
+    void insert(StateGuard& state);
     /// Never waits.
-    bool passed(const Api& gl) const {
-        return gl.ClientWaitSync(sync_.get(), GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED;
-    }
+    bool passed(StateGuard& state) const;
 
 private:
     struct Deleter {
         const Api* gl;
-        void operator()(GLsync sync) const {
-            if (!gl->lost) gl->DeleteSync(sync);
-        }
+        void operator()(void* sync) const;
     };
-    std::unique_ptr<std::remove_pointer_t<GLsync>, Deleter> sync_{nullptr, Deleter{nullptr}};
+    std::unique_ptr<void, Deleter> sync_{nullptr, Deleter{nullptr}};
+};
+
+/// Records the time at which the GPU reaches a place in the commands. Elapsed-time queries would not do: llvmpipe gives
+/// 0 for one round a dispatch, and the host may have one of its own running.
+class Timestamp {
+public:
+    explicit Timestamp(StateGuard& state) : query_(state.gl(), Object::Kind::Query) {}
+
+    void insert(StateGuard& state) const;
+    /// In nanoseconds. Without `wait`, it gives nothing until the GPU has got there.
+    std::optional<uint64_t> read(StateGuard& state, bool wait) const;
+
+private:
+    Object query_;
 };
 
 /// Names the commands of a scope, for RenderDoc and its like. The host's debug callback and log hear nothing of it.
@@ -105,22 +126,7 @@ private:
     StateGuard& state_;
 };
 
-/// `kind` is GL_BUFFER, GL_TEXTURE or GL_PROGRAM.
-void label(const Api& gl, GLenum kind, GLuint name, std::string_view text);
-
-void copy_buffer(StateGuard& state, GLuint source, int64_t source_offset, GLuint target, int64_t target_offset,
-                 int64_t size);
-/// Only for our own buffers: the host's may be immutable, and then GL allows nothing but copies into them.
-void write_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<const std::byte> bytes);
-void zero_buffer(StateGuard& state, GLuint buffer, int64_t offset, int64_t size);
-
-/// Of any buffer; -1 if the name is not a buffer's.
-int64_t buffer_size(StateGuard& state, GLuint buffer);
-
-/// The time of a GL_TIMESTAMP query in nanoseconds. Without `wait`, nothing while the GPU has not reached it.
-std::optional<uint64_t> timestamp(StateGuard& state, const Query& query, bool wait);
-
-/// Waits for the GPU.
-void read_buffer(StateGuard& state, GLuint buffer, int64_t offset, std::span<std::byte> bytes);
+/// The size of any buffer, ours or the host's, or -1 if the name is not a buffer's.
+int64_t buffer_size(StateGuard& state, Name buffer);
 
 }  // namespace tp::gl

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "runtime/gl/objects.hpp"
+#include "runtime/gl/internal/api.hpp"
 
 namespace tp::gl {
 namespace {
@@ -33,6 +33,10 @@ std::string store_key(const Api& gl, const std::string& source) {
 }
 
 }  // namespace
+
+Program::Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) {
+    gl.require_made(name_ != 0);
+}
 
 Program::~Program() {
     if (!gl_.lost) gl_.DeleteProgram(name_);
@@ -115,7 +119,7 @@ std::shared_ptr<const Program> ProgramCache::build(const std::string& source, st
         std::vector<std::byte> saved = store_ != nullptr ? program->save(key) : std::vector<std::byte>{};
         if (!saved.empty()) store_->store(key, std::move(saved));
     }
-    label(gl_, GL_PROGRAM, program->name(), name);
+    gl_.label(GL_PROGRAM, program->name(), name);
     return program;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -7,19 +8,19 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/gl/api.hpp"
+#include "runtime/gl/driver.hpp"
 
 namespace tp::gl {
 
 /// A linked compute program.
 class Program {
 public:
-    explicit Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) { gl.require_made(name_ != 0); }
+    explicit Program(const Api& gl);
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
     ~Program();
 
-    /// Throws with the driver's log.
+    /// If it does not compile, this throws an Error that holds `purpose` and the driver's log.
     void compile(const std::string& source, std::string_view purpose);
 
     /// What load() takes: a checksum, the driver's format and its binary. Empty if the driver gives none.
@@ -27,7 +28,7 @@ public:
     /// False for anything damaged, from another driver, or saved under another key.
     bool load(std::span<const std::byte> saved, std::string_view key);
 
-    GLuint name() const { return name_; }
+    Name name() const { return name_; }
     /// False if the compiler dropped the array of uniforms at location 1, which must then not be set.
     bool has_numbers() const { return has_numbers_; }
 
@@ -35,7 +36,7 @@ private:
     bool finish_linking();
 
     const Api& gl_;
-    GLuint name_;
+    Name name_;
     bool has_numbers_ = false;
 };
 
@@ -52,7 +53,7 @@ public:
 class ProgramCache {
 public:
     /// `store` may be null.
-    ProgramCache(const Api& gl, ProgramStore* store) : gl_(gl), store_(store) {}
+    ProgramCache(const Driver& driver, ProgramStore* store) : gl_(driver.api()), store_(store) {}
 
     /// Null if the cache does not hold it.
     std::shared_ptr<const Program> find(const std::string& source);

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "runtime/gl/internal/api.hpp"
+
 namespace tp::gl {
 namespace {
 
 struct Point {
     GLenum target;
     GLenum query;
-    /// For those with slots.
+    /// The queries of a slot's range, for the targets that have slots.
     GLenum start = 0;
     GLenum size = 0;
 };

@@ -3,37 +3,41 @@
 #include <array>
 #include <optional>
 
-#include "runtime/gl/host_program.hpp"
+#include "runtime/gl/internal/host_program.hpp"
 
 namespace tp::gl {
 
-/// The only way in which we change the context's state. It asks what the host had set the first time that each piece is
-/// touched, puts that back when it dies, and drops changes that change nothing. It never allocates.
+/// The only way in which we change the context's state. The first time that a piece of state is changed, the guard asks
+/// what the host had set, and it puts that back when it is destroyed. It skips changes that would change nothing, and
+/// it never allocates. Other folders only make a guard and pass it on.
 class StateGuard {
 public:
-    /// Without `restore` it neither asks nor puts back.
-    StateGuard(const Api& gl, bool restore) : gl_(gl), restore_(restore) {}
+    /// A GL constant.
+    using Enum = uint32_t;
+
+    /// Without `restore`, the guard neither asks what the host had set nor puts it back.
+    StateGuard(const Driver& driver, bool restore) : gl_(driver.api()), restore_(restore) {}
     StateGuard(const StateGuard&) = delete;
     StateGuard& operator=(const StateGuard&) = delete;
     ~StateGuard();
 
     const Api& gl() const { return gl_; }
 
-    void use_program(GLuint program);
+    void use_program(Name program);
 
-    /// For the copy and pixel unpack targets.
-    void bind_buffer(GLenum target, GLuint buffer);
-    /// For GL_SHADER_STORAGE_BUFFER and GL_UNIFORM_BUFFER.
-    void bind_range(GLenum target, int slot, GLuint buffer, int64_t offset, int64_t size);
+    /// Binds a buffer to a copy target, or to the pixel unpack target.
+    void bind_buffer(Enum target, Name buffer);
+    /// Binds part of a buffer to a slot of GL_SHADER_STORAGE_BUFFER or GL_UNIFORM_BUFFER.
+    void bind_range(Enum target, int slot, Name buffer, int64_t offset, int64_t size);
 
-    /// For buffer, 2D and 2D array textures. It leaves the unit active.
-    void bind_texture(int unit, GLenum target, GLuint texture);
-    void bind_sampler(int unit, GLuint sampler);
-    /// For writing.
-    void bind_image(int unit, GLuint texture, GLint level, GLint layer, GLenum format);
+    /// Binds a buffer, 2D or 2D array texture, and leaves its unit active.
+    void bind_texture(int unit, Enum target, Name texture);
+    void bind_sampler(int unit, Name sampler);
+    /// Binds one layer of a texture as an image that shaders write.
+    void bind_image(int unit, Name texture, int32_t level, int32_t layer, Enum format);
 
-    /// Binds the two, and turns off all that could alter a blit between them.
-    void prepare_blit(GLuint read_framebuffer, GLuint draw_framebuffer);
+    /// Binds the two framebuffers, and turns off all that could alter a blit between them.
+    void prepare_blit(Name read_framebuffer, Name draw_framebuffer);
 
     /// Makes texture uploads read tight rows, and store the values that they read unchanged.
     void prepare_upload();
@@ -53,6 +57,7 @@ public:
     DebugGroups debug_groups();
 
 private:
+    /// One piece of state: what the host had set, and what is set now. Each is empty until it is known.
     template <typename T>
     struct Tracked {
         std::optional<T> host;
@@ -62,14 +67,14 @@ private:
     };
 
     struct Range {
-        GLint buffer = 0;
-        GLint64 offset = 0;
-        GLint64 size = 0;
+        int32_t buffer = 0;
+        int64_t offset = 0;
+        int64_t size = 0;
         bool operator==(const Range&) const = default;
     };
 
     /// Texture, level, layered, layer, access and format, as glBindImageTexture takes them.
-    using Image = std::array<GLint, 6>;
+    using Image = std::array<int32_t, 6>;
 
     /// As many as OpenGL 4.3 guarantees of the most plentiful, texture units.
     static constexpr int kSlots = 16;
@@ -77,30 +82,30 @@ private:
     template <typename T, typename Query, typename Set>
     void change(Tracked<T>& tracked, const T& value, Query query, Set set);
 
-    void activate(GLint unit);
+    void activate(int32_t unit);
     void set_range(size_t index, int slot, const Range& range);
     void set_image(int unit, const Image& image);
-    void set_framebuffer(size_t point, GLint framebuffer);
-    void set_switch(size_t index, GLint on);
-    void set_unpack(size_t index, GLint value);
-    void set_pixel_transfer(size_t index, GLfloat value);
+    void set_framebuffer(size_t point, int32_t framebuffer);
+    void set_switch(size_t index, int32_t on);
+    void set_unpack(size_t index, int32_t value);
+    void set_pixel_transfer(size_t index, float value);
 
     const Api& gl_;
     bool restore_;
     std::optional<DebugGroups> debug_groups_;
     std::optional<HostProgram> host_program_;
     /// Of program_, only what we set is tracked; host_program_ puts the host's back.
-    Tracked<GLuint> program_;
-    Tracked<GLint> active_unit_;
-    std::array<Tracked<GLint>, 6> buffers_;
+    Tracked<Name> program_;
+    Tracked<int32_t> active_unit_;
+    std::array<Tracked<int32_t>, 6> buffers_;
     std::array<std::array<Tracked<Range>, kSlots>, 2> ranges_;
-    std::array<std::array<Tracked<GLint>, 3>, kSlots> textures_;
-    std::array<Tracked<GLint>, kSlots> samplers_;
+    std::array<std::array<Tracked<int32_t>, 3>, kSlots> textures_;
+    std::array<Tracked<int32_t>, kSlots> samplers_;
     std::array<Tracked<Image>, kSlots> images_;
-    std::array<Tracked<GLint>, 2> framebuffers_;
-    std::array<Tracked<GLint>, 3> switches_;
-    std::array<Tracked<GLint>, 5> unpack_;
-    std::array<Tracked<GLfloat>, 9> pixel_transfer_;
+    std::array<Tracked<int32_t>, 2> framebuffers_;
+    std::array<Tracked<int32_t>, 3> switches_;
+    std::array<Tracked<int32_t>, 5> unpack_;
+    std::array<Tracked<float>, 9> pixel_transfer_;
 };
 
 }  // namespace tp::gl

@@ -2,36 +2,10 @@
 
 #include <algorithm>
 
+#include "runtime/gl/internal/api.hpp"
+
 namespace tp::gl {
 namespace {
-
-using enum Format::Kind;
-
-constexpr auto kFormats = std::to_array<Format>({
-    {GL_R8, 1, 1, Normalised, GL_R8, "r8"},
-    {GL_RG8, 2, 2, Normalised, GL_RG8, "rg8"},
-    {GL_RGB8, 3, 4, Normalised, GL_RGBA8, "rgba8"},
-    {GL_RGBA8, 4, 4, Normalised, GL_RGBA8, "rgba8"},
-    {GL_R16, 1, 2, Normalised, GL_R16, "r16"},
-    {GL_RG16, 2, 4, Normalised, GL_RG16, "rg16"},
-    {GL_RGBA16, 4, 8, Normalised, GL_RGBA16, "rgba16"},
-    {GL_RGB10_A2, 4, 4, Normalised, GL_RGB10_A2, "rgb10_a2"},
-    {GL_SRGB8_ALPHA8, 4, 4, Srgb, GL_RGBA8, "rgba8"},
-    {GL_R16F, 1, 2, Float, GL_R16F, "r16f"},
-    {GL_RG16F, 2, 4, Float, GL_RG16F, "rg16f"},
-    {GL_RGB16F, 3, 8, Float, GL_RGBA16F, "rgba16f"},
-    {GL_RGBA16F, 4, 8, Float, GL_RGBA16F, "rgba16f"},
-    {GL_R32F, 1, 4, Float, GL_R32F, "r32f"},
-    {GL_RG32F, 2, 8, Float, GL_RG32F, "rg32f"},
-    {GL_RGBA32F, 4, 16, Float, GL_RGBA32F, "rgba32f"},
-    {GL_R11F_G11F_B10F, 3, 4, Float, GL_R11F_G11F_B10F, "r11f_g11f_b10f"},
-    {GL_DEPTH_COMPONENT16, 1, 2, Depth, 0, ""},
-    {GL_DEPTH_COMPONENT24, 1, 4, Depth, 0, ""},
-    {GL_DEPTH_COMPONENT32, 1, 4, Depth, 0, ""},
-    {GL_DEPTH_COMPONENT32F, 1, 4, Depth, 0, ""},
-    {GL_DEPTH24_STENCIL8, 1, 4, Depth, 0, ""},
-    {GL_DEPTH32F_STENCIL8, 1, 8, Depth, 0, ""},
-});
 
 /// Asks about the texture that is bound to `target`.
 struct Bound {
@@ -81,22 +55,10 @@ struct Bound {
     }
 };
 
-void attach(const Api& gl, GLenum framebuffer, GLenum attachment, const Corner& corner) {
-    if (corner.target == GL_TEXTURE_2D) {
-        gl.FramebufferTexture2D(framebuffer, attachment, GL_TEXTURE_2D, corner.texture, corner.level);
-    } else {
-        gl.FramebufferTextureLayer(framebuffer, attachment, corner.texture, corner.level, corner.layer);
-    }
-}
-
 }  // namespace
 
-const Format* find_format(GLenum id) {
-    const auto* found = std::ranges::find(kFormats, id, &Format::id);
-    return found == kFormats.end() ? nullptr : found;
-}
-
-std::optional<Level> inspect_texture(StateGuard& state, GLenum target, GLuint texture, int level) {
+std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget kind, Name texture, int level) {
+    const auto target = static_cast<GLenum>(kind);
     const Api& gl = state.gl();
     if (!gl.IsTexture(texture)) return std::nullopt;
     state.bind_texture(0, target, texture);
@@ -106,17 +68,17 @@ std::optional<Level> inspect_texture(StateGuard& state, GLenum target, GLuint te
         gl.GetError();
         return std::nullopt;
     }
-    if (level < 0 || level > 30 || gl.integer(GL_MAX_TEXTURE_SIZE) >> level == 0) return Level{};
+    if (level < 0 || level > 30 || gl.texture_size >> level == 0) return MipLevel{};
     const Bound bound{gl, target};
     const GLint base = bound.parameter(GL_TEXTURE_BASE_LEVEL);
     const GLint filter = bound.parameter(GL_TEXTURE_MIN_FILTER);
     const auto given = static_cast<GLenum>(bound.at(level, GL_TEXTURE_INTERNAL_FORMAT));
-    Level result{given,
-                 find_format(bound.sized_format(level, given)),
-                 bound.at(level, GL_TEXTURE_WIDTH),
-                 bound.at(level, GL_TEXTURE_HEIGHT),
-                 bound.at(level, GL_TEXTURE_DEPTH),
-                 level - base};
+    MipLevel result{given,
+                    find_format(bound.sized_format(level, given)),
+                    bound.at(level, GL_TEXTURE_WIDTH),
+                    bound.at(level, GL_TEXTURE_HEIGHT),
+                    bound.at(level, GL_TEXTURE_DEPTH),
+                    level - base};
     if (level < base || level > bound.parameter(GL_TEXTURE_MAX_LEVEL)) return result;
     const bool mipmaps = bound.has_all_mipmaps(base);
     result.readable = level == base || mipmaps;
@@ -125,7 +87,8 @@ std::optional<Level> inspect_texture(StateGuard& state, GLenum target, GLuint te
     return result;
 }
 
-Level measure_level(StateGuard& state, GLenum target, GLuint texture, int level) {
+MipLevel measure_level(StateGuard& state, TextureTarget kind, Name texture, int level) {
+    const auto target = static_cast<GLenum>(kind);
     if (!state.gl().IsTexture(texture)) return {};
     state.bind_texture(0, target, texture);
     const Bound bound{state.gl(), target};
@@ -133,27 +96,6 @@ Level measure_level(StateGuard& state, GLenum target, GLuint texture, int level)
             .width = bound.at(level, GL_TEXTURE_WIDTH),
             .height = bound.at(level, GL_TEXTURE_HEIGHT),
             .layers = bound.at(level, GL_TEXTURE_DEPTH)};
-}
-
-void copy_swizzle(StateGuard& state, GLenum target, GLuint from, GLuint to) {
-    std::array<GLint, 4> swizzle{};
-    state.bind_texture(0, target, from);
-    state.gl().GetTexParameteriv(target, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
-    state.bind_texture(0, target, to);
-    state.gl().TexParameteriv(target, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
-}
-
-void Blitter::copy(StateGuard& state, const Corner& from, const Corner& to, int width, int height, bool depth) const {
-    const Api& gl = state.gl();
-    const GLenum attachment = depth ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0;
-    state.prepare_blit(read_.name(), draw_.name());
-    attach(gl, GL_READ_FRAMEBUFFER, attachment, from);
-    attach(gl, GL_DRAW_FRAMEBUFFER, attachment, to);
-    gl.BlitFramebuffer(from.x, from.y, from.x + width, from.y + height, to.x, to.y, to.x + width, to.y + height,
-                       depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
-    // An attachment would keep a texture's memory alive after the host has deleted it.
-    attach(gl, GL_READ_FRAMEBUFFER, attachment, {});
-    attach(gl, GL_DRAW_FRAMEBUFFER, attachment, {});
 }
 
 }  // namespace tp::gl

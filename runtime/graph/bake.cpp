@@ -1,5 +1,3 @@
-#include <glad/gl.h>
-
 #include <algorithm>
 #include <map>
 
@@ -80,14 +78,14 @@ void find_lifetimes(Graph& graph) {
     }
 }
 
-uint32_t barrier_bit(Access access) {
+gl::Barriers barrier_bit(Access access) {
     switch (access) {
         case Access::BufferTexture:
         case Access::TextureArray:
-        case Access::Texture: return GL_TEXTURE_FETCH_BARRIER_BIT;
-        case Access::Uniform: return GL_UNIFORM_BARRIER_BIT;
-        case Access::Image: return GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;
-        default: return GL_SHADER_STORAGE_BARRIER_BIT;
+        case Access::Texture: return gl::barrier::kTextureFetch;
+        case Access::Uniform: return gl::barrier::kUniforms;
+        case Access::Image: return gl::barrier::kImages;
+        default: return gl::barrier::kStorage;
     }
 }
 

@@ -5,8 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/gl/barriers.hpp"
+#include "runtime/gl/formats.hpp"
+
 // A render graph of compute passes, as plain data. It knows nothing of neural networks.
 namespace tp::graph {
+
+using dispatch::Access;
+using dispatch::Band;
+using dispatch::Window;
+using dispatch::writes;
 
 using ResourceId = uint32_t;
 
@@ -23,34 +32,14 @@ struct Resource {
     int last_pass = -1;
 };
 
-enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, TextureArray, Image, Uniform };
-
-constexpr bool writes(Access access) {
-    return access == Access::StorageWrite || access == Access::Image;
-}
-
 /// A pass's declaration that it reads or writes a resource.
 struct Use {
     ResourceId resource = 0;
     Access access = Access::StorageRead;
     /// The storage or uniform slot, texture unit or image unit.
     int slot = 0;
-    /// The GL format of a buffer texture or image.
-    uint32_t format = 0;
-};
-
-/// The part of a resource that is bound, in bytes.
-struct Window {
-    int64_t offset = 0;
-    int64_t size = 0;
-};
-
-/// A range of a pass's items (invocations), with a window for each use.
-struct Band {
-    int64_t first = 0;
-    int64_t end = 0;
-    std::vector<Window> windows;
-    std::vector<int32_t> uniforms;
+    /// The format of a buffer texture or image.
+    gl::FormatId format = 0;
 };
 
 struct Pass {
@@ -64,8 +53,8 @@ struct Pass {
     /// For the builder of the graph, to find its own notes on a pass after culling.
     size_t tag = 0;
 
-    /// Set by bake(): the glMemoryBarrier bits to issue before the pass.
-    uint32_t barrier = 0;
+    /// Set by bake(): the memory barrier that comes before the pass, if any.
+    gl::Barriers barrier = 0;
 
     int64_t items() const { return bands.back().end - bands.front().first; }
 };
@@ -77,7 +66,7 @@ struct Graph {
     /// In the order they run.
     std::vector<Pass> passes;
 
-    /// Set by bake(): the size of each.
+    /// Set by bake(): the size of each arena. An arena is one buffer that holds many transients.
     std::vector<int64_t> arenas;
 
     int64_t arena_bytes() const { return std::accumulate(arenas.begin(), arenas.end(), int64_t{0}); }
@@ -96,7 +85,9 @@ void bake(Graph& graph, const BakeOptions& options);
 
 /// Drops passes that do not lead to a write of an imported resource.
 void cull_passes(Graph& graph);
+/// Sets the first and last pass of each resource.
 void find_lifetimes(Graph& graph);
+/// Gives each transient an arena and an offset.
 void place_transients(Graph& graph, const BakeOptions& options);
 
 /// The fewest barriers for this order of passes, given where transients lie. The first pass always has one, for the
@@ -104,6 +95,6 @@ void place_transients(Graph& graph, const BakeOptions& options);
 void derive_barriers(Graph& graph);
 
 /// The bit that makes an access of this kind wait for earlier ones.
-uint32_t barrier_bit(Access access);
+gl::Barriers barrier_bit(Access access);
 
 }  // namespace tp::graph

@@ -5,24 +5,10 @@
 #include <memory>
 #include <span>
 
-#include "runtime/gl/objects.hpp"
-#include "runtime/gl/programs.hpp"
 #include "runtime/graph/graph.hpp"
+#include "runtime/graph/queue.hpp"
 
 namespace tp::graph {
-
-/// Where a resource or an arena is: a place in a buffer, or a texture.
-struct Attachment {
-    GLuint name = 0;
-    int64_t offset = 0;
-    /// GL gives the names of deleted objects out again; a different serial says that this is another object.
-    uint64_t serial = 0;
-    /// The part of a texture that is written. One that is read needs its mipmaps if `level` is above 0.
-    GLint level = 0;
-    GLint layer = 0;
-
-    bool operator==(const Attachment&) const = default;
-};
 
 /// How far a run has come. It is all the state that a paused run has, besides the contents of its resources.
 struct Cursor {
@@ -36,7 +22,7 @@ struct Cursor {
 class Runner {
 public:
     /// The graph must outlive the runner.
-    Runner(const gl::Api& gl, const Graph& graph, int64_t max_workgroups);
+    Runner(const gl::Driver& driver, const Graph& graph, int64_t max_workgroups);
 
     void set_program(size_t index, std::shared_ptr<const gl::Program> program) {
         programs_[index] = std::move(program);
@@ -51,25 +37,27 @@ public:
 
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
-    /// The item that a pass stops before, and how many the next step could take.
+    /// The item that a pass stops before.
     int64_t end_of(const Pass& pass) const;
+    /// The most items that the next step could take.
     int64_t items_ahead(const Cursor& cursor) const;
 
     /// Issues one dispatch of `at_most` items or fewer, after any barrier that it needs, and moves the cursor past it.
-    void step(gl::StateGuard& state, Cursor& cursor, int64_t at_most = std::numeric_limits<int64_t>::max());
+    void step(Queue& queue, Cursor& cursor, int64_t at_most = std::numeric_limits<int64_t>::max());
 
     /// Dispatches a pass over no items. Drivers finish compiling at a program's first dispatch, for the bindings it
     /// has.
-    void warm_up(gl::StateGuard& state, size_t index);
+    void warm_up(Queue& queue, size_t index);
 
 private:
+    /// A buffer texture, and the place that it shows now.
     struct View {
-        gl::Texture texture;
+        gl::BufferTexture texture;
         Attachment target;
     };
 
-    void bind(gl::StateGuard& state, const Use& use, const Window& window);
-    void dispatch(gl::StateGuard& state, const Pass& pass, const Band& band, int64_t first, int64_t end);
+    void bind(Queue& queue, const Use& use, const Window& window);
+    void dispatch(Queue& queue, const Pass& pass, gl::Barriers barriers, const Band& band, int64_t first, int64_t end);
 
     const Graph& graph_;
     std::vector<std::shared_ptr<const gl::Program>> programs_;
@@ -86,13 +74,13 @@ private:
 
 /// What a texture is like. Drivers may compile a program differently for each.
 struct TextureKind {
-    GLenum format = GL_RGBA8;
+    gl::FormatId format = gl::format_for(gl::PixelOrder::Rgba).id;
     int width = 1;
     int height = 1;
 };
 
 /// As Runner::warm_up, on any context and with stand-ins for the pass's resources; `textures` is by resource.
-void warm_up_alone(const gl::Api& gl, const Pass& pass, const gl::Program& program,
+void warm_up_alone(const gl::Driver& driver, const Pass& pass, const gl::Program& program,
                    const std::vector<TextureKind>& textures);
 
 }  // namespace tp::graph

@@ -15,8 +15,8 @@ struct Limits {
     int64_t offset_alignment = 256;
     int64_t buffer_texels = 65536;
     int64_t workgroups = 65535;
-    /// GL_ARB_shader_ballot.
-    bool subgroups = false;
+    /// The GLSL extension that gives subgroup operations, if there is one.
+    std::string_view subgroup_extension;
     /// The extension that gives arithmetic in float16, if there is one.
     std::string_view half_extension;
 };

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/dispatch/dispatch.hpp"
 #include "runtime/ir/extremes.hpp"
 #include "runtime/ir/program.hpp"
 #include "runtime/kernels/device.hpp"
@@ -39,12 +40,14 @@ struct Target {
     bool by_rows = false;
 };
 
-/// View is the uniform block that goes with a texture or image.
-enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, TextureArray, Image, View };
+using dispatch::Access;
+using dispatch::Band;
+using dispatch::Window;
 
 /// The size of shaders/texture.glsl's TextureView.
 constexpr int64_t kViewBytes = 80;
 
+/// A resource of a kernel. With Access::Uniform, it is the TextureView that goes with the texture or image `value`.
 struct Binding {
     ir::ValueId value = 0;
     Access access = Access::StorageRead;
@@ -52,11 +55,6 @@ struct Binding {
     /// A buffer texture's texel: this many 32-bit words, of floats or unsigned integers. Two words hold four floats.
     int components = 4;
     bool floats = true;
-};
-
-struct Window {
-    int64_t offset = 0;
-    int64_t size = 0;
 };
 
 /// What a kernel touches through one binding.
@@ -77,15 +75,6 @@ struct Footprint {
     int64_t high(int64_t first, int64_t end) const;
     /// For a write by `items` items: the first from which on nothing is written below `needed` bytes.
     int64_t items_for(int64_t needed, int64_t items) const;
-};
-
-/// A range of items, with a window of each binding's tensor that holds all they touch.
-struct Band {
-    int64_t first = 0;
-    int64_t end = 0;
-    std::vector<Window> windows;
-    /// The array at location 1. Location 0 takes the range of items in each dispatch.
-    std::vector<int32_t> uniforms;
 };
 
 struct Kernel {

@@ -99,7 +99,7 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     std::string variant = fmt::format("tile {}x{}", width_, 4 * quads_);
     if (sharing_ != Sharing::None) {
         const bool subgroup = sharing_ == Sharing::Subgroup;
-        if (subgroup) writer.require_extension("GL_ARB_shader_ballot");
+        if (subgroup) writer.require_extension(target_.device.limits.subgroup_extension);
         writer.define(subgroup ? "SUBGROUP_WEIGHTS" : "SHARED_WEIGHTS", 1);
         writer.define("COOPERATIVE", 1);
         variant += subgroup ? ", subgroup" : ", shared";

@@ -67,7 +67,7 @@ constexpr auto kVariants = std::to_array<Variant>({
     {"shared-weights", [](Tuning& tuning, const Limits&) { share(tuning, Sharing::Workgroup); }},
     {"subgroup-weights",
      [](Tuning& tuning, const Limits& limits) {
-         if (limits.subgroups) share(tuning, Sharing::Subgroup);
+         if (!limits.subgroup_extension.empty()) share(tuning, Sharing::Subgroup);
      }},
     {"float16-products",
      [](Tuning& tuning, const Limits& limits) { tuning.half_products = !limits.half_extension.empty(); }},

@@ -28,7 +28,7 @@ bool is_storage(Access access) {
 std::pair<int, int> slot_range(Access access) {
     if (is_storage(access)) return {0, 8};
     if (access == Access::Image) return {1, 8};
-    return access == Access::View ? std::pair{2, 12} : std::pair{3, 16};
+    return access == Access::Uniform ? std::pair{2, 12} : std::pair{3, 16};
 }
 
 std::string uniform_name(size_t slot) {
@@ -151,7 +151,7 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
     const size_t index = bound_.size();
     bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, seen.is_float()}, seen, footprint});
     if (placement.storage == Storage::Texture) {
-        bound_.push_back({{id, Access::View, next_slot(Access::View)}, unit, {kViewBytes}});
+        bound_.push_back({{id, Access::Uniform, next_slot(Access::Uniform)}, unit, {kViewBytes}});
         uses_textures_ = true;
     }
     return index;
@@ -190,7 +190,7 @@ std::string Writer::declaration(size_t binding) const {
         case Access::Texture: return fmt::format("layout(binding = {}) uniform sampler2D tensor{};\n", slot, binding);
         case Access::TextureArray:
             return fmt::format("layout(binding = {}) uniform sampler2DArray tensor{};\n", slot, binding);
-        case Access::View:
+        case Access::Uniform:
             return fmt::format("layout(binding = {0}, std140) uniform View{1} {{ TextureView view{1}; }};\n", slot,
                                binding - 1);
         case Access::Image:

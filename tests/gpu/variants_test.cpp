@@ -116,9 +116,10 @@ TEST_CASE("the reference compiler accepts every variant, with every extension") 
     for (const ElementType type : {Float32, Float16}) {
         const Model model = every_family(type);
         for (const kernels::Tuning& tuning : {kernels::software_tuning(), kernels::hardware_tuning()}) {
-            compile::Request request{
-                .inputs = {{{{1, 32, 9, 7}}}},
-                .device = {{.subgroups = true, .half_extension = "GL_AMD_gpu_shader_half_float"}, tuning}};
+            compile::Request request{.inputs = {{{{1, 32, 9, 7}}}},
+                                     .device = {{.subgroup_extension = "GL_ARB_shader_ballot",
+                                                 .half_extension = "GL_AMD_gpu_shader_half_float"},
+                                                tuning}};
             for (const char* name : variant_names(request.device)) {
                 request.options.variant = name;
                 for (const std::string& source : compile::compile(model, request).graph.programs)

@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <glad/gl.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,8 +13,8 @@ namespace {
 using Ids = std::vector<ResourceId>;
 using Bits = std::vector<uint32_t>;
 
-constexpr uint32_t kStorage = GL_SHADER_STORAGE_BARRIER_BIT;
-constexpr uint32_t kFetch = GL_TEXTURE_FETCH_BARRIER_BIT;
+constexpr uint32_t kStorage = gl::barrier::kStorage;
+constexpr uint32_t kFetch = gl::barrier::kTextureFetch;
 
 struct Sketch : Graph {
     ResourceId resource(int64_t bytes, bool imported = false) {
@@ -232,7 +231,7 @@ TEST_CASE("barriers are safe, and no smaller set is") {
         for (uint32_t chosen = 1; chosen < 1U << derived.size(); chosen += 2) {
             if (std::popcount(chosen) != used - 1) continue;
             Bits fewer(derived.size());
-            for (size_t i = 0; i < fewer.size(); ++i) fewer[i] = (chosen >> i & 1) * GL_ALL_BARRIER_BITS;
+            for (size_t i = 0; i < fewer.size(); ++i) fewer[i] = (chosen >> i & 1) * gl::barrier::kAll;
             REQUIRE_FALSE(is_safe(graph, fewer));
         }
     }

@@ -1,6 +1,8 @@
-#include "runtime/gl/host_program.hpp"
+#include "runtime/gl/internal/host_program.hpp"
 
 #include <algorithm>
+
+#include "runtime/gl/internal/api.hpp"
 
 namespace tp::gl {
 namespace {

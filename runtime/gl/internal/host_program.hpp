@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
-#include "runtime/gl/api.hpp"
+#include "runtime/gl/driver.hpp"
 
 namespace tp::gl {
 
@@ -18,15 +19,15 @@ public:
 private:
     /// The subroutine that each subroutine uniform of one shader stage has selected.
     struct Subroutines {
-        GLsizei count = 0;
+        int32_t count = 0;
         /// GL_MAX_SUBROUTINE_UNIFORM_LOCATIONS is 1,024 in the specification and in the drivers that we know.
-        std::array<GLuint, 1024> selected;
+        std::array<uint32_t, 1024> selected;
     };
 
     void save_subroutines();
 
     const Api& gl_;
-    GLuint program_;
+    Name program_;
     bool paused_feedback_;
     std::array<Subroutines, 6> stages_;
 };

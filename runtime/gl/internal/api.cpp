@@ -1,4 +1,4 @@
-#include "runtime/gl/api.hpp"
+#include "runtime/gl/internal/api.hpp"
 
 #include <fmt/format.h>
 
@@ -16,10 +16,7 @@ constexpr const char* kNoContext =
 
 }  // namespace
 
-ContextLost::ContextLost()
-    : Error("the OpenGL context was lost; destroy this Tensorpass context, and make another in a new OpenGL context") {}
-
-Api::Api(GLADloadfunc loader) : GladGLContext{} {
+Api::Api(Loader loader) : GladGLContext{} {
     if (loader("glGetString") == nullptr) {
         throw Error(
             "the loader gives no glGetString; on Windows, take the functions that wglGetProcAddress lacks from "
@@ -49,10 +46,17 @@ Api::Api(GLADloadfunc loader) : GladGLContext{} {
     GLint groups = 0;
     GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
     workgroups = groups;
+    texture_size = integer(GL_MAX_TEXTURE_SIZE);
 
     const GLint number = 10 * integer(GL_MAJOR_VERSION) + integer(GL_MINOR_VERSION);
     has_query_buffers = number >= 44 || has_extension("GL_ARB_query_buffer_object");
     has_persistent_maps = number >= 44 || has_extension("GL_ARB_buffer_storage");
+    if (number >= 45) {
+        if (has_extension("GL_ARB_shader_ballot")) subgroup_extension = "GL_ARB_shader_ballot";
+        for (const std::string_view name : {"GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float"}) {
+            if (has_extension(name)) half_extension = name;
+        }
+    }
     has_debugger = has_extension("GL_EXT_debug_tool");
     if ((integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT) != 0)
         PixelTransferf = reinterpret_cast<decltype(PixelTransferf)>(loader("glPixelTransferf"));
@@ -65,7 +69,8 @@ Api::Api(GLADloadfunc loader) : GladGLContext{} {
     }
 }
 
-// A reset is reported once, perhaps to the host. But from then on no query answers.
+// The driver reports a reset only once, and the host may have taken that report. But after a reset every query gives
+// nothing, so the query of the version shows it too.
 void Api::require_context() const {
     if (!lost && (!reports_resets() || reset_status_() == GL_NO_ERROR) && integer(GL_MAJOR_VERSION) != 0) return;
     if (!lost && !reports_resets()) throw Error(kNoContext);
@@ -77,6 +82,10 @@ void Api::require_made(bool made) const {
     if (made) return;
     require_context();
     throw OutOfMemory("the driver has no room for another object; free memory and try again");
+}
+
+void Api::label(GLenum kind, GLuint name, std::string_view text) const {
+    ObjectLabel(kind, name, static_cast<GLsizei>(std::min(text.size(), kLongestLabel)), text.data());
 }
 
 GLint Api::integer(GLenum name) const {

@@ -1,0 +1,151 @@
+#include "runtime/gl/commands.hpp"
+
+#include <cstring>
+
+#include "runtime/gl/internal/api.hpp"
+
+namespace tp::gl {
+namespace {
+
+static_assert(barrier::kVertices == GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT);
+static_assert(barrier::kIndices == GL_ELEMENT_ARRAY_BARRIER_BIT);
+static_assert(barrier::kUniforms == GL_UNIFORM_BARRIER_BIT);
+static_assert(barrier::kTextureFetch == GL_TEXTURE_FETCH_BARRIER_BIT);
+static_assert(barrier::kImages == GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+static_assert(barrier::kIndirectCommands == GL_COMMAND_BARRIER_BIT);
+static_assert(barrier::kPixelBuffers == GL_PIXEL_BUFFER_BARRIER_BIT);
+static_assert(barrier::kTextureTransfers == GL_TEXTURE_UPDATE_BARRIER_BIT);
+static_assert(barrier::kBufferTransfers == GL_BUFFER_UPDATE_BARRIER_BIT);
+static_assert(barrier::kFramebuffers == GL_FRAMEBUFFER_BARRIER_BIT);
+static_assert(barrier::kStorage == GL_SHADER_STORAGE_BARRIER_BIT);
+
+/// By PixelOrder.
+constexpr std::array<GLenum, 4> kPixelOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED};
+
+void attach(const Api& gl, GLenum framebuffer, GLenum attachment, const TexturePlace& place) {
+    if (place.target == TextureTarget::Plain2D) {
+        gl.FramebufferTexture2D(framebuffer, attachment, GL_TEXTURE_2D, place.texture, place.level);
+    } else {
+        gl.FramebufferTextureLayer(framebuffer, attachment, place.texture, place.level, place.layer);
+    }
+}
+
+}  // namespace
+
+void memory_barrier(StateGuard& state, Barriers barriers) {
+    // A context that has no persistent maps takes their bit for an error.
+    if (barriers != barrier::kAll && !state.gl().has_persistent_maps) barriers &= ~barrier::kPersistentMaps;
+    state.gl().MemoryBarrier(barriers);
+}
+
+void flush(StateGuard& state) {
+    state.gl().Flush();
+}
+
+void finish(StateGuard& state) {
+    state.gl().Finish();
+}
+
+void copy_buffer(StateGuard& state, BufferPlace from, BufferPlace to, int64_t size) {
+    state.bind_buffer(GL_COPY_READ_BUFFER, from.name);
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, to.name);
+    state.gl().CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from.offset, to.offset, size);
+}
+
+void write_buffer(StateGuard& state, BufferPlace to, std::span<const std::byte> bytes) {
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, to.name);
+    state.gl().BufferSubData(GL_COPY_WRITE_BUFFER, to.offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+}
+
+void zero_buffer(StateGuard& state, BufferPlace to, int64_t size) {
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, to.name);
+    state.gl().ClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R8UI, to.offset, size, GL_RED_INTEGER, GL_UNSIGNED_BYTE,
+                                  nullptr);
+}
+
+void read_buffer(StateGuard& state, BufferPlace from, std::span<std::byte> bytes) {
+    state.bind_buffer(GL_COPY_READ_BUFFER, from.name);
+    state.gl().GetBufferSubData(GL_COPY_READ_BUFFER, from.offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+    // A reset during the wait leaves the bytes unwritten.
+    if (state.gl().reports_resets()) state.gl().require_context();
+}
+
+void write_pixels(StateGuard& state, Name buffer, const HostImage& image) {
+    const int64_t row = image.row_bytes();
+    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, buffer);
+    auto* mapped = static_cast<std::byte*>(state.gl().MapBufferRange(GL_PIXEL_UNPACK_BUFFER, 0, row * image.height,
+                                                                     GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT));
+    if (mapped == nullptr)
+        throw OutOfMemory("the driver has no room to map a buffer for a picture; free memory and try again");
+    const int64_t pitch = image.row_pitch != 0 ? image.row_pitch : row;
+    for (int64_t y = 0; y < image.height; ++y) std::memcpy(mapped + y * row, image.pixels + y * pitch, row);
+    state.gl().UnmapBuffer(GL_PIXEL_UNPACK_BUFFER);
+}
+
+void unpack_pixels(StateGuard& state, Name buffer, Name texture, const HostImage& image) {
+    state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, buffer);
+    state.prepare_upload();
+    state.bind_texture(0, GL_TEXTURE_2D, texture);
+    state.gl().TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height,
+                             kPixelOrders[static_cast<size_t>(image.order)], GL_UNSIGNED_BYTE, nullptr);
+}
+
+void Blitter::copy(StateGuard& state, const TexturePlace& from, const TexturePlace& to, int width, int height,
+                   bool depth) const {
+    const Api& gl = state.gl();
+    const GLenum attachment = depth ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0;
+    state.prepare_blit(read_.name(), draw_.name());
+    attach(gl, GL_READ_FRAMEBUFFER, attachment, from);
+    attach(gl, GL_DRAW_FRAMEBUFFER, attachment, to);
+    gl.BlitFramebuffer(from.x, from.y, from.x + width, from.y + height, to.x, to.y, to.x + width, to.y + height,
+                       depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    // An attachment would keep a texture's memory alive after the host has deleted it.
+    attach(gl, GL_READ_FRAMEBUFFER, attachment, {});
+    attach(gl, GL_DRAW_FRAMEBUFFER, attachment, {});
+}
+
+void copy_swizzle(StateGuard& state, TextureTarget target, Name from, Name to) {
+    const auto point = static_cast<GLenum>(target);
+    std::array<GLint, 4> swizzle{};
+    state.bind_texture(0, point, from);
+    state.gl().GetTexParameteriv(point, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+    state.bind_texture(0, point, to);
+    state.gl().TexParameteriv(point, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+}
+
+void bind_storage(StateGuard& state, int slot, BufferPlace place, int64_t size) {
+    state.bind_range(GL_SHADER_STORAGE_BUFFER, slot, place.name, place.offset, size);
+}
+
+void bind_uniforms(StateGuard& state, int slot, BufferPlace place, int64_t size) {
+    state.bind_range(GL_UNIFORM_BUFFER, slot, place.name, place.offset, size);
+}
+
+void bind_image(StateGuard& state, int unit, const TexturePlace& place, FormatId format) {
+    state.bind_image(unit, place.texture, place.level, place.layer, format);
+}
+
+void bind_texture(StateGuard& state, int unit, TextureTarget target, Name texture, const Sampler& sampler) {
+    state.bind_texture(unit, static_cast<GLenum>(target), texture);
+    state.bind_sampler(unit, sampler.name());
+}
+
+void BufferTexture::bind(StateGuard& state, int unit, const Sampler& sampler) const {
+    state.bind_texture(unit, GL_TEXTURE_BUFFER, object_.name());
+    state.bind_sampler(unit, sampler.name());
+}
+
+void BufferTexture::show(StateGuard& state, FormatId format, BufferPlace place, int64_t size) const {
+    state.gl().TexBufferRange(GL_TEXTURE_BUFFER, format, place.name, place.offset, size);
+}
+
+void dispatch(StateGuard& state, const Program& program, int64_t first, int64_t end, std::span<const int32_t> numbers,
+              int64_t workgroups) {
+    const Api& gl = state.gl();
+    state.use_program(program.name());
+    gl.Uniform2i(0, static_cast<GLint>(first), static_cast<GLint>(end));
+    if (program.has_numbers()) gl.Uniform4iv(1, static_cast<GLsizei>(numbers.size() / 4), numbers.data());
+    gl.DispatchCompute(workgroups, 1, 1);
+}
+
+}  // namespace tp::gl

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+// The kinds of texture that we read and write, and the formats of their texels.
+namespace tp::gl {
+
+/// The values are GL's own.
+enum class TextureTarget : uint32_t { Plain2D = 0x0DE1, Array2D = 0x8C1A };
+
+/// Gives nothing for a GL target that is neither of the two.
+std::optional<TextureTarget> find_target(uint32_t target);
+
+/// The name that GL has for the target, for messages.
+const char* target_name(TextureTarget target);
+
+/// The number that GL has for a sized internal format. Other folders only pass it on, compare it and print it.
+using FormatId = uint32_t;
+
+struct Format {
+    FormatId id;
+    int components;
+    /// The size of one texel.
+    int bytes;
+    enum Kind : uint8_t { Normalised, Float, Srgb, Depth } kind;
+    /// The format in which a shader writes such a texture, and its layout qualifier in GLSL. If that is another format,
+    /// the texture cannot be bound as an image, and is written by a blit from a texture that can.
+    FormatId image;
+    const char* qualifier;
+};
+
+/// Gives null if the format is not supported.
+const Format* find_format(FormatId id);
+
+/// The format of a buffer texture whose texels are 1, 2 or 4 words of 32 bits. Two words of floats hold four float16.
+FormatId buffer_format(int words, bool floats);
+
+/// The order of the components of a pixel in host memory, each of which is one byte.
+enum class PixelOrder : uint8_t { Bgra, Rgba, Rgb, Red };
+
+constexpr int pixel_bytes(PixelOrder order) {
+    return order == PixelOrder::Red ? 1 : order == PixelOrder::Rgb ? 3 : 4;
+}
+
+/// The format of a texture that holds such pixels.
+const Format& format_for(PixelOrder order);
+
+}  // namespace tp::gl
