@@ -124,7 +124,7 @@ tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_mod
         if (followed.source()->model() != model_of(model))
             throw Misuse(TP_ERROR_STALE_HANDLE, "the model was reloaded; inspect it anew");
         self.mirror_inputs(followed);
-        self.ports().require_data();
+        require_data(self.ports());
         execute::Planner& planner = self.planner();
         const auto deadline = std::chrono::steady_clock::now() + kShareOfFrame;
         while (planner.update() == execute::Progress::Some && std::chrono::steady_clock::now() < deadline) {

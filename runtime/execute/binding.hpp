@@ -69,6 +69,12 @@ TextureBinding examine_texture(graph::Queue& queue, const std::string& name, con
 /// The texture that lends an output its alpha or colour.
 TextureBinding examine_source(graph::Queue& queue, const std::string& name, const TextureRequest& request);
 
+/// What a run of the plan may need of the buffer that is bound to a port. A plan that stops says nothing of the
+/// outputs, so they may need all that their buffers had.
+inline int64_t bytes_needed(const compile::Plan& plan, size_t port, const Binding& binding) {
+    return port < plan.inputs.size() || !plan.stop ? plan.port(port).bytes() : binding.room / 4 * 4;
+}
+
 /// Says how the host has changed one of the binding's objects since it bound it, so that a run cannot use it: "texture
 /// has been deleted", for example. Empty if all is well. `bytes` is what the run needs of a buffer.
 std::string describe_change(graph::Queue& queue, const Binding& binding, int64_t bytes);

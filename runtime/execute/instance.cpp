@@ -1,5 +1,6 @@
 #include "runtime/execute/instance.hpp"
 
+#include "runtime/execute/checks.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::execute {
@@ -45,7 +46,7 @@ std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
         fail(Fault::InvalidArgument, "the size of {} is known only when a run ends, so bind a buffer of your own. {}",
              quote(ports_.tensor(port).name), executable->plan().stop->reason);
     }
-    ports_.fit(executable->plan());
+    fit(ports_, executable->plan());
     return ports_.bindings()[port].buffer();
 }
 
@@ -144,11 +145,17 @@ void Instance::mirror_inputs(const Instance& other) {
     bystander_ = true;
 }
 
+void Instance::fit(Ports& ports, const compile::Plan& plan) {
+    graph::Queue queue = context_.open_queue();
+    require_fit(queue, ports, plan);
+    ports.allocate(queue, plan);
+}
+
 void Instance::prepare() {
     planner_.forget_failure();
     const std::shared_ptr<Executable> executable = planner_.ready(true);
     states_.check(executable->plan(), executable->plan());
-    ports_.fit(executable->plan());
+    fit(ports_, executable->plan());
 }
 
 Progress Instance::update() {
@@ -159,7 +166,7 @@ Progress Instance::update() {
 bool Instance::load_run(bool block) {
     if (run_.paused() && run_.bindings_intact()) return true;
     run_.cancel();
-    ports_.require_data();
+    require_data(ports_);
     if (rows_) require_capacity(*rows_);
     std::shared_ptr<Executable> executable = planner_.ready(block);
     if (!executable) return load_earlier_run();
@@ -167,7 +174,7 @@ bool Instance::load_run(bool block) {
     run_.unload();
     shown_.reset();
     states_.check(executable->plan(), executable->plan());
-    ports_.fit(executable->plan());
+    fit(ports_, executable->plan());
     run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !bystander_);
     return true;
 }
@@ -184,8 +191,7 @@ bool Instance::load_earlier_run() {
     // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
     if (const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false)) {
         graph::Queue queue = context_.open_queue();
-        ports_.require_fit(planned->plan());
-        ports_.require_unchanged(queue, planned->plan());
+        require_fit(queue, ports_, planned->plan());
     }
     return run_.loaded();
 }
@@ -194,8 +200,8 @@ void Instance::load_overtaken(Overtaken& overtaken) {
     const compile::Plan& plan = overtaken.executable->plan();
     try {
         states_.check(plan, plan);
-        overtaken.ports.require_data();
-        overtaken.ports.fit(plan);
+        require_data(overtaken.ports);
+        fit(overtaken.ports, plan);
     } catch (const Error&) {
         // The host has moved on from these bindings, and may have deleted them: there is nothing for it to mend.
         return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/execute/image_upload.hpp"
 #include "runtime/execute/planner.hpp"
 #include "runtime/execute/run.hpp"
 #include "runtime/execute/transfers.hpp"
@@ -67,6 +68,8 @@ public:
     const Run::Spent& spent() const { return spent_; }
 
 private:
+    /// Checks the ports against the plan, and makes the buffers that they lack.
+    void fit(Ports& ports, const compile::Plan& plan);
     void require_capacity(int64_t rows) const;
     bool load_run(bool block);
     /// For when the present ports have no executable yet: loads an overtaken request, or else keeps the last run.

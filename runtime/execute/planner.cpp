@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/execute/checks.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::execute {
@@ -38,7 +39,7 @@ Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& p
 void Planner::configure(const compile::Options& options, const kernels::Tuning& tuning) {
     std::vector<Tensor> pinned;
     for (const TensorIndex index : options.pinned) pinned.push_back(model_->tensors[index]);
-    ports_.set_pinned(std::move(pinned));
+    ports_.set_pinned(pinned);
     abandon();
     options_ = options;
     tuning_ = tuning;
@@ -193,7 +194,11 @@ Progress Planner::update_overtaken() {
 
 void Planner::await() {
     awaited_ = true;
-    ports_.make_state();
+    // The copy of the ports must share the state's buffers, so they have to exist first.
+    graph::Queue queue = context_.open_queue();
+    for (size_t i = 0; i < ports_.input_count(); ++i) {
+        if (ports_.is_state(i)) ports_.state_place(queue, i);
+    }
     if (asked_) asked_ = std::make_unique<Overtaken>(Overtaken{ports_, true});
 }
 
@@ -237,8 +242,7 @@ Executable* Planner::planned(bool block) {
 
 bool Planner::build_step() {
     graph::Queue queue = context_.open_queue();
-    ports_.require_fit(current_->plan());
-    ports_.require_unchanged(queue, current_->plan());
+    require_fit(queue, ports_, current_->plan());
     try {
         ports_.allocate(queue, current_->plan());
         return current_->build_step(queue, ports_.bindings());

@@ -39,11 +39,9 @@ bool Run::bindings_intact() const {
     graph::Queue queue = context_.open_queue();
     const compile::Plan& plan = executable_->plan();
     for (size_t port = 0; port < bindings_.size(); ++port) {
-        const bool is_input = port < plan.inputs.size();
         // A paused run has its own copies of the inputs, and returns only to those that are state.
-        if (is_input && paused() && !states_.is_state(port)) continue;
-        const int64_t bytes = is_input || !plan.stop ? plan.port(port).bytes() : bindings_[port].room / 4 * 4;
-        if (!describe_change(queue, bindings_[port], bytes).empty()) return false;
+        if (port < plan.inputs.size() && paused() && !states_.is_state(port)) continue;
+        if (!describe_change(queue, bindings_[port], bytes_needed(plan, port, bindings_[port])).empty()) return false;
     }
     return true;
 }

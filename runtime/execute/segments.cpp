@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/execute/ports.hpp"
+#include "runtime/execute/checks.hpp"
 
 namespace tp::execute {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "runtime/execute/ports.hpp"
 
 namespace tp::execute {
@@ -11,7 +9,7 @@ class States {
 public:
     States(Context& context, Ports& ports, const std::vector<StatePair>& pairs);
 
-    bool is_state(size_t input) const { return std::ranges::count(pairs_, input, &Pair::input) > 0; }
+    bool is_state(size_t input) const { return ports_.is_state(input); }
 
     /// These refuse a port that is not a state input.
     graph::Attachment place(size_t port);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/execute/ports.hpp"
+#include "runtime/execute/context.hpp"
 
-// Copies between the host's memory and the GPU. Only read_now() waits.
+// Copies results from the GPU to the host's memory. Only read_now() waits.
 namespace tp::execute {
 
 /// What a copy on the host holds.
@@ -41,21 +41,6 @@ private:
     std::array<Copy, 4> ring_;
     size_t oldest_ = 0;
     size_t pending_ = 0;
-};
-
-/// Uploads pictures through a ring of pixel buffers, each of which the driver may replace rather than wait for.
-class ImageUpload {
-public:
-    /// Does all that can fail: copies the image to a pixel buffer, and gives a texture for it, the last one if that
-    /// suits.
-    SharedPicture stage(Context& context, const std::string& name, const gl::HostImage& image);
-    /// Fills the texture from that buffer.
-    void commit(Context& context, const gl::HostImage& image, SharedPicture texture);
-
-private:
-    SharedPicture texture_;
-    std::array<SharedBuffer, 3> ring_;
-    size_t next_ = 0;
 };
 
 }  // namespace tp::execute
