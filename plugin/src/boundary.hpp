@@ -7,7 +7,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "runtime/execute/checks.hpp"
+#include "runtime/execute/bindings/checks.hpp"
 #include "runtime/execute/instance.hpp"
 #include "runtime/model/error.hpp"
 #include "tensorpass.h"

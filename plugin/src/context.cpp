@@ -1,7 +1,7 @@
 #include <chrono>
 
 #include "plugin/src/boundary.hpp"
-#include "runtime/execute/program_folder.hpp"
+#include "runtime/execute/preparing/program_folder.hpp"
 #include "runtime/model/file.hpp"
 
 using namespace tp;

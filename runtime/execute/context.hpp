@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runtime/execute/memory.hpp"
-#include "runtime/execute/worker.hpp"
+#include "runtime/execute/preparing/worker.hpp"
 
 namespace tp::execute {
 

@@ -1,6 +1,6 @@
 #include "runtime/execute/instance.hpp"
 
-#include "runtime/execute/checks.hpp"
+#include "runtime/execute/bindings/checks.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::execute {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/execute/image_upload.hpp"
-#include "runtime/execute/planner.hpp"
-#include "runtime/execute/run.hpp"
-#include "runtime/execute/transfers.hpp"
+#include "runtime/execute/bindings/image_upload.hpp"
+#include "runtime/execute/preparing/planner.hpp"
+#include "runtime/execute/running/readback.hpp"
+#include "runtime/execute/running/run.hpp"
 
 namespace tp::execute {
 

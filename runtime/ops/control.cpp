@@ -1,5 +1,5 @@
 // Control flow that can be settled while lowering: a branch is chosen, or a loop unrolled. The rest is undecided here,
-// and is run by runtime/execute/flow.cpp.
+// and is run by runtime/execute/running/control_flow.cpp.
 #include <algorithm>
 
 #include "runtime/ops/axes.hpp"

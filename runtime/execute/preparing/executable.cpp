@@ -1,0 +1,223 @@
+#include "runtime/execute/preparing/executable.hpp"
+
+#include <algorithm>
+
+namespace tp::execute {
+namespace {
+
+using RandomKey = std::array<uint32_t, 4>;
+
+/// Ends a warm-up, however that goes.
+struct WarmUp {
+    graph::Queue& queue;
+    Arenas& arenas;
+
+    ~WarmUp() {
+        arenas.leased = false;
+        // To the driver, a warm-up wrote all that it had bound, and the host may use its objects in any way next.
+        queue.hand_over(gl::barrier::kAll);
+    }
+};
+
+/// A pass that samples a texture must not also write it.
+bool is_also_read(const std::vector<Binding>& bindings, const TextureBinding& written) {
+    return std::ranges::any_of(bindings, [&](const Binding& binding) {
+        return std::ranges::any_of(binding.textures, [&](const TextureBinding& other) {
+            return other.spec.access.image_format == 0 && other.corner.texture == written.corner.texture;
+        });
+    });
+}
+
+}  // namespace
+
+Executable::Executable(Context& context, std::shared_ptr<Preparation> preparation)
+    : context_(context),
+      model_(preparation->model),
+      plan_(preparation->plan),
+      preparation_(std::move(preparation)),
+      runner_(context.driver(), plan_->graph, context.limits().workgroups),
+      costs_(*plan_),
+      stages_(port_count()) {
+    for (size_t i = 0; i < stages_.size(); ++i) stages_[i].textures.resize(port(i).textures.size());
+    context.add_demand(plan_->graph.arena_bytes());
+}
+
+Executable::~Executable() {
+    abandon();
+    context_.remove_demand(plan_->graph.arena_bytes());
+}
+
+bool Executable::waiting() const {
+    return preparation_ && !preparation_->abandoned && preparation_->stage != Preparation::Stage::Done;
+}
+
+void Executable::abandon() {
+    if (preparation_) preparation_->abandoned = true;
+}
+
+bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
+    attach(warm_up.arenas);
+    attach(queue, bindings, false);
+    return build_next(queue);
+}
+
+bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings) {
+    for (Binding& binding : bindings) binding.placing.buffer = 0;
+    const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
+    attach(warm_up.arenas);
+    attach(queue, bindings, true);
+    const bool built = build_next(queue);
+    if (!ready()) return built;
+    for (Stage& stage : stages_) {
+        stage.buffer.reset();
+        for (TextureStage& texture : stage.textures) texture.picture.reset();
+    }
+    return built;
+}
+
+bool Executable::build_next(graph::Queue& queue) {
+    if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
+        std::rethrow_exception(preparation_->compile_failure);
+    }
+    const graph::Graph& graph = plan_->graph;
+    bool built = false;
+    if (const size_t next = weights_.size(); next < plan_->weights.size()) {
+        const compile::Weights& weights = plan_->weights[next];
+        weights_.push_back(context_.memory().weights(queue, weights, std::exchange(preparation_->packed[next], {}),
+                                                     graph.resources[weights.resource].label));
+        runner_.attach(weights.resource, weights_.back()->attachment());
+    } else if (warm_passes_ < graph.passes.size()) {
+        const graph::Pass& pass = graph.passes[warm_passes_];
+        const std::string& source = graph.programs[pass.program];
+        std::shared_ptr<const gl::Program> program = context_.programs().find(source);
+        built = !program;
+        if (built) {
+            program = context_.programs().build(source, pass.label);
+            context_.programs().add(source, program);
+        }
+        runner_.set_program(pass.program, std::move(program));
+        runner_.warm_up(queue, warm_passes_++);
+    }
+    if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) preparation_.reset();
+    return built;
+}
+
+graph::Attachment Executable::place(size_t index, const std::vector<Binding>& bindings) const {
+    const SharedBuffer& own = stages_[index].buffer;
+    return is_kept(index) || (staged_ && own) ? own->attachment() : bindings[index].buffer();
+}
+
+Held Executable::take_output(size_t output) {
+    Stage& stage = stages_[plan_->inputs.size() + output];
+    const graph::Attachment place = stage.buffer ? stage.buffer->attachment() : graph::Attachment{};
+    return {plan_->outputs[output], place, std::move(stage.buffer), std::move(stage.count)};
+}
+
+void Executable::attach(const Arenas& arenas) {
+    for (size_t i = 0; i < plan_->graph.arenas.size(); ++i) runner_.attach_arena(i, arenas.buffers[i]->attachment());
+}
+
+void Executable::attach(graph::Queue& queue, const std::vector<Binding>& bindings, bool staged) {
+    staged_ = staged;
+    if (plan_->random_key.resource && !random_key_) {
+        random_key_ = context_.memory().allocate(queue, sizeof(RandomKey), "random key", gl::BufferUsage::Parameters);
+        runner_.attach(*plan_->random_key.resource, random_key_->attachment());
+    }
+    for (size_t i = 0; i < stages_.size(); ++i) {
+        const compile::Port& tensor = port(i);
+        for (size_t k = 0; k < tensor.textures.size(); ++k) {
+            if (tensor.textures[k].texture) attach_texture(queue, bindings, i, k);
+        }
+        Stage& stage = stages_[i];
+        if (tensor.count) {
+            if (!stage.count) stage.count = context_.memory().temporary(queue, sizeof(int32_t));
+            runner_.attach(*tensor.count, stage.count->attachment());
+        }
+        if (!tensor.resource) continue;
+        if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(queue, tensor.bytes());
+        if (staged && !stage.buffer)
+            stage.buffer = context_.memory().allocate(queue, round_up(tensor.bytes(), 16), "staging");
+        runner_.attach(*tensor.resource, place(i, bindings));
+    }
+}
+
+void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index,
+                                size_t index) {
+    const TextureBinding& texture = bindings[port_index].textures[index];
+    const compile::TexturePort& resources = port(port_index).textures[index];
+    TextureStage& stage = stages_[port_index].textures[index];
+    const bool written = is_written(port_index, index);
+    stage.in_use = staged_ || (written && (!texture.level.writable || is_also_read(bindings, texture)));
+    if (stage.in_use) {
+        const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
+        context_.memory().ensure_picture(queue, stage.picture,
+                                         written ? gl::TextureTarget::Plain2D : texture.corner.target, format,
+                                         texture.width, texture.height);
+        runner_.attach(*resources.texture, {stage.picture->picture.name()});
+    } else {
+        runner_.attach(*resources.texture, {texture.corner.texture, 0, 0,
+                                            written ? texture.corner.level : texture.level.lod, texture.corner.layer});
+    }
+    if (!stage.view)
+        stage.view =
+            context_.memory().allocate(queue, sizeof(TextureView), "texture view", gl::BufferUsage::Parameters);
+    runner_.attach(*resources.view, stage.view->attachment());
+    upload_view(queue, bindings[port_index], port_index, index);
+}
+
+void Executable::upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index) {
+    const TextureBinding& texture = binding.textures[index];
+    TextureStage& stage = stages_[port_index].textures[index];
+    compile::Extent size{binding.textures[0].width, binding.textures[0].height};
+    if (port_index < plan_->inputs.size()) {
+        const Shape& shape = port(port_index).shape;
+        const compile::ImageAxes axes({}, shape, binding.textures[0].spec.convention.layout);
+        size = {shape[axes.x], shape[axes.y]};
+    }
+    TextureView view = view_of(texture, binding.placing, size);
+    if (stage.in_use) view.rect[0] = view.rect[1] = view.place[0] = view.place[1] = 0;
+    if (stage.uploaded != view) queue.run(graph::Upload{stage.view->attachment(), std::as_bytes(std::span(&view, 1))});
+    stage.uploaded = view;
+    if (!texture.transformed || binding.placing.buffer == 0) return;
+    queue.run(
+        graph::Copy{{binding.placing.buffer, binding.placing.offset}, stage.view->attachment(), sizeof view.matrix});
+    stage.uploaded.reset();
+}
+
+void Executable::set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment) {
+    const RandomKey key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), run, segment};
+    if (!random_key_) return;
+    queue.run(graph::Upload{random_key_->attachment(), std::as_bytes(std::span(key))});
+}
+
+void Executable::take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    copy_stages(queue, bindings, false);
+}
+
+void Executable::publish(graph::Queue& queue, const std::vector<Binding>& bindings) {
+    copy_stages(queue, bindings, true);
+}
+
+void Executable::copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
+    for (size_t i = 0; i < stages_.size(); ++i) {
+        if (staged_ && stages_[i].buffer && outward == (i >= plan_->inputs.size())) {
+            graph::Attachment from = bindings[i].buffer();
+            graph::Attachment to = stages_[i].buffer->attachment();
+            if (outward) std::swap(from, to);
+            queue.run(graph::Copy{from, to, port(i).bytes()});
+        }
+        for (size_t k = 0; k < stages_[i].textures.size(); ++k) {
+            const TextureStage& stage = stages_[i].textures[k];
+            if (!stage.in_use || outward != is_written(i, k)) continue;
+            const TextureBinding& texture = bindings[i].textures[k];
+            gl::TexturePlace from = texture.corner;
+            gl::TexturePlace to{stage.picture->target, stage.picture->picture.name()};
+            if (outward) std::swap(from, to);
+            queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
+                                  texture.level.format->kind == gl::Format::Depth, !outward});
+        }
+    }
+}
+
+}  // namespace tp::execute

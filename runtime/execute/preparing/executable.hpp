@@ -1,0 +1,95 @@
+#pragma once
+
+#include "runtime/execute/bindings/binding.hpp"
+#include "runtime/execute/preparing/preparation.hpp"
+#include "runtime/execute/running/cost_model.hpp"
+
+namespace tp::execute {
+
+/// What a step of preparing did.
+enum class Progress : uint8_t { None, Some, Program };
+
+/// A plan with its GL objects, which it gains a step at a time. Ports are numbered inputs first, then outputs.
+class Executable {
+public:
+    /// The preparation has a plan, though it may still be compiling.
+    Executable(Context& context, std::shared_ptr<Preparation> preparation);
+    Executable(const Executable&) = delete;
+    Executable& operator=(const Executable&) = delete;
+    ~Executable();
+
+    const std::shared_ptr<const Model>& model() const { return model_; }
+    const compile::Plan& plan() const { return *plan_; }
+    size_t port_count() const { return plan_->inputs.size() + plan_->outputs.size(); }
+    const compile::Port& port(size_t index) const { return plan_->port(index); }
+
+    bool ready() const { return !preparation_; }
+
+    /// True while another thread compiles for it. abandon() stops that, and leaves the rest to build_step().
+    bool waiting() const;
+    void abandon();
+
+    /// Uploads one tensor of weights, or builds and warms up one pass. True if that took a program which the context
+    /// did not have.
+    bool build_step(graph::Queue& queue, const std::vector<Binding>& bindings);
+
+    /// The same for bindings whose objects the host may have deleted: the warm-up binds copies of ours in their place.
+    bool build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings);
+
+    /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
+    /// The outputs of a plan that stops have no bindings, and go to temporaries.
+    void attach(graph::Queue& queue, const std::vector<Binding>& bindings, bool staged);
+    void attach(const Arenas& arenas);
+    void take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings);
+
+    /// For the random operators of the next run; after attach().
+    void set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment);
+
+    /// Copies to the bindings what the passes wrote elsewhere.
+    void publish(graph::Queue& queue, const std::vector<Binding>& bindings);
+
+    /// Where the passes find a port's buffer, and a counted output's count.
+    graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
+    const SharedBuffer& count(size_t index) const { return stages_[index].count; }
+
+    /// Hands over an output of a plan that stops.
+    Held take_output(size_t output);
+
+    graph::Runner& runner() { return runner_; }
+    Costs& costs() { return costs_; }
+
+private:
+    struct TextureStage {
+        SharedPicture picture;
+        bool in_use = false;
+        SharedBuffer view;
+        std::optional<TextureView> uploaded;
+    };
+
+    struct Stage {
+        SharedBuffer buffer;
+        SharedBuffer count;
+        std::vector<TextureStage> textures;
+    };
+
+    bool is_kept(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
+    bool build_next(graph::Queue& queue);
+    bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
+    void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
+    void upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index);
+    void copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward);
+
+    Context& context_;
+    std::shared_ptr<const Model> model_;
+    std::shared_ptr<const compile::Plan> plan_;
+    std::shared_ptr<Preparation> preparation_;
+    graph::Runner runner_;
+    Costs costs_;
+    std::vector<SharedBuffer> weights_;
+    size_t warm_passes_ = 0;
+    std::vector<Stage> stages_;
+    SharedBuffer random_key_;
+    bool staged_ = false;
+};
+
+}  // namespace tp::execute

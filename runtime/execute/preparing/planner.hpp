@@ -1,0 +1,96 @@
+#pragma once
+
+#include "runtime/execute/preparing/overtaken.hpp"
+
+namespace tp::execute {
+
+/// Keeps an instance supplied with an executable for its ports as they now are: from its cache, or by preparing one.
+/// After a reload it tries the new model, and goes back to the last good one if that fails.
+class Planner {
+public:
+    Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& ports);
+    Planner(const Planner&) = delete;
+    Planner& operator=(const Planner&) = delete;
+    ~Planner() { abandon(); }
+
+    /// The newest model; an executable may be of an earlier one.
+    const Model& model() const { return *model_; }
+
+    void configure(const compile::Options& options, const kernels::Tuning& tuning);
+    void allow_partial_batches();
+    void set_memory_limit(int64_t bytes);
+    /// The next call tries afresh.
+    void forget_failure() { failure_ = nullptr; }
+
+    /// One that has a plan, and one that can run. Unless they may block they give null until there is one. They throw
+    /// if there can be none.
+    Executable* planned(bool block);
+    std::shared_ptr<Executable> ready(bool block);
+
+    /// What ready() would give at once, or null.
+    const Executable* ready_now();
+
+    /// Hands over an overtaken request that has become ready, and that the host is still owed a run of.
+    std::unique_ptr<Overtaken> take_overtaken() { return std::move(late_); }
+    /// The host asked for a run, and there was no executable for it.
+    void await();
+    /// The host changed a binding, and may be about to delete the object that was bound before.
+    void rebound();
+
+    /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
+    Progress update();
+
+private:
+    void notice_changes();
+    /// Lets go of all that was for the ports as they were. What was being prepared goes on as an overtaken request.
+    void invalidate();
+    /// Stops all preparing.
+    void abandon();
+    void drop_overtaken();
+    /// The instance is up to date, so the host may delete what it has unbound: no overtaken request gets its run.
+    void forget_earlier_runs();
+    void collect_overtaken();
+    Progress update_overtaken();
+    std::shared_ptr<Executable> add_to_cache(std::shared_ptr<Preparation> preparation);
+    compile::Request request(const Model& model) const;
+    const std::shared_ptr<const Model>& wanted_model() const { return falling_back_ ? fallback_ : model_; }
+    bool recall();
+    void start(bool block);
+    void collect();
+    bool build_step();
+    void failed(const std::exception_ptr& failure);
+
+    Context& context_;
+    std::shared_ptr<ModelSource> source_;
+    Ports& ports_;
+    compile::Options options_;
+    kernels::Tuning tuning_;
+    bool partial_batches_ = false;
+    int64_t memory_limit_ = 0;
+
+    uint64_t version_;
+    std::shared_ptr<const Model> model_;
+    /// The last model that got ready, while a newer one has not.
+    std::shared_ptr<const Model> fallback_;
+
+    /// For the ports at `revision_`, at most one of these three is set.
+    uint64_t revision_;
+    std::shared_ptr<Preparation> preparing_;
+    std::shared_ptr<Executable> current_;
+    std::exception_ptr failure_;
+    bool falling_back_ = false;
+    /// The host has asked for a run with the ports at `revision_`.
+    bool awaited_ = false;
+
+    /// What the present request becomes if it is overtaken. It is set from the start of preparing to the first run.
+    std::unique_ptr<Overtaken> asked_;
+    /// One overtaken request is prepared at a time, and the present request waits for it.
+    std::unique_ptr<Overtaken> overtaken_;
+    /// The last one that got ready, until it is run.
+    std::unique_ptr<Overtaken> late_;
+
+    /// Most recently used first.
+    std::list<std::shared_ptr<Executable>> cache_;
+};
+
+}  // namespace tp::execute

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "runtime/execute/bindings/binding.hpp"
+#include "runtime/execute/context.hpp"
+#include "runtime/execute/preparing/model_source.hpp"
+
+namespace tp::execute {
+
+/// The part of getting ready that needs no call on the GL thread: planning, packing weights and, where the host gave a
+/// second context, compiling. A result may be read once the stage that makes it is past.
+struct Preparation {
+    enum class Stage : uint8_t { Planning, Compiling, Done };
+
+    std::shared_ptr<ModelSource> source;
+    std::shared_ptr<const Model> model;
+    compile::Request request;
+    /// By port, the textures now bound.
+    std::vector<std::vector<graph::TextureKind>> textures;
+
+    std::atomic<Stage> stage = Stage::Planning;
+    /// Set by the GL thread when it no longer wants the result.
+    std::atomic<bool> abandoned = false;
+
+    /// Made by Planning: the plan, or else why there is none; and the weights that the GPU lacked, packed.
+    std::shared_ptr<const compile::Plan> plan;
+    std::exception_ptr plan_failure;
+    std::vector<Bytes> packed;
+
+    /// Made by Compiling, which leaves its programs in the context's cache.
+    std::exception_ptr compile_failure;
+    std::vector<std::shared_ptr<const gl::Program>> programs;
+
+    /// If it blocks, it only plans. In the background it goes through every stage. The ports are those of `bindings`,
+    /// and then those of `more_bindings`.
+    static std::shared_ptr<Preparation> start(Context& context, bool block, std::shared_ptr<ModelSource> source,
+                                              std::shared_ptr<const Model> model, compile::Request request,
+                                              std::span<const Binding> bindings,
+                                              std::span<const Binding> more_bindings = {});
+};
+
+}  // namespace tp::execute

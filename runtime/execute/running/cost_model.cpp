@@ -1,0 +1,105 @@
+#include "runtime/execute/running/cost_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace tp::execute {
+namespace {
+
+/// Room for the stamps of a few frames in flight.
+constexpr size_t kFramesInFlight = 4;
+
+/// The weight that earlier measurements keep at each new one.
+constexpr double kMemory = 0.7;
+
+/// A measurement counts as at most this many times the prediction: one preemption should not slow many frames.
+constexpr double kLargestSurprise = 2;
+
+/// Every frame is timed while recent measurements are off their predictions by more than this factor.
+constexpr double kLargestDrift = 1.2;
+constexpr double kDriftMemory = 0.9;
+
+double port_bytes(const std::vector<compile::Port>& ports) {
+    int64_t bytes = 0;
+    for (const compile::Port& port : ports) bytes += port.bytes();
+    return static_cast<double>(bytes);
+}
+
+}  // namespace
+
+Costs::Costs(const compile::Plan& plan) {
+    const kernels::Tuning& tuning = plan.request.device.tuning;
+    overhead_ = tuning.dispatch_ns;
+    slice_ = tuning.slice_items;
+    timed_share_ = tuning.timed_share;
+    for (const graph::Pass& pass : plan.graph.passes) {
+        const compile::PassNote& note = plan.notes[pass.tag];
+        const double time =
+            static_cast<double>(std::max(note.multiply_adds, note.operations)) / tuning.multiply_adds_per_ns +
+            static_cast<double>(note.bytes) / tuning.bytes_per_ns;
+        steps_.push_back({time, static_cast<double>(pass.items())});
+    }
+    steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
+    steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});
+}
+
+double Costs::predict(size_t step, int64_t items) const {
+    return overhead_ + steps_[step].time / steps_[step].items * static_cast<double>(items);
+}
+
+int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
+    if (predict(step, ahead) <= time) return ahead;
+    // A slice that is mostly overhead wastes more than it gains.
+    if (time < 4 * overhead_) return 0;
+    const double items = (time - overhead_) * steps_[step].items / steps_[step].time;
+    return static_cast<int64_t>(items) / slice_ * slice_;
+}
+
+int64_t Costs::most_in_dispatch(size_t pass) const {
+    const double items = std::min(kLongestSubmission * steps_[pass].items / steps_[pass].time, double{INT32_MAX});
+    return std::max<int64_t>(static_cast<int64_t>(items) / slice_, 1) * slice_;
+}
+
+void Costs::learn(size_t index, int64_t items, double time) {
+    Step& step = steps_[index];
+    if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
+    recently_measured_ = recently_measured_ * kDriftMemory + time;
+    recently_predicted_ = recently_predicted_ * kDriftMemory + predict(index, items);
+    const double kept = step.measured ? kMemory : 0;
+    step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}),
+            step.items * kept + static_cast<double>(items), true};
+}
+
+void Costs::begin_frame(graph::Queue& queue) {
+    if (ring_.empty()) {
+        std::vector<Stamp> stamps;
+        while (stamps.size() < kFramesInFlight * (steps_.size() + 8)) stamps.push_back({gl::Timestamp(queue.state())});
+        ring_ = std::move(stamps);
+    }
+    for (; pending_ > 0; --pending_, oldest_ = (oldest_ + 1) % ring_.size()) {
+        const Stamp& stamp = ring_[oldest_];
+        const std::optional<uint64_t> now = stamp.timestamp.read(queue.state(), false);
+        if (!now) break;
+        if (stamp.items > 0 && *now > previous_) learn(stamp.step, stamp.items, static_cast<double>(*now - previous_));
+        previous_ = *now;
+    }
+    const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
+                         std::max(recently_measured_, recently_predicted_) <
+                             kLargestDrift * std::min(recently_measured_, recently_predicted_);
+    // Steps of the golden ratio fall in with no run's count of frames, so every pass gets its turn.
+    phase_ = std::fmod(phase_ + std::numbers::phi, 1);
+    untimed_ = settled && phase_ >= timed_share_;
+    issued(queue, 0, 0);
+}
+
+void Costs::issued(graph::Queue& queue, size_t step, int64_t items) {
+    untimed_ = untimed_ || pending_ == ring_.size();
+    if (untimed_) return;
+    Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];
+    stamp.step = step;
+    stamp.items = items;
+    stamp.timestamp.insert(queue.state());
+}
+
+}  // namespace tp::execute

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "runtime/execute/context.hpp"
+#include "runtime/execute/preparing/executable.hpp"
+
+namespace tp::execute {
+
+/// A tensor between segments: in a buffer of ours, on the host, or both.
+struct Kept : Held {
+    std::optional<Array> values;
+    /// Plans take its values as constants. As a rule, it follows from the model's constants alone.
+    bool is_constant = false;
+
+    static Kept constant(const Array& array) { return {{{array.type, array.shape}}, array, true}; }
+};
+
+/// The tensors that a run's segments have left so far, and the readbacks that tell the host about them.
+class Scope {
+public:
+    explicit Scope(Context& context) : context_(context) {}
+
+    void clear();
+
+    /// Takes the outputs of a segment whose passes have been issued, and starts fetching their counts.
+    void absorb(graph::Queue& queue, Executable& segment);
+
+    /// Null if no segment left it.
+    Kept* find(TensorIndex tensor);
+    void set(TensorIndex tensor, Kept kept) { tensors_[tensor] = std::move(kept); }
+
+    /// The same values in a buffer, and no longer known to the host: plans for it then suit any values.
+    Kept on_gpu(graph::Queue& queue, Kept kept);
+
+    /// Starts fetching a tensor's values, if it is small and they are not known. True if it did.
+    bool fetch(graph::Queue& queue, TensorIndex tensor);
+
+    /// True when nothing is on its way any more.
+    bool settled(graph::Queue& queue, bool block);
+
+private:
+    struct Fetch {
+        TensorIndex tensor = 0;
+        SharedBuffer copy;
+    };
+
+    void start_fetch(graph::Queue& queue, TensorIndex tensor, const SharedBuffer& source, int64_t bytes);
+
+    Context& context_;
+    std::map<TensorIndex, Kept> tensors_;
+    std::vector<Fetch> fetches_;
+    gl::Fence fence_;
+};
+
+}  // namespace tp::execute
