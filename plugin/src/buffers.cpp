@@ -23,7 +23,7 @@ bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp
     // The stored values take the end of the host's memory, and grow from there toward its start.
     const std::span<std::byte> stored =
         converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
-    std::optional<execute::Outcome> outcome = copy(converts ? tensor.type : static_cast<ElementType>(type), stored);
+    std::optional<execute::ReadResult> outcome = copy(converts ? tensor.type : static_cast<ElementType>(type), stored);
     if (!outcome) return false;
     if (converts) {
         outcome->bytes = outcome->bytes / element_size(tensor.type) * static_cast<int64_t>(sizeof(float));

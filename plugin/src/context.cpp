@@ -74,7 +74,7 @@ void update(tp_context& context) {
     auto entry = context.instances.lower_bound(context.next_to_update);
     for (size_t left = context.instances.size(); left > 0; --left, ++entry) {
         if (entry == context.instances.end()) entry = context.instances.begin();
-        if (entry->second->is_bystander()) continue;
+        if (entry->second->is_mirror()) continue;
         context.next_to_update = entry->first + 1;
         for (Progress progress = Progress::Some; progress != Progress::None;) {
             progress = entry->second->update();

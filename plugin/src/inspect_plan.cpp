@@ -118,7 +118,7 @@ tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_error* e
 tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error) {
     return with_instance(mirror, error, [&](Instance& self) {
         const Instance& followed = resolve(source);
-        if (!self.is_bystander() || self.source() != followed.source()) {
+        if (!self.is_mirror() || self.source() != followed.source()) {
             fail(Fault::InvalidArgument, "'mirror' was not made by tp_inspect_mirror from an instance of this model");
         }
         if (followed.source()->model() != model_of(model))

@@ -58,9 +58,9 @@ void Instance::write(size_t input, ElementType type, std::span<const std::byte> 
 void Instance::write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention,
                            bool transformed) {
     ImageUpload& upload = uploads_[input];
-    const SharedPicture texture = upload.stage(context_, ports_.tensor(input).name, image);
+    const SharedTexture texture = upload.stage(context_, ports_.tensor(input).name, image);
     ports_.bind_texture(
-        input, {.corner = {.texture = texture->picture.name()}, .convention = convention, .transformed = transformed},
+        input, {.corner = {.texture = texture->texture.name()}, .convention = convention, .transformed = transformed},
         0, texture);
     upload.commit(context_, image, texture);
 }
@@ -90,18 +90,18 @@ bool Instance::outdated() {
     return false;
 }
 
-const Held& Instance::result(size_t output) const {
+const DeviceTensor& Instance::result(size_t output) const {
     const std::string& name = ports_.tensor(output).name;
     if (!ports_.bindings()[output].textures.empty()) {
         fail(Fault::InvalidArgument, "the output {} goes to a texture; read that, or unbind it", quote(name));
     }
-    const Held* held = run_.result(output);
-    if (held == nullptr)
+    const DeviceTensor* tensor = run_.result(output);
+    if (tensor == nullptr)
         fail(Fault::MissingInput, "the output {} has not been computed; finish a run first", quote(name));
-    return *held;
+    return *tensor;
 }
 
-Outcome Instance::read(size_t output, ElementType type, std::span<std::byte> bytes) {
+ReadResult Instance::read(size_t output, ElementType type, std::span<std::byte> bytes) {
     return read_now(context_, ports_.tensor(output).name, result(output), run_.finished_runs(), type, bytes);
 }
 
@@ -112,11 +112,11 @@ bool Instance::request_readback(size_t port) {
         state_form_.shape = ports_.shape(port);
         return readbacks_[port].request(context_, state_form_, place, nullptr, run_.finished_runs());
     }
-    const Held& held = result(port);
-    return readbacks_[port].request(context_, held, held.place, held.count, run_.finished_runs());
+    const DeviceTensor& tensor = result(port);
+    return readbacks_[port].request(context_, tensor, tensor.place, tensor.count, run_.finished_runs());
 }
 
-std::optional<Outcome> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
+std::optional<ReadResult> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
     return readbacks_[port].poll(context_, ports_.tensor(port).name, type, bytes);
 }
 
@@ -142,7 +142,7 @@ void Instance::require_capacity(int64_t rows) const {
 
 void Instance::mirror_inputs(const Instance& other) {
     ports_.mirror_inputs(other.ports_);
-    bystander_ = true;
+    is_mirror_ = true;
 }
 
 void Instance::fit(Ports& ports, const compile::Plan& plan) {
@@ -175,12 +175,12 @@ bool Instance::load_run(bool block) {
     shown_.reset();
     states_.check(executable->plan(), executable->plan());
     fit(ports_, executable->plan());
-    run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !bystander_);
+    run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !is_mirror_);
     return true;
 }
 
 bool Instance::load_earlier_run() {
-    if (!bystander_) planner_.await();
+    if (!is_mirror_) planner_.await();
     if (shown_) {
         run_.load(std::move(shown_->executable), shown_->bindings, shown_->rows, true);
         shown_.reset();
@@ -228,7 +228,7 @@ bool Instance::enqueue() {
 bool Instance::advance(double budget_ms) {
     spent_ = {};
     if (!load_run(blocks())) return false;
-    if (bystander_) run_.segments().update();
+    if (is_mirror_) run_.segments().update();
     spent_ = run_.advance(budget_ms * 1e6, blocks());
     after_run();
     return true;

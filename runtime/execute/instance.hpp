@@ -36,20 +36,20 @@ public:
     void rebound(size_t port);
 
     /// Of the last finished run.
-    Outcome read(size_t output, ElementType type, std::span<std::byte> bytes);
+    ReadResult read(size_t output, ElementType type, std::span<std::byte> bytes);
     bool request_readback(size_t port);
-    std::optional<Outcome> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
+    std::optional<ReadResult> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
     void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
     /// Nothing means all.
     void set_rows(std::optional<int64_t> rows);
 
-    /// Makes this a bystander to `other`, an instance of the same model: its runs read the other's inputs and state as
+    /// Makes this a mirror to `other`, an instance of the same model: its runs read the other's inputs and state as
     /// they are now, and change neither.
     void mirror_inputs(const Instance& other);
-    /// A bystander never blocks for a plan, and is prepared only when its owner asks, since its view may be stale.
-    bool is_bystander() const { return bystander_; }
-    bool blocks() const { return context_.mode() == PrepareMode::Blocking && !bystander_; }
+    /// A mirror never blocks for a plan, and is prepared only when its owner asks, since its view may be stale.
+    bool is_mirror() const { return is_mirror_; }
+    bool blocks() const { return context_.mode() == PrepareMode::Blocking && !is_mirror_; }
 
     /// While false, nothing that the host has unbound will be used again.
     bool outdated();
@@ -76,7 +76,7 @@ private:
     bool load_earlier_run();
     void load_overtaken(Overtaken& overtaken);
     void after_run();
-    const Held& result(size_t output) const;
+    const DeviceTensor& result(size_t output) const;
 
     Context& context_;
     std::shared_ptr<ModelSource> source_;
@@ -89,9 +89,9 @@ private:
     std::optional<Run::Setup> shown_;
     Run::Spent spent_;
     std::optional<int64_t> rows_;
-    bool bystander_ = false;
+    bool is_mirror_ = false;
     std::map<size_t, Readback> readbacks_;
-    /// Kept so that reading state back allocates nothing.
+    /// SegmentTensor so that reading state back allocates nothing.
     compile::Form state_form_;
     std::map<size_t, ImageUpload> uploads_;
 };

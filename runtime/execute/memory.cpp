@@ -48,13 +48,13 @@ void Memory::upload(graph::Queue& queue, const graph::Attachment& to, std::span<
     queue.run(graph::Copy{source->attachment(), to, std::ssize(bytes)});
 }
 
-void Memory::ensure_picture(graph::Queue& queue, SharedPicture& picture, gl::TextureTarget target,
+void Memory::ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::TextureTarget target,
                             const gl::Format& format, int width, int height) {
     if (picture && picture->target == target && &picture->format == &format && picture->width == width &&
         picture->height == height)
         return;
     picture.reset(
-        new OwnPicture{{queue.state(), target, format.id, width, height, "Tensorpass staging"},
+        new OwnTexture{{queue.state(), target, format.id, width, height, "Tensorpass staging"},
                        target,
                        format,
                        width,

@@ -14,12 +14,12 @@ namespace tp::execute {
 enum class Purpose : uint8_t { Weights, Transient, Other };
 
 /// Counts some bytes toward a total for as long as it lives.
-class Tally {
+class MemoryCharge {
 public:
-    Tally(int64_t& total, int64_t bytes) : total_(total), bytes_(bytes) { total_ += bytes_; }
-    Tally(const Tally&) = delete;
-    Tally& operator=(const Tally&) = delete;
-    ~Tally() { total_ -= bytes_; }
+    MemoryCharge(int64_t& total, int64_t bytes) : total_(total), bytes_(bytes) { total_ += bytes_; }
+    MemoryCharge(const MemoryCharge&) = delete;
+    MemoryCharge& operator=(const MemoryCharge&) = delete;
+    ~MemoryCharge() { total_ -= bytes_; }
 
 private:
     int64_t& total_;
@@ -29,27 +29,27 @@ private:
 struct OwnBuffer {
     gl::Buffer buffer;
     uint64_t serial;
-    Tally tally;
+    MemoryCharge charge;
 
     graph::Attachment attachment() const {
         return {.name = buffer.name(), .serial = serial, .shader_written = buffer.usage() == gl::BufferUsage::Computed};
     }
 };
 
-struct OwnPicture {
-    gl::Texture picture;
+struct OwnTexture {
+    gl::Texture texture;
     gl::TextureTarget target;
     const gl::Format& format;
     int width;
     int height;
-    Tally tally;
+    MemoryCharge charge;
 };
 
 using SharedBuffer = std::shared_ptr<const OwnBuffer>;
-using SharedPicture = std::shared_ptr<const OwnPicture>;
+using SharedTexture = std::shared_ptr<const OwnTexture>;
 
 /// A tensor's values in a buffer.
-struct Held : compile::Form {
+struct DeviceTensor : compile::Form {
     graph::Attachment place;
     /// Keeps the buffer alive, if it is ours.
     SharedBuffer own;
@@ -81,7 +81,7 @@ public:
     void upload(graph::Queue& queue, const graph::Attachment& to, std::span<const std::byte> bytes);
 
     /// Makes `picture` a texture of this kind, unless it is one.
-    void ensure_picture(graph::Queue& queue, SharedPicture& picture, gl::TextureTarget target, const gl::Format& format,
+    void ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::TextureTarget target, const gl::Format& format,
                         int width, int height);
 
     /// Whether some plan has these weights on the GPU now. Any thread.

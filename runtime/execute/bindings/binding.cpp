@@ -73,8 +73,8 @@ std::string describe_change(graph::Queue& queue, const Binding& binding, int64_t
     for (const TextureBinding& texture : binding.textures) {
         if (change.empty() && !texture.own) change = describe_change(queue, texture);
         if (change.empty() && texture.transformed) {
-            change = describe_change(queue, "transform's buffer", binding.placing.buffer,
-                                     binding.placing.offset + static_cast<int64_t>(sizeof binding.placing.matrix));
+            change = describe_change(queue, "transform's buffer", binding.transform.buffer,
+                                     binding.transform.offset + static_cast<int64_t>(sizeof binding.transform.matrix));
         }
     }
     return change;
@@ -135,10 +135,10 @@ TextureBinding examine_source(graph::Queue& queue, const std::string& name, cons
     return examine_texture(queue, name, source, false);
 }
 
-TextureView view_of(const TextureBinding& texture, const Placing& placing, compile::Extent tensor) {
+TextureView view_of(const TextureBinding& texture, const InputTransform& transform, compile::Extent tensor) {
     const ImageConvention& convention = texture.spec.convention;
     TextureView view{
-        texture.transformed ? placing.matrix : fit_transform(convention.fit, tensor, {texture.width, texture.height}),
+        texture.transformed ? transform.matrix : fit_transform(convention.fit, tensor, {texture.width, texture.height}),
         {1 / static_cast<float>(tensor.width), 1 / static_cast<float>(tensor.height)},
         {texture.corner.x, texture.corner.y, texture.width, texture.height},
         {texture.level.lod, texture.corner.layer, convention.flip}};

@@ -18,10 +18,10 @@ struct TextureBinding {
     /// The host gave no rectangle, and so means the whole level.
     bool whole_level = false;
     /// Set if the texture is ours.
-    SharedPicture own;
+    SharedTexture own;
 };
 
-struct Placing {
+struct InputTransform {
     compile::Transform matrix{1, 0, 0, 0, 1, 0};
     /// If not 0, the matrix is read from here instead.
     gl::Name buffer = 0;
@@ -35,7 +35,7 @@ struct Binding {
     graph::Attachment host;
     /// The bytes that the host's buffer has from the offset on.
     int64_t room = 0;
-    Placing placing;
+    InputTransform transform;
     /// For an output: where the host wants its count, if anywhere.
     graph::Attachment count;
     /// For an output: the barrier bits that the host's next use needs.
@@ -82,7 +82,7 @@ std::string describe_change(graph::Queue& queue, const Binding& binding, int64_t
 /// Whether the two name the same objects of the host's, or both name none.
 bool same_host_objects(const Binding& a, const Binding& b);
 
-/// The twin of TextureView in shaders/texture.glsl.
+/// The same layout as TextureView in the shader library.
 struct TextureView {
     compile::Transform matrix{};
     std::array<float, 2> element{};
@@ -94,7 +94,7 @@ struct TextureView {
 };
 
 /// `tensor` is the size of the value that the shader sees in the texture's place.
-TextureView view_of(const TextureBinding& texture, const Placing& placing, compile::Extent tensor);
+TextureView view_of(const TextureBinding& texture, const InputTransform& transform, compile::Extent tensor);
 
 /// Takes the tensor's (u, v) to the texture's texel coordinates.
 compile::Transform texel_mapping(const TextureView& view);

@@ -4,7 +4,7 @@
 
 namespace tp::execute {
 
-SharedPicture ImageUpload::stage(Context& context, const std::string& name, const gl::HostImage& image) {
+SharedTexture ImageUpload::stage(Context& context, const std::string& name, const gl::HostImage& image) {
     graph::Queue queue = context.open_queue();
     const int largest = context.driver().info().texture_size;
     if (image.width < 1 || image.height < 1 || image.width > largest || image.height > largest) {
@@ -15,8 +15,8 @@ SharedPicture ImageUpload::stage(Context& context, const std::string& name, cons
         fail(Fault::InvalidArgument, "the row pitch for {} is {}, but a row takes {} bytes", quote(name),
              image.row_pitch, image.row_bytes());
     }
-    SharedPicture texture = texture_;
-    context.memory().ensure_picture(queue, texture, gl::TextureTarget::Plain2D, gl::format_for(image.order),
+    SharedTexture texture = texture_;
+    context.memory().ensure_texture(queue, texture, gl::TextureTarget::Plain2D, gl::format_for(image.order),
                                     image.width, image.height);
 
     const int64_t size = image.row_bytes() * image.height;
@@ -28,10 +28,10 @@ SharedPicture ImageUpload::stage(Context& context, const std::string& name, cons
     return texture;
 }
 
-void ImageUpload::commit(Context& context, const gl::HostImage& image, SharedPicture texture) {
+void ImageUpload::commit(Context& context, const gl::HostImage& image, SharedTexture texture) {
     texture_ = std::move(texture);
     graph::Queue queue = context.open_queue();
-    queue.run(graph::UnpackPixels{ring_[next_++ % ring_.size()]->buffer.name(), texture_->picture.name(), image});
+    queue.run(graph::UnpackPixels{ring_[next_++ % ring_.size()]->buffer.name(), texture_->texture.name(), image});
 }
 
 }  // namespace tp::execute

@@ -9,12 +9,12 @@ class ImageUpload {
 public:
     /// Does all that can fail: copies the image to a pixel buffer, and gives a texture for it, the last one if that
     /// suits.
-    SharedPicture stage(Context& context, const std::string& name, const gl::HostImage& image);
+    SharedTexture stage(Context& context, const std::string& name, const gl::HostImage& image);
     /// Fills the texture from that buffer.
-    void commit(Context& context, const gl::HostImage& image, SharedPicture texture);
+    void commit(Context& context, const gl::HostImage& image, SharedTexture texture);
 
 private:
-    SharedPicture texture_;
+    SharedTexture texture_;
     std::array<SharedBuffer, 3> ring_;
     size_t next_ = 0;
 };

@@ -58,27 +58,28 @@ void add_input_texture(std::vector<TextureBinding>& textures, const Shape& shape
     std::ranges::sort(textures, {}, [](const TextureBinding& each) { return each.spec.first_channel; });
 }
 
-void require_transform(Context& context, const std::string& name, const Binding& binding, const Placing& placing) {
+void require_transform(Context& context, const std::string& name, const Binding& binding,
+                       const InputTransform& transform) {
     if (std::ranges::none_of(binding.textures, &TextureBinding::transformed)) {
         fail(Fault::InvalidArgument, "{} takes no transform; bind its texture with TP_TEXTURE_TRANSFORMED first",
              quote(name));
     }
-    if (placing.buffer == 0) return;
-    const int64_t size = checked_buffer_size(context, placing.buffer, name);
-    if (placing.offset < 0 || placing.offset % 4 != 0 ||
-        placing.offset > size - static_cast<int64_t>(sizeof placing.matrix)) {
+    if (transform.buffer == 0) return;
+    const int64_t size = checked_buffer_size(context, transform.buffer, name);
+    if (transform.offset < 0 || transform.offset % 4 != 0 ||
+        transform.offset > size - static_cast<int64_t>(sizeof transform.matrix)) {
         fail(Fault::InvalidArgument,
              "the transform for {} needs 24 bytes at a multiple of 4, but is at {} in a buffer of {}", quote(name),
-             placing.offset, size);
+             transform.offset, size);
     }
 }
 
 compile::Transform input_mapping(const std::string& name, const Shape& shape, const Binding& binding) {
     const TextureBinding& texture = binding.textures[0];
-    if (texture.transformed && binding.placing.buffer != 0)
+    if (texture.transformed && binding.transform.buffer != 0)
         fail(Fault::InvalidArgument, "the mapping of {} is in your buffer, on the GPU", quote(name));
     const compile::ImageAxes axes(name, shape, texture.spec.convention.layout);
-    return texel_mapping(view_of(texture, binding.placing, {shape[axes.x], shape[axes.y]}));
+    return texel_mapping(view_of(texture, binding.transform, {shape[axes.x], shape[axes.y]}));
 }
 
 }  // namespace tp::execute

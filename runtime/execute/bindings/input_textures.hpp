@@ -18,7 +18,8 @@ void require_channels(const std::string& name, const Shape& shape, const compile
 void add_input_texture(std::vector<TextureBinding>& textures, const Shape& shape, const TextureBinding& texture);
 
 /// Refuses a transform for an input that takes none, or in a buffer that does not hold it.
-void require_transform(Context& context, const std::string& name, const Binding& binding, const Placing& placing);
+void require_transform(Context& context, const std::string& name, const Binding& binding,
+                       const InputTransform& transform);
 
 /// The matrix that takes the input's (u, v) to texel coordinates in its first texture.
 compile::Transform input_mapping(const std::string& name, const Shape& shape, const Binding& binding);

@@ -125,7 +125,7 @@ void Ports::unbind(size_t port) {
     bindings_[port].barriers = gl::barrier::kAll;
 }
 
-void Ports::bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedPicture own) {
+void Ports::bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedTexture own) {
     if (is_state(port))
         fail(Fault::InvalidArgument, "{} is in a state pair, so it must stay in a buffer", quote(name(port)));
     graph::Queue queue = context_.open_queue();
@@ -168,9 +168,9 @@ void Ports::bind_input_texture(size_t input, const TextureBinding& texture) {
     }
 }
 
-void Ports::set_transform(size_t input, const Placing& placing) {
-    require_transform(context_, name(input), bindings_[input], placing);
-    bindings_[input].placing = placing;
+void Ports::set_transform(size_t input, const InputTransform& transform) {
+    require_transform(context_, name(input), bindings_[input], transform);
+    bindings_[input].transform = transform;
 }
 
 compile::Transform Ports::mapping(size_t input) const {

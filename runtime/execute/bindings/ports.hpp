@@ -33,12 +33,12 @@ public:
     /// `barriers` are those that the host's next use of an output needs.
     void bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barriers barriers);
     /// `own` keeps the texture alive if it is ours.
-    void bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedPicture own = nullptr);
+    void bind_texture(size_t port, const TextureRequest& request, gl::Barriers barriers, SharedTexture own = nullptr);
     void unbind(size_t port);
     /// The buffer 0 unbinds the count.
     void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
-    void set_transform(size_t input, const Placing& placing);
+    void set_transform(size_t input, const InputTransform& transform);
     /// The matrix that takes the input's (u, v) to texel coordinates in its texture.
     compile::Transform mapping(size_t input) const;
 

@@ -37,8 +37,8 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
       preparation_(std::move(preparation)),
       runner_(context.driver(), plan_->graph, context.limits().workgroups),
       costs_(*plan_),
-      stages_(port_count()) {
-    for (size_t i = 0; i < stages_.size(); ++i) stages_[i].textures.resize(port(i).textures.size());
+      staging_(port_count()) {
+    for (size_t i = 0; i < staging_.size(); ++i) staging_[i].textures.resize(port(i).textures.size());
     context.add_demand(plan_->graph.arena_bytes());
 }
 
@@ -63,15 +63,15 @@ bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bin
 }
 
 bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings) {
-    for (Binding& binding : bindings) binding.placing.buffer = 0;
+    for (Binding& binding : bindings) binding.transform.buffer = 0;
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
     attach(queue, bindings, true);
     const bool built = build_next(queue);
     if (!ready()) return built;
-    for (Stage& stage : stages_) {
+    for (Staging& stage : staging_) {
         stage.buffer.reset();
-        for (TextureStage& texture : stage.textures) texture.picture.reset();
+        for (TextureStaging& texture : stage.textures) texture.picture.reset();
     }
     return built;
 }
@@ -104,12 +104,12 @@ bool Executable::build_next(graph::Queue& queue) {
 }
 
 graph::Attachment Executable::place(size_t index, const std::vector<Binding>& bindings) const {
-    const SharedBuffer& own = stages_[index].buffer;
-    return is_kept(index) || (staged_ && own) ? own->attachment() : bindings[index].buffer();
+    const SharedBuffer& own = staging_[index].buffer;
+    return is_passed_on(index) || (staged_ && own) ? own->attachment() : bindings[index].buffer();
 }
 
-Held Executable::take_output(size_t output) {
-    Stage& stage = stages_[plan_->inputs.size() + output];
+DeviceTensor Executable::take_output(size_t output) {
+    Staging& stage = staging_[plan_->inputs.size() + output];
     const graph::Attachment place = stage.buffer ? stage.buffer->attachment() : graph::Attachment{};
     return {plan_->outputs[output], place, std::move(stage.buffer), std::move(stage.count)};
 }
@@ -124,18 +124,18 @@ void Executable::attach(graph::Queue& queue, const std::vector<Binding>& binding
         random_key_ = context_.memory().allocate(queue, sizeof(RandomKey), "random key", gl::BufferUsage::Parameters);
         runner_.attach(*plan_->random_key.resource, random_key_->attachment());
     }
-    for (size_t i = 0; i < stages_.size(); ++i) {
+    for (size_t i = 0; i < staging_.size(); ++i) {
         const compile::Port& tensor = port(i);
         for (size_t k = 0; k < tensor.textures.size(); ++k) {
             if (tensor.textures[k].texture) attach_texture(queue, bindings, i, k);
         }
-        Stage& stage = stages_[i];
+        Staging& stage = staging_[i];
         if (tensor.count) {
             if (!stage.count) stage.count = context_.memory().temporary(queue, sizeof(int32_t));
             runner_.attach(*tensor.count, stage.count->attachment());
         }
         if (!tensor.resource) continue;
-        if (is_kept(i) && !stage.buffer) stage.buffer = context_.memory().temporary(queue, tensor.bytes());
+        if (is_passed_on(i) && !stage.buffer) stage.buffer = context_.memory().temporary(queue, tensor.bytes());
         if (staged && !stage.buffer)
             stage.buffer = context_.memory().allocate(queue, round_up(tensor.bytes(), 16), "staging");
         runner_.attach(*tensor.resource, place(i, bindings));
@@ -146,15 +146,15 @@ void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>&
                                 size_t index) {
     const TextureBinding& texture = bindings[port_index].textures[index];
     const compile::TexturePort& resources = port(port_index).textures[index];
-    TextureStage& stage = stages_[port_index].textures[index];
+    TextureStaging& stage = staging_[port_index].textures[index];
     const bool written = is_written(port_index, index);
     stage.in_use = staged_ || (written && (!texture.level.writable || is_also_read(bindings, texture)));
     if (stage.in_use) {
         const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
-        context_.memory().ensure_picture(queue, stage.picture,
+        context_.memory().ensure_texture(queue, stage.picture,
                                          written ? gl::TextureTarget::Plain2D : texture.corner.target, format,
                                          texture.width, texture.height);
-        runner_.attach(*resources.texture, {stage.picture->picture.name()});
+        runner_.attach(*resources.texture, {stage.picture->texture.name()});
     } else {
         runner_.attach(*resources.texture, {texture.corner.texture, 0, 0,
                                             written ? texture.corner.level : texture.level.lod, texture.corner.layer});
@@ -168,20 +168,20 @@ void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>&
 
 void Executable::upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index) {
     const TextureBinding& texture = binding.textures[index];
-    TextureStage& stage = stages_[port_index].textures[index];
+    TextureStaging& stage = staging_[port_index].textures[index];
     compile::Extent size{binding.textures[0].width, binding.textures[0].height};
     if (port_index < plan_->inputs.size()) {
         const Shape& shape = port(port_index).shape;
         const compile::ImageAxes axes({}, shape, binding.textures[0].spec.convention.layout);
         size = {shape[axes.x], shape[axes.y]};
     }
-    TextureView view = view_of(texture, binding.placing, size);
+    TextureView view = view_of(texture, binding.transform, size);
     if (stage.in_use) view.rect[0] = view.rect[1] = view.place[0] = view.place[1] = 0;
     if (stage.uploaded != view) queue.run(graph::Upload{stage.view->attachment(), std::as_bytes(std::span(&view, 1))});
     stage.uploaded = view;
-    if (!texture.transformed || binding.placing.buffer == 0) return;
-    queue.run(
-        graph::Copy{{binding.placing.buffer, binding.placing.offset}, stage.view->attachment(), sizeof view.matrix});
+    if (!texture.transformed || binding.transform.buffer == 0) return;
+    queue.run(graph::Copy{
+        {binding.transform.buffer, binding.transform.offset}, stage.view->attachment(), sizeof view.matrix});
     stage.uploaded.reset();
 }
 
@@ -192,27 +192,27 @@ void Executable::set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run
 }
 
 void Executable::take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings) {
-    copy_stages(queue, bindings, false);
+    copy_staging(queue, bindings, false);
 }
 
 void Executable::publish(graph::Queue& queue, const std::vector<Binding>& bindings) {
-    copy_stages(queue, bindings, true);
+    copy_staging(queue, bindings, true);
 }
 
-void Executable::copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
-    for (size_t i = 0; i < stages_.size(); ++i) {
-        if (staged_ && stages_[i].buffer && outward == (i >= plan_->inputs.size())) {
+void Executable::copy_staging(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
+    for (size_t i = 0; i < staging_.size(); ++i) {
+        if (staged_ && staging_[i].buffer && outward == (i >= plan_->inputs.size())) {
             graph::Attachment from = bindings[i].buffer();
-            graph::Attachment to = stages_[i].buffer->attachment();
+            graph::Attachment to = staging_[i].buffer->attachment();
             if (outward) std::swap(from, to);
             queue.run(graph::Copy{from, to, port(i).bytes()});
         }
-        for (size_t k = 0; k < stages_[i].textures.size(); ++k) {
-            const TextureStage& stage = stages_[i].textures[k];
+        for (size_t k = 0; k < staging_[i].textures.size(); ++k) {
+            const TextureStaging& stage = staging_[i].textures[k];
             if (!stage.in_use || outward != is_written(i, k)) continue;
             const TextureBinding& texture = bindings[i].textures[k];
             gl::TexturePlace from = texture.corner;
-            gl::TexturePlace to{stage.picture->target, stage.picture->picture.name()};
+            gl::TexturePlace to{stage.picture->target, stage.picture->texture.name()};
             if (outward) std::swap(from, to);
             queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
                                   texture.level.format->kind == gl::Format::Depth, !outward});

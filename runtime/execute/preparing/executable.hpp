@@ -50,44 +50,44 @@ public:
 
     /// Where the passes find a port's buffer, and a counted output's count.
     graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
-    const SharedBuffer& count(size_t index) const { return stages_[index].count; }
+    const SharedBuffer& count(size_t index) const { return staging_[index].count; }
 
     /// Hands over an output of a plan that stops.
-    Held take_output(size_t output);
+    DeviceTensor take_output(size_t output);
 
     graph::Runner& runner() { return runner_; }
-    Costs& costs() { return costs_; }
+    CostModel& costs() { return costs_; }
 
 private:
-    struct TextureStage {
-        SharedPicture picture;
+    struct TextureStaging {
+        SharedTexture picture;
         bool in_use = false;
         SharedBuffer view;
         std::optional<TextureView> uploaded;
     };
 
-    struct Stage {
+    struct Staging {
         SharedBuffer buffer;
         SharedBuffer count;
-        std::vector<TextureStage> textures;
+        std::vector<TextureStaging> textures;
     };
 
-    bool is_kept(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
+    bool is_passed_on(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
     bool build_next(graph::Queue& queue);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
     void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
     void upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index);
-    void copy_stages(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward);
+    void copy_staging(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward);
 
     Context& context_;
     std::shared_ptr<const Model> model_;
     std::shared_ptr<const compile::Plan> plan_;
     std::shared_ptr<Preparation> preparation_;
     graph::Runner runner_;
-    Costs costs_;
+    CostModel costs_;
     std::vector<SharedBuffer> weights_;
     size_t warm_passes_ = 0;
-    std::vector<Stage> stages_;
+    std::vector<Staging> staging_;
     SharedBuffer random_key_;
     bool staged_ = false;
 };

@@ -4,14 +4,14 @@
 
 namespace tp::execute {
 
-/// The turns that all of a run's loops may take together.
-constexpr int64_t kMaxTurns = 65536;
+/// The iterations that all of a run's loops may take together.
+constexpr int64_t kMaxIterations = 65536;
 
-/// Finds the way through a model that runs in segments. It takes the branches and turns that the GPU decides, and says
-/// where the next segment starts and what it is given.
-class Flow {
+/// Finds the way through a model that runs in segments. It takes the branches and iterations that the GPU decides, and
+/// says where the next segment starts and what it is given.
+class ControlFlow {
 public:
-    explicit Flow(Context& context) : context_(context), scope_(context) {}
+    explicit ControlFlow(Context& context) : context_(context), tensors_(context) {}
 
     /// After a segment's passes have been issued. The first one starts the flow.
     void absorb(graph::Queue& queue, Executable& segment);
@@ -29,7 +29,7 @@ public:
 private:
     /// One of a loop's scan outputs so far.
     struct Stack {
-        compile::Form layer;
+        compile::Form slice;
         SharedBuffer buffer;
     };
 
@@ -41,14 +41,14 @@ private:
         /// The host knows all that it can about the inputs of the operator `next`.
         bool informed = false;
         // For a loop's body.
-        int64_t turns = 0;
+        int64_t iterations = 0;
         int64_t trips = 0;
         std::vector<Stack> stacks;
     };
 
     const Operator& current(const Frame& frame) const { return model_->graphs[frame.graph].operators[frame.next]; }
     bool is_given(const Operator& op, size_t input) const;
-    Kept value(TensorIndex tensor);
+    SegmentTensor tensor_of(TensorIndex tensor);
     int64_t decision(const char* what, TensorIndex tensor, ElementType type);
     uint32_t subgraph(const Operator& op, const char* name, size_t inputs, size_t outputs) const;
 
@@ -56,16 +56,16 @@ private:
     void enter_loop(graph::Queue& queue, const Operator& op);
     void skip_loop(const Operator& op);
     void end_body(graph::Queue& queue, const Operator& op);
-    void take_turn(graph::Queue& queue, const Operator& op, bool goes_on, std::vector<Kept> carried);
-    void push_layer(graph::Queue& queue, Stack& stack, int64_t layers, const Kept& layer);
-    static Kept stacked(const Stack& stack, int64_t layers);
-    void leave(const Operator& op, std::vector<Kept> results);
+    void iterate(graph::Queue& queue, const Operator& op, bool goes_on, std::vector<SegmentTensor> carried);
+    void push_slice(graph::Queue& queue, Stack& stack, int64_t slices, const SegmentTensor& slice);
+    static SegmentTensor stacked(const Stack& stack, int64_t slices);
+    void leave(const Operator& op, std::vector<SegmentTensor> results);
 
     Context& context_;
     std::shared_ptr<const Model> model_;
-    Scope scope_;
+    SegmentTensors tensors_;
     std::vector<Frame> frames_;
-    int64_t turns_ = 0;
+    int64_t iterations_ = 0;
 };
 
 }  // namespace tp::execute

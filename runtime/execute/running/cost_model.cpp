@@ -28,7 +28,7 @@ double port_bytes(const std::vector<compile::Port>& ports) {
 
 }  // namespace
 
-Costs::Costs(const compile::Plan& plan) {
+CostModel::CostModel(const compile::Plan& plan) {
     const kernels::Tuning& tuning = plan.request.device.tuning;
     overhead_ = tuning.dispatch_ns;
     slice_ = tuning.slice_items;
@@ -44,11 +44,11 @@ Costs::Costs(const compile::Plan& plan) {
     steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});
 }
 
-double Costs::predict(size_t step, int64_t items) const {
+double CostModel::predict(size_t step, int64_t items) const {
     return overhead_ + steps_[step].time / steps_[step].items * static_cast<double>(items);
 }
 
-int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
+int64_t CostModel::affordable(size_t step, int64_t ahead, double time) const {
     if (predict(step, ahead) <= time) return ahead;
     // A slice that is mostly overhead wastes more than it gains.
     if (time < 4 * overhead_) return 0;
@@ -56,12 +56,12 @@ int64_t Costs::affordable(size_t step, int64_t ahead, double time) const {
     return static_cast<int64_t>(items) / slice_ * slice_;
 }
 
-int64_t Costs::most_in_dispatch(size_t pass) const {
+int64_t CostModel::most_in_dispatch(size_t pass) const {
     const double items = std::min(kLongestSubmission * steps_[pass].items / steps_[pass].time, double{INT32_MAX});
     return std::max<int64_t>(static_cast<int64_t>(items) / slice_, 1) * slice_;
 }
 
-void Costs::learn(size_t index, int64_t items, double time) {
+void CostModel::learn(size_t index, int64_t items, double time) {
     Step& step = steps_[index];
     if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
     recently_measured_ = recently_measured_ * kDriftMemory + time;
@@ -71,7 +71,7 @@ void Costs::learn(size_t index, int64_t items, double time) {
             step.items * kept + static_cast<double>(items), true};
 }
 
-void Costs::begin_frame(graph::Queue& queue) {
+void CostModel::begin_frame(graph::Queue& queue) {
     if (ring_.empty()) {
         std::vector<Stamp> stamps;
         while (stamps.size() < kFramesInFlight * (steps_.size() + 8)) stamps.push_back({gl::Timestamp(queue.state())});
@@ -93,7 +93,7 @@ void Costs::begin_frame(graph::Queue& queue) {
     issued(queue, 0, 0);
 }
 
-void Costs::issued(graph::Queue& queue, size_t step, int64_t items) {
+void CostModel::issued(graph::Queue& queue, size_t step, int64_t items) {
     untimed_ = untimed_ || pending_ == ring_.size();
     if (untimed_) return;
     Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];

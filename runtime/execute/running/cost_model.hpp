@@ -12,12 +12,12 @@ constexpr double kLongestSubmission = 50e6;
 /// What a plan's steps cost on the GPU, in nanoseconds: guessed at first, then learned from timestamps that are polled
 /// and never waited for. The steps are the passes, then taking the inputs, then publishing the outputs; the last two
 /// have one item each.
-class Costs {
+class CostModel {
 public:
-    explicit Costs(const compile::Plan& plan);
+    explicit CostModel(const compile::Plan& plan);
 
-    size_t intake() const { return steps_.size() - 2; }
-    size_t publish() const { return steps_.size() - 1; }
+    size_t input_step() const { return steps_.size() - 2; }
+    size_t output_step() const { return steps_.size() - 1; }
 
     double predict(size_t step, int64_t items) const;
 

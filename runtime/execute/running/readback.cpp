@@ -7,26 +7,27 @@
 namespace tp::execute {
 namespace {
 
-Outcome read_from(graph::Queue& queue, const compile::Form& form, graph::Attachment elements, graph::Attachment count,
-                  uint64_t run, std::span<std::byte> bytes) {
-    Outcome outcome{.rank = static_cast<int>(form.shape.size()), .bytes = form.bytes(), .run = run};
-    std::ranges::copy(form.shape, outcome.dims.begin());
+ReadResult read_from(graph::Queue& queue, const compile::Form& form, graph::Attachment elements,
+                     graph::Attachment count, uint64_t run, std::span<std::byte> bytes) {
+    ReadResult result{.rank = static_cast<int>(form.shape.size()), .bytes = form.bytes(), .run = run};
+    std::ranges::copy(form.shape, result.dims.begin());
     queue.run(graph::Readback{elements, bytes});
-    if (form.counted_axis < 0) return outcome;
+    if (form.counted_axis < 0) return result;
     int32_t extent = 0;
     queue.run(graph::Readback{count, std::as_writable_bytes(std::span(&extent, 1))});
-    outcome.dims[form.counted_axis] = extent;
-    outcome.bytes = outcome.bytes / form.shape[form.counted_axis] * extent;
-    return outcome;
+    result.dims[form.counted_axis] = extent;
+    result.bytes = result.bytes / form.shape[form.counted_axis] * extent;
+    return result;
 }
 
 }  // namespace
 
-Outcome read_now(Context& context, const std::string& name, const Held& held, uint64_t run, ElementType type,
-                 std::span<std::byte> bytes) {
-    require_match(name, held.type, held.shape, type, bytes.size());
+ReadResult read_now(Context& context, const std::string& name, const DeviceTensor& tensor, uint64_t run,
+                    ElementType type, std::span<std::byte> bytes) {
+    require_match(name, tensor.type, tensor.shape, type, bytes.size());
     graph::Queue queue = context.open_queue();
-    return read_from(queue, held, held.place, held.count ? held.count->attachment() : graph::Attachment{}, run, bytes);
+    return read_from(queue, tensor, tensor.place, tensor.count ? tensor.count->attachment() : graph::Attachment{}, run,
+                     bytes);
 }
 
 bool Readback::request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
@@ -51,8 +52,8 @@ bool Readback::request(Context& context, const compile::Form& form, graph::Attac
     return true;
 }
 
-std::optional<Outcome> Readback::poll(Context& context, const std::string& name, ElementType type,
-                                      std::span<std::byte> bytes) {
+std::optional<ReadResult> Readback::poll(Context& context, const std::string& name, ElementType type,
+                                         std::span<std::byte> bytes) {
     if (pending_ == 0) return std::nullopt;
     const Copy& copy = ring_[oldest_];
     require_match(name, copy.form.type, copy.form.shape, type, bytes.size());

@@ -6,7 +6,7 @@
 namespace tp::execute {
 
 /// What a copy on the host holds.
-struct Outcome {
+struct ReadResult {
     /// With the true extent along a counted axis.
     std::array<int64_t, kMaxRank> dims{};
     int rank = 0;
@@ -15,8 +15,8 @@ struct Outcome {
 };
 
 /// Copies a tensor to the host now, which waits for the GPU.
-Outcome read_now(Context& context, const std::string& name, const Held& held, uint64_t run, ElementType type,
-                 std::span<std::byte> bytes);
+ReadResult read_now(Context& context, const std::string& name, const DeviceTensor& tensor, uint64_t run,
+                    ElementType type, std::span<std::byte> bytes);
 
 /// A fenced ring of copies of one tensor on their way to the host.
 class Readback {
@@ -26,8 +26,8 @@ public:
                  uint64_t run);
 
     /// The oldest copy, once it has arrived.
-    std::optional<Outcome> poll(Context& context, const std::string& name, ElementType type,
-                                std::span<std::byte> bytes);
+    std::optional<ReadResult> poll(Context& context, const std::string& name, ElementType type,
+                                   std::span<std::byte> bytes);
 
 private:
     struct Copy {

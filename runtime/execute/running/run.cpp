@@ -86,7 +86,7 @@ bool Run::next_segment(graph::Queue& queue, Segments::Wait wait) {
     return true;
 }
 
-void Run::publish_count(graph::Queue& queue, size_t output, Held& result) {
+void Run::publish_count(graph::Queue& queue, size_t output, DeviceTensor& result) {
     const size_t port = segment_->plan().inputs.size() + output;
     const graph::Attachment& wanted = segment_bindings()[port].count;
     const SharedBuffer& count = segment_->count(port);
@@ -115,7 +115,7 @@ void Run::finish(graph::Queue& queue) {
     for (size_t i = 0; i < last.outputs.size(); ++i) {
         const Binding& binding = segment_bindings()[last.inputs.size() + i];
         barriers |= binding.barriers;
-        Held& result = results_[inputs + i];
+        DeviceTensor& result = results_[inputs + i];
         static_cast<compile::Form&>(result) = last.outputs[i];
         if (!binding.textures.empty()) result.type = ElementType::Undefined;
         result.place = binding.buffer();
@@ -141,7 +141,7 @@ void Run::cancel() {
 
 int64_t Run::dispatch(graph::Queue& queue, int64_t at_most) {
     graph::Runner& runner = segment_->runner();
-    const Costs& costs = segment_->costs();
+    const CostModel& costs = segment_->costs();
     const int64_t items = std::min({at_most, runner.items_ahead(cursor_), costs.most_in_dispatch(cursor_.pass)});
     const double time = costs.predict(cursor_.pass, items);
     if (unflushed_ns_ + time > kLongestSubmission) {
@@ -174,7 +174,7 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
     const gl::DebugGroup group(queue.state(), "Tensorpass");
     Spent spent;
     unflushed_ns_ = 0;
-    Costs* costs = &(paused() ? segment_ : executable_)->costs();
+    CostModel* costs = &(paused() ? segment_ : executable_)->costs();
     const auto account = [&](size_t step, int64_t items) {
         spent.predicted_ns += costs->predict(step, items);
         ++spent.slices;
@@ -187,7 +187,7 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
     costs->begin_frame(queue);
     if (!paused()) {
         begin(queue, true);
-        account(costs->intake(), 1);
+        account(costs->input_step(), 1);
     }
     for (;;) {
         graph::Runner& runner = segment_->runner();
@@ -200,16 +200,17 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
             account(pass, dispatch(queue, items));
         }
         if (in_last_segment()) break;
-        if (!affords(costs->intake()) || !next_segment(queue, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
+        if (!affords(costs->input_step()) ||
+            !next_segment(queue, blocks ? Segments::Wait::Plans : Segments::Wait::Nothing))
             return spent;
         costs = &segment_->costs();
         costs->begin_frame(queue);
-        account(costs->intake(), 1);
+        account(costs->input_step(), 1);
     }
-    if (affords(costs->publish())) {
+    if (affords(costs->output_step())) {
         const std::shared_ptr<Executable> last = segment_;
         finish(queue);
-        account(costs->publish(), 1);
+        account(costs->output_step(), 1);
     }
     return spent;
 }
@@ -229,9 +230,9 @@ float Run::progress() const {
     if (!paused()) return 0;
     if (executable_->plan().stop) return segments_.progress();
     const std::vector<graph::Pass>& passes = executable_->plan().graph.passes;
-    const Costs& costs = executable_->costs();
-    double done = costs.predict(costs.intake(), 1);
-    double total = done + costs.predict(costs.publish(), 1);
+    const CostModel& costs = executable_->costs();
+    double done = costs.predict(costs.input_step(), 1);
+    double total = done + costs.predict(costs.output_step(), 1);
     for (size_t i = 0; i < passes.size(); ++i) {
         const int64_t first = passes[i].bands.front().first;
         const int64_t items = executable_->runner().end_of(passes[i]) - first;
@@ -267,7 +268,7 @@ std::vector<double> Run::complete_timed() {
     return times;
 }
 
-const Held* Run::result(size_t port) const {
+const DeviceTensor* Run::result(size_t port) const {
     return port < results_.size() && results_[port].type != ElementType::Undefined ? &results_[port] : nullptr;
 }
 

@@ -72,7 +72,7 @@ public:
     std::vector<double> complete_timed();
 
     /// An output of the last finished run, by its port; null if there is none in a buffer.
-    const Held* result(size_t port) const;
+    const DeviceTensor* result(size_t port) const;
     void forget_result(size_t port);
 
 private:
@@ -83,7 +83,7 @@ private:
     /// Issues the next dispatch, within kLongestSubmission, and gives the number of its items.
     int64_t dispatch(graph::Queue& queue, int64_t at_most = INT64_MAX);
     void run_to_end(graph::Queue& queue);
-    void publish_count(graph::Queue& queue, size_t output, Held& result);
+    void publish_count(graph::Queue& queue, size_t output, DeviceTensor& result);
     void finish(graph::Queue& queue);
     const std::vector<Binding>& segment_bindings() const {
         return segment_ == executable_ ? bindings_ : segments_.bindings();
@@ -109,7 +109,7 @@ private:
     uint32_t begun_since_seed_ = 0;
     /// The seed and number that the paused run began with.
     std::pair<uint64_t, uint32_t> key_;
-    std::vector<Held> results_;
+    std::vector<DeviceTensor> results_;
     /// By output: where its result keeps a count.
     std::vector<SharedBuffer> counts_;
 };

@@ -9,18 +9,18 @@
 namespace tp::execute {
 
 /// A tensor between segments: in a buffer of ours, on the host, or both.
-struct Kept : Held {
+struct SegmentTensor : DeviceTensor {
     std::optional<Array> values;
     /// Plans take its values as constants. As a rule, it follows from the model's constants alone.
     bool is_constant = false;
 
-    static Kept constant(const Array& array) { return {{{array.type, array.shape}}, array, true}; }
+    static SegmentTensor constant(const Array& array) { return {{{array.type, array.shape}}, array, true}; }
 };
 
 /// The tensors that a run's segments have left so far, and the readbacks that tell the host about them.
-class Scope {
+class SegmentTensors {
 public:
-    explicit Scope(Context& context) : context_(context) {}
+    explicit SegmentTensors(Context& context) : context_(context) {}
 
     void clear();
 
@@ -28,11 +28,11 @@ public:
     void absorb(graph::Queue& queue, Executable& segment);
 
     /// Null if no segment left it.
-    Kept* find(TensorIndex tensor);
-    void set(TensorIndex tensor, Kept kept) { tensors_[tensor] = std::move(kept); }
+    SegmentTensor* find(TensorIndex tensor);
+    void set(TensorIndex tensor, SegmentTensor value) { tensors_[tensor] = std::move(value); }
 
     /// The same values in a buffer, and no longer known to the host: plans for it then suit any values.
-    Kept on_gpu(graph::Queue& queue, Kept kept);
+    SegmentTensor on_gpu(graph::Queue& queue, SegmentTensor value);
 
     /// Starts fetching a tensor's values, if it is small and they are not known. True if it did.
     bool fetch(graph::Queue& queue, TensorIndex tensor);
@@ -49,7 +49,7 @@ private:
     void start_fetch(graph::Queue& queue, TensorIndex tensor, const SharedBuffer& source, int64_t bytes);
 
     Context& context_;
-    std::map<TensorIndex, Kept> tensors_;
+    std::map<TensorIndex, SegmentTensor> tensors_;
     std::vector<Fetch> fetches_;
     gl::Fence fence_;
 };

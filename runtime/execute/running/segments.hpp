@@ -40,7 +40,7 @@ private:
 
     Context& context_;
     std::shared_ptr<ModelSource> source_;
-    Flow flow_;
+    ControlFlow flow_;
     bool absorbed_ = false;
     std::shared_ptr<Preparation> preparing_;
     std::shared_ptr<Executable> pending_;
