@@ -46,7 +46,7 @@ tp_status report_failure(const tp_context* context, tp_error* error) noexcept {
     } catch (const std::bad_alloc&) {
         return report(TP_ERROR_OUT_OF_MEMORY, "host memory ran out; free some, or use a smaller model or input");
     } catch (const std::system_error& failure) {
-        // A thread has no room for its stack.
+        // Starting a thread fails with this code when there is no memory for its stack.
         const bool starved = failure.code() == std::errc::resource_unavailable_try_again;
         return report(starved ? TP_ERROR_OUT_OF_MEMORY : TP_ERROR_INTERNAL, failure.what());
     } catch (const std::exception& failure) {

@@ -27,12 +27,12 @@ struct tp_context {
     uint64_t last_id = 0;
     std::unordered_map<uint64_t, std::shared_ptr<tp::execute::ModelSource>> models;
     std::vector<std::shared_ptr<const tp::CustomOperator>> operators;
-    /// In order of age.
+    /// The instances by id, which is their order of age.
     std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
     /// The instance that tp_context_update starts with. It moves on, so that one busy instance cannot starve the rest.
     uint64_t next_to_update = 0;
-    /// Where real values are quantised on their way in; kept so that a steady frame allocates nothing.
-    std::vector<std::byte> levels;
+    /// Real values are quantised into this on their way in. It is kept so that a steady frame allocates nothing.
+    std::vector<std::byte> quantised;
 };
 
 namespace tp::plugin {
@@ -46,10 +46,11 @@ struct Misuse : std::runtime_error {
 /// Turns the exception in flight into a status, and reports it to the log and to `error`.
 tp_status report_failure(const tp_context* context, tp_error* error) noexcept;
 
-/// TP_OK or TP_NOT_READY, also written to `error`.
+/// Returns TP_OK or TP_NOT_READY, and writes the same to `error`.
 tp_status report_outcome(bool ready, tp_error* error) noexcept;
 
-/// A body that returns false is not ready.
+/// Runs the body of a C function, and turns its result or its exception into a status. A body that returns false gives
+/// TP_NOT_READY.
 template <typename Body>
 tp_status guarded(const tp_context* context, tp_error* error, Body body) noexcept {
     try {
@@ -81,7 +82,7 @@ uint32_t checked_size(const T* sized, const char* name) {
     return size;
 }
 
-/// Fields that a host's older header lacks are zero.
+/// Copies a struct of the host's. If the host was built with an older header, the fields that it lacks are zero.
 template <typename T>
 T read_struct(const T* given, const char* name) {
     T copy{};
@@ -90,7 +91,7 @@ T read_struct(const T* given, const char* name) {
     return copy;
 }
 
-/// Fills only the fields that the host's header has.
+/// Writes to a struct of the host's, but only the fields that the host's header has.
 template <typename T>
 void write_struct(T* target, const char* name, T value) {
     const uint32_t size = checked_size(target, name);
@@ -119,12 +120,12 @@ inline std::span<std::byte> bytes_of(void* data, size_t size) {
     return {static_cast<std::byte*>(size == 0 ? data : required(data, "data")), size};
 }
 
-/// The port that a host names.
+/// Finds the port that the host has named.
 inline size_t port_named(execute::Instance& instance, const char* name, execute::Ports::Roles roles) {
     return instance.ports().find(required(name, "name"), roles);
 }
 
-/// The barriers that tp_next_use bits ask for.
+/// Gives the memory barriers that a set of tp_next_use bits asks for.
 gl::Barriers barriers_for(uint32_t next_use);
 
 tp_context& on_gl_thread(tp_context* context);
@@ -132,7 +133,7 @@ tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instan
 std::shared_ptr<execute::ModelSource> resolve(tp_model model);
 execute::Instance& resolve(tp_instance instance);
 
-/// For the functions of an instance.
+/// As guarded(), for a function of an instance. It also checks the handle, the thread and the context.
 template <typename Body>
 tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexcept {
     return guarded(instance.context, error, [&] {
@@ -142,7 +143,8 @@ tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexce
         try {
             return body(self);
         } catch (...) {
-            // To the code that meets it, a reset looks like a missing object, full memory or a bad shader.
+            // A GPU reset looks like a missing object, full memory or a bad shader. So if there was one, it is reported
+            // instead.
             if (driver.reports_resets()) driver.require_context();
             throw;
         }

@@ -15,12 +15,13 @@ bool wants_reals(const Tensor& tensor, tp_type type) {
     return type == TP_FLOAT32 && tensor.quantisation.kind != Quantisation::Kind::None;
 }
 
-/// `copy` takes a type and bytes, and gives an outcome if it filled them.
+/// Copies an output to the host, and converts quantised values to float32 if the host asked for that. `copy` takes a
+/// type and bytes, and gives a result if it has filled them.
 template <typename Copy>
 bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp_result* result, Copy copy) {
     if (result != nullptr) checked_size(result, "result");
     const bool converts = wants_reals(tensor, type);
-    // The stored values take the end of the host's memory, and grow from there toward its start.
+    // The quantised values are put at the end of the host's memory, and are converted in place from the start.
     const std::span<std::byte> stored =
         converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
     std::optional<execute::ReadResult> outcome = copy(converts ? tensor.type : static_cast<ElementType>(type), stored);
@@ -46,10 +47,10 @@ tp_status tp_instance_write(tp_instance instance, const char* input, tp_type typ
         if (!wants_reals(tensor, type)) return self.write(port, static_cast<ElementType>(type), bytes_of(data, bytes));
         const Shape& shape = self.ports().shape(port);
         execute::require_match(tensor.name, ElementType::Float32, shape, ElementType::Float32, bytes);
-        std::vector<std::byte>& levels = instance.context->levels;
-        levels.resize(element_count(shape) * element_size(tensor.type));
-        quantise(tensor, shape, bytes_of(data, bytes), levels);
-        self.write(port, tensor.type, levels);
+        std::vector<std::byte>& quantised = instance.context->quantised;
+        quantised.resize(element_count(shape) * element_size(tensor.type));
+        quantise(tensor, shape, bytes_of(data, bytes), quantised);
+        self.write(port, tensor.type, quantised);
     });
 }
 

@@ -131,19 +131,19 @@ tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_
     });
 }
 
-tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels, float* reals,
+tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* quantised, float* reals,
                                  tp_error* error) {
     return guarded(nullptr, error, [&] {
         const std::vector<Tensor>& tensors = model_of(model)->tensors;
         if (tensor >= tensors.size() || tensors[tensor].quantisation.kind == Quantisation::Kind::None)
             fail(Fault::InvalidArgument, "'tensor' is {}, which is no quantised tensor", tensor);
         const ElementType type = held_type(tensors[tensor].type);
-        if (required(levels, "levels")->type != static_cast<int32_t>(type) || levels->rank < 0 ||
-            levels->rank > kMaxRank)
-            fail(Fault::Type, "'levels' must be an array of {}", to_string(type));
-        const Shape shape(levels->dims, levels->dims + levels->rank);
+        if (required(quantised, "quantised")->type != static_cast<int32_t>(type) || quantised->rank < 0 ||
+            quantised->rank > kMaxRank)
+            fail(Fault::Type, "'quantised' must be an array of {}", to_string(type));
+        const Shape shape(quantised->dims, quantised->dims + quantised->rank);
         const int64_t count = element_count(shape);
-        dequantise(tensors[tensor], shape, bytes_of(levels->data, count * element_size(type)),
+        dequantise(tensors[tensor], shape, bytes_of(quantised->data, count * element_size(type)),
                    bytes_of(static_cast<void*>(reals), count * sizeof(float)));
     });
 }

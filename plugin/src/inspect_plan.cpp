@@ -72,7 +72,7 @@ private:
     std::vector<Bytes> assumed_;
 };
 
-/// The inverse of kernels::pack().
+/// Turns a tensor from its stored layout back into row-major order, which undoes kernels::pack().
 void unpack(const compile::Content& content, std::span<const std::byte> stored, std::span<std::byte> plain) {
     const Shape& shape = content.value.shape;
     const kernels::Layout& layout = content.placement.layout;

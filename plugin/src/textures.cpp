@@ -10,10 +10,10 @@ using execute::Ports;
 
 namespace {
 
-/// As in an asset.
+/// An asset has the same limit on this field of a convention.
 constexpr uint32_t kLargestMultiple = 1 << 16;
 
-/// A NULL convention is the asset's.
+/// Converts the host's convention, or gives the asset's if the pointer is null.
 ImageConvention convention_from(const Instance& self, const char* name, const tp_convention* pointer) {
     if (pointer == nullptr) return self.source()->convention(name);
     const tp_convention given = read_struct(pointer, "convention");

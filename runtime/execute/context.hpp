@@ -16,15 +16,15 @@ struct Settings {
     PrepareMode mode = PrepareMode::Blocking;
     /// For SharedContext: makes the second context current on the calling thread, or releases it. False if it failed.
     std::function<bool(bool current)> bind_shared_context;
-    /// May be null.
+    /// Keeps programs between starts. It may be null.
     std::unique_ptr<gl::ProgramStore> program_store;
-    /// The text of a tuning file, or none.
+    /// The text of a tuning file, or empty.
     std::string tuning;
-    /// For failures that no call returns. May be empty.
+    /// Hears of the failures that no call can return. It may be empty.
     std::function<void(const char* message)> log_error;
 };
 
-/// What the instances of one GL context share. For the GL thread, except where noted.
+/// What the instances of one GL context share. Only the GL thread may use it, except where noted.
 class Context {
 public:
     explicit Context(Settings settings);
@@ -34,20 +34,23 @@ public:
     const kernels::Limits& limits() const { return device_.limits; }
     PrepareMode mode() const { return settings_.mode; }
 
-    /// All GL work starts here, so this refuses a context that is lost or not current.
+    /// All GL work starts with this, so it refuses a context that is lost or not current.
     graph::Queue open_queue() const;
     gl::ProgramCache& programs() { return programs_; }
     Memory& memory() { return memory_; }
     const gl::Blitter& blitter() const { return blitter_; }
 
+    /// Runs a job on the worker thread.
     void post(std::function<void()> job) { worker_.post(std::move(job)); }
 
-    /// For jobs: makes the host's second context current on the worker, the first time. Throws if it cannot.
+    /// Makes the host's second context current on the worker thread, unless it is already. Only jobs may call it.
+    /// Throws if the host's callback fails.
     void enter_shared_context();
 
     void log_error(const std::string& message) const;
 
-    /// Each living plan reports its arenas' total size, so that they shrink when the largest plans are gone.
+    /// Each executable reports the total size of its arenas while it lives, so that the arenas can shrink when the
+    /// largest plans are gone.
     void add_demand(int64_t bytes) { demands_.insert(bytes); }
     void remove_demand(int64_t bytes);
 
@@ -61,9 +64,9 @@ private:
     Memory memory_;
     gl::Blitter blitter_{driver_};
     std::multiset<int64_t> demands_;
-    /// Touched only by the worker.
+    /// Only the worker thread touches this.
     bool shared_context_current_ = false;
-    /// Last, so that its jobs end before all that they use.
+    /// This is the last member, so that its jobs end before anything that they use is destroyed.
     Worker worker_{[this] { leave_shared_context(); }};
 };
 

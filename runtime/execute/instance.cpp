@@ -213,7 +213,8 @@ void Instance::load_overtaken(Overtaken& overtaken) {
     run_.load(std::move(overtaken.executable), bindings, rows_.value_or(kMaxElements), true);
 }
 
-// Where no run is ever repeated, letting go of its buffers lets a resize use them again.
+// A blocking instance never repeats a run. So it lets go of the buffers of the last one, and a resize can use them
+// again.
 void Instance::after_run() {
     if (blocks() && !run_.paused()) run_.unload();
 }

@@ -7,8 +7,9 @@
 
 namespace tp::execute {
 
-/// One use of a model: its ports, its state, its plans and its runs. For the GL thread only. Functions that give false
-/// or null do so for want of a ready plan, which happens only where the context does not block for one.
+/// One use of a model: its ports, its state, its plans and its runs. Only the GL thread may use it. A function that
+/// returns false or null does so because no plan is ready, which happens only in the modes that prepare in the
+/// background.
 class Instance {
 public:
     Instance(Context& context, const std::shared_ptr<ModelSource>& source);
@@ -20,42 +21,46 @@ public:
     Planner& planner() { return planner_; }
     const Run& run() const { return run_; }
 
-    /// Also drops a paused run.
+    /// Changes how plans are made, and drops any paused run.
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
 
-    /// For the present shapes and bindings. The first blocks in any mode.
+    /// Gives the plan for the present shapes and bindings. It blocks for that in any mode.
     const Executable& plan();
-    /// If the plan stops short, as the last run left it, and before any of no type.
+    /// Gives an output's type and shape. For a model that runs in segments they are as the last run left them, and the
+    /// type is Undefined before the first run.
     const compile::Form* output(size_t port);
+    /// Gives the buffer that an output goes to, and makes it if it is ours.
     std::optional<graph::Attachment> output_buffer(size_t port);
 
     void write(size_t input, ElementType type, std::span<const std::byte> bytes);
     void write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention, bool transformed);
 
-    /// The host bound the port anew, so its last result may be gone.
+    /// Call this after the host has bound a port anew, since its last result may be gone.
     void rebound(size_t port);
 
-    /// Of the last finished run.
+    /// Copies an output of the last finished run to the host, and waits for it.
     ReadResult read(size_t output, ElementType type, std::span<std::byte> bytes);
     bool request_readback(size_t port);
     std::optional<ReadResult> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
     void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
-    /// Nothing means all.
+    /// Sets how many rows of the batch later runs compute. With no value, they compute all.
     void set_rows(std::optional<int64_t> rows);
 
-    /// Makes this a mirror to `other`, an instance of the same model: its runs read the other's inputs and state as
-    /// they are now, and change neither.
+    /// Makes this a mirror of `other`, an instance of the same model. A mirror's runs read the other's inputs and state
+    /// as they are now, and change neither. The inspector uses one to look inside a game's model.
     void mirror_inputs(const Instance& other);
-    /// A mirror never blocks for a plan, and is prepared only when its owner asks, since its view may be stale.
+    /// A mirror never blocks for a plan. It is prepared only when its owner asks, since the game may have deleted the
+    /// objects that it last saw.
     bool is_mirror() const { return is_mirror_; }
     bool blocks() const { return context_.mode() == PrepareMode::Blocking && !is_mirror_; }
 
-    /// While false, nothing that the host has unbound will be used again.
+    /// True while a run would not use the present shapes, bindings and model. Once it is false, nothing that the host
+    /// has unbound will be used again.
     bool outdated();
 
     void prepare();
-    /// One step of preparing a plan, or the segment that a paused run waits for.
+    /// Does one step of preparing a plan, or of the segment that a paused run waits for.
     Progress update();
     bool enqueue();
     bool advance(double budget_ms);
@@ -71,6 +76,7 @@ private:
     /// Checks the ports against the plan, and makes the buffers that they lack.
     void fit(Ports& ports, const compile::Plan& plan);
     void require_capacity(int64_t rows) const;
+    /// Gives run_ an executable and bindings, unless it is paused. Returns false if there is nothing that could run.
     bool load_run(bool block);
     /// For when the present ports have no executable yet: loads an overtaken request, or else keeps the last run.
     bool load_earlier_run();

@@ -53,7 +53,7 @@ struct DeviceTensor : compile::Form {
     graph::Attachment place;
     /// Keeps the buffer alive, if it is ours.
     SharedBuffer own;
-    /// If it is counted: the true extent, as an int32.
+    /// For a counted tensor, this holds the true extent as an int32.
     SharedBuffer count;
 };
 
@@ -63,35 +63,35 @@ struct Arenas {
     bool leased = false;
 };
 
-/// All of a context's GPU memory. For the GL thread, but for holds().
+/// All of a context's GPU memory. Only the GL thread may use it, except for holds().
 class Memory {
 public:
     int64_t bytes(Purpose purpose) const { return totals_[static_cast<size_t>(purpose)]; }
 
-    /// For Attachment::serial.
+    /// Gives a number for Attachment::serial that no object has had before.
     uint64_t next_serial() { return ++serial_; }
 
     SharedBuffer allocate(graph::Queue& queue, int64_t size, std::string_view label,
                           gl::BufferUsage usage = gl::BufferUsage::Computed, Purpose purpose = Purpose::Other);
 
-    /// A buffer of at least this size that is used again once nobody holds it.
+    /// Gives a buffer of at least this size from a pool. It returns to the pool when its last holder lets go.
     SharedBuffer temporary(graph::Queue& queue, int64_t size);
 
     /// Writes bytes into a buffer that may be the host's. They go through a temporary, since it may be immutable.
     void upload(graph::Queue& queue, const graph::Attachment& to, std::span<const std::byte> bytes);
 
-    /// Makes `picture` a texture of this kind, unless it is one.
+    /// Replaces `picture` with a new texture, unless it already has this target, format and size.
     void ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::TextureTarget target, const gl::Format& format,
                         int width, int height);
 
-    /// Whether some plan has these weights on the GPU now. Any thread.
+    /// True if some plan has these weights on the GPU now. Any thread may ask.
     bool holds(const compile::Weights& weights);
 
     /// Uploads the weights, unless some plan has. They are packed here if `packed` is empty.
     SharedBuffer weights(graph::Queue& queue, const compile::Weights& weights, Bytes packed, std::string_view label);
 
-    /// Arenas of at least these sizes that no other run is using; clear `leased` to give them back. Whole runs follow
-    /// one another in the command stream, so only a paused run keeps others from its arenas.
+    /// Gives arenas of at least these sizes that no other run is using. Clear `leased` to give them back. Whole runs
+    /// follow one another in the command stream, so they can all share one set; only a paused run needs its own.
     Arenas& lease(graph::Queue& queue, const std::vector<int64_t>& sizes);
 
     /// Each instance can hold one lease, so no more arenas are kept than there are instances.

@@ -15,7 +15,7 @@ namespace {
 constexpr int kMaxIdlePrograms = 256;
 
 struct SavedHeader {
-    /// Of all that follows it, and of the key: another program's intact entry must be a miss too.
+    /// Covers all that follows it, and the key too, so that the intact entry of another program is also a miss.
     uint64_t checksum;
     uint64_t format;
 };

@@ -23,9 +23,10 @@ public:
     /// If it does not compile, this throws an Error that holds `purpose` and the driver's log.
     void compile(const std::string& source, std::string_view purpose);
 
-    /// What load() takes: a checksum, the driver's format and its binary. Empty if the driver gives none.
+    /// Gives the bytes that load() takes: a checksum, the driver's format and its binary. They are empty if the driver
+    /// gives no binary.
     std::vector<std::byte> save(std::string_view key) const;
-    /// False for anything damaged, from another driver, or saved under another key.
+    /// Returns false for bytes that are damaged, are from another driver, or were saved under another key.
     bool load(std::span<const std::byte> saved, std::string_view key);
 
     Name name() const { return name_; }
@@ -48,14 +49,14 @@ public:
     virtual void store(const std::string& key, std::vector<std::byte> bytes) = 0;
 };
 
-/// Programs by their source, for any thread that has a context of the share group current. Those that nothing uses stay
-/// for a while, since shapes and models come back.
+/// Holds programs by their source. Any thread that has a context of the share group current may use it. Programs that
+/// nothing uses stay for a while, since shapes and models come back.
 class ProgramCache {
 public:
     /// `store` may be null.
     ProgramCache(const Driver& driver, ProgramStore* store) : gl_(driver.api()), store_(store) {}
 
-    /// Null if the cache does not hold it.
+    /// Gives null if the cache does not hold the program.
     std::shared_ptr<const Program> find(const std::string& source);
 
     /// Loads or compiles a program, which others see only once it is added.

@@ -40,7 +40,7 @@ private:
     }
 
     const Graph& graph_;
-    /// Ranges that do not overlap: where each begins, by where it ends.
+    /// The ranges do not overlap. The key is where one ends, and the value is where it begins.
     std::map<Place, Place> begins_;
 };
 
@@ -92,7 +92,7 @@ gl::Barriers barrier_bit(Access access) {
 // A barrier's bits name the accesses that come after it. So each barrier carries the bits of every access up to the
 // next one, and nothing before it can then be a hazard.
 void derive_barriers(Graph& graph) {
-    // Since the last barrier.
+    // These hold what has been read and written since the last barrier.
     Extents read(graph);
     Extents written(graph);
     const auto conflicts = [&](const Use& use) {

@@ -50,7 +50,7 @@ struct Pass {
     int workgroup = 1;
     std::vector<Use> uses;
     std::vector<Band> bands;
-    /// For the builder of the graph, to find its own notes on a pass after culling.
+    /// A number of the builder's own choosing, with which it finds its notes on a pass after culling.
     size_t tag = 0;
 
     /// Set by bake(): the memory barrier that comes before the pass, if any.
@@ -60,10 +60,10 @@ struct Pass {
 };
 
 struct Graph {
-    /// GLSL sources.
+    /// The GLSL source of each program.
     std::vector<std::string> programs;
     std::vector<Resource> resources;
-    /// In the order they run.
+    /// The passes, in the order in which they run.
     std::vector<Pass> passes;
 
     /// Set by bake(): the size of each arena. An arena is one buffer that holds many transients.
@@ -90,7 +90,7 @@ void find_lifetimes(Graph& graph);
 /// Gives each transient an arena and an offset.
 void place_transients(Graph& graph, const BakeOptions& options);
 
-/// The fewest barriers for this order of passes, given where transients lie. The first pass always has one, for the
+/// Gives the passes the fewest barriers that their order and their memory allow. The first pass always has one, for the
 /// host's commands and the run before.
 void derive_barriers(Graph& graph);
 

@@ -28,7 +28,8 @@ public:
         programs_[index] = std::move(program);
     }
 
-    /// Each pass stops before this item, indexed by Pass::tag; with none, passes run whole. The span is not copied.
+    /// Gives, for each Pass::tag, the item that the pass stops before. With an empty span, passes run whole. The span
+    /// is not copied.
     void set_limits(std::span<const int64_t> limits) { limits_ = limits; }
 
     void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
@@ -66,9 +67,9 @@ private:
     gl::Sampler sampler_;
     gl::Sampler mipmap_sampler_;
     std::vector<Attachment> arenas_;
-    /// By resource.
+    /// Where each imported resource is.
     std::vector<Attachment> attachments_;
-    /// By resource and format.
+    /// There is one for each resource and each format that it is read in.
     std::map<std::pair<ResourceId, uint32_t>, View> views_;
 };
 
@@ -79,7 +80,8 @@ struct TextureKind {
     int height = 1;
 };
 
-/// As Runner::warm_up, on any context and with stand-ins for the pass's resources; `textures` is by resource.
+/// Does what Runner::warm_up does, but on any context, and with stand-ins for the pass's resources. `textures` has an
+/// entry for each resource of the pass's graph.
 void warm_up_alone(const gl::Driver& driver, const Pass& pass, const gl::Program& program,
                    const std::vector<TextureKind>& textures);
 

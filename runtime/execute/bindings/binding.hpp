@@ -6,6 +6,7 @@
 // Where an input's or output's data is. A run keeps a copy, so that the host may bind anew while it is paused.
 namespace tp::execute {
 
+/// A rectangle in a texture, as it was when it was bound, with how it is to be converted.
 struct TextureBinding {
     gl::TexturePlace corner;
     int width = 0;
@@ -13,23 +14,26 @@ struct TextureBinding {
     gl::MipLevel level;
     compile::TextureSpec spec;
     bool transformed = false;
-    /// The distances at depths 0 and 1.
+    /// The distances from the eye at the depths 0 and 1, or zeros if depth is to stay as it is.
     std::array<float, 2> depths{};
     /// The host gave no rectangle, and so means the whole level.
     bool whole_level = false;
-    /// Set if the texture is ours.
+    /// Keeps the texture alive if it is ours, and is null otherwise.
     SharedTexture own;
 };
 
+/// The affine map from an input tensor to its picture, as tp_instance_set_transform gives it.
 struct InputTransform {
     compile::Transform matrix{1, 0, 0, 0, 1, 0};
-    /// If not 0, the matrix is read from here instead.
+    /// If this is not 0, each run reads the matrix from this buffer instead.
     gl::Name buffer = 0;
     int64_t offset = 0;
 };
 
+/// Where one port's data is.
 struct Binding {
-    /// Unless there are textures, the data is in `own` if that is set, and else in the host's buffer.
+    /// The data is in these textures if there are any. Otherwise it is in `own` if that is set, and else in the host's
+    /// buffer.
     std::vector<TextureBinding> textures;
     SharedBuffer own;
     graph::Attachment host;
@@ -48,11 +52,11 @@ struct Binding {
 /// What the host says of a texture.
 struct TextureRequest {
     gl::TexturePlace corner;
-    /// No width means the whole level.
+    /// A width of 0 means the whole mip level.
     int width = 0;
     int height = 0;
     ImageConvention convention;
-    /// AsStored leaves it to the format.
+    /// With AsStored, the texture's format decides.
     ColourSpace colour_space = ColourSpace::AsStored;
     int first_channel = 0;
     int channel_count = 0;
@@ -62,11 +66,12 @@ struct TextureRequest {
     gl::Name source = 0;
 };
 
-/// Checks the texture against the request, for the tensor `name`, which it is to feed or to be `written` from.
+/// Checks a texture against what the host says of it. It is to feed the input `name` or, if `written`, to take that
+/// output.
 TextureBinding examine_texture(graph::Queue& queue, const std::string& name, const TextureRequest& request,
                                bool written);
 
-/// The texture that lends an output its alpha or colour.
+/// The same for the source texture, which lends an output its alpha or its colour.
 TextureBinding examine_source(graph::Queue& queue, const std::string& name, const TextureRequest& request);
 
 /// What a run of the plan may need of the buffer that is bound to a port. A plan that stops says nothing of the
@@ -93,10 +98,11 @@ struct TextureView {
     bool operator==(const TextureView&) const = default;
 };
 
-/// `tensor` is the size of the value that the shader sees in the texture's place.
+/// Gives the numbers with which a shader finds its way in the texture. `tensor` is the width and height of the tensor
+/// that the texture stands for.
 TextureView view_of(const TextureBinding& texture, const InputTransform& transform, compile::Extent tensor);
 
-/// Takes the tensor's (u, v) to the texture's texel coordinates.
+/// Gives the matrix that takes the tensor's (u, v) to the texture's texel coordinates.
 compile::Transform texel_mapping(const TextureView& view);
 
 }  // namespace tp::execute

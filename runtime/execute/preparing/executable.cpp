@@ -7,7 +7,7 @@ namespace {
 
 using RandomKey = std::array<uint32_t, 4>;
 
-/// Ends a warm-up, however that goes.
+/// Gives the arenas back and hands over to the host when a warm-up ends, even by an exception.
 struct WarmUp {
     graph::Queue& queue;
     Arenas& arenas;
@@ -19,7 +19,7 @@ struct WarmUp {
     }
 };
 
-/// A pass that samples a texture must not also write it.
+/// True if a texture that is written is also bound for reading. A pass must not sample a texture that it writes.
 bool is_also_read(const std::vector<Binding>& bindings, const TextureBinding& written) {
     return std::ranges::any_of(bindings, [&](const Binding& binding) {
         return std::ranges::any_of(binding.textures, [&](const TextureBinding& other) {

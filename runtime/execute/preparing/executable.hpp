@@ -6,13 +6,14 @@
 
 namespace tp::execute {
 
-/// What a step of preparing did.
+/// What a step of preparing did: nothing, some quick work, or the slow work of building a program.
 enum class Progress : uint8_t { None, Some, Program };
 
-/// A plan with its GL objects, which it gains a step at a time. Ports are numbered inputs first, then outputs.
+/// A plan with the GL objects that running it takes: weights, programs and staging copies. It gains them a step at a
+/// time.
 class Executable {
 public:
-    /// The preparation has a plan, though it may still be compiling.
+    /// The preparation must have made its plan, but may still be compiling.
     Executable(Context& context, std::shared_ptr<Preparation> preparation);
     Executable(const Executable&) = delete;
     Executable& operator=(const Executable&) = delete;
@@ -25,8 +26,9 @@ public:
 
     bool ready() const { return !preparation_; }
 
-    /// True while another thread compiles for it. abandon() stops that, and leaves the rest to build_step().
+    /// True while the worker thread compiles its programs.
     bool waiting() const;
+    /// Tells the worker thread to stop compiling, which leaves the rest to build_step().
     void abandon();
 
     /// Uploads one tensor of weights, or builds and warms up one pass. True if that took a program which the context
@@ -36,29 +38,34 @@ public:
     /// The same for bindings whose objects the host may have deleted: the warm-up binds copies of ours in their place.
     bool build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings);
 
-    /// Points the passes at the bindings. If `staged`, they work on copies of ours instead; take_inputs() fills those.
-    /// The outputs of a plan that stops have no bindings, and go to temporaries.
+    /// Points the passes at the bindings. If `staged`, they work on staging copies of ours instead, so that the host
+    /// can use its own objects while the run is paused. The outputs of a plan that stops have no bindings, and go to
+    /// temporaries.
     void attach(graph::Queue& queue, const std::vector<Binding>& bindings, bool staged);
+    /// Points the passes at the memory for their intermediates.
     void attach(const Arenas& arenas);
+    /// Fills the staging copies of the inputs.
     void take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings);
 
-    /// For the random operators of the next run; after attach().
+    /// Sets the key from which the random operators of the next run draw their numbers. Call it after attach().
     void set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment);
 
-    /// Copies to the bindings what the passes wrote elsewhere.
+    /// Copies the outputs that the passes wrote to staging copies on to their bindings.
     void publish(graph::Queue& queue, const std::vector<Binding>& bindings);
 
-    /// Where the passes find a port's buffer, and a counted output's count.
+    /// Where the passes find a port's buffer.
     graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
+    /// The buffer in which the passes leave the true extent of a counted output, or null.
     const SharedBuffer& count(size_t index) const { return staging_[index].count; }
 
-    /// Hands over an output of a plan that stops.
+    /// Gives up the buffer of an output of a plan that stops, for the next segment to read.
     DeviceTensor take_output(size_t output);
 
     graph::Runner& runner() { return runner_; }
     CostModel& costs() { return costs_; }
 
 private:
+    /// Our stand-in for one of the host's textures, and the uniform block that describes the texture to shaders.
     struct TextureStaging {
         SharedTexture picture;
         bool in_use = false;
@@ -66,12 +73,14 @@ private:
         std::optional<TextureView> uploaded;
     };
 
+    /// The buffers and textures of our own that one port needs.
     struct Staging {
         SharedBuffer buffer;
         SharedBuffer count;
         std::vector<TextureStaging> textures;
     };
 
+    /// True for an output that goes to a later segment, and not to the host.
     bool is_passed_on(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
     bool build_next(graph::Queue& queue);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }

@@ -8,7 +8,7 @@
 
 namespace tp::execute {
 
-/// A model that can be reloaded under its instances. For any thread.
+/// A model that can be reloaded while its instances run. Any thread may use it.
 class ModelSource {
 public:
     explicit ModelSource(std::shared_ptr<const Model> model);
@@ -28,7 +28,8 @@ public:
     /// The asset's convention for an input or output.
     ImageConvention convention(std::string_view name) const;
 
-    /// A plan that some instance still holds, so that a crowd of instances plans once.
+    /// Gives a plan for this request that some instance still holds, or null. That way a crowd of instances plans only
+    /// once.
     std::shared_ptr<const compile::Plan> find_plan(const std::shared_ptr<const Model>& model,
                                                    const compile::Request& request);
     void share_plan(const std::shared_ptr<const Model>& model, const std::shared_ptr<const compile::Plan>& plan);

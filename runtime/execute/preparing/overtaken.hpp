@@ -13,9 +13,9 @@ struct Overtaken {
     Ports ports;
     /// The host asked for a run with these ports, and has had none with newer ones.
     bool awaited = false;
-    /// Set while the worker plans.
+    /// This is set while the worker thread plans.
     std::shared_ptr<Preparation> preparation;
-    /// Set from then on.
+    /// This is set once there is a plan.
     std::shared_ptr<Executable> executable;
 };
 

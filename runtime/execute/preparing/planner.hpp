@@ -19,15 +19,16 @@ public:
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
     void allow_partial_batches();
     void set_memory_limit(int64_t bytes);
-    /// The next call tries afresh.
+    /// Makes the next call try to prepare again after a failure.
     void forget_failure() { failure_ = nullptr; }
 
-    /// One that has a plan, and one that can run. Unless they may block they give null until there is one. They throw
-    /// if there can be none.
+    /// Gives an executable that has a plan, but perhaps no programs yet. Without `block`, it gives null until there is
+    /// one. It throws if the plan cannot be made.
     Executable* planned(bool block);
+    /// The same for an executable that can run.
     std::shared_ptr<Executable> ready(bool block);
 
-    /// What ready() would give at once, or null.
+    /// Gives the executable if it can run now, and otherwise null. It starts no work.
     const Executable* ready_now();
 
     /// Hands over an overtaken request that has become ready, and that the host is still owed a run of.
@@ -37,7 +38,7 @@ public:
     /// The host changed a binding, and may be about to delete the object that was bound before.
     void rebound();
 
-    /// One step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
+    /// Does one step of building, if there is any to do now. A failure is logged, and kept for planned() to throw.
     Progress update();
 
 private:
@@ -49,13 +50,16 @@ private:
     void drop_overtaken();
     /// The instance is up to date, so the host may delete what it has unbound: no overtaken request gets its run.
     void forget_earlier_runs();
+    /// The same for the overtaken request, if its planning has finished.
     void collect_overtaken();
     Progress update_overtaken();
     std::shared_ptr<Executable> add_to_cache(std::shared_ptr<Preparation> preparation);
     compile::Request request(const Model& model) const;
     const std::shared_ptr<const Model>& wanted_model() const { return falling_back_ ? fallback_ : model_; }
+    /// Makes a cached executable the current one, if one serves the ports.
     bool recall();
     void start(bool block);
+    /// Takes over the result of the preparation that has finished planning.
     void collect();
     bool build_step();
     void failed(const std::exception_ptr& failure);
@@ -70,7 +74,7 @@ private:
 
     uint64_t version_;
     std::shared_ptr<const Model> model_;
-    /// The last model that got ready, while a newer one has not.
+    /// While a reloaded model has not got ready, this is the last model that did.
     std::shared_ptr<const Model> fallback_;
 
     /// For the ports at `revision_`, at most one of these three is set.
@@ -89,7 +93,7 @@ private:
     /// The last one that got ready, until it is run.
     std::unique_ptr<Overtaken> late_;
 
-    /// Most recently used first.
+    /// The executables that were used last, the most recent first.
     std::list<std::shared_ptr<Executable>> cache_;
 };
 

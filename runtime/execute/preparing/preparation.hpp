@@ -14,24 +14,24 @@ struct Preparation {
     std::shared_ptr<ModelSource> source;
     std::shared_ptr<const Model> model;
     compile::Request request;
-    /// By port, the textures now bound.
+    /// For each port, what its textures are like. Drivers may compile a program differently for each kind.
     std::vector<std::vector<graph::TextureKind>> textures;
 
     std::atomic<Stage> stage = Stage::Planning;
     /// Set by the GL thread when it no longer wants the result.
     std::atomic<bool> abandoned = false;
 
-    /// Made by Planning: the plan, or else why there is none; and the weights that the GPU lacked, packed.
+    /// Planning makes the plan or else the failure, and packs each tensor of weights that the GPU lacks.
     std::shared_ptr<const compile::Plan> plan;
     std::exception_ptr plan_failure;
     std::vector<Bytes> packed;
 
-    /// Made by Compiling, which leaves its programs in the context's cache.
+    /// Compiling makes these. It also leaves the programs in the context's cache.
     std::exception_ptr compile_failure;
     std::vector<std::shared_ptr<const gl::Program>> programs;
 
-    /// If it blocks, it only plans. In the background it goes through every stage. The ports are those of `bindings`,
-    /// and then those of `more_bindings`.
+    /// With `block`, this makes the plan before it returns, and leaves the rest to the GL thread. Otherwise the worker
+    /// thread goes through every stage. The ports are those of `bindings`, and then those of `more_bindings`.
     static std::shared_ptr<Preparation> start(Context& context, bool block, std::shared_ptr<ModelSource> source,
                                               std::shared_ptr<const Model> model, compile::Request request,
                                               std::span<const Binding> bindings,

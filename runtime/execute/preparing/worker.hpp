@@ -11,13 +11,13 @@ namespace tp::execute {
 /// A thread that does jobs in order. It starts with the first job, and finishes all that were posted before it ends.
 class Worker {
 public:
-    /// `last_job` is the thread's last, if it ever starts.
+    /// If the thread ever starts, it runs `last_job` before it ends.
     explicit Worker(std::function<void()> last_job = [] {}) : last_job_(std::move(last_job)) {}
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     ~Worker();
 
-    /// From any thread. The job must not throw.
+    /// Any thread may post. The job must not throw.
     void post(std::function<void()> job);
 
 private:

@@ -83,7 +83,8 @@ uint32_t ControlFlow::subgraph(const Operator& op, const char* name, size_t inpu
          graph.inputs.size(), graph.outputs.size());
 }
 
-// This and end_body() come again after each fetch that they start.
+// Goes on from an operator at which a segment stopped. If it has to fetch a value first, it returns, and is called
+// again when the value has arrived. So does end_body().
 void ControlFlow::resume(graph::Queue& queue, const Operator& op) {
     const bool steers = op.domain.empty() && (op.type == "If" || op.type == "Loop") && !is_kept(*model_, op);
     bool fetching = false;
@@ -193,7 +194,8 @@ std::vector<Binding> ControlFlow::describe(compile::Request& request) {
                      true};
     std::vector<bool> needed = tensors_needed(*model_, graph, frame.next);
     for (const TensorIndex pinned : request.options.pinned) needed[pinned] = needed[pinned] || frame.graph == 0;
-    // What a loop's last iteration left of these is stale.
+    // The segments ahead will write these tensors. Any values that they have now are left from the previous iteration
+    // of a loop.
     const std::vector<bool> ahead = tensors_written(*model_, graph, frame.next, graph.operators.size());
 
     std::vector<Binding> bindings;

@@ -4,7 +4,7 @@
 
 namespace tp::execute {
 
-/// The iterations that all of a run's loops may take together.
+/// The most iterations that all of a run's loops may take together.
 constexpr int64_t kMaxIterations = 65536;
 
 /// Finds the way through a model that runs in segments. It takes the branches and iterations that the GPU decides, and
@@ -13,11 +13,11 @@ class ControlFlow {
 public:
     explicit ControlFlow(Context& context) : context_(context), tensors_(context) {}
 
-    /// After a segment's passes have been issued. The first one starts the flow.
+    /// Takes over the outputs of a segment whose passes have been issued. The first call starts a run.
     void absorb(graph::Queue& queue, Executable& segment);
     void clear();
 
-    /// Moves on to where the next segment starts. False while that waits for a readback.
+    /// Moves on to where the next segment starts. Returns false while that waits for a readback.
     bool advance(graph::Queue& queue, bool block);
 
     /// Fills in the next segment's start and inputs, and gives a binding for each input.
@@ -27,20 +27,22 @@ public:
     float progress() const;
 
 private:
-    /// One of a loop's scan outputs so far.
+    /// One of a loop's scan outputs so far: a slice for each iteration.
     struct Stack {
         compile::Form slice;
         SharedBuffer buffer;
     };
 
+    /// The place that the run has reached in one graph. The frames are a stack, with the main graph at the bottom.
     struct Frame {
         uint32_t graph = 0;
         size_t next = 0;
-        /// A segment starts at `next`. Otherwise one has stopped there.
+        /// True if a segment is to start at the operator `next`, and false if one has stopped there.
         bool due = true;
-        /// The host knows all that it can about the inputs of the operator `next`.
+        /// The inputs of the operator `next` have been fetched, so a second stop there would be a model that cannot go
+        /// on.
         bool informed = false;
-        // For a loop's body.
+        // The rest is for a loop's body: the iterations done, the most that it may take, and its scan outputs.
         int64_t iterations = 0;
         int64_t trips = 0;
         std::vector<Stack> stacks;

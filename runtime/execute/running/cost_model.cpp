@@ -87,7 +87,8 @@ void CostModel::begin_frame(graph::Queue& queue) {
     const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
                          std::max(recently_measured_, recently_predicted_) <
                              kLargestDrift * std::min(recently_measured_, recently_predicted_);
-    // Steps of the golden ratio fall in with no run's count of frames, so every pass gets its turn.
+    // The phase moves by the golden ratio, so the timed frames never keep in step with the length of a run, and every
+    // pass gets timed.
     phase_ = std::fmod(phase_ + std::numbers::phi, 1);
     untimed_ = settled && phase_ >= timed_share_;
     issued(queue, 0, 0);

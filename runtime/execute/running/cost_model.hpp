@@ -35,7 +35,8 @@ public:
     void issued(graph::Queue& queue, size_t step, int64_t items);
 
 private:
-    /// Sums that fade, so that long slices count for more than short ones and recent ones for more than old.
+    /// The time that a step took for a number of items. Both are sums that decay, so long slices count for more than
+    /// short ones, and recent ones for more than old ones.
     struct Step {
         double time = 0;
         double items = 0;
@@ -45,7 +46,7 @@ private:
     struct Stamp {
         gl::Timestamp timestamp;
         size_t step = 0;
-        /// None for the start of a frame.
+        /// This is 0 for the timestamp at the start of a frame.
         int64_t items = 0;
     };
 
@@ -58,7 +59,7 @@ private:
     size_t oldest_ = 0;
     size_t pending_ = 0;
     uint64_t previous_ = 0;
-    /// The rest of this frame gets no timestamps: it is not its turn, or the ring has filled up.
+    /// The rest of this frame gets no timestamps, because it is not one of the timed frames or the ring is full.
     bool untimed_ = false;
     double timed_share_ = 1;
     double phase_ = 0;

@@ -5,9 +5,9 @@
 // Copies results from the GPU to the host's memory. Only read_now() waits.
 namespace tp::execute {
 
-/// What a copy on the host holds.
+/// Describes the tensor that was copied to the host.
 struct ReadResult {
-    /// With the true extent along a counted axis.
+    /// The shape, with the true extent along a counted axis.
     std::array<int64_t, kMaxRank> dims{};
     int rank = 0;
     int64_t bytes = 0;
@@ -21,17 +21,17 @@ ReadResult read_now(Context& context, const std::string& name, const DeviceTenso
 /// A fenced ring of copies of one tensor on their way to the host.
 class Readback {
 public:
-    /// False if the ring is full.
+    /// Starts a copy. Returns false if the ring is full.
     bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
                  uint64_t run);
 
-    /// The oldest copy, once it has arrived.
+    /// Takes the oldest copy into `bytes` if it has arrived, and otherwise gives nothing.
     std::optional<ReadResult> poll(Context& context, const std::string& name, ElementType type,
                                    std::span<std::byte> bytes);
 
 private:
     struct Copy {
-        /// The elements, and then a count.
+        /// Holds the elements, followed by the count if there is one.
         SharedBuffer buffer;
         gl::Fence fence;
         compile::Form form;

@@ -70,7 +70,7 @@ void Run::begin_segment(graph::Queue& queue, std::shared_ptr<Executable> segment
     segment_ = std::move(segment);
     cursor_ = {};
     states_.check(executable_->plan(), segment_->plan());
-    // Between the first segment and the last, the host has no part in any buffer.
+    // Only the first and the last segment touch the host's objects, so only they need staging copies.
     segment_->attach(queue, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
     segment_->set_random_key(queue, key_.first, key_.second, segments_begun_++);
     arenas_ = &context_.memory().lease(queue, segment_->plan().graph.arenas);
@@ -104,7 +104,7 @@ void Run::publish_count(graph::Queue& queue, size_t output, DeviceTensor& result
 void Run::finish(graph::Queue& queue) {
     const compile::Plan& last = segment_->plan();
     const size_t inputs = executable_->plan().inputs.size();
-    // What can fail comes before anything that the host could see.
+    // Everything that can fail is done before anything that the host could see.
     for (size_t i = 0; i < last.outputs.size(); ++i) {
         results_[inputs + i].shape.reserve(kMaxRank);
         if (segment_->count(last.inputs.size() + i) && !counts_[i])
@@ -251,9 +251,7 @@ std::vector<double> Run::complete_timed() {
     graph::Runner& runner = executable_->runner();
     std::vector<gl::Timestamp> stamps;
     for (begin(queue, false);; dispatch(queue)) {
-        if (stamps.size() == cursor_.pass) {
-            queue.stamp_apart(stamps.emplace_back(queue.state()));
-        }
+        if (stamps.size() == cursor_.pass) queue.stamp_apart(stamps.emplace_back(queue.state()));
         if (runner.finished(cursor_)) break;
     }
     run_to_end(queue);

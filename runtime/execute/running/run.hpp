@@ -6,8 +6,8 @@
 
 namespace tp::execute {
 
-/// One run after another of an instance. It keeps the executable and bindings that it began with, so it can pause while
-/// the host changes them, and can begin again with them while a new plan is not ready.
+/// Issues an instance's runs, one after another. It keeps the executable and bindings that a run began with. So a run
+/// can pause while the host changes them, and can be repeated while a new plan is not ready.
 class Run {
 public:
     Run(Context& context, const std::shared_ptr<ModelSource>& source, States& states)
@@ -21,7 +21,7 @@ public:
         context_.memory().remove_instance();
     }
 
-    /// What later runs use; not while one is paused.
+    /// Sets what later runs use. No run may be paused. Without `keeps_state`, they leave the state as it is.
     void load(std::shared_ptr<Executable> executable, const std::vector<Binding>& bindings, int64_t rows,
               bool keeps_state);
     bool loaded() const { return executable_ != nullptr; }
@@ -39,7 +39,7 @@ public:
     };
     Setup setup() const { return {executable_, bindings_, rows_}; }
 
-    /// From the next run that begins.
+    /// Seeds the random operators, from the next run on.
     void set_seed(uint64_t seed);
 
     bool paused() const { return segment_ != nullptr; }
@@ -53,22 +53,23 @@ public:
     /// Issues a whole run, or the rest of a paused one. Between segments it waits.
     void complete();
 
+    /// What a call of advance() issued.
     struct Spent {
         double predicted_ns = 0;
         uint32_t slices = 0;
     };
 
-    /// Goes on, or begins, for as long as the predicted cost stays within the budget, and for at least one slice.
-    /// It stops short where the next segment waits for a readback, or for a plan unless `blocks`.
+    /// Begins or continues a run, for as long as the predicted cost stays within the budget, and for at least one
+    /// slice. It returns early where the next segment waits for a readback, or for a plan unless `blocks`.
     Spent advance(double budget_ns, bool blocks);
 
-    /// Goes on, or begins, to the end of the next pass; after the last, it publishes.
+    /// Begins or continues a run up to the end of the next pass. After the last pass, it writes the outputs.
     void advance_pass();
     size_t passes_done() const { return cursor_.pass; }
 
     void cancel();
 
-    /// A whole run that waits. Gives the GPU time of each pass of the first segment, in milliseconds.
+    /// Issues a whole run and waits for it. Gives the GPU time of each pass of the first segment, in milliseconds.
     std::vector<double> complete_timed();
 
     /// An output of the last finished run, by its port; null if there is none in a buffer.
@@ -110,7 +111,7 @@ private:
     /// The seed and number that the paused run began with.
     std::pair<uint64_t, uint32_t> key_;
     std::vector<DeviceTensor> results_;
-    /// By output: where its result keeps a count.
+    /// For each counted output, the buffer in which its result keeps the count.
     std::vector<SharedBuffer> counts_;
 };
 

@@ -27,17 +27,17 @@ public:
     /// Takes the outputs of a segment whose passes have been issued, and starts fetching their counts.
     void absorb(graph::Queue& queue, Executable& segment);
 
-    /// Null if no segment left it.
+    /// Gives null if no segment has left the tensor.
     SegmentTensor* find(TensorIndex tensor);
     void set(TensorIndex tensor, SegmentTensor value) { tensors_[tensor] = std::move(value); }
 
-    /// The same values in a buffer, and no longer known to the host: plans for it then suit any values.
+    /// Gives the same tensor in a buffer, with its values hidden from the planner, so that one plan serves all values.
     SegmentTensor on_gpu(graph::Queue& queue, SegmentTensor value);
 
     /// Starts fetching a tensor's values, if it is small and they are not known. True if it did.
     bool fetch(graph::Queue& queue, TensorIndex tensor);
 
-    /// True when nothing is on its way any more.
+    /// Completes the fetches, and returns true. Without `block`, it returns false while the GPU has not finished them.
     bool settled(graph::Queue& queue, bool block);
 
 private:

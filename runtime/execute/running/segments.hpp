@@ -23,10 +23,10 @@ public:
     std::shared_ptr<Executable> next(graph::Queue& queue, Executable& done, const Executable& first,
                                      const std::vector<Binding>& ports, Wait wait);
 
-    /// For the segment that next() gave: its inputs and, if it is the last, the model's outputs.
+    /// The bindings of the segment that next() gave: its inputs and, if it is the last, the outputs of the model.
     const std::vector<Binding>& bindings() const { return bindings_; }
 
-    /// One step of building the segment that next() waits for. A failure is kept for that to throw.
+    /// Does one step of building the segment that next() waits for. A failure is kept for next() to throw.
     Progress update();
 
     /// Lets go of the run's tensors.
@@ -46,7 +46,7 @@ private:
     std::shared_ptr<Executable> pending_;
     std::exception_ptr failure_;
     std::vector<Binding> bindings_;
-    /// Most recently used first.
+    /// The segments that were used last, the most recent first.
     std::list<std::shared_ptr<Executable>> cache_;
 };
 

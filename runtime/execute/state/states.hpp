@@ -4,25 +4,27 @@
 
 namespace tp::execute {
 
-/// An instance's state pairs: rows of the inputs, and the copy from each output back to its input.
+/// An instance's state pairs. It gives the host access to rows of the state, and copies each output back to its input
+/// after a run. Functions that take a port refuse one that is not a state input.
 class States {
 public:
     States(Context& context, Ports& ports, const std::vector<StatePair>& pairs);
 
     bool is_state(size_t input) const { return ports_.is_state(input); }
 
-    /// These refuse a port that is not a state input.
+    /// Where the state is on the GPU.
     graph::Attachment place(size_t port);
 
-    /// With no port, every state's rows.
+    /// Sets rows to zero. With no port, it does so in every state.
     void reset(std::optional<size_t> port, int64_t first, int64_t rows);
     void write(size_t port, int64_t first, int64_t rows, std::span<const std::byte> bytes);
     void read(size_t port, int64_t first, int64_t rows, std::span<std::byte> bytes);
 
-    /// The host replaced a whole input, which a paused run must then leave alone if it is state.
+    /// Call this when the host has written a whole input. If that is state, a paused run must not overwrite it.
     void replaced(size_t port);
 
-    /// Refuses plans in which an output of a run's last segment does not fit its input to the first.
+    /// Refuses a state pair whose output, in the plan of a run's last segment, does not fit its input in the plan of
+    /// the first.
     void check(const compile::Plan& first, const compile::Plan& last) const;
 
     void begin_run(const compile::Plan& plan);
@@ -37,6 +39,7 @@ private:
         size_t input;
         size_t output;
         int axis;
+        /// For each row, whether the host has changed it since the run began.
         std::vector<bool> changed;
     };
 
