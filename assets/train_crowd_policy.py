@@ -1,6 +1,6 @@
 """Trains crowd_policy.onnx, which steers an agent to its goal round obstacles, by differentiating the simulation.
 
-docs/samples.md gives the observation and the dynamics that a host must reproduce.
+docs/get-started/samples.md gives the observation and the dynamics that a host must reproduce.
 """
 
 import argparse

@@ -14,7 +14,7 @@ from PIL import Image
 from pictures import Pair, draw_scene, vary_photograph
 from training import Weights, save_onnx, train
 
-# Public-domain and CC0 photographs that ship inside scikit-image; docs/samples.md credits them.
+# Public-domain and CC0 photographs that ship inside scikit-image; docs/get-started/samples.md credits them.
 PHOTOGRAPHS = ("brick", "camera", "camera", "coins", "grass", "gravel", "immunohistochemistry", "rocket", "rocket")
 # Name: (input channels, output channels). The last twelve are 2x2 pixels of RGB.
 CONVOLUTIONS = {"features": (3, 16), "mapping": (16, 16), "detail": (16, 12), "base": (3, 12)}

@@ -7,7 +7,8 @@
 #include "editor/cli/plan_options.hpp"
 #include "editor/importer/importer.hpp"
 
-// The commands, one file each; docs/command-line.md describes them. Each prints its result, or throws its refusal.
+// The commands, one file each; docs/reference/command-line.md describes them. Each prints its result, or throws its
+// refusal.
 namespace tp::cli {
 
 /// What the command line said. Each command reads the fields for its own flags.

@@ -5,7 +5,7 @@
 
 #include "runtime/model/model.hpp"
 
-// ONNX to the stored model; docs/importing.md describes it.
+// ONNX to the stored model; docs/guides/importing.md describes it.
 namespace tp::importer {
 
 /// As a StatePair's batch axis: the input's free dimension (of several, the one that another input starts with), else

@@ -6,7 +6,8 @@
 
 #include "runtime/model/model.hpp"
 
-// Image conventions, state pairs and kept operators as `import` flags spell them; docs/importing.md lists the words.
+// Image conventions, state pairs and kept operators as `import` flags spell them; docs/guides/importing.md lists the
+// words.
 namespace tp::importer {
 
 struct ConventionPreset {

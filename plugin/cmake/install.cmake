@@ -28,7 +28,7 @@ install(DIRECTORY editor/inspector DESTINATION ${data_dir} PATTERN CMakeLists.tx
 
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-# The licences of what is compiled in, as the distribution states them; docs/notices.md lists all the dependencies.
+# The licences of what is compiled in, as the distribution states them; docs/reference/notices.md lists all the dependencies.
 foreach(package libcereal-dev libfmt-dev libxxhash-dev nlohmann-json3-dev python3-glad libcli11-dev libimgui-dev libonnx-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}.txt OPTIONAL)
 endforeach()

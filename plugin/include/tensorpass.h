@@ -95,8 +95,8 @@ typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_WARNING = 2 } tp_log_level;
 typedef enum tp_context_flags {
     /* Plan within the limits that OpenGL 4.3 guarantees, whatever this driver allows: a test of portability. */
     TP_CONTEXT_MINIMAL_DEVICE = 1,
-    /* For hosts that track their own GL state: save nothing and restore nothing. docs/hosting.md lists what changes.
-     */
+    /* For hosts that track their own GL state: save nothing and restore nothing. docs/reference/gl-state.md lists
+     * what changes. */
     TP_CONTEXT_NO_RESTORE = 2
 } tp_context_flags;
 
@@ -256,7 +256,7 @@ TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, 
 
 /* The true type and shape of an input or output, for the input shapes now set. An output's needs a plan: this blocks
  * for one in TP_PREPARE_BLOCKING, and otherwise gives TP_NOT_READY until there is one. If the model runs in segments
- * (docs/hosting.md), an output is as the last finished run left it, and has the rank -1 before that. */
+ * (docs/guides/hosting.md), an output is as the last finished run left it, and has the rank -1 before that. */
 TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
 
 /* ---- Host memory ---- */
@@ -326,7 +326,7 @@ TP_API tp_status tp_instance_bind_count(tp_instance instance, const char* output
 TP_API tp_status tp_instance_get_buffer(tp_instance instance, const char* output, tp_buffer_desc* desc,
                                         tp_error* error);
 
-/* ---- Textures (docs/textures.md) ---- */
+/* ---- Textures (docs/guides/textures.md) ---- */
 
 typedef enum tp_layout {
     TP_LAYOUT_DEFAULT = 0, /* NCHW, unless only the last axis can be the channels. */
@@ -514,7 +514,7 @@ TP_API tp_status tp_instance_set_memory_limit(tp_instance instance, uint64_t byt
  * no count needs a new plan. */
 TP_API tp_status tp_instance_set_rows(tp_instance instance, uint32_t rows, tp_error* error);
 
-/* ---- Custom operators (docs/custom-operators.md) ---- */
+/* ---- Custom operators (docs/guides/custom-operators.md) ---- */
 
 typedef enum tp_attribute_kind {
     TP_ATTRIBUTE_FLOAT = 0,

@@ -5,7 +5,7 @@
 #include "runtime/model/file.hpp"
 #include "runtime/model/model.hpp"
 
-// The .tpass file; docs/asset-format.md specifies it.
+// The .tpass file; docs/reference/asset-format.md specifies it.
 namespace tp::asset {
 
 /// The first bytes of every asset. As in PNG, they show a transfer that dropped the high bit or changed line ends.

@@ -5,8 +5,8 @@
 
 #include "runtime/model/model.hpp"
 
-// The properties of each record. A line here serves both the reader and the writer; docs/asset-format.md lists them
-// too.
+// The properties of each record. A line here serves both the reader and the writer; docs/reference/asset-format.md
+// lists them too.
 namespace tp::asset {
 
 /// A value equal to that of a default-made record is not written, and a missing one is read as that. So the defaults

@@ -6,7 +6,7 @@
 
 namespace tp::compile {
 
-/// What a tuning file (docs/tuning.md) chooses for this renderer, which may be nothing.
+/// What a tuning file (docs/guides/tuning.md) chooses for this renderer, which may be nothing.
 kernels::Choices read_choices(std::string_view text, std::string_view renderer);
 
 }  // namespace tp::compile

@@ -5,8 +5,8 @@
 #include "runtime/kernels/families.hpp"
 #include "runtime/model/custom_operator.hpp"
 
-// A host's operator: the accessors of docs/custom-operators.md, then the host's GLSL. Of the model, only numbers reach
-// the text.
+// A host's operator: the accessors of docs/guides/custom-operators.md, then the host's GLSL. Of the model, only numbers
+// reach the text.
 namespace tp::kernels {
 namespace {
 

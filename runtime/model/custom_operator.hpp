@@ -8,7 +8,7 @@
 
 #include "runtime/model/model.hpp"
 
-// An operator that the host supplies; docs/custom-operators.md gives the contract.
+// An operator that the host supplies; docs/guides/custom-operators.md gives the contract.
 namespace tp {
 
 constexpr size_t kMaxCustomInputs = 7;

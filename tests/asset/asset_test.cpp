@@ -10,7 +10,7 @@ using namespace tp::test;
 
 namespace {
 
-// A second writer, made from docs/asset-format.md alone.
+// A second writer, made from docs/reference/asset-format.md alone.
 constexpr char kInteger = 1, kText = 3, kIntegers = '\x81', kRecords = '\x84';
 
 template <typename T>

@@ -1,6 +1,6 @@
 # Each C or C++ block of the manual becomes PAGE_N.inc, which a source here must include. A block that follows a line
 # <!-- from FILE --> must instead be an excerpt of that file.
-file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/blocks.txt)
 foreach(page IN LISTS pages)

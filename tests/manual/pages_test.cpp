@@ -21,7 +21,7 @@ std::string without_spaces(std::string text) {
 
 std::vector<fs::path> pages() {
     std::vector<fs::path> found{kRoot / "README.md"};
-    for (const auto& entry : fs::directory_iterator(kRoot / "docs")) {
+    for (const auto& entry : fs::recursive_directory_iterator(kRoot / "docs")) {
         if (entry.path().extension() == ".md") found.push_back(entry);
     }
     return found;
@@ -66,7 +66,7 @@ TEST_CASE("every link within the project leads somewhere, and the README lists e
     for (const fs::path& page : pages()) {
         INFO(page.string());
         if (page.filename() != "README.md")
-            CHECK(readme.find("](docs/" + page.filename().string() + ")") != std::string::npos);
+            CHECK(readme.find("](" + page.lexically_relative(kRoot).string() + ")") != std::string::npos);
         const std::string text = text_of(page);
         for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
             const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
@@ -81,7 +81,7 @@ TEST_CASE("every link within the project leads somewhere, and the README lists e
 }
 
 TEST_CASE("the API page names every function and status") {
-    const std::string page = text_of(kRoot / "docs/api.md");
+    const std::string page = text_of(kRoot / "docs/reference/api.md");
     std::istringstream lines(text_of(kRoot / "tests/abi/surface.def"));
     for (std::string line; std::getline(lines, line);) {
         if (!line.starts_with("FUNCTION(") && !line.starts_with("VALUE(TP_ERROR")) continue;

@@ -38,7 +38,7 @@ bool accepts(Action action) {
     }
 }
 
-/// With the checksum that docs/asset-format.md specifies, which a hostile author can compute too.
+/// With the checksum that docs/reference/asset-format.md specifies, which a hostile author can compute too.
 File sealed(File file);
 /// Nothing if the asset is refused.
 std::optional<Model> decoded(const File& file);
