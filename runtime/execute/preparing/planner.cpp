@@ -38,6 +38,7 @@ Planner::Planner(Context& context, std::shared_ptr<ModelSource> source, Ports& p
 
 void Planner::configure(const compile::Options& options, const kernels::Tuning& tuning) {
     std::vector<Tensor> pinned;
+    pinned.reserve(options.pinned.size());
     for (const TensorIndex index : options.pinned) pinned.push_back(model_->tensors[index]);
     ports_.set_pinned(pinned);
     abandon();
