@@ -1,6 +1,5 @@
 #include "tests/support/allocations.hpp"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 
@@ -11,6 +10,7 @@
 #include <cstring>
 #include <mutex>
 #include <new>
+#include <span>
 #include <unordered_set>
 #include <utility>
 
@@ -34,17 +34,33 @@ void change_live(Change change) {
     in_set = false;
 }
 
+/// The path of the library that holds an address, or "". dladdr() would also search for a symbol, which is slow.
+const char* library_at(void* address) {
+    struct Search {
+        uintptr_t address;
+        const char* path;
+    } search{reinterpret_cast<uintptr_t>(address), ""};
+    const auto visit = [](dl_phdr_info* library, size_t, void* data) {
+        Search& wanted = *static_cast<Search*>(data);
+        for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+            if (segment.p_type != PT_LOAD || wanted.address - library->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+                continue;
+            wanted.path = library->dlpi_name;
+            return 1;
+        }
+        return 0;
+    };
+    dl_iterate_phdr(visit, &search);
+    return search.path;
+}
+
 /// `caller` is where operator new returns to. How many frames come before it depends on the sanitizer.
 bool called_by_plugin(void* caller) {
     std::array<void*, 12> frames{};
     const int depth = backtrace(frames.data(), frames.size());
     for (auto i = std::ranges::find(frames, caller) - frames.begin(); i < depth; ++i) {
-        // dladdr() would also search for a symbol, which is slow.
-        dl_find_object place{};
-        if (_dl_find_object(frames[i], &place) != 0) return false;
-        const auto is = [&](const char* library) {
-            return std::strstr(place.dlfo_link_map->l_name, library) != nullptr;
-        };
+        const char* path = library_at(frames[i]);
+        const auto is = [&](const char* library) { return std::strstr(path, library) != nullptr; };
         if (!is("/libstdc++") && !is("/libfmt") && !is("san.so")) return is("/libtensorpass");
     }
     return false;

@@ -1,4 +1,6 @@
 // The importer, from an ONNX file to an asset.
+#include <tuple>
+
 #include "editor/importer/convert.hpp"
 #include "editor/importer/importer.hpp"
 #include "runtime/model/validate.hpp"
@@ -97,11 +99,14 @@ private:
             case FieldDescriptor::CPPTYPE_ENUM:
                 return put(&Access::SetEnumValue, &Access::AddEnumValue,
                            static_cast<int>(random_.below(field.enum_type()->value_count())));
-            case FieldDescriptor::CPPTYPE_STRING: return put(&Access::SetString, &Access::AddString, text());
+            case FieldDescriptor::CPPTYPE_STRING:
+                return field.is_repeated() ? access.AddString(&message, &field, text())
+                                           : access.SetString(&message, &field, text());
             case FieldDescriptor::CPPTYPE_MESSAGE: {
                 const std::string copy = any_of_type(*field.message_type());
-                (field.is_repeated() ? access.AddMessage(&message, &field) : access.MutableMessage(&message, &field))
-                    ->ParseFromString(copy);
+                std::ignore = (field.is_repeated() ? access.AddMessage(&message, &field)
+                                                   : access.MutableMessage(&message, &field))
+                                  ->ParseFromString(copy);
                 return;
             }
             default: return;
