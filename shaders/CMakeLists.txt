@@ -1,5 +1,5 @@
-# Embeds every GLSL file of this folder as text; shaders.hpp looks them up by file name.
-file(GLOB shader_files CONFIGURE_DEPENDS *.comp *.glsl)
+# Embeds the GLSL of kernels/ and library/ as text. shaders.hpp looks a file up by its name, without the folder.
+file(GLOB shader_files CONFIGURE_DEPENDS kernels/*.comp library/*.glsl)
 add_custom_command(
   OUTPUT embedded.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${shader_files}" -DOUTPUT=embedded.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake

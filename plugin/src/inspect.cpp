@@ -2,7 +2,7 @@
 
 #include "plugin/src/boundary.hpp"
 #include "runtime/compile/report.hpp"
-#include "runtime/kernels/variants.hpp"
+#include "runtime/kernels/devices/variants.hpp"
 #include "tensorpass_inspect.h"
 
 using namespace tp;

@@ -1,7 +1,7 @@
 #include "plugin/src/boundary.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
-#include "runtime/ops/custom.hpp"
+#include "runtime/ops/custom/custom_operators.hpp"
 #include "runtime/ops/support.hpp"
 
 using namespace tp;

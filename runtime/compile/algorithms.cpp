@@ -39,7 +39,7 @@ constexpr double kRoundCost = 1e7;
 constexpr int64_t kFewestParts = 4;
 constexpr int64_t kShallowestPart = 64;
 
-/// The 36x9 matrix that takes a filter to its terms, at the points of shaders/winograd.glsl.
+/// The 36x9 matrix that takes a filter to its terms, at the points of shaders/library/winograd.glsl.
 Array filter_transform(ElementType type) {
     const bool whole = type == Int32;
     const double b = whole ? 2 : std::numbers::sqrt2;

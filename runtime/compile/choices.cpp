@@ -5,7 +5,7 @@
 
 #include "runtime/compile/stages.hpp"
 #include "runtime/compile/usage.hpp"
-#include "runtime/kernels/variants.hpp"
+#include "runtime/kernels/devices/variants.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::compile {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "runtime/kernels/device.hpp"
+#include "runtime/kernels/devices/device.hpp"
 
 namespace tp::compile {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runtime/compile/layouts.hpp"
-#include "runtime/kernels/glsl.hpp"
+#include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
 namespace {

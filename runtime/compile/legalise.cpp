@@ -4,7 +4,7 @@
 #include "runtime/compile/usage.hpp"
 #include "runtime/ir/expand.hpp"
 #include "runtime/ir/restating.hpp"
-#include "runtime/kernels/glsl.hpp"
+#include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
 namespace {

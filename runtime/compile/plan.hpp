@@ -2,7 +2,7 @@
 
 #include "runtime/compile/request.hpp"
 #include "runtime/graph/graph.hpp"
-#include "runtime/kernels/layout.hpp"
+#include "runtime/kernels/memory_layout.hpp"
 
 namespace tp::compile {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/kernels/device.hpp"
-#include "runtime/kernels/layout.hpp"
+#include "runtime/kernels/devices/device.hpp"
+#include "runtime/kernels/memory_layout.hpp"
 #include "runtime/ops/lower.hpp"
 
 // All that a plan depends on, besides the model.

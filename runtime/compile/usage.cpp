@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/kernels/glsl.hpp"
+#include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
 namespace {

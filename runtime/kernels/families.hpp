@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/kernels/writer.hpp"
+#include "runtime/kernels/writer/writer.hpp"
 
 // The kernel families behind write_kernel(). Each gives nothing if its tensors cannot be windowed.
 namespace tp::kernels {

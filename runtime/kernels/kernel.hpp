@@ -7,8 +7,8 @@
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/ir/extremes.hpp"
 #include "runtime/ir/program.hpp"
-#include "runtime/kernels/device.hpp"
-#include "runtime/kernels/layout.hpp"
+#include "runtime/kernels/devices/device.hpp"
+#include "runtime/kernels/memory_layout.hpp"
 
 // From a fused piece of a program to a shader and the dispatches that run it.
 namespace tp::kernels {
@@ -44,7 +44,7 @@ using dispatch::Access;
 using dispatch::Band;
 using dispatch::Window;
 
-/// The size of shaders/texture.glsl's TextureView.
+/// The size of shaders/library/texture.glsl's TextureView.
 constexpr int64_t kViewBytes = 80;
 
 /// A resource of a kernel. With Access::Uniform, it is the TextureView that goes with the texture or image `value`.

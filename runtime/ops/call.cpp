@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ir/interpreter.hpp"
-#include "runtime/ops/lowering.hpp"
+#include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -20,21 +20,21 @@ bool is_present(const Model& model, const std::vector<TensorIndex>& tensors, siz
 
 }  // namespace
 
-Call::Call(Lowering& lowering, const Operator& op, int64_t version, const std::vector<Value>* given)
-    : builder(lowering.builder()), opset(version), lowering_(lowering), op_(op), given_(given) {}
+Call::Call(GraphWalker& walker, const Operator& op, int64_t version, const std::vector<Value>* given)
+    : builder(walker.builder()), opset(version), walker_(walker), op_(op), given_(given) {}
 
 Value Call::as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const {
-    Call inner(lowering_, op_, version, &inputs);
+    Call inner(walker_, op_, version, &inputs);
     return find_row(type, version)->lower(inner);
 }
 
 bool Call::has_input(size_t i) const {
-    return given_ ? i < given_->size() : is_present(lowering_.model(), op_.inputs, i);
+    return given_ ? i < given_->size() : is_present(walker_.model(), op_.inputs, i);
 }
 
 const Value& Call::input(size_t i) const {
     if (!has_input(i)) fail(Fault::BadModel, "its input {} is omitted, but is required in opset {}", i, opset);
-    return given_ ? (*given_)[i] : lowering_.value(op_.inputs[i]);
+    return given_ ? (*given_)[i] : walker_.value(op_.inputs[i]);
 }
 
 std::vector<Value> Call::inputs() const {
@@ -48,7 +48,7 @@ std::vector<Value> Call::inputs() const {
 
 const Value& Call::typed(size_t i, bool fits, const char* expected) const {
     if (fits) return input(i);
-    fail(Fault::Type, "its input {} is {}, but must be {}", quote(lowering_.model().tensors[op_.inputs[i]].name),
+    fail(Fault::Type, "its input {} is {}, but must be {}", quote(walker_.model().tensors[op_.inputs[i]].name),
          to_string(input(i).type), expected);
 }
 
@@ -73,16 +73,16 @@ Expr Call::scalar(size_t i) const {
     if (value.count() != 1) {
         fail(Fault::Shape, "its input {} has the shape {}, but must hold one value", i, to_string(value.shape));
     }
-    if (builder.is_constant(value)) return ir::literal(value.type, ir::element(lowering_.host(value), 0));
+    if (builder.is_constant(value)) return ir::literal(value.type, ir::element(walker_.host(value), 0));
     return load(value, Coords(value.shape.size(), Index(0)));
 }
 
 bool Call::has_output(size_t i) const {
-    return !given_ && is_present(lowering_.model(), op_.outputs, i);
+    return !given_ && is_present(walker_.model(), op_.outputs, i);
 }
 
 void Call::set_output(size_t i, const Value& value) {
-    if (has_output(i)) lowering_.define(op_.outputs[i], value);
+    if (has_output(i)) walker_.define(op_.outputs[i], value);
 }
 
 int64_t Call::integer(std::string_view name, int64_t fallback) const {
@@ -114,7 +114,7 @@ std::vector<double> Call::reals(std::string_view name) const {
 }
 
 const Value& Call::tensor(std::string_view name) const {
-    return lowering_.value(find<TensorRef>(op_, name)->index);
+    return walker_.value(find<TensorRef>(op_, name)->index);
 }
 
 std::vector<std::string> Call::texts(std::string_view name) const {
@@ -123,7 +123,7 @@ std::vector<std::string> Call::texts(std::string_view name) const {
 }
 
 const Graph& Call::graph(std::string_view name) const {
-    return lowering_.model().graphs[find<GraphRef>(op_, name)->index];
+    return walker_.model().graphs[find<GraphRef>(op_, name)->index];
 }
 
 ElementType Call::type(std::string_view name, ElementType fallback) const {
@@ -139,7 +139,7 @@ Array Call::host(size_t i, int64_t most) const {
     if (value.count() > most) {
         fail(Fault::Shape, "its input {} holds {} values, but may hold at most {}", i, value.count(), most);
     }
-    return lowering_.host(value);
+    return walker_.host(value);
 }
 
 Shape Call::host_integers(size_t i, int64_t most) const {

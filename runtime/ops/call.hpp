@@ -16,7 +16,7 @@ using ir::Index;
 using ir::Op;
 using ir::Value;
 
-class Lowering;
+class GraphWalker;
 
 /// One operator being lowered. Its row of the table has already vouched for the counts of inputs and outputs and for
 /// the attributes' names, kinds and choices; every other value is untrusted. Refusals get the operator's name in front.
@@ -25,7 +25,7 @@ public:
     /// Enough for two entries for each axis.
     static constexpr int64_t kMaxList = 2 * kMaxRank;
 
-    Call(Lowering& lowering, const Operator& op) : Call(lowering, op, op.version, nullptr) {}
+    Call(GraphWalker& walker, const Operator& op) : Call(walker, op, op.version, nullptr) {}
 
     ir::Builder& builder;
     const int64_t opset;
@@ -68,7 +68,7 @@ public:
     ElementType type(std::string_view name, ElementType fallback) const;
 
     /// For operators that lower subgraphs.
-    Lowering& lowering() const { return lowering_; }
+    GraphWalker& walker() const { return walker_; }
 
     /// The attribute 'axis', counted from the front of `rank` axes.
     int axis(int rank, int64_t fallback) const;
@@ -84,10 +84,10 @@ public:
     bool is_input_since(size_t i, int moved) const;
 
 private:
-    Call(Lowering& lowering, const Operator& op, int64_t version, const std::vector<Value>* given);
+    Call(GraphWalker& walker, const Operator& op, int64_t version, const std::vector<Value>* given);
     const Value& typed(size_t i, bool fits, const char* expected) const;
 
-    Lowering& lowering_;
+    GraphWalker& walker_;
     const Operator& op_;
     /// In place of the operator's inputs.
     const std::vector<Value>* given_;

@@ -2,7 +2,7 @@
 
 #include "runtime/model/error.hpp"
 #include "runtime/model/scopes.hpp"
-#include "runtime/ops/lowering.hpp"
+#include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/support.hpp"
 
 namespace tp::ops {
@@ -27,23 +27,23 @@ Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& sta
     if (!start.resumes) require_supported(model);
     builder.budget().limit_work(kMaxLoweringWork);
     if (decisions == Decisions::OnGpu) builder.budget().limit_steps(kMaxLoweringSteps + std::ssize(model.blob));
-    Lowering lowering(model, builder, decisions, start.resumes);
-    for (const auto& [tensor, value] : given) lowering.define(tensor, value);
+    GraphWalker walker(model, builder, decisions, start.resumes);
+    for (const auto& [tensor, value] : given) walker.define(tensor, value);
     const Graph& graph = model.graphs[start.graph];
     Lowered lowered{.end = start.op};
     try {
         for (; lowered.end < graph.operators.size(); ++lowered.end) {
             builder.set_source(start.graph == 0 ? static_cast<int>(lowered.end) : start.owner);
-            lowering.lower(graph.operators[lowered.end]);
+            walker.lower(graph.operators[lowered.end]);
         }
     } catch (const ir::Undecided& undecided) {
         lowered.reason = undecided.what();
     }
     builder.set_source(ir::kNoOperator);
     for (const TensorIndex output : graph.outputs) {
-        if (model.tensors[output].kind == TensorKind::Initializer) lowering.stored(output);
+        if (model.tensors[output].kind == TensorKind::Initializer) walker.stored(output);
     }
-    lowered.values = lowering.values();
+    lowered.values = walker.values();
     const std::vector<bool> unreached = tensors_written(model, graph, lowered.end, graph.operators.size());
     for (size_t tensor = 0; tensor < unreached.size(); ++tensor) {
         if (unreached[tensor]) lowered.values[tensor].reset();

@@ -5,7 +5,7 @@ namespace tp::ops {
 std::span<const Family> families() {
     static const std::array kFamilies{
         elementwise_family(), activation_family(), product_family(),   pooling_family(),   normalisation_family(),
-        reduce_family(),      resize_family(),     movement_family(),  indexing_family(),  scatter_family(),
+        reduction_family(),   resize_family(),     movement_family(),  indexing_family(),  scatter_family(),
         ordering_family(),    selection_family(),  creation_family(),  warping_family(),   recurrent_family(),
         attention_family(),   control_family(),    quantised_family(), qoperator_family(), algebra_family(),
         signal_family(),      loss_family(),       random_family()};

@@ -122,7 +122,7 @@ Family quantised_family();
 Family qoperator_family();
 Family random_family();
 Family recurrent_family();
-Family reduce_family();
+Family reduction_family();
 Family resize_family();
 Family scatter_family();
 Family selection_family();

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runtime/compile/compile.hpp"
-#include "runtime/kernels/variants.hpp"
+#include "runtime/kernels/devices/variants.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/gpu/glslang.hpp"
 #include "tests/support/networks.hpp"

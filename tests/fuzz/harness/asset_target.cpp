@@ -1,7 +1,7 @@
 // The asset reader, and what a game then does with the model.
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
-#include "runtime/ops/custom.hpp"
+#include "runtime/ops/custom/custom_operators.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 #include "tests/fuzz/harness/mutate_model.hpp"
 #include "tests/fuzz/harness/seeds.hpp"

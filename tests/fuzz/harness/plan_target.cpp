@@ -2,8 +2,8 @@
 #include "runtime/compile/compile.hpp"
 #include "runtime/compile/report.hpp"
 #include "runtime/ir/budget.hpp"
-#include "runtime/kernels/variants.hpp"
-#include "runtime/ops/custom.hpp"
+#include "runtime/kernels/devices/variants.hpp"
+#include "runtime/ops/custom/custom_operators.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 
 namespace tp::fuzz {

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/kernels/writer/tiling.hpp"
+
+// Dense, grouped, depthwise and transposed convolutions in one or two dimensions.
+namespace tp::kernels {
+namespace {
+
+using ir::Coords;
+using ir::Index;
+
+struct Axis {
+    int64_t input = 1;
+    int64_t output = 1;
+    int64_t kernel = 1;
+    int64_t stride = 1;
+    int64_t dilation = 1;
+    int64_t pad = 0;
+
+    int64_t span() const { return (kernel - 1) * dilation + 1; }
+    bool reads_padding() const { return pad > 0 || (output - 1) * stride - pad + span() > input; }
+    bool is_pointwise() const { return kernel == 1 && stride == 1 && pad == 0 && input == output; }
+};
+
+/// A convolution seen as two-dimensional; one of a single dimension is one pixel high.
+struct Conv2d {
+    int rank;
+    bool transposed;
+    int64_t groups;
+    int64_t images;
+    /// For each group.
+    int64_t inputs;
+    int64_t outputs;
+    Axis y;
+    Axis x;
+
+    Conv2d(const ir::Program& program, const ir::Definition& product) : rank(product.value.rank()) {
+        const auto& conv = std::get<ir::Conv>(product.primitive);
+        const ir::ConvGeometry& geometry = conv.geometry;
+        const Shape& input = program.value(conv.input).shape;
+        const Shape& output = product.value.shape;
+        const auto axis = [&](int i) {
+            return Axis{input[i + 2],        output[i + 2],         program.value(conv.weights).shape[i + 2],
+                        geometry.strides[i], geometry.dilations[i], geometry.pads_begin[i]};
+        };
+        transposed = geometry.transposed;
+        groups = geometry.groups;
+        images = input[0];
+        inputs = input[1] / groups;
+        outputs = output[1] / groups;
+        if (rank > 2) x = axis(rank - 3);
+        if (rank > 3) y = axis(rank - 4);
+    }
+
+    bool is_depthwise() const { return groups > 1 && inputs == 1 && outputs == 1 && !transposed; }
+
+    Coords at(const Index& first, const Index& second, const Index& row, const Index& column) const {
+        return rank == 3 ? Coords{first, second, column} : Coords{first, second, row, column};
+    }
+};
+
+/// How one turn of the loop reads its row of input.
+struct Row {
+    int64_t taps;
+    int64_t step;
+    int64_t length;
+
+    /// Takes as many taps at once as keep the turn within `size` multiply-adds, if they then share pixels.
+    Row(const Conv2d& conv, int64_t width, int64_t tap_size, int64_t size)
+        : taps(1), step(conv.x.stride), length(width) {
+        if (conv.transposed) step = 1;
+        const int64_t finest = std::gcd(conv.x.stride, conv.x.dilation);
+        for (int64_t count = 2; count <= conv.x.kernel && count * tap_size <= size && !conv.transposed; ++count) {
+            const int64_t pixels = ((width - 1) * conv.x.stride + (count - 1) * conv.x.dilation) / finest + 1;
+            if (conv.x.kernel % count != 0 || pixels > count * width || count > 16) continue;
+            taps = count;
+            step = finest;
+            length = pixels;
+        }
+    }
+};
+
+void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool free_extents) {
+    writer.define("GROUPS", conv.groups);
+    writer.define("IN_QUADS", ceil_div(conv.inputs, 4));
+    writer.define("KERNEL_HEIGHT", conv.y.kernel);
+    writer.define("KERNEL_WIDTH", conv.x.kernel);
+    writer.define("STRIDE_Y", conv.y.stride);
+    writer.define("STRIDE_X", conv.x.stride);
+    writer.define("DILATION_Y", conv.y.dilation);
+    writer.define("DILATION_X", conv.x.dilation);
+    writer.define("TAPS", row.taps);
+    writer.define("ROW_STEP", row.step);
+    writer.define("ROW_LENGTH", row.length);
+    writer.define_flag("PADDED", conv.transposed || conv.x.reads_padding() || conv.y.reads_padding());
+    writer.define_extent("IN_HEIGHT", conv.y.input);
+    writer.define_extent("IN_WIDTH", conv.x.input);
+    // With a stride, "same" padding follows from the extents.
+    if (free_extents && conv.x.stride * conv.y.stride > 1) {
+        writer.define_extent("PAD_TOP", conv.y.pad);
+        writer.define_extent("PAD_LEFT", conv.x.pad);
+    } else {
+        writer.define("PAD_TOP", conv.y.pad);
+        writer.define("PAD_LEFT", conv.x.pad);
+    }
+}
+
+/// The input positions that the outputs at `out` read; `variable` numbers the tap.
+Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable) {
+    if (!conv.transposed) return out * axis.stride - axis.pad + ir::coordinate(variable, axis.span());
+    return (out + axis.pad) / axis.stride - ir::coordinate(variable, ceil_div(axis.kernel, axis.stride));
+}
+
+void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling) {
+    Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
+    if (!conv.is_depthwise()) accessor.parameters.push_back({"in_quad", ceil_div(conv.inputs, 4)});
+    accessor.parameters.push_back({"out_quad", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_quads()});
+    const Coords v = accessor.variables();
+    const auto weight = [&](const Index& in, const Index& out) {
+        if (!conv.transposed) return ir::substitute(weights, conv.at(out, in, v[0], v[1]));
+        const Index group = conv.groups == 1 ? 0 : out / conv.outputs;
+        return ir::substitute(weights, conv.at(group * conv.inputs + in, out - group * conv.outputs, v[0], v[1]));
+    };
+    if (conv.is_depthwise()) {
+        writer.add_load(accessor, "QUAD",
+                        masked_quad(v[2], round_up(conv.groups, 4), [&](const Index& out) { return weight(0, out); }));
+    } else {
+        writer.add_load(accessor, "BLOCK", masked_block(v[2], conv.inputs, v[3], weight));
+    }
+}
+
+}  // namespace
+
+bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) {
+    const Conv2d conv(program, product);
+    if (conv.rank != 3 && conv.rank != 4) return false;
+    if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopTurns) return false;
+    if (conv.transposed && (conv.x.dilation * conv.y.dilation > 1 || conv.x.pad < 0 || conv.y.pad < 0)) return false;
+    // A row has a tile for each phase of the stride, however few pixels it has.
+    if (conv.transposed && conv.x.stride > conv.x.output) return false;
+    return conv.groups == 1 || conv.is_depthwise() || (conv.inputs % 4 == 0 && conv.outputs % 4 == 0);
+}
+
+bool is_pointwise(const ir::Program& program, const ir::Definition& product) {
+    const Conv2d conv(program, product);
+    return conv.groups == 1 && !conv.transposed && conv.x.is_pointwise() && conv.y.is_pointwise();
+}
+
+std::optional<Kernel> write_conv(const Target& target, const Task& task, const ir::Definition& product) {
+    const Conv2d conv(target.program, product);
+    const Tuning& tuning = target.device.tuning;
+    const bool depthwise = conv.is_depthwise();
+    const int64_t lanes = std::min<int64_t>(conv.inputs, 4);
+    const auto row_for = [&](int64_t width, int64_t quads) {
+        return Row(conv, width, 4 * lanes * width * quads, tuning.turn_size);
+    };
+    const TileTuning& family = depthwise                            ? tuning.depthwise
+                               : conv.x.kernel * conv.y.kernel == 1 ? tuning.matrix
+                                                                    : tuning.dense;
+    const Tiling tiling(target, family,
+                        {.images = conv.images,
+                         .height = conv.y.output,
+                         .width = conv.x.output,
+                         .channels = conv.groups * conv.outputs,
+                         .groups = depthwise ? 1 : conv.groups,
+                         .x_step = conv.transposed ? conv.x.stride : 1,
+                         .can_share = !depthwise && !conv.transposed,
+                         .turn_cost = [&](int64_t width, int64_t quads) {
+                             const Row row = row_for(width, quads);
+                             return tuning.load_cost * row.length / row.taps +
+                                    lanes * quads * (tuning.load_cost + 4 * width);
+                         }});
+
+    Writer writer(target);
+    define_geometry(writer, conv, row_for(tiling.width(), tiling.quads()), target.free_extents);
+    const int64_t channels = conv.groups * conv.inputs;
+    const Accessor input{"load_input",
+                         {{"image", conv.images, tiling.image()},
+                          {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3), true},
+                          {"x", conv.x.input, reach(conv, conv.x, tiling.xs(), 4)},
+                          {"quad", ceil_div(channels, 4)}},
+                         "",
+                         false,
+                         true};
+    const Coords v = input.variables();
+    // A depthwise kernel's padding lanes reach only the result's padding, and need no mask.
+    writer.add_load(input, "QUAD",
+                    masked_quad(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
+                        return ir::substitute(task.operands[0], conv.at(v[0], channel, v[1], v[2]));
+                    }));
+    add_weights(writer, conv, task.operands[1], tiling);
+    const std::string name = depthwise ? "depthwise" : conv.transposed ? "transposed" : "conv";
+    return tiling.finish(writer, task, name.c_str(), (name + ".comp").c_str(),
+                         [&](const Coords& at) { return conv.at(at[0], at[3], at[1], at[2]); });
+}
+
+}  // namespace tp::kernels

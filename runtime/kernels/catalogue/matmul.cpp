@@ -1,0 +1,101 @@
+#include "runtime/kernels/writer/tiling.hpp"
+
+// Matrix products and 1x1 convolutions, which differ only in their accessors.
+namespace tp::kernels {
+namespace {
+
+using ir::Coords;
+using ir::Index;
+
+/// Either primitive as `matrices` products of [rows, depth] by [depth, columns].
+class Product {
+public:
+    Product(const ir::Program& program, const ir::Definition& product) {
+        const auto* conv = std::get_if<ir::Conv>(&product.primitive);
+        const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
+        const ir::Value& left = program.value(conv ? conv->input : matmul->a);
+        is_conv = conv != nullptr;
+        right_rank_ = program.value(conv ? conv->weights : matmul->b).rank();
+        inner_axis_ = is_conv ? 1 : left.rank() - 1;
+        outer_ = left.shape;
+        outer_.erase(outer_.begin() + inner_axis_);
+        depth = left.shape[inner_axis_];
+        columns = product.value.shape[inner_axis_];
+        // With one right-hand matrix for all, the left-hand ones are rows of a single taller one.
+        rows = is_conv || right_rank_ == 2 ? element_count(outer_) : outer_.back();
+        matrices = element_count(outer_) / rows;
+    }
+
+    /// Coordinates in the left operand or the result.
+    Coords at(const Index& matrix, const Index& row, const Index& inner) const {
+        Coords coords = ir::unflatten(matrix * rows + row, outer_);
+        coords.insert(coords.begin() + inner_axis_, inner);
+        return coords;
+    }
+
+    Coords right_at(const Index& matrix, const Index& k, const Index& column) const {
+        if (is_conv) {
+            Coords coords{column, k};
+            coords.resize(right_rank_, 0);
+            return coords;
+        }
+        Coords coords = right_rank_ == 2 ? Coords{} : ir::unflatten(matrix, {outer_.begin(), outer_.end() - 1});
+        coords.insert(coords.end(), {k, column});
+        return coords;
+    }
+
+    bool is_conv;
+    int64_t matrices;
+    int64_t rows;
+    int64_t depth;
+    int64_t columns;
+
+private:
+    int right_rank_;
+    int inner_axis_;
+    Shape outer_;
+};
+
+}  // namespace
+
+std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& definition) {
+    const Product product(target.program, definition);
+    const Tuning& tuning = target.device.tuning;
+    const Tiling tiling(target, tuning.matrix,
+                        {.images = product.matrices,
+                         .width = product.rows,
+                         .channels = product.columns,
+                         .can_share = product.matrices == 1,
+                         .turn_cost = [&](int64_t width, int64_t quads) {
+                             return tuning.load_cost * (width + 4 * quads) + 16 * width * quads;
+                         }});
+    const int64_t in_quads = ceil_div(product.depth, 4);
+    int64_t per_turn = 1;
+    for (int64_t count = 2; count <= 4 && count * 32 * tiling.width() * tiling.quads() <= tuning.turn_size; ++count) {
+        if (in_quads % count == 0) per_turn = count;
+    }
+
+    Writer writer(target);
+    writer.define("IN_QUADS", in_quads);
+    writer.define("QUADS_PER_TURN", per_turn);
+    const Parameter matrix{"matrix", product.matrices, tiling.image()};
+    const Accessor left{"load_left", {matrix, {"row", product.rows, tiling.xs()}, {"quad", in_quads}}, "", false, true};
+    const Coords l = left.variables();
+    writer.add_load(left, "QUAD", masked_quad(l[2], product.depth, [&](const Index& k) {
+                        return ir::substitute(task.operands[0], product.at(l[0], l[1], k));
+                    }));
+    const Accessor right{
+        "load_right",
+        {matrix, {"in_quad", in_quads}, {"out_quad", ceil_div(product.columns, 4), tiling.tile_quads()}},
+        "",
+        product.is_conv,
+        true};
+    const Coords r = right.variables();
+    writer.add_load(right, "BLOCK", masked_block(r[1], product.depth, r[2], [&](const Index& k, const Index& column) {
+                        return ir::substitute(task.operands[1], product.right_at(r[0], k, column));
+                    }));
+    return tiling.finish(writer, task, product.is_conv ? "pointwise" : "matmul", "matmul.comp",
+                         [&](const Coords& at) { return product.at(at[0], at[2], at[3]); });
+}
+
+}  // namespace tp::kernels

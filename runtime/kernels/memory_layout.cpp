@@ -1,0 +1,65 @@
+#include "runtime/kernels/memory_layout.hpp"
+
+#include <fmt/ranges.h>
+
+#include "runtime/ir/views.hpp"
+#include "runtime/model/quantisation.hpp"
+
+namespace tp::kernels {
+
+Layout Layout::packed(int rank, int axis) {
+    Layout layout;
+    for (int other = 0; other < rank; ++other) {
+        if (other != axis) layout.order.push_back(other);
+    }
+    layout.order.push_back(axis);
+    return layout;
+}
+
+Shape stored_shape(const Shape& shape, const Layout& layout) {
+    if (layout.is_plain()) return shape;
+    Shape stored;
+    for (const int64_t axis : layout.order) stored.push_back(shape[axis]);
+    stored.back() = round_up(stored.back(), 4);
+    return stored;
+}
+
+int64_t stored_bytes(const ir::Value& value, const Placement& placement) {
+    const int64_t count = element_count(stored_shape(value.shape, placement.layout));
+    const int size = element_size(value.type);
+    if (placement.nibbles) return ceil_div(count, 8) * 4;
+    return placement.storage == Storage::Exact ? round_up(count * size, 4) : round_up(count, 4) * size;
+}
+
+ir::Index locate(const ir::Coords& coords, const Shape& shape, const Layout& layout) {
+    if (layout.is_plain()) return ir::flatten(coords, shape);
+    ir::Coords stored;
+    for (const int64_t axis : layout.order) stored.push_back(coords[axis]);
+    return ir::flatten(stored, stored_shape(shape, layout));
+}
+
+ir::Coords element_at(const ir::Index& position, const Shape& shape, const Layout& layout) {
+    const ir::Coords stored = ir::unflatten(position, stored_shape(shape, layout));
+    ir::Coords coords = stored;
+    for (size_t i = 0; i < layout.order.size(); ++i) coords[layout.order[i]] = stored[i];
+    return coords;
+}
+
+Bytes pack(const Array& values, const Placement& placement) {
+    const Layout& layout = placement.layout;
+    ir::Builder builder;
+    ir::Value value = builder.constant(values);
+    if (!layout.is_plain()) {
+        value = ir::pad_to(builder, ir::transpose(builder, value, layout.order), stored_shape(values.shape, layout));
+    }
+    value = ir::reshape(builder, value, {value.count()});
+    const Bytes bytes =
+        builder.host(ir::pad_to(builder, value, {round_up(value.count(), placement.nibbles ? 8 : 4)})).bytes;
+    return placement.nibbles ? to_nibbles(bytes.span()) : bytes;
+}
+
+std::string to_string(const Layout& layout) {
+    return layout.is_plain() ? "plain" : fmt::format("axes {} by 4", fmt::join(layout.order, ","));
+}
+
+}  // namespace tp::kernels

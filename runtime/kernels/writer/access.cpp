@@ -1,0 +1,72 @@
+#include "runtime/kernels/writer/access.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace tp::kernels {
+
+using ir::Expr;
+using ir::Index;
+using ir::Op;
+
+glsl::Unit narrowest_unit(ElementType type) {
+    return {type, std::max(1, 4 / element_size(type))};
+}
+
+glsl::Unit widest_unit(const Target& target, ir::ValueId id) {
+    const ir::Value& value = target.program.value(id);
+    if (target.placements[id].nibbles) return {value.type, 8, true};
+    // Under free extents the total changes its divisibility far more often than the innermost extent does.
+    const int64_t run = target.free_extents && value.rank() > 0 ? value.shape.back() : value.count();
+    const bool whole_quads = target.placements[id].storage != Storage::Exact || run % 4 == 0;
+    return whole_quads && element_size(value.type) < 8 ? glsl::Unit{value.type, 4} : narrowest_unit(value.type);
+}
+
+Expr to_physical(const Target& target, const Expr& expr) {
+    return ir::rewrite(expr, [&](const Expr& leaf) -> std::optional<Expr> {
+        if (leaf->op != Op::Load) return std::nullopt;
+        const ir::Value& value = target.program.value(leaf->immediate.integer);
+        const Placement& placement = target.placements[value.id];
+        const ir::Coords coords(leaf->args.begin(), leaf->args.end());
+        ir::Node physical{Op::Load, value.type, leaf->immediate};
+        if (placement.storage == Storage::Texture) {
+            physical.args = {coords[1].expr(), coords[0].expr(), clamp(coords[2], 0, 3).expr()};
+        } else {
+            const glsl::Unit unit = widest_unit(target, value.id);
+            const Index position = locate(coords, value.shape, placement.layout);
+            const int64_t units = stored_bytes(value, placement) / unit.bytes();
+            physical.args = {clamp(position / unit.count, 0, units - 1).expr(), (position % unit.count).expr()};
+            if (target.free_extents && !unit.nibbles && !ir::literal_value(physical.args[1])) {
+                // Simplifying saves nothing here, and would spell the load anew for each extent that four divides.
+                const Expr whole = clamp(position, 0, units * unit.count - 1).expr();
+                physical.args = {Expr({Op::FloorDiv,
+                                       whole.type(),
+                                       {unit.count},
+                                       {whole},
+                                       {},
+                                       whole->low / unit.count,
+                                       whole->high / unit.count}),
+                                 Expr({Op::FloorMod, whole.type(), {unit.count}, {whole}, {}, 0, unit.count - 1})};
+            }
+        }
+        return Expr(std::move(physical));
+    });
+}
+
+uint64_t unit_key(const Expr& physical_load) {
+    const std::vector<Expr>& args = physical_load->args;
+    return Expr({Op::Load, physical_load.type(), physical_load->immediate, {args.begin(), args.end() - 1}}).key();
+}
+
+int count_loads(const Target& target, const Expr& body, const std::vector<ir::Coords>& lanes) {
+    std::vector<Expr> roots;
+    roots.reserve(lanes.size());
+    for (const ir::Coords& coords : lanes) roots.push_back(to_physical(target, ir::substitute(body, coords)));
+    std::unordered_set<uint64_t> units;
+    for (const Expr& node : ir::post_order(roots)) {
+        if (node->op == Op::Load) units.insert(unit_key(node));
+    }
+    return static_cast<int>(units.size());
+}
+
+}  // namespace tp::kernels

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runtime/kernels/writer/writer.hpp"
+
+namespace tp::kernels {
+
+class QuadWalk {
+public:
+    /// `by_planes` finishes one quad of the innermost axis everywhere before starting the next.
+    QuadWalk(const Target& target, const Task& task, bool by_planes)
+        : value_(target.program.value(task.result)),
+          layout_(target.placements[task.result].layout),
+          order_(target.by_rows && !by_planes && layout_.is_plain() && is_planar(value_.shape) &&
+                         (value_.shape[3] % 4 == 0 || element_size(value_.type) >= 4)
+                     ? Layout{{0, 2, 1, 3}}
+                     : layout_),
+          stored_(stored_shape(value_.shape, order_)),
+          by_planes_(by_planes && !layout_.is_plain()) {}
+
+    int64_t quads() const { return ceil_div(element_count(stored_), 4); }
+
+    ir::Index position(const ir::Index& quad, int lane) const {
+        const int64_t depth = by_planes_ ? stored_.back() / 4 : 1;
+        const int64_t plane = quads() / depth;
+        const ir::Index stored = by_planes_ ? quad % plane * depth + quad / plane : quad;
+        return stored * 4 + lane;
+    }
+
+    ir::Coords coords(const ir::Index& quad, int lane) const {
+        return element_at(position(quad, lane), value_.shape, order_);
+    }
+
+    template <typename Element>
+    std::vector<StoredElement> elements(const ir::Index& quad, Element element) const {
+        std::vector<StoredElement> lanes;
+        lanes.reserve(4);
+        for (int lane = 0; lane < 4; ++lane) {
+            const ir::Coords at = coords(quad, lane);
+            if (order_ == layout_) {
+                lanes.push_back(
+                    {position(quad, lane), element(at, lane), !at_least(quad * 4 + lane, element_count(stored_))});
+            } else {
+                lanes.push_back(
+                    {locate(at, value_.shape, layout_), element(at, lane), !at_least(at.back(), value_.shape.back())});
+            }
+        }
+        return lanes;
+    }
+
+private:
+    const ir::Value& value_;
+    const Layout& layout_;
+    /// The layout whose memory order is walked: the result's own, unless its rows are wanted in order.
+    Layout order_;
+    Shape stored_;
+    bool by_planes_;
+};
+
+}  // namespace tp::kernels

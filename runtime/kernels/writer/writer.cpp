@@ -1,0 +1,411 @@
+#include "runtime/kernels/writer/writer.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <stdexcept>
+
+#include "runtime/model/error.hpp"
+
+namespace tp::kernels {
+namespace {
+
+using ir::Expr;
+using ir::Index;
+using ir::Op;
+
+/// Of 512 guaranteed components; past this, numbers are literals again.
+constexpr size_t kMaxUniforms = 448;
+constexpr size_t kLongestInlineText = 100;
+
+bool is_storage(Access access) {
+    return access == Access::StorageRead || access == Access::StorageWrite;
+}
+
+/// Kinds of access that share a range of slots, and how many of those OpenGL 4.3 guarantees.
+std::pair<int, int> slot_range(Access access) {
+    if (is_storage(access)) return {0, 8};
+    if (access == Access::Image) return {1, 8};
+    return access == Access::Uniform ? std::pair{2, 12} : std::pair{3, 16};
+}
+
+std::string uniform_name(size_t slot) {
+    return fmt::format("u_numbers[{}].{}", slot / 4, "xyzw"[slot % 4]);
+}
+
+bool is_literal(const Expr& expr, int64_t value) {
+    const auto known = ir::literal_value(expr);
+    return known && known->integer == value;
+}
+
+bool counts_rows(const Accessor& accessor, const Expr& term) {
+    return term->op == Op::Coordinate && term->immediate.integer < std::ssize(accessor.parameters) &&
+           accessor.parameters[term->immediate.integer].counts_rows;
+}
+
+}  // namespace
+
+ir::Coords Accessor::variables() const {
+    Shape extents;
+    for (const Parameter& parameter : parameters) extents.push_back(parameter.extent);
+    return ir::coordinates(extents);
+}
+
+Expr Accessor::lane(int lane, ElementType type) const {
+    return Expr({Op::Coordinate, type, {static_cast<int64_t>(parameters.size()) + lane}});
+}
+
+void Writer::require_extension(std::string_view name) {
+    version_ = 450;
+    defines_.insert(0, fmt::format("#extension {} : require\n", name));
+}
+
+void Writer::define(const char* name, int64_t value) {
+    constants_[name] = value;
+    define_text(name, glsl::literal(ElementType::Int32, {value}));
+}
+
+void Writer::define_text(const char* name, const std::string& text) {
+    defines_ += fmt::format("#define {} {}\n", name, text);
+}
+
+void Writer::define_extent(const char* name, int64_t value) {
+    define_text(name, target_.free_extents ? uniform(value) : glsl::literal(ElementType::Int32, {value}));
+}
+
+void Writer::define_divisor(const char* name, int64_t value) {
+    define_extent(name, value);
+    const std::string quotient = target_.free_extents ? fmt::format("{} == 1 ? (n) : {}", name,
+                                                                    divide_by_uniform("n", std::max<int64_t>(value, 2)))
+                                                      : fmt::format("int(uint(n) / {}u)", value);
+    defines_ += fmt::format("#define OVER_{}(n) ({})\n", name, quotient);
+}
+
+void Writer::define_workspace(ir::ValueId result) {
+    has_workspace_ = true;
+    define_text("WORKSPACE", fmt::format("tensor{}", bind(result, narrowest_unit(ElementType::Int32), true)));
+}
+
+// Granlund and Montgomery's multiplier, exact for dividends below 2^31 and divisors from 2 up.
+std::string Writer::divide_by_uniform(const std::string& dividend, int64_t divisor) {
+    const int bits = std::bit_width(static_cast<uint64_t>(divisor - 1));
+    const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / divisor + 1);
+    return fmt::format("tp_divide({}, {}, {})", dividend, multiplier, uniform(bits - 1));
+}
+
+// Equal numbers never share a uniform: the text would then depend on coincidences, such as a square picture.
+std::string Writer::uniform(int64_t value) {
+    uniforms_.push_back(static_cast<int32_t>(value));
+    return uniform_name(uniforms_.size() - 1);
+}
+
+// Numbers up to 4 come from quads, strides and taps, and seldom from an extent.
+std::string Writer::number(const Body& body, int64_t value) {
+    const bool varies = target_.free_extents && !body.accessor.fixed && std::abs(value) > 4;
+    if (varies && uniforms_.size() < kMaxUniforms) return uniform(value);
+    return glsl::literal(ElementType::Int32, {static_cast<int32_t>(value)});
+}
+
+int64_t Writer::held_bytes(ir::ValueId id) const {
+    const Placement& placement = target_.placements[id];
+    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    return placement.span == Span::Whole ? bytes : std::min(bytes, target_.device.limits.block_bytes);
+}
+
+bool Writer::reads_by_texture(ir::ValueId id, glsl::Unit unit) const {
+    return target_.device.tuning.texture_reads && held_bytes(id) / unit.bytes() <= target_.device.limits.buffer_texels;
+}
+
+size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched) {
+    const glsl::Unit seen = fetched.value_or(unit);
+    const Placement& placement = target_.placements[id];
+    const Limits& limits = target_.device.limits;
+    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    const bool in_ring = placement.span != Span::Whole;
+
+    Access access = writes ? Access::StorageWrite : Access::StorageRead;
+    if (placement.storage == Storage::Texture) {
+        access = writes ? Access::Image : placement.texture.array ? Access::TextureArray : Access::Texture;
+    } else if (!writes && reads_by_texture(id, unit)) {
+        access = Access::BufferTexture;
+    }
+    const bool windowed = is_storage(access) && held_bytes(id) > limits.block_bytes;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+        const bool same = bound_[i].binding.value == id && bound_[i].unit.is_float() == seen.is_float();
+        if (same && (writes || !windowed || !window_per_load_)) return i;
+    }
+    const auto next_slot = [&](Access kind) {
+        return static_cast<int>(
+            std::ranges::count(bound_, slot_range(kind), [](const Bound& b) { return slot_range(b.binding.access); }));
+    };
+    Footprint footprint{bytes, unit.bytes()};
+    if (windowed) {
+        footprint.base_uniform = static_cast<int>(uniforms_.size());
+        uniform(0);
+    } else if (in_ring) {
+        footprint.ring_uniform = static_cast<int>(uniforms_.size());
+        uniforms_.resize(uniforms_.size() + 2);
+    }
+    const size_t index = bound_.size();
+    bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, seen.is_float()}, seen, footprint});
+    if (placement.storage == Storage::Texture) {
+        bound_.push_back({{id, Access::Uniform, next_slot(Access::Uniform)}, unit, {kViewBytes}});
+        uses_textures_ = true;
+    }
+    return index;
+}
+
+void Writer::note_footprint(const Body& body, size_t binding, const Expr& unit) {
+    const Footprint& footprint = bound_[binding].footprint;
+    if (footprint.base_uniform < 0 && footprint.ring_uniform < 0 && !target_.track_footprints) return;
+    ir::Coords reach;
+    for (const Parameter& parameter : body.accessor.parameters) {
+        const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
+        reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent - 1) : any);
+    }
+    for (int lane = 0; lane < 4; ++lane) reach.emplace_back(body.accessor.lane(lane, ElementType::Int32));
+    bound_[binding].touched.emplace_back(ir::substitute(unit, reach));
+}
+
+std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
+    note_footprint(body, binding, unit);
+    const int base = bound_[binding].footprint.base_uniform;
+    const int ring = bound_[binding].footprint.ring_uniform;
+    const std::string place =
+        ring >= 0   ? fmt::format("tp_in_ring({} - {}, {})", text, uniform_name(ring), uniform_name(ring + 1))
+        : base >= 0 ? fmt::format("{} - {}", text, uniform_name(base))
+                    : text;
+    if (bound_[binding].binding.access == Access::BufferTexture) {
+        return fmt::format("{}(texelFetch(tensor{}, {}))", bound_[binding].unit.type(), binding, place);
+    }
+    return fmt::format("tensor{}[{}]", binding, place);
+}
+
+std::string Writer::declaration(size_t binding) const {
+    const Bound& bound = bound_[binding];
+    const int slot = bound.binding.slot;
+    switch (bound.binding.access) {
+        case Access::Texture: return fmt::format("layout(binding = {}) uniform sampler2D tensor{};\n", slot, binding);
+        case Access::TextureArray:
+            return fmt::format("layout(binding = {}) uniform sampler2DArray tensor{};\n", slot, binding);
+        case Access::Uniform:
+            return fmt::format("layout(binding = {0}, std140) uniform View{1} {{ TextureView view{1}; }};\n", slot,
+                               binding - 1);
+        case Access::Image:
+            return fmt::format("layout(binding = {}, {}) writeonly restrict uniform image2D tensor{};\n", slot,
+                               target_.placements[bound.binding.value].texture.image_qualifier, binding);
+        case Access::BufferTexture:
+            return fmt::format("layout(binding = {}) uniform {}samplerBuffer tensor{};\n", slot,
+                               bound.unit.is_float() ? "" : "u", binding);
+        default:
+            if (has_workspace_ && bound.binding.access == Access::StorageWrite) {
+                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ int tensor{1}[]; }};\n",
+                                   slot, binding);
+            }
+            return fmt::format("layout(binding = {0}, std430) {1} restrict buffer Block{2} {{ {3} tensor{2}[]; }};\n",
+                               slot, bound.binding.access == Access::StorageRead ? "readonly" : "writeonly", binding,
+                               bound.unit.type());
+    }
+}
+
+std::string Writer::temporary(Body& body, const char* type, const std::string& text, bool precise) {
+    std::string name = fmt::format("t{}", body.temporaries++);
+    body.text += fmt::format("    {}{} {} = {};\n", precise ? "precise " : "", type, name, text);
+    return name;
+}
+
+std::string Writer::load_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
+    const auto id = static_cast<ir::ValueId>(node->immediate.integer);
+    const glsl::Unit unit = widest_unit(target_, id);
+    // An RGBA16F texture unpacks as it fetches, in half the time that a shader takes.
+    const bool unpacks =
+        body.accessor.hot && unit.element == ElementType::Float16 && unit.count == 4 && reads_by_texture(id, unit);
+    const glsl::Unit seen = unpacks ? glsl::Unit{} : unit;
+    std::string& loaded = body.units[unit_key(node)];
+    if (loaded.empty()) {
+        const size_t binding = bind(id, unit, false, seen);
+        const Placement& placement = target_.placements[id];
+        loaded = temporary(body, seen.type(),
+                           placement.storage != Storage::Texture
+                               ? address(body, binding, node->args[0], args[0])
+                               : fmt::format("tp_{0}(tensor{1}, view{1}, ivec2({2}, {3}), {4})",
+                                             placement.texture.resampled ? "resample" : "texel", binding, args[0],
+                                             args[1], placement.texture.distance));
+    }
+    return seen.extract(loaded, args.back(), body.accessor.hot);
+}
+
+std::string Writer::index_text(const Body& body, const Expr& node, const std::vector<std::string>& args) {
+    const int64_t immediate = node->immediate.integer;
+    if (node->op == Op::AtLeast) return fmt::format("({} >= {})", args[0], number(body, immediate));
+    if (node->op == Op::Clamp) {
+        const std::string low = number(body, node->constants[0]);
+        return fmt::format("clamp({}, {}, {})", args[0], low, number(body, node->constants[1]));
+    }
+    if (node->op == Op::Linear) {
+        std::vector<std::string> terms = args;
+        for (size_t i = 0; i < terms.size(); ++i) {
+            const bool by_width = target_.free_extents && counts_rows(body.accessor, node->args[i]);
+            const int64_t factor = node->constants[i];
+            if (by_width || factor != 1) terms[i] += " * " + (by_width ? uniform(factor) : number(body, factor));
+        }
+        if (immediate != 0) terms.push_back(number(body, immediate));
+        return fmt::format("({})", fmt::join(terms, " + "));
+    }
+    if (node->args[0]->high > INT32_MAX)
+        fail(Fault::Unsupported, "its indices need more than 32 bits; use a smaller input");
+    const size_t before = uniforms_.size();
+    const std::string divisor = number(body, immediate);
+    const bool remainder = node->op == Op::FloorMod;
+    if (uniforms_.size() == before) return fmt::format("int(uint({}) {} {}u)", args[0], remainder ? '%' : '/', divisor);
+    const std::string quotient = divide_by_uniform(args[0], immediate);
+    return remainder ? fmt::format("({} - {} * {})", args[0], quotient, divisor) : quotient;
+}
+
+std::string Writer::node_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
+    libraries_ |= glsl::libraries_for(node);
+    if (node->op == Op::Parameter && target_.free_extents && uniforms_.size() < kMaxUniforms) {
+        return fmt::format("intBitsToFloat({})",
+                           uniform(std::bit_cast<int32_t>(static_cast<float>(node->immediate.real))));
+    }
+    if (node->op <= Op::Parameter) return glsl::literal(node.type(), node->immediate);
+    if (node->op == Op::Coordinate) {
+        const std::vector<Parameter>& parameters = body.accessor.parameters;
+        const auto which = static_cast<size_t>(node->immediate.integer);
+        return which < parameters.size() ? parameters[which].name : fmt::format("lanes[{}]", which - parameters.size());
+    }
+    if (node->op == Op::Load) return load_text(body, node, args);
+    return node->op < Op::Cast ? index_text(body, node, args) : glsl::operation(node, args);
+}
+
+std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& values) {
+    std::vector<Expr> roots;
+    roots.reserve(values.size());
+    for (const Expr& value : values) roots.push_back(to_physical(target_, value));
+    const std::vector<Expr> nodes = ir::post_order(roots);
+    // A node that counts more than one use gets a variable. `precise` does not reach through a call or a condition, so
+    // a run of float operators always ends in a variable.
+    std::unordered_map<uint64_t, int> uses;
+    for (const Expr& root : roots) uses[root.key()] += glsl::needs_precise(root) ? 2 : 1;
+    for (const Expr& node : nodes) {
+        // The arms of ?: are worked out beforehand, or the compiler would make branches of them.
+        const bool repeats = node->op == Op::FloorMod || node->op == Op::Select;
+        for (const Expr& arg : node->args) {
+            const bool ends_run = glsl::needs_precise(arg) && !glsl::needs_precise(node);
+            uses[arg.key()] += repeats || ends_run ? 2 : 1;
+        }
+    }
+    std::unordered_map<uint64_t, std::string> texts;
+    for (const Expr& node : nodes) {
+        std::vector<std::string> args;
+        for (const Expr& arg : node->args) args.push_back(texts.at(arg.key()));
+        std::string text = node_text(body, node, args);
+        const bool named = !args.empty() && (uses[node.key()] > 1 || text.size() > kLongestInlineText);
+        texts[node.key()] =
+            named ? temporary(body, glsl::type(node.type()), text, glsl::needs_precise(node)) : std::move(text);
+    }
+    std::vector<std::string> results;
+    results.reserve(roots.size());
+    for (const Expr& root : roots) results.push_back(texts.at(root.key()));
+    return results;
+}
+
+void Writer::close(const Body& body, const std::string& type) {
+    std::vector<std::string> parameters;
+    for (const Parameter& parameter : body.accessor.parameters)
+        parameters.push_back(fmt::format("int {}", parameter.name));
+    if (!body.accessor.lanes.empty()) parameters.push_back(body.accessor.lanes);
+    if (body.accessor.guarded) parameters.emplace_back("bool wanted");
+    functions_ +=
+        fmt::format("\n{} {}({}) {{\n{}}}\n", type, body.accessor.name, fmt::join(parameters, ", "), body.text);
+}
+
+void Writer::add_load(const Accessor& accessor, const std::string& type, const std::vector<Expr>& values) {
+    Body body{accessor};
+    std::vector<std::string> texts = emit(body, values);
+    if (type == "BLOCK") {
+        for (size_t i = 0; i < 4; ++i)
+            texts[i] = fmt::format("QUAD({})", fmt::join(std::span(texts).subspan(4 * i, 4), ", "));
+        texts.resize(4);
+    }
+    body.text += fmt::format("    return {}({});\n", type, fmt::join(texts, ", "));
+    close(body, type);
+}
+
+void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::vector<StoredElement>& elements) {
+    const ir::Value& value = target_.program.value(result);
+    const Placement& placement = target_.placements[result];
+    Body body{accessor};
+    std::vector<Expr> exprs;
+    std::vector<Index> positions;
+    bool is_quad = true;
+    for (const StoredElement& element : elements) {
+        // Storing rounds to float16 by itself.
+        const Expr& given = element.value;
+        const bool rounds = given->op == Op::Cast && given.type() == ElementType::Float16 &&
+                            given->args[0].type() == ElementType::Float32;
+        if (rounds) libraries_ |= glsl::libraries_for(given);
+        exprs.push_back(rounds ? given->args[0] : given);
+        positions.push_back(element.position);
+        const auto lane = static_cast<int64_t>(positions.size()) - 1;
+        is_quad = is_quad && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);
+    }
+    if (placement.storage == Storage::Texture) {
+        const ir::Coords texel = element_at(positions[0], value.shape, placement.layout);
+        exprs.insert(exprs.end(), {texel[1].expr(), texel[0].expr()});
+        const std::vector<std::string> t = emit(body, exprs);
+        body.text +=
+            fmt::format("    imageStore(tensor{0}, tp_texel_at(view{0}, ivec2({1}, {2})), vec4({3}, {4}, {5}, {6}));\n",
+                        bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
+        return close(body, "void");
+    }
+    const glsl::Unit unit = is_quad ? widest_unit(target_, result) : narrowest_unit(value.type);
+    if (!is_quad && unit.count > 1) throw std::logic_error("narrow elements must be stored by quads");
+    for (int lane = 0; lane < 4; lane += unit.count) {
+        exprs.insert(exprs.end(), {(positions[lane] / unit.count).expr(), elements[lane].valid});
+    }
+    const std::vector<std::string> texts = emit(body, exprs);
+    for (int lane = 0, at = 4; lane < 4; lane += unit.count, at += 2) {
+        if (is_literal(exprs[at + 1], 0)) continue;
+        const std::string place = address(body, bind(result, unit, true), to_physical(target_, exprs[at]), texts[at]);
+        const std::string stored =
+            temporary(body, unit.type(), unit.assemble({texts.begin() + lane, texts.begin() + lane + unit.count}));
+        std::vector<std::string> conditions;
+        if (accessor.guarded) conditions.emplace_back("wanted");
+        if (!is_literal(exprs[at + 1], 1)) conditions.push_back(texts[at + 1]);
+        body.text += fmt::format("    {}{} = {};\n",
+                                 conditions.empty() ? "" : fmt::format("if ({}) ", fmt::join(conditions, " && ")),
+                                 place, stored);
+    }
+    close(body, "void");
+}
+
+std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
+    define("WORKGROUP", workgroup);
+    uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
+    Kernel kernel{.source = fmt::format("#version {} core\n{}", version_, defines_), .workgroup = workgroup};
+    if (!uniforms_.empty()) {
+        kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
+    }
+    kernel.source += "\n" + expand_shader("quotient.glsl", constants_);
+    if (uses_textures_) kernel.source += "\n" + expand_shader("texture.glsl", constants_) + "\n";
+    for (size_t i = 0; i < bound_.size(); ++i) {
+        const Binding& binding = bound_[i].binding;
+        if (binding.slot >= slot_range(binding.access).second) return std::nullopt;
+        kernel.source += declaration(i);
+        kernel.bindings.push_back(binding);
+        kernel.footprints.push_back(bound_[i].footprint);
+        kernel.footprints.back().units = ir::Extremes(bound_[i].touched);
+    }
+    auto bands = cut_into_bands(items, kernel.footprints, uniforms_, target_.device.limits);
+    if (!bands) return std::nullopt;
+    kernel.bands = std::move(*bands);
+    kernel.source += "\n" + expand_shader("entry.glsl", constants_);
+    for (const char* file : glsl::library_files(libraries_)) kernel.source += "\n" + expand_shader(file, constants_);
+    kernel.source += functions_ + "\n" + expand_shader(shader, constants_);
+    return kernel;
+}
+
+}  // namespace tp::kernels

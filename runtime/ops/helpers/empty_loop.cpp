@@ -1,0 +1,123 @@
+#include "runtime/ops/helpers/empty_loop.hpp"
+
+#include <algorithm>
+
+#include "runtime/model/scopes.hpp"
+#include "runtime/ops/graph_walker.hpp"
+
+namespace tp::ops {
+namespace {
+
+using Values = std::vector<Value>;
+using Sources = std::vector<std::pair<TensorIndex, Value>>;
+
+/// In ir::Budget's units: to list the tensors that a graph touches.
+int64_t work_to_walk(const Model& model, const Graph& graph) {
+    int64_t work = std::ssize(graph.outputs);
+    for (const Operator& op : graph.operators) {
+        work += 1 + std::ssize(op.inputs) + std::ssize(op.outputs);
+        for (const GraphRef inner : subgraphs(op)) work += work_to_walk(model, model.graphs[inner.index]);
+    }
+    return work;
+}
+
+/// The body's inputs, and what it reads from the scopes around it. Initializers need no defining.
+Sources sources_of(const Call& c, const Graph& body, const Values& inputs) {
+    const Model& model = c.walker().model();
+    const std::vector<bool> needed = tensors_needed(model, body, 0);
+    std::vector<bool> own = tensors_written(model, body, 0, body.operators.size());
+    Sources sources;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        own[body.inputs[i]] = true;
+        sources.emplace_back(body.inputs[i], inputs[i]);
+    }
+    for (TensorIndex tensor = 0; tensor < needed.size(); ++tensor) {
+        const std::optional<Value>& value = c.walker().values()[tensor];
+        if (needed[tensor] && !own[tensor] && value && model.tensors[tensor].kind != TensorKind::Initializer)
+            sources.emplace_back(tensor, *value);
+    }
+    if (std::ranges::any_of(sources, [&](const auto& source) { return c.builder.counted(source.second).has_value(); }))
+        throw ir::Undecided("it depends on a size that the GPU decides");
+    return sources;
+}
+
+/// Zeros like `value`, with `extent` in place of each extent of 0.
+Value made_up(ir::Builder& builder, const Value& value, int64_t extent) {
+    Shape shape = value.shape;
+    std::ranges::replace(shape, 0, extent);
+    return builder.view(value.type, shape, {});
+}
+
+/// The body's outputs from `first` on, or none if it cannot be lowered. Only their types and shapes outlive the call.
+Values made_up_turn(const Call& c, const Graph& body, const Sources& sources, size_t first, int64_t extent) {
+    // Short lists of constants may decide shapes, so they keep their values.
+    std::vector<std::optional<Array>> lists;
+    for (const auto& [tensor, value] : sources) {
+        const bool keep = value.count() > 0 && value.count() <= Call::kMaxList && c.builder.is_constant(value) &&
+                          c.builder.is_cheap(value);
+        lists.push_back(keep ? std::optional(c.builder.host(value)) : std::nullopt);
+    }
+    ir::Builder builder;
+    builder.budget() = c.builder.budget();
+    Values results;
+    try {
+        GraphWalker walker(c.walker().model(), builder, Decisions::OnCpu, false);
+        for (size_t i = 0; i < sources.size(); ++i) {
+            const std::optional<Array>& list = lists[i];
+            walker.define(sources[i].first,
+                          list ? builder.constant(*list) : made_up(builder, sources[i].second, extent));
+        }
+        for (const Operator& op : body.operators) {
+            walker.lower(op);
+            // Zeros crop and select nothing. An empty list is left alone: it may be a shape, or an omitted input.
+            for (const TensorIndex output : op.outputs) {
+                const std::optional<Value>& value = walker.values()[output];
+                if (value && value->count() == 0 && value->rank() > 1)
+                    walker.define(output, made_up(builder, *value, extent));
+            }
+        }
+        for (size_t i = first; i < body.outputs.size(); ++i) results.push_back(walker.value(body.outputs[i]));
+    } catch (const std::runtime_error&) {
+        results.clear();
+    }
+    c.builder.budget() = builder.budget();
+    return results;
+}
+
+Value as_declared(ir::Builder& builder, const Tensor& tensor) {
+    if (!is_supported(tensor.type)) {
+        fail(Fault::BadModel, "it takes no turn, and the type of its body's output {} is unknown; declare that type",
+             quote(tensor.name));
+    }
+    Shape shape;
+    for (const Dimension& dimension : tensor.shape.value_or(std::vector<Dimension>()))
+        shape.push_back(std::max<int64_t>(dimension.size, 0));
+    return builder.view(tensor.type, shape, {});
+}
+
+}  // namespace
+
+Values rehearse(const Call& c, const Graph& body, const Values& inputs, size_t first) {
+    const Model& model = c.walker().model();
+    c.builder.budget().spend_work(std::ssize(model.tensors) + work_to_walk(model, body));
+    const Sources sources = sources_of(c, body, inputs);
+    // What differs between two turns follows from the made-up extent.
+    const Values one = made_up_turn(c, body, sources, first, 1);
+    const Values two = one.empty() ? one : made_up_turn(c, body, sources, first, 2);
+    Values results;
+    for (size_t i = 0; first + i < body.outputs.size(); ++i) {
+        if (one.empty()) {
+            results.push_back(as_declared(c.builder, model.tensors[body.outputs[first + i]]));
+            continue;
+        }
+        Shape shape = one[i].shape;
+        const Shape& other = two.empty() || two[i].rank() != one[i].rank() ? one[i].shape : two[i].shape;
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (shape[axis] != other[axis]) shape[axis] = 0;
+        }
+        results.push_back(c.builder.view(one[i].type, shape, {}));
+    }
+    return results;
+}
+
+}  // namespace tp::ops

@@ -1,0 +1,65 @@
+#include "runtime/ops/helpers/quantised_inputs.hpp"
+
+#include "runtime/ir/views.hpp"
+#include "runtime/model/error.hpp"
+#include "runtime/ops/graph_walker.hpp"
+#include "runtime/ops/helpers/quantised_values.hpp"
+
+namespace tp::ops {
+
+using enum ElementType;
+
+ElementType level_type(ElementType type, int most_bytes) {
+    if (is_integer(type) && element_size(type) <= most_bytes) return type;
+    fail(Fault::Type, "it has quantised values of {}, but takes integers of at most {} bits", to_string(type),
+         8 * most_bytes);
+}
+
+Value zero_point(const Call& c, size_t i, ElementType type) {
+    if (!c.has_input(i)) return c.builder.constant(Array::from_integers(type, {}, {0}));
+    require_same_type({0, type}, c.input(i));
+    return c.input(i);
+}
+
+Value single(const Call& c, const Value& parameter) {
+    require_length("a scale or zero point", parameter.count(), 1);
+    return reshape(c.builder, parameter, {});
+}
+
+Value spread(const Call& c, const Value& parameter, int trailing) {
+    if (parameter.count() == 1) return reshape(c.builder, parameter, {});
+    if (parameter.rank() != 1) return parameter;
+    return reshape(c.builder, parameter, joined(parameter.shape, Shape(trailing, 1)));
+}
+
+Expr settled(const Call& c, const Value& parameter, const Expr& element) {
+    if (!c.builder.is_constant(parameter) || parameter.count() == 0) return element;
+    const Array numbers = c.walker().host(parameter);
+    const double first = numbers.real(0);
+    for (int64_t i = 1, count = numbers.count(); i < count; ++i) {
+        if (numbers.real(i) != first) return element;
+    }
+    return ir::literal(parameter.type, first);
+}
+
+Value centred_input(const Call& c, size_t i, const Value& zero) {
+    const Value& levels = c.input(i);
+    level_type(levels.type, 1);
+    require_broadcasts_to("a zero point", zero, levels.shape);
+    return widened(c.builder, levels, settled(c, zero, load_broadcast(zero, ir::coordinates(levels.shape))),
+                   ir::literal(Int32, 1.0), Int32);
+}
+
+Value requantised(const Call& c, const Value& sums, size_t result, const Value& left_scale, const Value& right_scale) {
+    for (const Value& scale : {left_scale, right_scale}) require_broadcasts_to("a scale", scale, sums.shape);
+    const Value factor =
+        c.builder.elementwise({left_scale, right_scale, single(c, c.floats(result))}, [](const std::vector<Expr>& e) {
+            return quotient(cast(e[0], Float32) * cast(e[1], Float32), reciprocal(e[2]));
+        });
+    const ElementType type = level_type(c.input(result + 1).type, 1);
+    return c.builder.elementwise({sums, factor, single(c, c.input(result + 1))}, [&](const std::vector<Expr>& e) {
+        return saturated(cast(e[0], Float32) * e[1], e[2], type);
+    });
+}
+
+}  // namespace tp::ops

@@ -1,0 +1,127 @@
+#include "runtime/ops/helpers/quantised_values.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/ir/expand.hpp"
+#include "runtime/model/quantisation.hpp"
+#include "runtime/ops/helpers/math.hpp"
+
+namespace tp::ops {
+namespace {
+
+using enum ElementType;
+using Kind = Quantisation::Kind;
+
+/// How many movements in a row are looked through for the levels behind them.
+constexpr int kMaxMoves = 4;
+
+/// One of `numbers`, which are as many as the scales or none, for each element of a tensor of `shape`.
+template <typename Number>
+Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape, const std::vector<Number>& numbers,
+                 ElementType type) {
+    const Quantisation& quantisation = tensor.quantisation;
+    const Shape extents = scales_shape(tensor, shape);
+    builder.budget().spend_steps(2 * static_cast<double>(numbers.size()));
+    if (std::ranges::adjacent_find(numbers, std::not_equal_to{}) == numbers.end())
+        return ir::literal(Float32, numbers.empty() ? 0.0 : static_cast<double>(numbers[0]));
+    const Value table = builder.constant(Array::from_doubles(type, extents, {numbers.begin(), numbers.end()}));
+    const Coords at = ir::coordinates(shape);
+    const Index& along = at[quantisation.axis];
+    const bool blocks = quantisation.kind == Kind::PerBlock;
+    return cast(load(table, blocks ? spliced(at, quantisation.axis, {along / quantisation.block_size}) : Coords{along}),
+                Float32);
+}
+
+/// A narrowed tensor's storage, for a shape.
+struct Format {
+    Format(ir::Builder& builder, const Tensor& tensor, const Shape& shape) : type(tensor.type) {
+        if (type == Float16) return;
+        zero = per_element(builder, tensor, shape, tensor.quantisation.zero_points, held_type(type));
+        scale = per_element(builder, tensor, shape, tensor.quantisation.scales, Float32);
+    }
+
+    Expr narrow(const Expr& real) const {
+        return type == Float16 ? cast(real, Float16) : saturated(quotient(real, reciprocal(scale)), zero, type);
+    }
+
+    ElementType type;
+    Expr zero = ir::literal(Float32, 0.0);
+    Expr scale = ir::literal(Float32, 1.0);
+};
+
+/// If `id` only moves elements that were widened from this very format: the same movement of their levels.
+std::optional<Value> moved_levels(ir::Builder& builder, ir::ValueId id, const Format& format, int moves) {
+    const ir::Definition definition = builder.program().definitions[id];
+    if (const ir::Widening* widening = widening_of(definition)) {
+        const Value& levels = builder.program().value(widening->levels);
+        const bool same = levels.type == format.type && widening->zero.key() == format.zero.key() &&
+                          widening->scale.key() == format.scale.key();
+        return same ? std::optional(levels) : std::nullopt;
+    }
+    const auto* map = std::get_if<ir::Map>(&definition.primitive);
+    if (moves == 0 || (!map && !std::holds_alternative<ir::View>(definition.primitive))) return std::nullopt;
+    builder.budget().spend_work(work_to_expand(definition));
+    const Expr body = map ? map->body : as_map(builder.program(), definition).body;
+    if (!only_moves(body)) return std::nullopt;
+    std::map<ir::ValueId, Value> sources;
+    for (const ir::ValueId source : operands(body)) {
+        if (builder.program().value(source).type != body.type()) continue;
+        const std::optional<Value> levels = moved_levels(builder, source, format, moves - 1);
+        if (!levels) return std::nullopt;
+        sources[source] = *levels;
+    }
+    const Expr moved = rewrite(body, [&](const Expr& leaf) -> std::optional<Expr> {
+        if (leaf.type() != body.type()) return std::nullopt;
+        if (leaf->op != Op::Load) return format.narrow(leaf);
+        return load(sources.at(leaf->immediate.integer), Coords(leaf->args.begin(), leaf->args.end()));
+    });
+    return builder.add(format.type, definition.value.shape, ir::Map{moved});
+}
+
+}  // namespace
+
+Expr reciprocal(const Expr& divisor) {
+    return 1 / cast(divisor, Float64);
+}
+
+Expr quotient(const Expr& x, const Expr& inverse) {
+    return cast(cast(x, Float64) * inverse, Float32);
+}
+
+Expr saturated(const Expr& steps, const Expr& zero, ElementType type) {
+    const auto [least, most] = level_range(type);
+    const auto end = [](int64_t level) { return ir::literal(Float32, static_cast<double>(level)); };
+    const Expr level = unary(Op::Round, steps) + cast(zero, Float32);
+    return cast(not_above(not_below(level, end(least)), end(most)), held_type(type));
+}
+
+Value widened(ir::Builder& builder, const Value& levels, const Expr& zero, const Expr& scale, ElementType type,
+              bool nibbles) {
+    const ElementType working = type == Int32 ? Int32 : Float32;
+    if (element_size(levels.type) < 4)
+        return builder.widen(type, {levels.id, cast(zero, working), cast(scale, working), nibbles});
+    return builder.map(levels.shape, [&](const Coords& at) {
+        return cast(cast(load(levels, at) - cast(zero, levels.type), working) * cast(scale, working), type);
+    });
+}
+
+Value to_reals(ir::Builder& builder, const Value& stored, const Tensor& tensor) {
+    const Format format(builder, tensor, stored.shape);
+    return widened(builder, stored, format.zero, format.scale, tensor.quantisation.real_type, is_nibble(tensor.type));
+}
+
+Value to_stored(ir::Builder& builder, const Value& value, const Tensor& tensor) {
+    if (value.type == held_type(tensor.type)) return value;
+    if (!is_float(value.type)) {
+        fail(Fault::Type, "the tensor {} is stored as {}, but is given {}", quote(tensor.name), to_string(tensor.type),
+             to_string(value.type));
+    }
+    const Format format(builder, tensor, value.shape);
+    if (tensor.quantisation.kind <= Kind::PerTensor) {
+        if (const std::optional<Value> levels = moved_levels(builder, value.id, format, kMaxMoves)) return *levels;
+    }
+    return each(builder, value, [&](const Expr& real) { return format.narrow(real); });
+}
+
+}  // namespace tp::ops

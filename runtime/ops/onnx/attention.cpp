@@ -1,0 +1,283 @@
+// The operators of language models. Arithmetic on float16 is done in float32.
+#include <cmath>
+
+#include "runtime/ops/helpers/axes.hpp"
+#include "runtime/ops/helpers/contractions.hpp"
+#include "runtime/ops/helpers/math.hpp"
+#include "runtime/ops/helpers/reduced_axes.hpp"
+#include "runtime/ops/table.hpp"
+
+namespace tp::ops {
+namespace {
+
+using enum ElementType;
+
+/// From [batch, time, heads * size] to [batch, heads, time, size].
+Value split_heads(const Call& c, const Value& x, int64_t heads) {
+    require_rank(x, 3, 3);
+    if (x.shape[2] % in_range("the number of heads", heads, 1) != 0) {
+        fail(Fault::Shape, "a width of {} does not divide into {} heads", x.shape[2], heads);
+    }
+    return moved_axis(c.builder, reshape(c.builder, x, {x.shape[0], x.shape[1], heads, x.shape[2] / heads}), 2, 1);
+}
+
+Value merge_heads(const Call& c, const Value& x) {
+    return reshape(c.builder, moved_axis(c.builder, x, 1, 2), {x.shape[0], x.shape[2], x.shape[1] * x.shape[3]});
+}
+
+/// The input `i` as [batch, heads, time, size], in whichever form it comes.
+Value by_heads(const Call& c, size_t i, const char* heads) {
+    const Value& x = c.floats(i);
+    require_rank(x, 3, 4);
+    return x.rank() == 4 ? x : split_heads(c, x, c.integer(heads));
+}
+
+/// Checks that the three fit, and gives the number of query heads that share one head of keys.
+int64_t heads_per_key(const Value& q, const Value& k, const Value& v) {
+    require_same_type(q, k);
+    require_shape("the tensor of keys, by heads,", k, {q.shape[0], k.shape[1], k.shape[2], q.shape[3]});
+    require_shape("the tensor of values, by heads,", v, spliced(k.shape, 3, {v.shape[3]}));
+    if (k.shape[1] > 0 && q.shape[1] % k.shape[1] == 0) return q.shape[1] / k.shape[1];
+    fail(Fault::Shape, "{} heads of queries do not divide among {} heads of keys", q.shape[1], k.shape[1]);
+}
+
+/// A product for each head, where groups of heads of `a` share one of `b`. A group's rows stack, so `b` is not copied.
+Value grouped_product(const Call& c, const Value& a, const Value& b, int64_t group) {
+    const Value rows = reshape(c.builder, a, {a.shape[0], b.shape[1], group * a.shape[2], a.shape[3]});
+    return reshape(c.builder, c.builder.matmul(rows, b), spliced(a.shape, 3, {b.shape[3]}));
+}
+
+double default_scale(const Value& q) {
+    return 1 / std::sqrt(static_cast<double>(q.shape[3]));
+}
+
+/// Adds the mask to scores of the shape [batch, heads, queries, keys], and makes those that may not attend -infinity.
+Value masked(const Call& c, const Value& scores) {
+    const int64_t queries = scores.shape[2];
+    const int64_t keys = scores.shape[3];
+    const bool counted = c.has_input(6);
+    if (counted) require_shape("'nonpad_kv_seqlen'", c.indices(6), {scores.shape[0]});
+    const int64_t left = in_range("'left_window_size'", c.integer("left_window_size", -1), -1, INT32_MAX);
+    const int64_t right = in_range("'right_window_size'", c.integer("right_window_size", -1), -1, INT32_MAX);
+    return c.builder.map(scores.shape, [&](const Coords& at) {
+        const Index valid = counted ? ir::to_index(load(c.input(6), {at[0]}), 0, keys) : Index(keys);
+        const Index past = c.has_input(4) ? Index(c.input(4).shape[2]) : counted ? valid - queries : Index(0);
+        const Index ahead = at[3] - at[2] - past;
+        Expr allowed = at_least(valid - at[3], 1);
+        if (c.flag("is_causal")) allowed = allowed & !at_least(ahead, 1);
+        if (left >= 0) allowed = allowed & at_least(ahead, -left);
+        if (right >= 0) allowed = allowed & !at_least(ahead, right + 1);
+        Expr score = load(scores, at);
+        if (c.has_input(3)) {
+            const Value& mask = c.input(3);
+            require_rank(mask, 1, 4);
+            // From opset 24 a mask may stop short of the last keys, which are then left out.
+            const int64_t covered = c.opset >= 24 ? std::min(mask.shape.back(), keys) : keys;
+            require_broadcasts_to("the mask", mask, spliced(scores.shape, 3, {covered}));
+            const Expr entry = load_broadcast(mask, spliced(at, 3, {clamp(at[3], 0, covered - 1)}));
+            allowed = allowed & !at_least(at[3], covered);
+            if (mask.type == Bool) allowed = allowed & entry;
+            if (mask.type != Bool) score = score + cast(entry, score.type());
+        }
+        return select(allowed, score, identity(Op::Max, score.type()));
+    });
+}
+
+/// A softmax over the keys, in which a query with nothing to attend to gets zeros.
+Value attention_weights(const Call& c, const Value& scores) {
+    const ReducedAxes keys(c.builder, scores.shape, {3});
+    const Value largest = keys.reduce(Op::Max, [&](const Coords& at) { return load(scores, at); });
+    const auto weight = [&](const Coords& at) { return exp(load(scores, at) - load(largest, at)); };
+    const Value sum = keys.reduce(Op::Add, weight);
+    const Value inverse = each(c.builder, sum, [](const Expr& total) { return 1 / total; });
+    return c.builder.map(scores.shape, [&](const Coords& at) {
+        const Expr share = weight(at) * load(inverse, at);
+        return select(equal(load(largest, at), identity(Op::Max, scores.type)), number(share, 0), share);
+    });
+}
+
+Value attention(Call& c) {
+    ir::Builder& builder = c.builder;
+    if (c.has_input(4) != c.has_input(5) || (c.has_input(4) && c.has_input(6))) {
+        fail(Fault::BadModel, "'past_key' and 'past_value' must come together, and without 'nonpad_kv_seqlen'");
+    }
+    const auto present = [&](size_t i) {
+        const Value fresh = by_heads(c, i, "kv_num_heads");
+        if (c.has_input(i + 3)) require_rank(c.input(i + 3), 4, 4);
+        Value all = c.has_input(i + 3) ? concat(builder, {c.input(i + 3), fresh}, 2) : fresh;
+        c.set_output(i, all);
+        return all;
+    };
+    const Value q = by_heads(c, 0, "q_num_heads");
+    const Value k = present(1);
+    const Value v = present(2);
+    const int64_t group = heads_per_key(q, k, v);
+    const double scale = c.real("scale", default_scale(q));
+    const double cap = c.real("softcap");
+
+    const Value product =
+        grouped_product(c, as_reals(builder, q), moved_axis(builder, as_reals(builder, k), 3, 2), group);
+    const Value scores = each(builder, product, [&](const Expr& x) { return x * scale; });
+    const Value capped =
+        cap > 0 ? each(builder, scores, [&](const Expr& x) { return unary(Op::Tanh, x / cap) * cap; }) : scores;
+    const Value biased = masked(c, capped);
+    const bool in_doubles = c.type("softmax_precision", Float32) == Float64;
+    const Value weights = attention_weights(c, in_doubles ? converted(builder, biased, Float64) : biased);
+    const std::array stages{scores, capped, biased, weights};
+    c.set_output(3, converted(builder, stages.at(c.integer("qk_matmul_output_mode")), q.type));
+
+    const Value mixed =
+        grouped_product(c, converted(builder, weights, scores.type), converted(builder, v, scores.type), group);
+    return converted(builder, c.input(0).rank() == 3 ? merge_heads(c, mixed) : mixed, q.type);
+}
+
+Value rotary_embedding(Call& c) {
+    const Value x = by_heads(c, 0, "num_heads");
+    const int64_t given = in_range("'rotary_embedding_dim'", c.integer("rotary_embedding_dim"), 0, x.shape[3]);
+    const int64_t rotated = given > 0 ? given : x.shape[3];
+    if (rotated % 2 != 0) fail(Fault::Shape, "it rotates {} channels of each head, but needs an even number", rotated);
+    const int64_t pairs = rotated / 2;
+    const Value& cosines = c.floats(1);
+    const Value& sines = c.floats(2);
+    require_shape("the cache of sines", sines, cosines.shape);
+    if (c.has_input(3)) {
+        require_rank(cosines, 2, 2);
+        require_shape("the cache of cosines", cosines, {std::max<int64_t>(cosines.shape[0], 1), pairs});
+        require_broadcasts_to("the tensor of positions", c.indices(3), {x.shape[0], x.shape[2]});
+    } else {
+        require_broadcasts_to("the cache of cosines", cosines, {x.shape[0], x.shape[2], pairs});
+    }
+    const bool interleaved = c.flag("interleaved");
+    const Value y = c.builder.map(x.shape, [&](const Coords& at) {
+        const Index channel = clamp(at[3], 0, rotated - 1);
+        const Index pair = interleaved ? channel / 2 : channel % pairs;
+        const Index half = interleaved ? channel % 2 : channel / pairs;
+        const Index partner = interleaved ? pair * 2 + 1 - half : pair + pairs - half * pairs;
+        Coords entry{at[0], at[2]};
+        if (c.has_input(3)) entry = {position(load_broadcast(c.input(3), entry), cosines.shape[0])};
+        entry.push_back(pair);
+        const Expr turned = load(x, spliced(at, 3, {partner})) * load_broadcast(sines, entry);
+        const Expr result = load(x, at) * load_broadcast(cosines, entry) + select(at_least(half, 1), turned, -turned);
+        return select(at_least(at[3], rotated), load(x, at), result);
+    });
+    return c.input(0).rank() == 3 ? merge_heads(c, y) : y;
+}
+
+/// The input `i`, or zeros of `type`.
+Value state_or_zeros(const Call& c, size_t i, ElementType type, const Shape& shape) {
+    if (!c.has_input(i)) return c.builder.view(type, shape, {});
+    require_shape("the past state", c.floats(i), shape);
+    return c.input(i);
+}
+
+Value causal_conv(Call& c) {
+    const Value& x = c.floats(0);
+    const Value& weights = c.input(1);
+    require_rank(x, 3, 3);
+    require_rank(weights, 3, 3);
+    const int64_t history = in_range("the kernel's size", weights.shape[2], 1) - 1;
+    require_shape("the tensor of weights", weights, {x.shape[1], 1, history + 1});
+    const Value whole = concat(c.builder, {state_or_zeros(c, 3, x.type, spliced(x.shape, 2, {history})), x}, 2);
+    c.set_output(1, section(c.builder, whole, 2, x.shape[2], history));
+    Value y = with_bias(c, c.builder.conv(whole, weights, {x.shape[2]}, {{1}, {1}, {0}, x.shape[1]}), 2);
+    if (c.text("activation", "none") == "none") return y;
+    return each(c.builder, y, [](const Expr& e) { return e * logistic(e); });
+}
+
+/// One of LinearAttention's gates by heads, if its rule has it. There is one for all heads, for each, or `per_head`.
+std::optional<Value> gate_input(const Call& c, size_t i, const char* name, bool wanted, const Shape& per_head) {
+    if (c.has_input(i) != wanted) {
+        fail(Fault::BadModel, "its update rule {} the input '{}'", wanted ? "needs" : "does not take", name);
+    }
+    if (!wanted) return std::nullopt;
+    require_rank(c.floats(i), 3, 3);
+    const Value gate = split_heads(c, c.input(i), c.input(i).shape[2] == 1 ? 1 : per_head[1]);
+    require_broadcasts_to(fmt::format("'{}', by heads,", name), gate, per_head);
+    return converted(c.builder, gate, real_type(c.input(0).type));
+}
+
+Value linear_attention(Call& c) {
+    ir::Builder& builder = c.builder;
+    const ElementType type = c.floats(0).type;
+    const auto operand = [&](size_t i, const char* heads) {
+        require_same_type(c.input(0), c.input(i));
+        return as_reals(builder, split_heads(c, c.input(i), c.integer(heads)));
+    };
+    const Value q = operand(0, "q_num_heads");
+    const Value k = operand(1, "kv_num_heads");
+    const Value v = operand(2, "kv_num_heads");
+    const int64_t group = heads_per_key(q, k, v);
+    const int64_t steps = unrolled(q.shape[2]);
+    require_length("the keys' time axis", k.shape[2], steps);
+    const std::string_view rule = c.text("update_rule", "gated_delta");
+    const std::optional<Value> decay = gate_input(c, 4, "decay", rule.starts_with("gated"), k.shape);
+    const std::optional<Value> beta = gate_input(c, 5, "beta", rule.ends_with("delta"), spliced(k.shape, 3, {1}));
+    const Value past = state_or_zeros(c, 3, type, {k.shape[0], k.shape[1], k.shape[3], v.shape[3]});
+
+    Value state = converted(builder, past, q.type);
+    std::vector<Value> outputs;
+    for (int64_t t = 0; t < steps; ++t) {
+        const Index now = step_index(builder, t, steps);
+        const auto row = [&](const Value& x) {
+            return builder.map(spliced(x.shape, 2, {1}),
+                               [&](const Coords& at) { return load(x, spliced(at, 2, {now})); });
+        };
+        if (decay) {
+            state = builder.map(state.shape, [&](const Coords& at) {
+                return load(state, at) * exp(load(*decay, {at[0], at[1], now, at[2]}));
+            });
+        }
+        const Value key = row(k);
+        Value written = row(v);
+        if (beta) {
+            written = builder.elementwise({row(*beta), written, builder.matmul(key, state)},
+                                          [](const std::vector<Expr>& e) { return e[0] * (e[1] - e[2]); });
+        }
+        state = builder.elementwise({state, moved_axis(builder, key, 3, 2), written},
+                                    [](const std::vector<Expr>& e) { return e[0] + e[1] * e[2]; });
+        outputs.push_back(grouped_product(c, row(q), state, group));
+    }
+    c.set_output(1, converted(builder, state, past.type));
+    const Value y =
+        steps > 0 ? concat(builder, outputs, 2) : builder.view(q.type, spliced(q.shape, 3, {v.shape[3]}), {});
+    const double scale = c.real("scale") != 0 ? c.real("scale") : default_scale(q);
+    return each(builder, merge_heads(c, y), [&](const Expr& x) { return cast(x * scale, type); });
+}
+
+using namespace attr;
+
+constexpr AttributeRule kQueryHeads = integer("q_num_heads");
+constexpr AttributeRule kKeyHeads = integer("kv_num_heads");
+
+constexpr Row kRows[] = {
+    {"Attention",
+     23,
+     {3, 7},
+     {1, 4},
+     attention,
+     {kQueryHeads, kKeyHeads, flag("is_causal"), real("scale"), real("softcap"),
+      integer("qk_matmul_output_mode", "0|1|2|3"), integer("softmax_precision", "1|10|11|16"),
+      integer("left_window_size").from(25), integer("right_window_size").from(25)}},
+    {"RotaryEmbedding",
+     23,
+     {3, 4},
+     1,
+     rotary_embedding,
+     {flag("interleaved"), integer("num_heads"), integer("rotary_embedding_dim")}},
+    {"CausalConvWithState", 27, {2, 4}, {1, 2}, causal_conv, {text("activation", "none|silu|swish")}},
+    {"LinearAttention",
+     27,
+     {3, 6},
+     {1, 2},
+     linear_attention,
+     {kQueryHeads.required(), kKeyHeads.required(), real("scale"), integer("chunk_size"),
+      text("update_rule", "linear|gated|delta|gated_delta")}},
+};
+
+}  // namespace
+
+Family attention_family() {
+    return {"Attention", kRows};
+}
+
+}  // namespace tp::ops

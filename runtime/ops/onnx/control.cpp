@@ -1,0 +1,246 @@
+// Control flow that can be settled while lowering: a branch is chosen, or a loop unrolled. The rest is undecided here,
+// and is run by runtime/execute/running/control_flow.cpp.
+#include <algorithm>
+
+#include "runtime/ops/graph_walker.hpp"
+#include "runtime/ops/helpers/axes.hpp"
+#include "runtime/ops/helpers/empty_loop.hpp"
+#include "runtime/ops/table.hpp"
+
+namespace tp::ops {
+namespace {
+
+using enum ElementType;
+using Values = std::vector<Value>;
+
+/// Bounds nested loops, which kMaxSteps alone does not.
+constexpr size_t kMaxUnrolledPrimitives = size_t{1} << 17;
+
+/// A longer Loop is not worth a plan of its own length; its body is run again and again instead.
+constexpr int64_t kMaxUnrolledTurns = 256;
+
+const Graph& subgraph(const Call& c, std::string_view name, size_t inputs, size_t outputs) {
+    const Graph& graph = c.graph(name);
+    if (graph.inputs.size() != inputs || graph.outputs.size() != outputs) {
+        fail(Fault::BadModel, "its '{}' has {} input(s) and {} output(s), but needs {} and {}", name,
+             graph.inputs.size(), graph.outputs.size(), inputs, outputs);
+    }
+    return graph;
+}
+
+Values run(const Call& c, std::string_view name, const Values& inputs, size_t outputs) {
+    return c.walker().graph(subgraph(c, name, inputs.size(), outputs), inputs);
+}
+
+Values run_step(const Call& c, const Values& inputs, size_t outputs) {
+    if (c.builder.program().definitions.size() > kMaxUnrolledPrimitives) {
+        fail(Fault::Unsupported, "unrolling it passes the limit of {} primitives; run it in parts, with fewer steps",
+             kMaxUnrolledPrimitives);
+    }
+    return run(c, "body", inputs, outputs);
+}
+
+/// The `scans` outputs after the body's `states`, for their types and shapes alone: the step is not taken.
+Values untaken_step(const Call& c, const Values& inputs, size_t states, size_t scans) {
+    const Graph& body = subgraph(c, "body", inputs.size(), states + scans);
+    try {
+        Values results = part(run_step(c, inputs, states + scans), states);
+        if (std::ranges::none_of(results, [&](const Value& one) { return c.builder.counted(one).has_value(); }))
+            return results;
+    } catch (const std::runtime_error&) {
+        // It picks from a list that is empty, or has sizes that the GPU would decide.
+    }
+    return rehearse(c, body, inputs, states);
+}
+
+Values inputs_from(const Call& c, size_t first) {
+    Values values;
+    for (size_t i = first; i < c.input_count(); ++i) values.push_back(c.input(i));
+    return values;
+}
+
+Value set_outputs(Call& c, const Values& values) {
+    for (size_t i = 1; i < values.size(); ++i) c.set_output(i, values[i]);
+    return values[0];
+}
+
+/// The one element of a value that steers.
+int64_t decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
+    require_length(what, value.count(), 1);
+    if (value.type != type) fail(Fault::Type, "{} is {}, but must be {}", what, to_string(value.type), to_string(type));
+    if (!c.walker().on_cpu() && c.walker().origin(value) >= undecided_from)
+        throw ir::Undecided(fmt::format("{} follows from data on the GPU", what));
+    return c.walker().host(value).integer(0);
+}
+
+Values both_branches(const Call& c) {
+    const Values yes = run(c, "then_branch", {}, c.output_count());
+    const Values no = run(c, "else_branch", {}, c.output_count());
+    const Expr condition = c.scalar(0);
+    Values chosen;
+    for (size_t i = 0; i < yes.size(); ++i) {
+        require_shape("a result of 'else_branch'", no[i], yes[i].shape);
+        chosen.push_back(c.builder.map(
+            yes[i].shape, [&](const Coords& at) { return select(condition, load(yes[i], at), load(no[i], at)); }));
+    }
+    return chosen;
+}
+
+Value branch(Call& c) {
+    if (c.walker().origin(c.booleans(0)) != Origin::Settings && !c.walker().on_cpu()) {
+        try {
+            return set_outputs(c, both_branches(c));
+        } catch (const std::runtime_error&) {
+            // The branches differ in shape, or one cannot be lowered for these shapes: only the one that is taken runs.
+        }
+    }
+    const bool taken = decided(c, "the condition", c.input(0), Bool, Origin::Data) != 0;
+    return set_outputs(c, run(c, taken ? "then_branch" : "else_branch", {}, c.output_count()));
+}
+
+/// Result `i` of each step, stacked. With no steps, `dry_run` is asked for one, which gives the shape.
+Values gathered(const Call& c, const std::vector<Values>& steps, size_t count, const std::function<Values()>& dry_run) {
+    Values results;
+    if (steps.empty() && count > 0) {
+        for (const Value& one : dry_run()) results.push_back(c.builder.view(one.type, joined({0}, one.shape), {}));
+    }
+    while (results.size() < count) {
+        Values layers;
+        for (const Values& step : steps) layers.push_back(step[results.size()]);
+        results.push_back(stacked(c.builder, layers));
+    }
+    return results;
+}
+
+size_t scan_output_count(const Call& c, size_t states) {
+    return in_range("the number of outputs", static_cast<int64_t>(c.output_count()), static_cast<int64_t>(states)) -
+           states;
+}
+
+void require_short(const Call& c, int64_t turns) {
+    const bool too_long =
+        turns > kMaxUnrolledTurns || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
+    if (too_long && !c.walker().on_cpu()) throw ir::Undecided("it is too long to unroll");
+    unrolled(turns);
+}
+
+Value loop(Call& c) {
+    const auto scalar = [&](ElementType type, int64_t n) {
+        return c.builder.constant(Array::from_integers(type, {}, {n}));
+    };
+    const int64_t trips = c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64, Origin::Number) : INT64_MAX;
+    // Without a condition of its own, a loop ignores the one that its body gives.
+    const bool conditional = c.has_input(1);
+    if (!conditional) require_short(c, trips);
+    Values carried = joined({conditional ? c.input(1) : scalar(Bool, 1)}, inputs_from(c, 2));
+    const size_t scans = scan_output_count(c, carried.size() - 1);
+    std::vector<Values> steps;
+    const auto given = [&] { return joined({scalar(Int64, std::ssize(steps))}, carried); };
+    while (std::ssize(steps) < trips &&
+           (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
+        require_short(c, std::ssize(steps) + 1);
+        const Values results = run_step(c, given(), carried.size() + scans);
+        steps.push_back(part(results, carried.size()));
+        carried = part(results, 0, carried.size());
+    }
+    const Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), carried.size(), scans); });
+    return set_outputs(c, joined(part(carried, 1), stacks));
+}
+
+/// An attribute with an entry for each of `count` tensors.
+Shape entries(const Call& c, std::string_view name, size_t count) {
+    Shape values = c.integers(name, Shape(count, 0), kMaxElements);
+    require_length(fmt::format("'{}'", name), values.size(), count);
+    return values;
+}
+
+size_t state_count(const Call& c, const Values& inputs) {
+    return inputs.size() - in_range("'num_scan_inputs'", c.integer("num_scan_inputs"), 1, std::ssize(inputs));
+}
+
+Values scanned(const Call& c, const Values& inputs) {
+    Values states = part(inputs, 0, state_count(c, inputs));
+    Values sequences = part(inputs, states.size());
+    const size_t scans = scan_output_count(c, states.size());
+    const Shape axes = entries(c, "scan_input_axes", sequences.size());
+    const Shape backward = entries(c, c.opset < 9 ? "directions" : "scan_input_directions", sequences.size());
+    for (size_t i = 0; i < sequences.size(); ++i) {
+        Value& sequence = sequences[i];
+        sequence = moved_axis(c.builder, sequence, normalise_axis(axes[i], sequence.rank()), 0);
+        if (in_range("a direction", backward[i], 0, 1) == 1) sequence = reversed(c.builder, sequence, 0);
+        require_length("a scanned axis", sequence.shape[0], sequences[0].shape[0]);
+    }
+    const int64_t length = unrolled(sequences[0].shape[0]);
+    std::vector<Values> steps;
+    const auto given = [&] {
+        const Index now = step_index(c.builder, std::ssize(steps), length);
+        Values values = states;
+        for (const Value& sequence : sequences) values.push_back(picked(c.builder, sequence, 0, now));
+        return values;
+    };
+    while (std::ssize(steps) < length) {
+        const Values results = run_step(c, given(), states.size() + scans);
+        states = part(results, 0, states.size());
+        steps.push_back(part(results, states.size()));
+    }
+    Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), states.size(), scans); });
+    const Shape output_axes = entries(c, "scan_output_axes", scans);
+    const Shape prepended = entries(c, "scan_output_directions", scans);
+    for (size_t i = 0; i < scans; ++i) {
+        Value& stack = stacks[i];
+        if (in_range("a direction", prepended[i], 0, 1) == 1) stack = reversed(c.builder, stack, 0);
+        stack = moved_axis(c.builder, stack, 0, normalise_axis(output_axes[i], stack.rank()));
+    }
+    return joined(states, stacks);
+}
+
+Value scan(Call& c) {
+    return set_outputs(c, scanned(c, inputs_from(c, 0)));
+}
+
+/// In opset 8 every tensor has a batch axis, whose entries are scanned apart.
+Value batched_scan(Call& c) {
+    if (c.has_input(0)) fail(Fault::Unsupported, "'sequence_lens' is not supported; export it in opset 9 or later");
+    const Values inputs = inputs_from(c, 1);
+    state_count(c, inputs);
+    for (const Value& input : inputs) {
+        require_rank(input, 1);
+        require_length("a batch axis", input.shape[0], inputs[0].shape[0]);
+    }
+    const int64_t batch = unrolled(inputs[0].shape[0]);
+    std::vector<Values> entries;
+    const auto entry = [&] {
+        const Index index = step_index(c.builder, std::ssize(entries), batch);
+        Values given;
+        for (const Value& input : inputs) given.push_back(picked(c.builder, input, 0, index));
+        return scanned(c, given);
+    };
+    while (std::ssize(entries) < batch) entries.push_back(entry());
+    return set_outputs(c, gathered(c, entries, c.output_count(), entry));
+}
+
+using namespace attr;
+
+constexpr AttributeRule kBody = graph("body").required();
+constexpr AttributeRule kScanInputs = integer("num_scan_inputs").required();
+
+constexpr Row kRows[] = {
+    {"If", 1, 1, {1, kUnlimited}, branch, {graph("then_branch").required(), graph("else_branch").required()}},
+    {"Loop", 1, {0, kUnlimited}, {1, kUnlimited}, loop, {kBody}},
+    {"Scan", 8, {0, kUnlimited}, {1, kUnlimited}, batched_scan, {kBody, kScanInputs, integers("directions")}},
+    {"Scan",
+     9,
+     {1, kUnlimited},
+     {1, kUnlimited},
+     scan,
+     {kBody, kScanInputs, integers("scan_input_axes"), integers("scan_input_directions"), integers("scan_output_axes"),
+      integers("scan_output_directions")}},
+};
+
+}  // namespace
+
+Family control_family() {
+    return {"Control flow", kRows};
+}
+
+}  // namespace tp::ops
