@@ -1,5 +1,5 @@
 #include "plugin/src/inspect.hpp"
-#include "runtime/ir/evaluator.hpp"
+#include "runtime/ir/evaluation/evaluator.hpp"
 #include "runtime/ops/lower.hpp"
 
 using namespace tp;

@@ -29,7 +29,7 @@ Work plan_tasks(const Model& model, const Request& request, bool by_rows, bool w
     work.plan.primitives = ir::to_text(work.program);
     if (request.partial_batches) find_batch_axes(work);
     name_layers(work);
-    sum_levels(work);
+    sum_quantised(work);
     choose_algorithms(work);
     legalise(work);
     fold(work);

@@ -74,7 +74,7 @@ void name_layers(Work& work);
 
 /// Products of quantised operands become sums over their levels, scaled afterwards wherever the scale does not change
 /// along the sum. Levels of 8 bits sum exactly: in float32 where no partial sum can pass 2^24, and else in int32.
-void sum_levels(Work& work);
+void sum_quantised(Work& work);
 
 /// Restates products where the tuning asks for it: 3x3 convolutions by Winograd's method, and deep sums in parts.
 void choose_algorithms(Work& work);
@@ -83,7 +83,7 @@ void choose_algorithms(Work& work);
 /// outputs and the operands of products become copies, which fusion removes unless they change a layout.
 void legalise(Work& work);
 
-/// Marks what is computed on the CPU, within an Allowance. Scalars among that become literals, and the other views
+/// Marks what is computed on the CPU, within an FoldingBudget. Scalars among that become literals, and the other views
 /// become maps.
 void fold(Work& work);
 

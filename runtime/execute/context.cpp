@@ -1,6 +1,6 @@
 #include "runtime/execute/context.hpp"
 
-#include "runtime/compile/choices.hpp"
+#include "runtime/compile/tuning_file.hpp"
 
 namespace tp::execute {
 

@@ -39,7 +39,9 @@ std::string node_text(const Expr& node, const std::vector<std::string>& args) {
 struct PrimitiveText {
     std::string operator()(const Input& input) const { return input.consulted ? "input, read on the host" : "input"; }
     std::string operator()(const Constant&) const { return "constant"; }
-    std::string operator()(const Map& map) const { return (map.widening ? "widen " : "map ") + to_text(map.body); }
+    std::string operator()(const Map& map) const {
+        return (map.dequantisation ? "widen " : "map ") + to_text(map.body);
+    }
     std::string operator()(const Suppress& suppress) const {
         return fmt::format("suppress %{} by scores %{} past overlap %{}, at most {}", suppress.boxes, suppress.scores,
                            suppress.overlap, suppress.most);
@@ -47,7 +49,7 @@ struct PrimitiveText {
     std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
     std::string operator()(const Winograd& end) const {
         return fmt::format("winograd %{} {} terms, {}x{} tiles, pads [{}, {}]", end.source,
-                           end.to_terms ? "to" : "from", end.rows, end.columns, end.pad_top, end.pad_left);
+                           end.to_domain ? "to" : "from", end.rows, end.columns, end.pad_top, end.pad_left);
     }
 
     std::string operator()(const Reduce& reduce) const {

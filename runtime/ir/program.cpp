@@ -55,9 +55,9 @@ std::vector<ValueId> operands(const Primitive& primitive) {
     return ids;
 }
 
-const Widening* widening_of(const Definition& definition) {
+const Dequantisation* dequantisation_of(const Definition& definition) {
     const auto* map = std::get_if<Map>(&definition.primitive);
-    return map != nullptr && map->widening ? &*map->widening : nullptr;
+    return map != nullptr && map->dequantisation ? &*map->dequantisation : nullptr;
 }
 
 std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& roots) {

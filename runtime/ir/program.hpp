@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/ir/index.hpp"
+#include "runtime/ir/expressions/index.hpp"
 #include "runtime/model/array.hpp"
 
 // A model for concrete shapes, as a list of primitives that each define one value.
@@ -64,8 +64,8 @@ struct View {
 
 /// Says that a map's elements are (level - zero) * scale, where the levels are of a narrower type and have the map's
 /// shape. Such a map is never stored: its readers widen in registers.
-struct Widening {
-    ValueId levels = 0;
+struct Dequantisation {
+    ValueId quantised = 0;
     /// Of the map's coordinates. Both are int32 if the map is, and else float32.
     Expr zero;
     Expr scale;
@@ -76,7 +76,7 @@ struct Widening {
 /// Each element is `body`, whose variables are its coordinates.
 struct Map {
     Expr body;
-    std::optional<Widening> widening;
+    std::optional<Dequantisation> dequantisation;
 };
 
 /// Each element combines `body` over all of `extents`. The variables are the element's coordinates, then one for each
@@ -116,11 +116,11 @@ struct Conv {
 struct Winograd {
     static constexpr int64_t kTile = 4;
     static constexpr int64_t kPatch = 6;
-    static constexpr int64_t kTerms = kPatch * kPatch;
+    static constexpr int64_t kDomainSize = kPatch * kPatch;
 
     ValueId source = 0;
     /// From an image's overlapping patches to terms; otherwise from terms to the result's tiles.
-    bool to_terms = false;
+    bool to_domain = false;
     int64_t rows = 0;
     int64_t columns = 0;
     int64_t pad_top = 0;
@@ -188,7 +188,7 @@ std::vector<ValueId> operands(const Expr& expr);
 std::vector<ValueId> operands(const Primitive& primitive);
 
 /// Null unless the definition is a map that widens.
-const Widening* widening_of(const Definition& definition);
+const Dequantisation* dequantisation_of(const Definition& definition);
 
 /// For each value, whether one of `roots` is it or depends on it.
 std::vector<bool> needed_by(const Program& program, const std::vector<ValueId>& roots);

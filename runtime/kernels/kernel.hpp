@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/dispatch/dispatch.hpp"
-#include "runtime/ir/extremes.hpp"
+#include "runtime/ir/expressions/extremes.hpp"
 #include "runtime/ir/program.hpp"
 #include "runtime/kernels/devices/device.hpp"
 #include "runtime/kernels/memory_layout.hpp"

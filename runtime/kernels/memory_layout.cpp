@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "runtime/ir/views.hpp"
+#include "runtime/ir/building/movement.hpp"
 #include "runtime/model/quantisation.hpp"
 
 namespace tp::kernels {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/ir/interpreter.hpp"
+#include "runtime/ir/evaluation/interpreter.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/table.hpp"
 

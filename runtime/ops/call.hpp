@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/ir/views.hpp"
+#include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/model.hpp"
 

@@ -10,8 +10,8 @@
 namespace tp::ops {
 namespace {
 
-// In ir::Budget's units, on top of the primitives. Loops and branches lower an operator many times, and it may make
-// none.
+// In ir::LoweringBudget's units, on top of the primitives. Loops and branches lower an operator many times, and it may
+// make none.
 constexpr int64_t kWorkPerOperator = 16;
 constexpr int64_t kWorkPerException = 256;
 /// Of a name, a message or an attribute.

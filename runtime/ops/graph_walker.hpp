@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/ir/builder.hpp"
-#include "runtime/ir/counted.hpp"
+#include "runtime/ir/analysis/counted.hpp"
+#include "runtime/ir/building/builder.hpp"
 #include "runtime/model/model.hpp"
 #include "runtime/ops/lower.hpp"
 

@@ -3,12 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/ir/builder.hpp"
+#include "runtime/ir/building/builder.hpp"
 #include "runtime/model/model.hpp"
 
 namespace tp::ops {
 
-/// The budget for lowering one segment: see ir::Budget. It has a further step for each byte of the model's weights.
+/// The budget for lowering one segment: see ir::LoweringBudget. It has a further step for each byte of the model's
+/// weights.
 constexpr int64_t kMaxLoweringWork = int64_t{1} << 24;
 constexpr int64_t kMaxLoweringSteps = int64_t{1} << 28;
 

@@ -6,8 +6,8 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
-#include "runtime/compile/choices.hpp"
 #include "runtime/compile/report.hpp"
+#include "runtime/compile/tuning_file.hpp"
 #include "runtime/model/error.hpp"
 #include "tests/compile/planning.hpp"
 

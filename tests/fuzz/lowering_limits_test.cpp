@@ -109,8 +109,8 @@ TEST_CASE("a long chain of movements keeps a quantised tensor's expressions shor
     const Model model = shuffled(m, reals);
     const ir::Program program = ops::lower(model, {{levels.shape}});
     for (const ir::Definition& definition : program.definitions) {
-        if (const ir::Widening* widening = widening_of(definition))
-            CHECK(ir::post_order({widening->scale}).size() < 256);
+        if (const ir::Dequantisation* dequantisation = dequantisation_of(definition))
+            CHECK(ir::post_order({dequantisation->scale}).size() < 256);
     }
     ModelBuilder plain;
     const TensorIndex given = plain.input("x", levels.shape);

@@ -6,7 +6,7 @@
 #include <limits>
 #include <set>
 
-#include "runtime/ir/scalar.hpp"
+#include "runtime/ir/expressions/scalar.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/support/inexact_rig.hpp"
 

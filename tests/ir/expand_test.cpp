@@ -1,7 +1,7 @@
 #include "runtime/ir/expand.hpp"
 
+#include "runtime/ir/building/movement.hpp"
 #include "runtime/ir/printer.hpp"
-#include "runtime/ir/views.hpp"
 #include "tests/support/property.hpp"
 
 namespace tp::test {
@@ -62,10 +62,10 @@ Value random_view(ir::Builder& builder, const Value& x) {
 }
 
 /// The value's own primitive, and the general one that `restate` makes of it, give the same elements.
-template <typename Restate>
-void assert_restated(ir::Builder& builder, const Value& value, Restate restate) {
+template <typename Rewrite>
+void assert_restated(ir::Builder& builder, const Value& value, Rewrite rewritten) {
     const ir::Definition definition = builder.program().definitions[value.id];
-    const Value general = builder.add(value.type, value.shape, restate(builder.program(), definition));
+    const Value general = builder.add(value.type, value.shape, rewritten(builder.program(), definition));
     RC_LOG() << to_text(definition) << "\n" << to_text(builder.program().definitions[general.id]) << "\n";
     RC_ASSERT(builder.host(general).reals() == builder.host(value).reals());
 }

@@ -1,8 +1,8 @@
-#include "runtime/ir/index.hpp"
+#include "runtime/ir/expressions/index.hpp"
 
 #include <algorithm>
 
-#include "runtime/ir/extremes.hpp"
+#include "runtime/ir/expressions/extremes.hpp"
 #include "runtime/ir/printer.hpp"
 #include "tests/support/property.hpp"
 

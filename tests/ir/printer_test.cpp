@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "runtime/ir/views.hpp"
+#include "runtime/ir/building/movement.hpp"
 
 namespace tp::test {
 

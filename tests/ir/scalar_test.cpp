@@ -1,4 +1,4 @@
-#include "runtime/ir/scalar.hpp"
+#include "runtime/ir/expressions/scalar.hpp"
 
 #include <doctest/doctest.h>
 

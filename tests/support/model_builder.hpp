@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ir/evaluator.hpp"
+#include "runtime/ir/evaluation/evaluator.hpp"
 #include "runtime/model/validate.hpp"
 #include "runtime/ops/lower.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <sstream>
 
-#include "runtime/ir/builder.hpp"
+#include "runtime/ir/building/builder.hpp"
 
 namespace tp::test {
 

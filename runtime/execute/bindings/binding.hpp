@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/compile/images.hpp"
+#include "runtime/compile/images/texture_conversion.hpp"
 #include "runtime/execute/memory.hpp"
 
 // Where an input's or output's data is. A run keeps a copy, so that the host may bind anew while it is paused.

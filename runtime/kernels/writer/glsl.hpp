@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ir/expr.hpp"
+#include "runtime/ir/expressions/expr.hpp"
 
 // How element types and scalar operations are spelt in GLSL, with the help of the library in shaders/.
 namespace tp::kernels::glsl {

@@ -11,7 +11,7 @@ namespace {
 using Values = std::vector<Value>;
 using Sources = std::vector<std::pair<TensorIndex, Value>>;
 
-/// In ir::Budget's units: to list the tensors that a graph touches.
+/// In ir::LoweringBudget's units: to list the tensors that a graph touches.
 int64_t work_to_walk(const Model& model, const Graph& graph) {
     int64_t work = std::ssize(graph.outputs);
     for (const Operator& op : graph.operators) {

@@ -1,6 +1,6 @@
 #include "runtime/ops/helpers/quantised_inputs.hpp"
 
-#include "runtime/ir/views.hpp"
+#include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"

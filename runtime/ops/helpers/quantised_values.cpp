@@ -53,10 +53,10 @@ struct Format {
 /// If `id` only moves elements that were widened from this very format: the same movement of their levels.
 std::optional<Value> moved_levels(ir::Builder& builder, ir::ValueId id, const Format& format, int moves) {
     const ir::Definition definition = builder.program().definitions[id];
-    if (const ir::Widening* widening = widening_of(definition)) {
-        const Value& levels = builder.program().value(widening->levels);
-        const bool same = levels.type == format.type && widening->zero.key() == format.zero.key() &&
-                          widening->scale.key() == format.scale.key();
+    if (const ir::Dequantisation* dequantisation = dequantisation_of(definition)) {
+        const Value& levels = builder.program().value(dequantisation->quantised);
+        const bool same = levels.type == format.type && dequantisation->zero.key() == format.zero.key() &&
+                          dequantisation->scale.key() == format.scale.key();
         return same ? std::optional(levels) : std::nullopt;
     }
     const auto* map = std::get_if<ir::Map>(&definition.primitive);
@@ -100,7 +100,7 @@ Value widened(ir::Builder& builder, const Value& levels, const Expr& zero, const
               bool nibbles) {
     const ElementType working = type == Int32 ? Int32 : Float32;
     if (element_size(levels.type) < 4)
-        return builder.widen(type, {levels.id, cast(zero, working), cast(scale, working), nibbles});
+        return builder.dequantise(type, {levels.id, cast(zero, working), cast(scale, working), nibbles});
     return builder.map(levels.shape, [&](const Coords& at) {
         return cast(cast(load(levels, at) - cast(zero, levels.type), working) * cast(scale, working), type);
     });

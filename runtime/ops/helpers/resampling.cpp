@@ -13,7 +13,7 @@ using enum ElementType;
 
 constexpr int64_t kMaxTableEntries = int64_t{1} << 24;
 
-/// In ir::Budget's steps.
+/// In ir::LoweringBudget's steps.
 constexpr double kStepsPerEntry = 8;
 
 void afford_table(ir::Builder& builder, const ResampledAxis& a, double entries) {

@@ -1,6 +1,6 @@
 // The operators of the domain com.microsoft that ONNX Runtime's quantisers write. Most are one of ONNX's own between
 // a widening and a narrowing.
-#include "runtime/ir/views.hpp"
+#include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/quantisation.hpp"
 #include "runtime/ops/helpers/axes.hpp"

@@ -19,7 +19,7 @@ constexpr int64_t kMaxLength = int64_t{1} << 22;
 constexpr int64_t kDirectLength = 64;
 constexpr int64_t kMaxPrimeFactor = 1024;
 
-/// In ir::Budget's steps: an entry of such a table.
+/// In ir::LoweringBudget's steps: an entry of such a table.
 constexpr double kStepsPerEntry = 16;
 
 /// cos(2 pi k / n), exact at quarter turns.

@@ -12,7 +12,7 @@
 // What the targets have in common.
 namespace tp::fuzz {
 
-/// The most that is computed on the CPU for one file, in the steps of ir::Budget.
+/// The most that is computed on the CPU for one file, in the steps of ir::LoweringBudget.
 constexpr int64_t kSteps = int64_t{1} << 18;
 
 inline Bytes to_bytes(const File& file) {

@@ -1,7 +1,7 @@
 // Planning, for the models that the asset reader lets through.
 #include "runtime/compile/compile.hpp"
 #include "runtime/compile/report.hpp"
-#include "runtime/ir/budget.hpp"
+#include "runtime/ir/building/lowering_budget.hpp"
 #include "runtime/kernels/devices/variants.hpp"
 #include "runtime/ops/custom/custom_operators.hpp"
 #include "tests/fuzz/harness/checks.hpp"

@@ -1,0 +1,187 @@
+#include "runtime/compile/images/texture_conversion.hpp"
+
+#include <algorithm>
+
+#include "runtime/compile/images/colours.hpp"
+#include "runtime/model/error.hpp"
+
+namespace tp::compile {
+namespace {
+
+using enum ElementType;
+using ir::Coords;
+using ir::Expr;
+using ir::Index;
+
+/// Where both could be, an axis this short is taken for the channels before a longer one.
+constexpr int64_t kUsualChannels = 16;
+
+/// An 8-bit tensor holds 0..255 unless its convention says otherwise.
+ImageConvention convention_for(const std::string& name, ElementType type, ImageConvention convention) {
+    if (!is_float(type) && type != Uint8) {
+        fail(Fault::Type, "{} is {}, but a texture needs a float or uint8 tensor; bind a buffer instead", quote(name),
+             to_string(type));
+    }
+    if (type == Uint8 && convention.scale == 1) convention.scale = 255;
+    return convention;
+}
+
+void require_channels(const std::string& name, const ImageConvention& convention, int64_t count) {
+    if (count < 1 || count > 4) {
+        fail(Fault::Shape,
+             "one texture holds 1 to 4 channels, but {} needs {} of it; bind a texture to each range of channels, or a "
+             "buffer",
+             quote(name), count);
+    }
+    if (convention.luma && count != 1) fail(Fault::Shape, "luma is one channel, but {} has {}", quote(name), count);
+}
+
+/// One of `options`, by an index; the choice folds away once a kernel fixes the lane.
+Expr pick(const std::vector<Expr>& options, const Index& which) {
+    Expr result = options[0];
+    for (size_t i = 1; i < options.size(); ++i)
+        result = select(at_least(which, static_cast<int64_t>(i)), options[i], result);
+    return result;
+}
+
+std::vector<Expr> texel(const ir::Value& texture, const Index& y, const Index& x) {
+    return {load(texture, {y, x, 0}), load(texture, {y, x, 1}), load(texture, {y, x, 2}), load(texture, {y, x, 3})};
+}
+
+/// Where a row or column of the picture falls between two of the tensor's.
+struct Taps {
+    Index first = 0;
+    Index second = 0;
+    Expr share;
+    Expr inside;
+};
+
+Taps taps(const Index& texel, int64_t picture, int64_t tensor, float scale, float offset) {
+    const Expr centre = (cast(texel.expr(), Float32) + 0.5) * ir::parameter(1.0 / static_cast<double>(picture));
+    const Expr uv = (centre - ir::parameter(offset)) * ir::parameter(1 / scale);
+    const Expr position = uv * ir::parameter(static_cast<double>(tensor)) - 0.5;
+    const Expr whole = unary(ir::Op::Floor, position);
+    return {to_index(whole, 0, tensor - 1), to_index(whole + 1, 0, tensor - 1), position - whole,
+            less_equal(0, uv) & less_equal(uv, 1)};
+}
+
+Expr mix(const Expr& a, const Expr& b, const Expr& share) {
+    return a + (b - a) * share;
+}
+
+}  // namespace
+
+ImageAxes::ImageAxes(const std::string& name, const Shape& shape, TensorLayout layout) {
+    const int rank = static_cast<int>(shape.size());
+    if (rank == 3 || (rank == 4 && (shape[0] == 1 || shape[0] < 0))) {
+        const auto within = [&](int axis, int64_t most) { return shape[axis] >= 1 && shape[axis] <= most; };
+        const auto only_last = [&](int64_t most) { return within(rank - 1, most) && !within(rank - 3, most); };
+        const bool last = layout == TensorLayout::Unspecified ? only_last(4) || only_last(kUsualChannels)
+                                                              : layout == TensorLayout::Nhwc;
+        channel = last ? rank - 1 : rank - 3;
+        y = last ? rank - 3 : rank - 2;
+        x = y + 1;
+        if (shape[channel] >= 1) return;
+    }
+    if (rank == 4 && shape[0] > 1) {
+        fail(Fault::Shape,
+             "{} has a batch of {}, but a texture holds one image; set its shape to a batch of 1, or bind a buffer",
+             quote(name), shape[0]);
+    }
+    fail(Fault::Shape,
+         "{} has the shape {}, but a texture needs one image with a known number of channels; set its shape, or bind a "
+         "buffer",
+         quote(name), to_string(shape));
+}
+
+Transform fit_transform(Fit fit, Extent tensor, Extent picture) {
+    double x = static_cast<double>(tensor.width) / static_cast<double>(picture.width);
+    double y = static_cast<double>(tensor.height) / static_cast<double>(picture.height);
+    if (!resamples(fit)) return {static_cast<float>(x), 0, 0, 0, static_cast<float>(y), 0};
+    const double zoom = fit == Fit::Crop ? std::max(x, y) : std::min(x, y);
+    x = fit == Fit::Stretch ? 1 : x / zoom;
+    y = fit == Fit::Stretch ? 1 : y / zoom;
+    return {static_cast<float>(x),          0, static_cast<float>((1 - x) / 2), 0, static_cast<float>(y),
+            static_cast<float>((1 - y) / 2)};
+}
+
+void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture) {
+    const bool same = tensor.width == picture.width && tensor.height == picture.height;
+    const bool within = picture.width <= tensor.width && picture.height <= tensor.height;
+    if (same || (fit == Fit::Pad ? within : resamples(fit) && tensor.width * tensor.height > 0)) return;
+    fail(Fault::Shape,
+         "the picture for {} is {} by {}, but the tensor is {} wide and {} high; resize it, or choose a fit that "
+         "resamples",
+         quote(name), picture.width, picture.height, tensor.width, tensor.height);
+}
+
+ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures) {
+    const ImageAxes axes(name, tensor.shape, textures[0].convention.layout);
+    const int64_t total = tensor.shape[axes.channel];
+    const Coords at = ir::coordinates(tensor.shape);
+    std::vector<Expr> channels;
+    std::optional<Expr> direct;
+    for (const TextureSpec& spec : textures) {
+        if (spec.first_channel != static_cast<int64_t>(channels.size())) break;
+        const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
+        const int64_t count = spec.channel_count > 0 ? spec.channel_count : total - spec.first_channel;
+        require_channels(name, convention, count);
+        const ir::Value texture = builder.input(name, Float32, {tensor.shape[axes.y], tensor.shape[axes.x], 4});
+        const std::vector<Expr> raw = texel(texture, at[axes.y], at[axes.x]);
+        const std::vector<Expr> converted = to_channels(to_model_colour(raw, spec), convention, count);
+        channels.insert(channels.end(), converted.begin(), converted.end());
+        // With nothing to convert this is a view, which a convolution can read through.
+        if (count == total && std::equal(converted.begin(), converted.end(), raw.begin(),
+                                         [](const Expr& a, const Expr& b) { return a.key() == b.key(); })) {
+            direct = load(texture, {at[axes.y], at[axes.x], at[axes.channel]});
+        }
+    }
+    if (static_cast<int64_t>(channels.size()) != total) {
+        fail(channels.size() < static_cast<size_t>(total) ? Fault::MissingInput : Fault::Shape,
+             "{} has {} channels, but its textures feed the first {}; bind one to each range", quote(name), total,
+             channels.size());
+    }
+    Expr value = direct.value_or(pick(channels, at[axes.channel]));
+    if (tensor.type == Uint8) value = unary(ir::Op::Round, minimum(maximum(value, 0), 255));
+    return builder.add(tensor.type, tensor.shape, ir::Map{cast(value, tensor.type)});
+}
+
+ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures) {
+    const TextureSpec& spec = textures[0];
+    const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
+    const ImageAxes axes(name, tensor.shape, convention.layout);
+    const Extent size{tensor.shape[axes.x], tensor.shape[axes.y]};
+    require_channels(name, convention, tensor.shape[axes.channel]);
+    require_fit(name, convention.fit, size, {spec.width, spec.height});
+    const Shape shape{spec.height, spec.width, 4};
+    const Coords at = ir::coordinates(shape);
+
+    const Transform fit = fit_transform(convention.fit, size, {spec.width, spec.height});
+    const Taps xs = taps(at[1], spec.width, size.width, fit[0], fit[2]);
+    const Taps ys = taps(at[0], spec.height, size.height, fit[4], fit[5]);
+    const bool filtered = resamples(convention.fit);
+    std::vector<Expr> channels;
+    for (int64_t channel = 0; channel < tensor.shape[axes.channel]; ++channel) {
+        const auto element = [&](const Index& y, const Index& x) {
+            Coords from(tensor.shape.size(), 0);
+            from[axes.channel] = channel;
+            from[axes.y] = y;
+            from[axes.x] = x;
+            return cast(load(tensor, from), Float32);
+        };
+        const auto row = [&](const Index& y) { return mix(element(y, xs.first), element(y, xs.second), xs.share); };
+        channels.push_back(filtered ? mix(row(ys.first), row(ys.second), ys.share) : element(at[0], at[1]));
+    }
+    std::vector<Expr> colour = from_channels(channels, convention);
+    for (int i = 0; i < 3 && convention.fit == Fit::Crop; ++i)
+        colour[i] = select(xs.inside & ys.inside, colour[i], ir::literal(Float32, 0.0));
+    if (textures.size() > 1) {
+        const std::vector<Expr> source =
+            to_model_colour(texel(builder.input(name, Float32, shape), at[0], at[1]), textures[1]);
+        if (convention.luma) colour = with_luma(source, colour);
+        if (spec.keep_alpha) colour[3] = source[3];
+    }
+    return builder.add(Float32, shape, ir::Map{pick(to_stored_colour(colour, spec), at[2])});
+}
+
+}  // namespace tp::compile

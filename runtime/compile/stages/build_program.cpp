@@ -1,0 +1,172 @@
+#include "runtime/compile/images/texture_conversion.hpp"
+#include "runtime/compile/stages.hpp"
+#include "runtime/ir/building/builder.hpp"
+#include "runtime/model/error.hpp"
+#include "runtime/model/scopes.hpp"
+#include "runtime/ops/lower.hpp"
+
+namespace tp::compile {
+namespace {
+
+using ir::Coords;
+using ir::Expr;
+using ir::Value;
+
+/// A larger constant, or one that costs too much to compute, reaches later segments through the GPU, as anything else
+/// does.
+constexpr int64_t kMaxCarriedConstant = int64_t{1} << 24;
+
+/// A counted value as Form::counted_axis says that a buffer holds it.
+Value compacted(ir::Builder& builder, const Value& counted) {
+    const auto [axis, count_id] = builder.counted(counted).value();
+    const Expr count = load(builder.program().value(count_id), {});
+    const Value value = builder.with_count(counted, std::nullopt);
+    const Shape outer(value.shape.begin(), value.shape.begin() + axis);
+    const Shape through(value.shape.begin(), value.shape.begin() + axis + 1);
+    const int64_t runs = element_count(outer);
+    return builder.map(value.shape, [&, axis = axis](const Coords& at) {
+        const Expr slice = ir::flatten(Coords(at.begin(), at.begin() + axis + 1), through).expr();
+        Coords from = at;
+        if (runs > 1) {
+            std::ranges::copy(ir::unflatten(ir::to_index(slice / count, 0, runs - 1), outer), from.begin());
+            from[axis] = ir::to_index(binary(ir::Op::Rem, slice, count), 0, through.back() - 1);
+        }
+        return select(less(slice, count * static_cast<double>(runs)), load(value, from), ir::literal(value.type, 0.0));
+    });
+}
+
+/// Refuses input shapes that give one symbol two values. Broadcasting would often hide that mistake.
+void require_consistent_symbols(const Model& model, const Request& request) {
+    // For each symbol, the input that it was first seen in, and its value there.
+    std::map<std::string_view, std::pair<const Tensor*, int64_t>> seen;
+    for (size_t i = 0; i < request.inputs.size(); ++i) {
+        const Tensor& input = model.tensors[model.main().inputs[i]];
+        const Shape& shape = request.inputs[i].tensor.shape;
+        for (size_t axis = 0; input.shape && axis < std::min(input.shape->size(), shape.size()); ++axis) {
+            const Dimension& dimension = (*input.shape)[axis];
+            if (!names_one_extent(dimension)) continue;
+            const auto [first, extent] = seen.try_emplace(dimension.symbol, &input, shape[axis]).first->second;
+            if (extent == shape[axis]) continue;
+            fail(
+                Fault::Shape,
+                "the dimension {} is {} in the input {}, but {} in the input {}; set shapes that agree, or import with "
+                "--shape to give the two dimensions different names",
+                quote(dimension.symbol), extent, quote(first->name), shape[axis], quote(input.name));
+        }
+    }
+}
+
+class Lowerer {
+public:
+    explicit Lowerer(Work& work) : work_(work), model_(work.model), request_(work.request), plan_(work.plan) {}
+
+    void run() {
+        std::vector<std::pair<TensorIndex, Value>> given;
+        for (size_t i = 0; i < request_.inputs.size(); ++i) given.push_back(add_input(i));
+        lowered_ = ops::lower_segment(model_, builder_, request_.start, given);
+        if (builder_.program().inputs.size() > work_.terminals.size())
+            work_.terminals.push_back({false, Terminal::kRandomKey});
+        request_.start.graph == 0 && lowered_.reason.empty() ? add_model_outputs() : add_stop();
+
+        work_.program = builder_.finish(outputs_);
+        for (size_t i = 0; i < work_.program.inputs.size(); ++i) {
+            const auto& input = std::get<ir::Input>(work_.program.definitions[work_.program.inputs[i]].primitive);
+            if (input.consulted && input.values->count() > 0)
+                plan_.inputs[work_.terminals[i].port].assumed = input.values;
+        }
+        work_.terminals.insert(work_.terminals.end(), output_terminals_.begin(), output_terminals_.end());
+    }
+
+private:
+    std::pair<TensorIndex, Value> add_input(size_t i) {
+        const InputRequest& input = request_.inputs[i];
+        const Received source = request_.start.resumes
+                                    ? request_.received[i]
+                                    : Received{model_.main().inputs[i], model_.tensors[model_.main().inputs[i]].type};
+        const std::string& name = model_.tensors[source.tensor].name;
+        Port& port = plan_.inputs.emplace_back(Port{{source.type, input.tensor.shape}});
+        port.textures.resize(input.textures.size());
+        plan_.request.inputs[i].tensor.values.reset();
+        if (source.kind == Received::Kind::Constant) {
+            port.assumed = input.tensor.values;
+            return {source.tensor, builder_.constant(port.assumed.value())};
+        }
+        for (size_t k = 0; k < input.textures.size(); ++k) work_.terminals.push_back({false, i, k});
+        if (!input.textures.empty()) return {source.tensor, from_textures(builder_, name, port, input.textures)};
+        work_.terminals.push_back({false, i});
+        return {source.tensor, builder_.input(name, source.type, input.tensor.shape, input.tensor.values)};
+    }
+
+    void add_output(const std::string& name, const Value& value, const Textures& textures) {
+        const size_t index = plan_.outputs.size();
+        const std::optional<ir::Counted> counted = builder_.counted(value);
+        plan_.outputs.push_back({{value.type, value.shape, counted ? counted->axis : -1}});
+        plan_.outputs.back().textures.resize(textures.size());
+        if (!textures.empty()) {
+            if (counted)
+                fail(Fault::Shape, "the GPU decides the size of {}, so it cannot go to a texture", quote(name));
+            if (textures.size() > 1) work_.terminals.push_back({true, index, 1});
+            outputs_.push_back(to_texture(builder_, name, value, textures));
+            output_terminals_.push_back({true, index, 0});
+            return;
+        }
+        outputs_.push_back(counted ? compacted(builder_, value) : value);
+        output_terminals_.push_back({true, index});
+        if (!counted) return;
+        builder_.name(outputs_.back(), name);
+        outputs_.push_back(builder_.program().value(counted->count));
+        output_terminals_.push_back({.of_output = true, .port = index, .is_count = true});
+    }
+
+    void add_model_outputs() {
+        std::vector<TensorIndex> wanted = model_.main().outputs;
+        wanted.insert(wanted.end(), request_.options.pinned.begin(), request_.options.pinned.end());
+        for (size_t i = 0; i < wanted.size(); ++i) {
+            const std::string& name = model_.tensors[wanted[i]].name;
+            std::optional<Value> value = lowered_.values[wanted[i]];
+            // Which branches a run takes is not known when its tensors are pinned.
+            if (!value && request_.start.resumes) value = builder_.view(ElementType::Float32, {0}, {});
+            if (!value)
+                fail(Fault::UnknownName, "{} has no value in the main graph, so it cannot be pinned", quote(name));
+            add_output(name, *value, i < request_.output_textures.size() ? request_.output_textures[i] : Textures{});
+        }
+    }
+
+    void add_stop() {
+        const Graph& graph = model_.graphs[request_.start.graph];
+        std::vector<bool> fresh = tensors_written(model_, graph, request_.start.op, lowered_.end);
+        std::vector<bool> needed = tensors_needed(model_, graph, lowered_.end);
+        for (const TensorIndex input : model_.main().inputs) fresh[input] = !request_.start.resumes;
+        for (const TensorIndex pinned : request_.options.pinned) needed[pinned] = true;
+
+        Stop& stop = plan_.stop.emplace(Stop{lowered_.end, lowered_.reason});
+        for (TensorIndex tensor = 0; tensor < fresh.size(); ++tensor) {
+            const std::optional<Value>& value = lowered_.values[tensor];
+            if (!fresh[tensor] || !needed[tensor] || !value) continue;
+            if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant && builder_.is_cheap(*value)) {
+                stop.constants.emplace_back(tensor, builder_.host(*value));
+            } else {
+                stop.outputs.push_back(tensor);
+                add_output(model_.tensors[tensor].name, *value, {});
+            }
+        }
+    }
+
+    Work& work_;
+    const Model& model_;
+    const Request& request_;
+    Plan& plan_;
+    ir::Builder builder_;
+    ops::Lowered lowered_;
+    std::vector<Value> outputs_;
+    std::vector<Terminal> output_terminals_;
+};
+
+}  // namespace
+
+void lower(Work& work) {
+    if (!work.request.start.resumes) require_consistent_symbols(work.model, work.request);
+    Lowerer(work).run();
+}
+
+}  // namespace tp::compile

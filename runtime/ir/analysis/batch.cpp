@@ -1,0 +1,57 @@
+#include "runtime/ir/analysis/batch.hpp"
+
+#include <algorithm>
+
+#include "runtime/ir/expand.hpp"
+
+namespace tp::ir {
+namespace {
+
+/// The axis of a value of this shape whose rows are `row`, which is an expression of the value's coordinates.
+std::optional<BatchAxis> axis_of(const Index& row, const Shape& shape, int64_t capacity) {
+    std::vector<Expr> variables = post_order({row.expr()});
+    std::erase_if(variables, [](const Expr& node) { return node->op != Op::Coordinate; });
+    if (variables.size() != 1 || variables[0]->immediate.integer >= std::ssize(shape)) return std::nullopt;
+    const auto axis = static_cast<int>(variables[0]->immediate.integer);
+    if (shape[axis] == 0 || shape[axis] % capacity != 0) return std::nullopt;
+
+    const int64_t others = shape[axis] / capacity;
+    const auto has_stride = [&](int64_t stride) {
+        const Index wanted = coordinate(1, capacity);
+        const Index along = (coordinate(0, others / stride) * capacity + wanted) * stride + coordinate(2, stride);
+        return substitute(row.expr(), Coords(shape.size(), along)).key() == wanted.expr().key();
+    };
+    for (int64_t factor = 1; factor * factor <= others; ++factor) {
+        for (const int64_t stride : {factor, others / factor}) {
+            if (others % factor == 0 && has_stride(stride)) return BatchAxis{axis, stride};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<BatchAxis> follow(const Program& program, const Definition& definition, int64_t capacity,
+                                const std::vector<std::optional<BatchAxis>>& found) {
+    const std::optional<Expr> element = element_expression(program, definition);
+    if (!element) return std::nullopt;
+    std::optional<BatchAxis> result;
+    for (const Expr& node : post_order({*element})) {
+        const std::optional<BatchAxis> source = node->op == Op::Load ? found[node->immediate.integer] : std::nullopt;
+        if (!source) continue;
+        const Index row = Index(node->args[source->axis]) / source->stride % capacity;
+        const std::optional<BatchAxis> own = axis_of(row, definition.value.shape, capacity);
+        if (!own || (result && result != own)) return std::nullopt;
+        result = own;
+    }
+    return result;
+}
+
+}  // namespace
+
+void follow_batch(const Program& program, int64_t capacity, std::vector<std::optional<BatchAxis>>& found) {
+    for (const Definition& definition : program.definitions) {
+        if (std::ranges::any_of(operands(definition.primitive), [&](ValueId id) { return found[id].has_value(); }))
+            found[definition.value.id] = follow(program, definition, capacity, found);
+    }
+}
+
+}  // namespace tp::ir
