@@ -1,14 +1,19 @@
-"""Tensorpass and its peers behind one interface. A new peer is a function like these, listed in GPU_PEERS."""
+"""Tensorpass and its peers behind one interface. A new peer is a function like these, listed in gpu_peers."""
 
 import importlib.metadata
 import importlib.util
+import pickle
+import subprocess
+import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
 
+from driver import milliseconds
 from plugin import Plugin, convert
 from reference import onnxruntime_session
 from workloads import Workload
@@ -21,6 +26,13 @@ class Setting:
     name: str
     device: str
     run: Callable[[], list[np.ndarray]]  # From inputs in host memory to outputs in host memory.
+
+    def time(self) -> float:
+        """The milliseconds of one run."""
+        return milliseconds(self.run)
+
+
+Contender = Callable[[Workload, Path], Iterator[Setting]]
 
 
 def tensorpass(plugin: Plugin, workload: Workload, folder: Path) -> Iterator[Setting]:
@@ -72,21 +84,56 @@ def ncnn_vulkan(workload: Workload, folder: Path) -> Iterator[Setting]:
     yield setting("direct", False, False, False)
 
 
+class WebGpuSetting(Setting):
+    """A session in webgpu_worker.py. The worker times its own runs, so the pipe to it does not count against it."""
+
+    def __init__(self, python: Path, model: bytes, layout: str, inputs: dict[str, np.ndarray]) -> None:
+        command = [python, Path(__file__).with_name("webgpu_worker.py")]
+        self.worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        weakref.finalize(self, self.worker.communicate)  # The worker ends when its input is closed.
+        version, problem = ask(self.worker, (model, layout, inputs))
+        if problem:
+            raise RuntimeError(problem)
+        super().__init__(layout, f"ONNX Runtime {version}", lambda worker=self.worker: ask(worker, "run")[0])
+
+    def time(self) -> float:
+        return ask(self.worker, "run")[1]
+
+
+def ask(worker: subprocess.Popen, request: object) -> tuple:
+    try:
+        pickle.dump(request, worker.stdin)
+        worker.stdin.flush()
+        return pickle.load(worker.stdout)
+    except (EOFError, BrokenPipeError):
+        raise RuntimeError(f"its process ended with status {worker.wait()}") from None
+
+
+def onnxruntime_webgpu(python: Path, workload: Workload, _folder: Path) -> Iterator[Setting]:
+    if not python.exists():
+        raise RuntimeError(f"there is no {python}")
+    # Like the other contenders it is told the inputs' shapes, which lets it fold the model's shape arithmetic.
+    model = onnx.load(workload.model)
+    for tensor in model.graph.input:
+        if tensor.name in workload.inputs:
+            shape = workload.inputs[tensor.name].shape
+            tensor.type.CopyFrom(onnx.helper.make_tensor_type_proto(tensor.type.tensor_type.elem_type, shape))
+    problems = []
+    layouts = "NHWC", "NCHW"
+    for layout in layouts:
+        try:
+            yield WebGpuSetting(python, model.SerializeToString(), layout, workload.inputs)
+        except RuntimeError as error:
+            problems.append(error)
+    if len(problems) == len(layouts):
+        raise problems[0]
+
+
 def onnxruntime_cpu(workload: Workload, _folder: Path) -> Iterator[Setting]:
     session = onnxruntime_session(workload.model)
     device = f"native code, ONNX Runtime {importlib.metadata.version('onnxruntime')}"
     yield Setting("all cores", device, lambda: session.run(None, workload.inputs))
 
 
-GPU_PEERS = {"ncnn Vulkan": ncnn_vulkan}
-
-# MNN's published packages have no GPU back end, so it stands as a baseline: the ratio of its best GPU time to ONNX
-# Runtime's CPU time, from a build of both on another two-core machine, on llvmpipe of Mesa 22.3.6 and of 26.2.3.
-MNN_OVER_CPU = {
-    "espcn_x3": (555 / 33, 575 / 33),
-    "squeezenet": (141 / 4.5, 93 / 4.5),
-    "mobilenet_v2": (138 / 5.3, 110 / 5.3),
-    "resnet18": (322 / 20, 302 / 20),
-    "matmul": (15 / 1.6, 13 / 1.6),
-    "mlp": (3.6 / 0.33, 4.6 / 0.33),
-}
+def gpu_peers(webgpu_python: Path) -> dict[str, Contender]:
+    return {"ncnn Vulkan": ncnn_vulkan, "ONNX Runtime WebGPU": partial(onnxruntime_webgpu, webgpu_python)}

@@ -146,8 +146,3 @@ class Bench:
         )
         runs = [(self.checked(workload, limit=limit), workload) for limit in (0, 64 * MIB)]
         row(workload.name, *(instance.plan()["arena_bytes"] / MIB for instance, _ in runs), self.ratio(runs, 2))
-
-    def targets(self) -> None:
-        self.product_rates()
-        self.growth()
-        self.large_frame()

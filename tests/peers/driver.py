@@ -10,9 +10,9 @@ import numpy as np
 
 STORAGE, TEXTURE_BUFFER, RGBA32F, COMPUTE, DYNAMIC_COPY = 0x90D2, 0x8C2A, 0x8814, 0x91B9, 0x88EA
 GROUP = 64
-STEPS = 4096  # Far below the 65,535 turns at which llvmpipe silently leaves a loop.
+STEPS = 4096  # Far below the 65,535 iterations at which llvmpipe silently leaves a loop.
 SCALE, STEP = 0.9999, 0.25
-# Chains, and steps to a turn. On llvmpipe the rate falls to a third without `precise`, or with over 12 chains.
+# Chains, and steps to an iteration. On llvmpipe the rate falls to a third without `precise`, or with over 12 chains.
 FMA_FORMS = (8, 64), (12, 64), (12, 128), (24, 4)
 
 
@@ -60,13 +60,13 @@ class Driver:
 
     def fma_program(self, chains: int, unroll: int) -> int:
         start = "".join(f"precise float x{i} = float(gl_LocalInvocationID.x + {i}u);" for i in range(chains))
-        turn = "".join(f"x{i % chains} = fma(x{i % chains}, scale, step);\n" for i in range(unroll * chains))
+        body = "".join(f"x{i % chains} = fma(x{i % chains}, scale, step);\n" for i in range(unroll * chains))
         program = self.program(f"""layout(location = 0) uniform float scale;
             layout(location = 1) uniform float step;
-            layout(location = 2) uniform int turns;
+            layout(location = 2) uniform int iterations;
             void main() {{
                 {start}
-                for (int i = 0; i < turns; ++i) {{ {turn} }}
+                for (int i = 0; i < iterations; ++i) {{ {body} }}
                 sums[gl_GlobalInvocationID.x] = vec4({" + ".join(f"x{i}" for i in range(chains))});
             }}""")
         self.gl("ProgramUniform1f", program, 0, c_float(SCALE))

@@ -46,12 +46,14 @@ TensorInfo = structure(
 
 
 class Plugin:
-    def __init__(self, build: Path = ROOT / "build") -> None:
+    def __init__(self, build: Path = ROOT / "build", loader: int | None = None) -> None:
+        """Opens an OpenGL context, unless `loader` is that of another Plugin, whose context it then shares."""
         self.program = build.resolve() / "bin/tensorpass"
         self.library = ctypes.CDLL(str(build.resolve() / "lib/libtensorpass.so"))
-        headless = ctypes.CDLL(str(build.resolve() / "lib/libtp_benchmark_context.so"))
-        headless.open_headless.restype = c_void_p
-        loader = headless.open_headless()
+        if loader is None:
+            headless = ctypes.CDLL(str(build.resolve() / "lib/libtp_benchmark_context.so"))
+            headless.open_headless.restype = c_void_p
+            loader = headless.open_headless()
         if not loader:
             raise RuntimeError("there is no OpenGL context")
         self.context = c_void_p()

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Quantises float models with ONNX Runtime in each of its forms, and checks that Tensorpass gives its results.
 
-The allowance is twice the difference between its own optimised and unoptimised runs, and at least two steps of the
+The tolerance is twice the difference between its own optimised and unoptimised runs, and at least two steps of the
 output's quantisation. A form with float outputs has no steps, and gets the float model's tolerance instead.
 
-A value that falls on a tie may round either way, and a deep model can amplify that one step far past the allowance. A
-model that misses is therefore run again with every quantised tensor's readers given ONNX Runtime's levels. Being more
+A value that falls on a tie may round either way, and a deep model can amplify that one step far past the tolerance. A
+model that misses is therefore run again with every quantised tensor's readers given ONNX Runtime's values. Being more
 than one step off "by layer" cannot be put down to ties.
 """
 
@@ -114,12 +114,12 @@ def steps_by_layer(plugin: Plugin, workload: Workload, path: Path) -> int:
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     onnx.save(model, path)
     expected = onnxruntime_session(path, optimised=False).run(names, workload.inputs)
-    given = {f"{name}/given": levels for name, levels in zip(names, expected, strict=True)}
+    given = {f"{name}/given": values for name, values in zip(names, expected, strict=True)}
     for node in graph.node:
         node.input[:] = [f"{name}/given" if name in names else name for name in node.input]
-    for name, levels in given.items():
+    for name, values in given.items():
         graph.input.append(
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(levels.dtype), levels.shape)
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(values.dtype), values.shape)
         )
     onnx.save(model, path)
     found = plugin.load(path, path.with_suffix(".tpass"), *workload.shape_flags()).run(workload.inputs | given, names)
@@ -142,7 +142,7 @@ def check(plugin: Plugin, workload: Workload, model: Path) -> tuple[str, bool]:
 def main() -> int:
     logging.disable(logging.WARNING)
     plugin, passed = Plugin(), True
-    print("The error as a share of its allowance.\n\n| Model | " + " | ".join(FORMS) + " |\n" + "|---" * 9 + "|")
+    print("The error as a share of its tolerance.\n\n| Model | " + " | ".join(FORMS) + " |\n" + "|---" * 9 + "|")
     for name in sys.argv[1:] or MODELS:
         workload, cells = Workload.load(SHARED / "models" / name), []
         with tempfile.TemporaryDirectory() as folder:

@@ -5,22 +5,31 @@ Set-up, after `./run build`, with Debian's mesa-vulkan-drivers and python3-venv:
 
     python3 -m venv build/peers
     build/peers/bin/pip install --no-deps -r tests/peers/requirements.txt
+    python3 -m venv build/peers-webgpu
+    build/peers-webgpu/bin/pip install --no-deps -r tests/peers/requirements-webgpu.txt
     build/peers/bin/python tests/peers/speed.py
+
+To see what a change did, race an earlier build alone:
+
+    build/peers/bin/python tests/peers/speed.py --only peers --no-peers --baseline OTHER/build
+
+docs/reference/performance.md describes the method.
 """
 
 import argparse
+import os
+import platform
 import re
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import costs
-from contenders import GPU_PEERS, MNN_OVER_CPU, Setting, onnxruntime_cpu, tensorpass
-from driver import Driver, milliseconds
+from contenders import Contender, Setting, gpu_peers, onnxruntime_cpu, tensorpass
+from driver import Driver
 from plugin import ROOT, Plugin
 from workloads import Workload
 
@@ -42,11 +51,17 @@ WORKLOADS = [
     "policy_4096",
     "upscaler",
 ]
-US, CPU = "Tensorpass", "ONNX Runtime CPU"
-PARTS = "peers", "overheads", "passes", "targets"
+US, BASELINE, CPU = "Tensorpass", "Baseline", "ONNX Runtime CPU"
+PARTS = "peers", "overheads", "passes", "products", "growth"
 
 
-def best_setting(contender: Callable, workload: Workload) -> Setting:
+def processor() -> str:
+    """A software driver runs on it, and the ratios between contenders depend on it."""
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+def best_setting(contender: Contender, workload: Workload) -> Setting:
     """The fastest of the contender's settings that give the right answer."""
     trials, problems = [], []
     with tempfile.TemporaryDirectory() as folder:
@@ -54,7 +69,7 @@ def best_setting(contender: Callable, workload: Workload) -> Setting:
             if problem := workload.mismatch(setting.run()):
                 problems.append(problem)
             else:
-                trials.append((min(milliseconds(setting.run) for _ in range(3)), setting))
+                trials.append((min(setting.time() for _ in range(3)), setting))
     if not trials:
         raise RuntimeError(problems[0])
     return min(trials, key=lambda trial: trial[0])[1]
@@ -65,41 +80,47 @@ def spread(values: np.ndarray) -> str:
     return f"{median:.2f} ({low:.2f} to {high:.2f})"
 
 
-def race(plugin: Plugin, workload: Workload, rounds: int, notes: set[str]) -> dict[str, np.ndarray]:
-    settings = {US: best_setting(partial(tensorpass, plugin), workload), CPU: best_setting(onnxruntime_cpu, workload)}
-    for name, contender in GPU_PEERS.items():
+def race(
+    contenders: dict[str, Contender], peers: dict[str, Contender], workload: Workload, rounds: int, notes: set[str]
+) -> dict[str, np.ndarray]:
+    """Each one's time in each round. `contenders` must run; one of `peers` that cannot is left out, with a note."""
+    settings = {name: best_setting(contender, workload) for name, contender in contenders.items()}
+    for name, peer in peers.items():
         try:
-            settings[name] = best_setting(contender, workload)
+            settings[name] = best_setting(peer, workload)
             notes.add(f"{name}, on {workload.name}: {settings[name].name}; {settings[name].device}")
         except (RuntimeError, ImportError) as error:
             notes.add(f"{name}, on {workload.name}: left out, since {error}")
     times = {name: np.zeros(rounds) for name in settings}
     order = np.random.default_rng(0)
-    for turn in range(rounds):
+    for index in range(rounds):
         for name in order.permutation(list(settings)):
             settings[name].run()  # Whoever ran last has filled the caches with its own data.
-            times[name][turn] = milliseconds(settings[name].run)
-    mesa = re.search(r"llvmpipe.*Mesa (\d+)", plugin.device)
-    if mesa and workload.name in MNN_OVER_CPU:
-        times["MNN baseline"] = times[CPU] * MNN_OVER_CPU[workload.name][int(mesa[1]) > 22]
+            times[name][index] = settings[name].time()
     return times
 
 
-def compare(plugin: Plugin, workloads: list[Workload], rounds: int) -> None:
-    columns, notes, ratios = [US, *GPU_PEERS, "MNN baseline", CPU], set(), []
-    print(f"\nMedian ms of {rounds} rounds. Ratios are taken within each round, and have their quartiles.\n")
-    print(f"| Workload | {' | '.join(columns)} | Fastest GPU peer / ours |\n" + "|---" * (len(columns) + 2) + "|")
+def compare(
+    contenders: dict[str, Contender], peers: dict[str, Contender], workloads: list[Workload], rounds: int
+) -> None:
+    columns, notes = sorted([*contenders, *peers], key=lambda name: name == CPU), set()
+    rivals = {"Baseline / ours": [BASELINE] if BASELINE in contenders else [], "Fastest GPU peer / ours": list(peers)}
+    ratios = {title: [] for title, names in rivals.items() if names}
+    print(f"\nMedian ms of {rounds} rounds. Ratios are taken within each round, and have their quartiles.")
+    costs.table("Workload", *columns, *ratios)
     for workload in workloads:
-        times = race(plugin, workload, rounds, notes)
+        times = race(contenders, peers, workload, rounds, notes)
         cells = [f"{np.median(times[name]):.4g}" if name in times else "-" for name in columns]
-        peer = min((times[name] for name in times if name not in (US, CPU)), key=np.median, default=None)
-        if peer is not None:
-            ratios.append(np.median(peer / times[US]))
-        ratio = "-" if peer is None else spread(peer / times[US])
-        print(f"| {workload.name} | {' | '.join(cells)} | {ratio} |", flush=True)
-    if ratios:
-        print(f"\nOf {len(ratios)} ratios, the geometric mean is {np.exp(np.mean(np.log(ratios))):.2f}", end=" ")
-        print(f"and the least {min(ratios):.2f}.")
+        for title, medians in ratios.items():
+            rival = min((times[name] for name in rivals[title] if name in times), key=np.median, default=None)
+            cells.append("-" if rival is None else spread(rival / times[US]))
+            if rival is not None:
+                medians.append(np.median(rival / times[US]))
+        costs.row(workload.name, *cells)
+    for title, medians in ratios.items():
+        if medians:
+            print(f"\n{title}, on {processor()}: the geometric mean of {len(medians)} ratios is", end=" ")
+            print(f"{np.exp(np.mean(np.log(medians))):.2f}, and the least is {min(medians):.2f}.")
     print("", *sorted(notes), sep="\n")
 
 
@@ -107,6 +128,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=WORKLOADS, help="workloads, or folders in the ONNX test layout")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    parser.add_argument("--baseline", type=Path, metavar="BUILD", help="another build of Tensorpass, to race as well")
+    parser.add_argument("--no-peers", action="store_true", help="leave ncnn and ONNX Runtime out of the race")
+    parser.add_argument(
+        "--webgpu", type=Path, default=ROOT / "build/peers-webgpu", help="the environment with onnxruntime-webgpu"
+    )
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--only", choices=PARTS, action="append", help="a part of the benchmark; may be repeated")
     arguments = parser.parse_args()
@@ -117,18 +143,28 @@ def main() -> None:
         try:
             workloads = [Workload.named(name, Path(folder)) for name in arguments.names]
             plugin = Plugin(arguments.build)
+            contenders = {US: partial(tensorpass, plugin)}
+            if arguments.baseline:
+                contenders[BASELINE] = partial(tensorpass, Plugin(arguments.baseline, plugin.loader))
         except (OSError, RuntimeError) as error:
             sys.exit(f"speed.py: {error}. It needs model folders and a finished `./run build`.")
         print(plugin.device + (": a software driver, so these are not a GPU's figures" if plugin.software else ""))
+        print(f"The processor: {processor()}")
         if "peers" in parts:
-            compare(plugin, workloads, arguments.rounds)
+            peers = {}
+            if not arguments.no_peers:
+                contenders[CPU], peers = onnxruntime_cpu, gpu_peers(arguments.webgpu / "bin/python")
+            compare(contenders, peers, workloads, arguments.rounds)
         bench = costs.Bench(plugin, Driver(plugin.loader, plugin.software), Path(folder), arguments.rounds)
         if "overheads" in parts:
             bench.overheads(workloads)
         if "passes" in parts:
             bench.passes(workloads)
-        if "targets" in parts:
-            bench.targets()
+        if "products" in parts:
+            bench.product_rates()
+        if "growth" in parts:
+            bench.growth()
+            bench.large_frame()
 
 
 if __name__ == "__main__":
