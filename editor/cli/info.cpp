@@ -84,7 +84,7 @@ Json tensor_json(const Tensor& tensor) {
               {"shape", tensor.shape ? shape_json(*tensor.shape) : Json()}};
     if (tensor.layout != TensorLayout::Unspecified) json["layout"] = layout_name(tensor.layout);
     if (tensor.kind == TensorKind::Initializer) json.update({{"offset", tensor.offset}, {"size", tensor.size}});
-    if (tensor.is_narrowed()) json["real_type"] = to_string(tensor.quantisation.real_type);
+    if (tensor.is_low_precision()) json["real_type"] = to_string(tensor.quantisation.real_type);
     if (const Quantisation& q = tensor.quantisation; q.kind != Quantisation::Kind::None) {
         json["quantisation"] = {{"kind", kind_name(q)},  {"scales", q.scales},         {"zero_points", q.zero_points},
                                 {"axis", q.axis},        {"block_size", q.block_size}, {"real_min", q.real_min},

@@ -110,7 +110,7 @@ private:
         if (!zeros && op.type == kQuantise)
             tensor.type = stated != ElementType::Undefined ? stated : ElementType::Uint8;
         const auto holds_levels = [](ElementType type) {
-            return is_integer(held_type(type)) && element_size(type) <= 4;
+            return is_integer(unpacked_type(type)) && element_size(type) <= 4;
         };
         if (!holds_levels(tensor.type) || (zeros && !holds_levels(zeros->type))) return std::nullopt;
 
@@ -167,7 +167,7 @@ private:
         const TensorIndex levels = op.inputs[0];
         const TensorIndex reals = op.outputs[0];
         make_identity(op);
-        if (links_.exposed[reals] || model_.tensors[reals].is_narrowed() ||
+        if (links_.exposed[reals] || model_.tensors[reals].is_low_precision() ||
             model_.tensors[reals].kind == TensorKind::Empty)
             return;
         for (const Links::Use& use : links_.readers[reals]) {
@@ -183,7 +183,7 @@ private:
         Operator* source = links_.writers[reals];
         make_identity(op);
         if (source == nullptr || links_.exposed[reals] || links_.readers[reals].size() != 1 ||
-            model_.tensors[reals].is_narrowed() || model_.tensors[reals].kind == TensorKind::Empty ||
+            model_.tensors[reals].is_low_precision() || model_.tensors[reals].kind == TensorKind::Empty ||
             links_.places[reals].graph != links_.places[levels].graph)
             return;
         source->outputs[links_.places[reals].slot] = levels;

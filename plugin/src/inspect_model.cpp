@@ -61,7 +61,7 @@ private:
         tp_tensor_view view{.name = tensor.name.c_str(),
                             .kind = static_cast<tp_tensor_kind>(tensor.kind),
                             .layout = static_cast<tp_layout>(tensor.layout),
-                            .array = {static_cast<int32_t>(held_type(tensor.type)),
+                            .array = {static_cast<int32_t>(unpacked_type(tensor.type)),
                                       tensor.shape ? static_cast<int32_t>(tensor.shape->size()) : -1},
                             .type_name = store_.keep(to_string(tensor.type)),
                             .quantisation = store_.keep(describe_quantisation(tensor)),
@@ -137,7 +137,7 @@ tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, co
         const std::vector<Tensor>& tensors = model_of(model)->tensors;
         if (tensor >= tensors.size() || tensors[tensor].quantisation.kind == Quantisation::Kind::None)
             fail(Fault::InvalidArgument, "'tensor' is {}, which is no quantised tensor", tensor);
-        const ElementType type = held_type(tensors[tensor].type);
+        const ElementType type = unpacked_type(tensors[tensor].type);
         if (required(quantised, "quantised")->type != static_cast<int32_t>(type) || quantised->rank < 0 ||
             quantised->rank > kMaxRank)
             fail(Fault::Type, "'quantised' must be an array of {}", to_string(type));

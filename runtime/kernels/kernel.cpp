@@ -20,7 +20,7 @@ std::optional<Kernel> write_product(const Target& given, const Task& task, const
     Device device = given.device;
     if (Tuning& tuning = device.tuning; work < tuning.large_layer) {
         for (int* size :
-             {&tuning.turn_size, &tuning.dense.max_area, &tuning.matrix.max_area, &tuning.depthwise.max_area})
+             {&tuning.step_size, &tuning.dense.max_area, &tuning.matrix.max_area, &tuning.depthwise.max_area})
             *size /= 2;
     }
     const Target target{given.program,      given.placements,       device,
@@ -58,7 +58,7 @@ bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product)
     const ElementType type = product.value.type;
     if (type != ElementType::Float32 && type != ElementType::Float16 && type != ElementType::Int32) return false;
     const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
-    return matmul ? program.value(matmul->a).shape.back() <= 4 * kMaxLoopTurns : conv_has_kernel(program, product);
+    return matmul ? program.value(matmul->a).shape.back() <= 4 * kMaxLoopSteps : conv_has_kernel(program, product);
 }
 
 Layout result_layout(const ir::Definition& product) {

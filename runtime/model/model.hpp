@@ -63,7 +63,7 @@ struct Tensor {
     uint64_t offset = 0;
     uint64_t size = 0;
 
-    bool is_narrowed() const { return quantisation.real_type != ElementType::Undefined; }
+    bool is_low_precision() const { return quantisation.real_type != ElementType::Undefined; }
     bool operator==(const Tensor&) const = default;
 };
 

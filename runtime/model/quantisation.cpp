@@ -51,7 +51,7 @@ private:
     int64_t blocks_ = 1;
 };
 
-bool holds_levels(ElementType type) {
+bool can_be_quantised(ElementType type) {
     return is_nibble(type) || (is_integer(type) && element_size(type) <= 4);
 }
 
@@ -63,7 +63,7 @@ void validate_numbers(const Tensor& tensor) {
         if (scale <= 0 && quantisation.kind != Kind::PerBlock)
             reject(tensor, "has the scale {}, which must be positive", scale);
     }
-    const auto [least, most] = level_range(tensor.type);
+    const auto [least, most] = quantised_range(tensor.type);
     for (const int32_t zero : quantisation.zero_points) {
         if (zero < least || zero > most)
             reject(tensor, "has the zero point {}, outside the range of {}", zero, to_string(tensor.type));
@@ -74,40 +74,40 @@ void validate_numbers(const Tensor& tensor) {
 
 }  // namespace
 
-ElementType held_type(ElementType type) {
+ElementType unpacked_type(ElementType type) {
     return type == Int4 ? Int8 : type == Uint4 ? Uint8 : type;
 }
 
 Array from_nibbles(const Array& packed) {
-    std::vector<std::byte> levels(packed.count());
+    std::vector<std::byte> quantised(packed.count());
     const int sign = packed.type == Int4 ? 8 : 0;
-    for (size_t i = 0; i < levels.size(); ++i) {
+    for (size_t i = 0; i < quantised.size(); ++i) {
         const int bits = std::to_integer<int>(packed.bytes.data()[i / 2] >> (i % 2 * 4)) & 15;
-        levels[i] = static_cast<std::byte>((bits ^ sign) - sign);
+        quantised[i] = static_cast<std::byte>((bits ^ sign) - sign);
     }
-    return {held_type(packed.type), packed.shape, Bytes(std::move(levels))};
+    return {unpacked_type(packed.type), packed.shape, Bytes(std::move(quantised))};
 }
 
-Bytes to_nibbles(std::span<const std::byte> levels) {
-    std::vector<std::byte> packed((levels.size() + 1) / 2);
-    for (size_t i = 0; i < levels.size(); ++i) packed[i / 2] |= (levels[i] & std::byte{15}) << (i % 2 * 4);
+Bytes to_nibbles(std::span<const std::byte> quantised) {
+    std::vector<std::byte> packed((quantised.size() + 1) / 2);
+    for (size_t i = 0; i < quantised.size(); ++i) packed[i / 2] |= (quantised[i] & std::byte{15}) << (i % 2 * 4);
     return Bytes(std::move(packed));
 }
 
-std::pair<int64_t, int64_t> level_range(ElementType type) {
-    const int64_t levels = int64_t{1} << (is_nibble(type) ? 4 : 8 * element_size(type));
-    const int64_t least = is_signed_integer(held_type(type)) ? -levels / 2 : 0;
-    return {least, least + levels - 1};
+std::pair<int64_t, int64_t> quantised_range(ElementType type) {
+    const int64_t count = int64_t{1} << (is_nibble(type) ? 4 : 8 * element_size(type));
+    const int64_t least = is_signed_integer(unpacked_type(type)) ? -count / 2 : 0;
+    return {least, least + count - 1};
 }
 
 void set_real_range(Tensor& tensor) {
     Quantisation& quantisation = tensor.quantisation;
-    const auto [least, most] = level_range(tensor.type);
+    const auto [least, most] = quantised_range(tensor.type);
     quantisation.real_min = quantisation.real_max = 0;
     for (size_t i = 0; i < quantisation.scales.size(); ++i) {
         const int64_t zero = i < quantisation.zero_points.size() ? quantisation.zero_points[i] : 0;
-        for (const int64_t level : {least, most}) {
-            const float real = static_cast<float>(level - zero) * quantisation.scales[i];
+        for (const int64_t value : {least, most}) {
+            const float real = static_cast<float>(value - zero) * quantisation.scales[i];
             quantisation.real_min = std::min(quantisation.real_min, real);
             quantisation.real_max = std::max(quantisation.real_max, real);
         }
@@ -132,8 +132,8 @@ void validate_quantisation(const Tensor& tensor) {
         reject(tensor, "has {} zero points for {} scales", quantisation.zero_points.size(), scales);
     const bool halves = quantisation.kind == Kind::None;
     const bool types_fit =
-        halves ? !tensor.is_narrowed() || (tensor.type == Float16 && quantisation.real_type == Float32)
-               : holds_levels(tensor.type) && (!tensor.is_narrowed() || is_float(quantisation.real_type));
+        halves ? !tensor.is_low_precision() || (tensor.type == Float16 && quantisation.real_type == Float32)
+               : can_be_quantised(tensor.type) && (!tensor.is_low_precision() || is_float(quantisation.real_type));
     if (!types_fit) reject(tensor, "is quantised, but of the type {}", to_string(tensor.type));
     if (quantisation.kind <= Kind::PerTensor && scales != (halves ? 0U : 1U))
         reject(tensor, "has {} scales, where its quantisation needs {}", scales, halves ? 0 : 1);
@@ -152,28 +152,28 @@ void validate_quantisation(const Tensor& tensor) {
 }
 
 void quantise(const Tensor& tensor, std::span<const int64_t> shape, std::span<const std::byte> reals,
-              std::span<std::byte> levels) {
+              std::span<std::byte> quantised) {
     const ScaleMap scales(tensor, shape);
-    const auto [least, most] = level_range(tensor.type);
-    const int64_t size = element_size(held_type(tensor.type));
-    for (int64_t i = 0; i < std::ssize(levels) / size; ++i) {
+    const auto [least, most] = quantised_range(tensor.type);
+    const int64_t size = element_size(unpacked_type(tensor.type));
+    for (int64_t i = 0; i < std::ssize(quantised) / size; ++i) {
         float real = 0;
         std::memcpy(&real, &reals[i * sizeof real], sizeof real);
         const auto [scale, zero] = scales(i);
         const double steps = std::nearbyint(real / scale);
-        const int64_t level = std::clamp(saturate_to_int64(steps + static_cast<double>(zero)), least, most);
-        std::memcpy(&levels[i * size], &level, size);
+        const int64_t value = std::clamp(saturate_to_int64(steps + static_cast<double>(zero)), least, most);
+        std::memcpy(&quantised[i * size], &value, size);
     }
 }
 
-void dequantise(const Tensor& tensor, std::span<const int64_t> shape, std::span<const std::byte> levels,
+void dequantise(const Tensor& tensor, std::span<const int64_t> shape, std::span<const std::byte> quantised,
                 std::span<std::byte> reals) {
     const ScaleMap scales(tensor, shape);
-    const int64_t size = element_size(held_type(tensor.type));
-    const int64_t sign = is_signed_integer(held_type(tensor.type)) ? int64_t{1} << (8 * size - 1) : 0;
+    const int64_t size = element_size(unpacked_type(tensor.type));
+    const int64_t sign = is_signed_integer(unpacked_type(tensor.type)) ? int64_t{1} << (8 * size - 1) : 0;
     for (int64_t i = 0; i < std::ssize(reals) / 4; ++i) {
         int64_t bits = 0;
-        std::memcpy(&bits, &levels[i * size], size);
+        std::memcpy(&bits, &quantised[i * size], size);
         const auto [scale, zero] = scales(i);
         const float real = static_cast<float>((bits ^ sign) - sign - zero) * scale;
         std::memcpy(&reals[i * sizeof real], &real, sizeof real);
@@ -184,7 +184,7 @@ std::string describe_quantisation(const Tensor& tensor) {
     const Quantisation& of = tensor.quantisation;
     const std::string range = fmt::format("real range {:g} to {:g}", of.real_min, of.real_max);
     switch (of.kind) {
-        case Kind::None: return tensor.is_narrowed() ? "narrowed from " + to_string(of.real_type) : "";
+        case Kind::None: return tensor.is_low_precision() ? "low-precision form of " + to_string(of.real_type) : "";
         case Kind::PerTensor:
             return fmt::format("per tensor: scale {}, zero point {}, {}", of.scales[0],
                                of.zero_points.empty() ? 0 : of.zero_points[0], range);

@@ -71,9 +71,10 @@ void check_tensor(const Tensor& tensor, uint64_t blob_size) {
     check_shape(tensor);
     validate_quantisation(tensor);
     const bool is_port = tensor.kind == TensorKind::Input || tensor.kind == TensorKind::Output;
-    if (is_port && tensor.is_narrowed() &&
+    if (is_port && tensor.is_low_precision() &&
         (is_nibble(tensor.type) || tensor.quantisation.kind == Quantisation::Kind::None))
-        reject("the {} {} is narrowed to {}", to_string(tensor.kind), quote(tensor.name), to_string(tensor.type));
+        reject("the {} {} is stored at low precision as {}", to_string(tensor.kind), quote(tensor.name),
+               to_string(tensor.type));
     if (tensor.kind == TensorKind::Initializer) {
         check_initializer(tensor, blob_size);
     } else if (tensor.offset != 0 || tensor.size != 0) {
@@ -119,7 +120,7 @@ private:
         if (index >= model_.graphs.size()) reject("it refers to graph {} of {}", index, model_.graphs.size());
         if (entered_[index]) reject("graph {} is used twice, or inside itself", index);
         if (depth > kMaxGraphDepth) {
-            fail(Fault::Unsupported, "subgraphs nest past the limit of {} levels; flatten the model's control flow",
+            fail(Fault::Unsupported, "subgraphs nest past the limit of {}; flatten the model's control flow",
                  kMaxGraphDepth);
         }
         entered_[index] = true;
@@ -224,8 +225,8 @@ void validate(const Model& model) {
     FlowChecker(model).check();
     const std::vector<bool> crossing = tensors_crossing(model);
     for (size_t i = 0; i < crossing.size(); ++i) {
-        if (crossing[i] && model.tensors[i].is_narrowed())
-            reject("the narrowed tensor {} passes into or out of a subgraph", quote(model.tensors[i].name));
+        if (crossing[i] && model.tensors[i].is_low_precision())
+            reject("the low-precision tensor {} passes into or out of a subgraph", quote(model.tensors[i].name));
     }
     try {
         validate_settings(model);

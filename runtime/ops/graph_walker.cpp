@@ -137,7 +137,7 @@ const Value& GraphWalker::stored(TensorIndex index) {
 
 const Value& GraphWalker::value(TensorIndex index) {
     const Tensor& tensor = model_.tensors[index];
-    if (!tensor.is_narrowed()) return stored(index);
+    if (!tensor.is_low_precision()) return stored(index);
     if (!reals_[index]) reals_[index] = to_reals(builder_, stored(index), tensor);
     return *reals_[index];
 }
@@ -149,7 +149,7 @@ void GraphWalker::define(TensorIndex index, const Value& value) {
              value.rank(), kMaxRank);
     }
     builder_.budget().spend_work(2 + std::ssize(tensor.name) / kEntriesPerUnit);
-    values_[index] = tensor.is_narrowed() ? to_stored(builder_, value, tensor) : value;
+    values_[index] = tensor.is_low_precision() ? to_stored(builder_, value, tensor) : value;
     reals_[index].reset();
     builder_.name(*values_[index], tensor.name);
 }

@@ -112,7 +112,7 @@ private:
             refuse(fmt::format("the attribute '{}' must be {}", rule.name, expected));
         } else if (rule.kind == Kind::Tensor) {
             const Tensor& tensor = model_.tensors[std::get<TensorRef>(value).index];
-            if (!tensor.is_narrowed()) check_type(rule, tensor.type);
+            if (!tensor.is_low_precision()) check_type(rule, tensor.type);
         } else if (rule.kind == Kind::ElementType) {
             check_type(rule, static_cast<ElementType>(std::clamp<int64_t>(std::get<int64_t>(value), 0, INT32_MAX)));
         } else if (!rule.choices.empty()) {
@@ -146,7 +146,7 @@ void check_tensors(const Model& model, std::vector<Refusal>& found) {
     for (size_t i = 0; i < model.tensors.size(); ++i) {
         const Tensor& tensor = model.tensors[i];
         const bool matters = tensor.kind == TensorKind::Input || (tensor.kind == TensorKind::Initializer && read[i]);
-        if (!matters || is_supported(tensor.type) || tensor.is_narrowed()) continue;
+        if (!matters || is_supported(tensor.type) || tensor.is_low_precision()) continue;
         found.push_back({nullptr, fmt::format("the {} {} has the element type {}, which is not supported",
                                               to_string(tensor.kind), quote(tensor.name), to_string(tensor.type))});
     }

@@ -1,14 +1,14 @@
 // A host's operator. Its GLSL follows this file and defines TP_OUTPUT, which gives the element at a flat index.
 TP_ELEMENT TP_OUTPUT(int index);
 
-void run(int quad) {
+void run(int vec4_index) {
     TP_ELEMENT lanes[4];
     for (int lane = 0; lane < 4; ++lane) {
-        int index = quad * 4 + lane;
+        int index = vec4_index * 4 + lane;
         lanes[lane] = TP_ELEMENT(0);
         if (index < TP_COUNT) lanes[lane] = TP_OUTPUT(index);
     }
-    tp_store(quad, lanes);
+    tp_store(vec4_index, lanes);
 }
 
 // The accessors that the host's GLSL may call are made from these, for each tensor and list attribute.

@@ -4,14 +4,14 @@
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    for (uint turn = 0u; turn < uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)); ++turn) {
-        int kx = int(turn % uint(KERNEL_WIDTH / TAPS)) * TAPS;
-        int ky = int(turn / uint(KERNEL_WIDTH / TAPS));
+    for (uint step = 0u; step < uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)); ++step) {
+        int kx = int(step % uint(KERNEL_WIDTH / TAPS)) * TAPS;
+        int ky = int(step / uint(KERNEL_WIDTH / TAPS));
         load_row(tile.image, tile.y * STRIDE_Y + ky * DILATION_Y - PAD_TOP,
-                 tile.x * STRIDE_X + kx * DILATION_X - PAD_LEFT, tile.quad);
+                 tile.x * STRIDE_X + kx * DILATION_X - PAD_LEFT, tile.vec4_index);
         #pragma unroll
         for (int t = 0; t < TAPS; ++t) {
-            QUAD weights = load_weights(ky, kx + t, tile.quad);
+            VEC4 weights = load_weights(ky, kx + t, tile.vec4_index);
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
                 sums[p] = ADD_PRODUCT(sums[p], weights, ROW_AT(p, t));

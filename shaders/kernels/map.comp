@@ -1,5 +1,5 @@
 // Elementwise work and data movement (the raster kernel): compute_quad() works out four elements and stores them.
 void run(int item) {
-    int end = min((item + 1) * QUADS_PER_ITEM, QUADS);
-    for (int quad = item * QUADS_PER_ITEM; quad < end; ++quad) compute_quad(quad);
+    int end = min((item + 1) * VEC4S_PER_ITEM, VEC4S);
+    for (int vec4_index = item * VEC4S_PER_ITEM; vec4_index < end; ++vec4_index) compute_vec4(vec4_index);
 }

@@ -1,33 +1,33 @@
 // Matrix products, and 1x1 convolutions, whose rows are pixels. A tile's `image` is its matrix and `x` its first row.
-const uint TURNS = uint(IN_QUADS / QUADS_PER_TURN);
-const int TURN_BLOCKS = QUADS_PER_TURN * TILE_QUADS;
+const uint STEPS = uint(IN_VEC4S / VEC4S_PER_STEP);
+const int STEP_BLOCKS = VEC4S_PER_STEP * TILE_VEC4S;
 
 #include "tile.glsl"
 #include "weights.glsl"
 
-QUAD left[TILE_WIDTH];
+VEC4 left[TILE_WIDTH];
 
-BLOCK fetch_block(Tile tile, uint turn, int slot) {
-    return load_right(tile.image, int(turn) * QUADS_PER_TURN + slot / TILE_QUADS, tile_quad(tile, slot % TILE_QUADS));
+BLOCK fetch_block(Tile tile, uint step, int slot) {
+    return load_right(tile.image, int(step) * VEC4S_PER_STEP + slot / TILE_VEC4S, tile_vec4(tile, slot % TILE_VEC4S));
 }
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    for (uint turn = 0u; turn < TURNS; ++turn) {
-        begin_turn(tile, turn);
+    for (uint step = 0u; step < STEPS; ++step) {
+        begin_step(tile, step);
         #pragma unroll
-        for (int k = 0; k < QUADS_PER_TURN; ++k) {
+        for (int k = 0; k < VEC4S_PER_STEP; ++k) {
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
                 int row = WHOLE_TILES ? tile.x + p : min(tile.x + p, OUT_WIDTH - 1);
-                left[p] = load_left(tile.image, row, int(turn) * QUADS_PER_TURN + k);
+                left[p] = load_left(tile.image, row, int(step) * VEC4S_PER_STEP + k);
             }
             #pragma unroll
-            for (int q = 0; q < TILE_QUADS; ++q) {
-                BLOCK right = TURN_BLOCK(tile, turn, k * TILE_QUADS + q);
+            for (int q = 0; q < TILE_VEC4S; ++q) {
+                BLOCK right = STEP_BLOCK(tile, step, k * TILE_VEC4S + q);
                 #pragma unroll
                 for (int p = 0; p < TILE_WIDTH; ++p) {
-                    MULTIPLY_ADD(sums[p * TILE_QUADS + q], right, left[p]);
+                    MULTIPLY_ADD(sums[p * TILE_VEC4S + q], right, left[p]);
                 }
             }
         }

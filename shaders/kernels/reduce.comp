@@ -1,6 +1,6 @@
 // Four reductions side by side. Each step adds a few terms to each; long reductions were split into stages beforehand.
-void run(int quad) {
+void run(int vec4_index) {
     ELEMENT totals[4] = ELEMENT[4](IDENTITY, IDENTITY, IDENTITY, IDENTITY);
-    for (int turn = 0; turn < TURNS; ++turn) totals = accumulate(quad, turn, totals);
-    store_quad(quad, totals);
+    for (int step = 0; step < STEPS; ++step) totals = accumulate(vec4_index, step, totals);
+    store_vec4(vec4_index, totals);
 }

@@ -57,10 +57,10 @@ void run(int item) {
     best_score = load_score(list, max(best, 0));
     pick = load_box(list, picked > 0 ? WORKSPACE[row + picked] : 0);
 
-    for (int turn = 0; turn < TURNS && left != 0; ++turn) {
+    for (int step = 0; step < STEPS && left != 0; ++step) {
         int end = left < 0 ? BOXES : left;
         #pragma unroll
-        for (int i = 0; i < STEPS; ++i) {
+        for (int i = 0; i < BOXES_PER_STEP; ++i) {
             if (cursor < end) consider();
         }
         if (cursor == end) end_sweep();

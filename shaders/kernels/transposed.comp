@@ -8,22 +8,22 @@ const int TAPS_Y = (KERNEL_HEIGHT + STRIDE_Y - 1) / STRIDE_Y;
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    int first_quad = GROUPS == 1 ? 0 : tile.quad / (OUT_QUADS / GROUPS) * IN_QUADS;
+    int first_vec4 = GROUPS == 1 ? 0 : tile.vec4_index / (OUT_VEC4S / GROUPS) * IN_VEC4S;
     const uvec2 stride = uvec2(STRIDE_X, STRIDE_Y);
     uvec2 position = uvec2(tile.x + PAD_LEFT, tile.y + PAD_TOP);
-    for (uint turn = 0u; turn < uint(TAPS_Y * TAPS_X * IN_QUADS); ++turn) {
-        int quad = int(turn % uint(IN_QUADS));
-        uvec2 back = uvec2(turn / uint(IN_QUADS) % uint(TAPS_X), turn / uint(IN_QUADS * TAPS_X));
+    for (uint step = 0u; step < uint(TAPS_Y * TAPS_X * IN_VEC4S); ++step) {
+        int vec4_index = int(step % uint(IN_VEC4S));
+        uvec2 back = uvec2(step / uint(IN_VEC4S) % uint(TAPS_X), step / uint(IN_VEC4S * TAPS_X));
         ivec2 tap = ivec2(position % stride + back * stride);
         if (tap.x >= KERNEL_WIDTH || tap.y >= KERNEL_HEIGHT) continue;
         ivec2 source = ivec2(position / stride) - ivec2(back);
-        load_row(tile.image, source.y, source.x, first_quad + quad);
+        load_row(tile.image, source.y, source.x, first_vec4 + vec4_index);
         #pragma unroll
-        for (int q = 0; q < TILE_QUADS; ++q) {
-            BLOCK weights = load_weights(tap.y, tap.x, quad, tile_quad(tile, q));
+        for (int q = 0; q < TILE_VEC4S; ++q) {
+            BLOCK weights = load_weights(tap.y, tap.x, vec4_index, tile_vec4(tile, q));
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
-                MULTIPLY_ADD(sums[p * TILE_QUADS + q], weights, row[p]);
+                MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights, row[p]);
             }
         }
     }

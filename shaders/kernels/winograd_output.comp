@@ -1,9 +1,9 @@
 // From the 36 sums of a tile's terms to its four by four pixels.
 #include "winograd.glsl"
 
-void transform(inout QUAD m0, inout QUAD m1, inout QUAD m2, inout QUAD m3, QUAD m4, QUAD m5) {
-    QUAD even_a = m1 + m2, odd_a = A * (m1 - m2);
-    QUAD even_b = m3 + m4, odd_b = B * (m3 - m4);
+void transform(inout VEC4 m0, inout VEC4 m1, inout VEC4 m2, inout VEC4 m3, VEC4 m4, VEC4 m5) {
+    VEC4 even_a = m1 + m2, odd_a = A * (m1 - m2);
+    VEC4 even_b = m3 + m4, odd_b = B * (m3 - m4);
     m0 += even_a + even_b;
     m1 = odd_a + odd_b;
     m2 = AA * even_a + BB * even_b;
@@ -16,7 +16,7 @@ void run(int item) {
     for (int column = 0; column < 6; ++column) {
         #pragma unroll
         for (int row = 0; row < 6; ++row) {
-            grid[row * 6 + column] = load_quad(tile.number, row * 6 + column, tile.quad);
+            grid[row * 6 + column] = load_vec4(tile.number, row * 6 + column, tile.vec4_index);
         }
         ON_LINE(transform, column, 6);
     }
@@ -25,14 +25,14 @@ void run(int item) {
         ON_LINE(transform, row * 6, 1);
         #pragma unroll
         for (int column = 0; column < 4; ++column) {
-            QUAD pixel = grid[row * 6 + column];
+            VEC4 pixel = grid[row * 6 + column];
 #if INTEGERS
             // Whole weights made it 9 * 64 times too large. The factor is the inverse of 9, modulo 2^32.
             pixel = (pixel * 954437177) >> 6;
 #endif
             ivec2 at = ivec2(tile.x + column, tile.y + row);
             ivec2 inner = min(at, ivec2(WIDTH, HEIGHT) - 1);
-            store_quad(tile.image, inner.y, inner.x, tile.quad, pixel, at == inner);
+            store_vec4(tile.image, inner.y, inner.x, tile.vec4_index, pixel, at == inner);
         }
     }
 }

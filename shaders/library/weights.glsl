@@ -1,42 +1,42 @@
 // How each of a kernel's TURNS turns comes by its TURN_BLOCKS blocks of weights. Where they are shared, a workgroup's
 // invocations all have the same output channels.
-BLOCK fetch_block(Tile tile, uint turn, int slot);
+BLOCK fetch_block(Tile tile, uint step, int slot);
 
 #if defined(SHARED_WEIGHTS)
 
 // Each invocation stages one block, which serves the workgroup for several turns.
-const uint STAGED_TURNS = uint(WORKGROUP / TURN_BLOCKS);
+const uint STAGED_STEPS = uint(WORKGROUP / STEP_BLOCKS);
 shared BLOCK staged[WORKGROUP];
 
-void begin_turn(Tile tile, uint turn) {
-    if (turn % STAGED_TURNS == 0u) {
+void begin_step(Tile tile, uint step) {
+    if (step % STAGED_STEPS == 0u) {
         uint own = gl_LocalInvocationIndex;
         barrier();
-        staged[own] = fetch_block(tile, min(turn + own / uint(TURN_BLOCKS), TURNS - 1u), int(own % uint(TURN_BLOCKS)));
+        staged[own] = fetch_block(tile, min(step + own / uint(STEP_BLOCKS), STEPS - 1u), int(own % uint(STEP_BLOCKS)));
         memoryBarrierShared();
         barrier();
     }
 }
 
-#define TURN_BLOCK(tile, turn, slot) staged[int(turn % STAGED_TURNS) * TURN_BLOCKS + slot]
+#define STEP_BLOCK(tile, step, slot) staged[int(step % STAGED_STEPS) * STEP_BLOCKS + slot]
 
 #elif defined(SUBGROUP_WEIGHTS)
 
 // Four lanes load a quarter each: no driver's subgroups are narrower, and some report more lanes than they run.
-BLOCK held[(TURN_BLOCKS + 3) >> 2];
+BLOCK loaded[(STEP_BLOCKS + 3) >> 2];
 
-void begin_turn(Tile tile, uint turn) {
+void begin_step(Tile tile, uint step) {
     int lane = int(gl_SubGroupInvocationARB % 4u);
-    for (int i = 0; i < held.length(); ++i) held[i] = fetch_block(tile, turn, min(4 * i + lane, TURN_BLOCKS - 1));
+    for (int i = 0; i < loaded.length(); ++i) loaded[i] = fetch_block(tile, step, min(4 * i + lane, STEP_BLOCKS - 1));
 }
 
-#define COLUMN(slot, i) readInvocationARB(held[(slot) / 4][i], uint((slot) % 4))
-#define TURN_BLOCK(tile, turn, slot) BLOCK(COLUMN(slot, 0), COLUMN(slot, 1), COLUMN(slot, 2), COLUMN(slot, 3))
+#define COLUMN(slot, i) readInvocationARB(loaded[(slot) / 4][i], uint((slot) % 4))
+#define STEP_BLOCK(tile, step, slot) BLOCK(COLUMN(slot, 0), COLUMN(slot, 1), COLUMN(slot, 2), COLUMN(slot, 3))
 
 #else
 
-void begin_turn(Tile tile, uint turn) {}
+void begin_step(Tile tile, uint step) {}
 
-#define TURN_BLOCK fetch_block
+#define STEP_BLOCK fetch_block
 
 #endif

@@ -7,22 +7,22 @@ const float A = 0.70710678, AA = 0.5, B = 1.41421356, BB = 2.0;
 #endif
 
 // Six by six, row by row.
-QUAD grid[36];
+VEC4 grid[36];
 
 // Calls a function of six quads on a row or a column of the grid.
-#define ON_LINE(function, at, step) function(grid[at], grid[at + step], grid[at + 2 * step], grid[at + 3 * step], grid[at + 4 * step], grid[at + 5 * step])
+#define ON_LINE(function, at, stride) function(grid[at], grid[at + stride], grid[at + 2 * stride], grid[at + 3 * stride], grid[at + 4 * stride], grid[at + 5 * stride])
 
 struct Tile {
     int number;
     int image;
     int y;
     int x;
-    int quad;
+    int vec4_index;
 };
 
 Tile tile_of(int item) {
-    int number = int(uint(item) / uint(QUADS));
+    int number = int(uint(item) / uint(VEC4S));
     int row = OVER_COLUMNS(number);
     int image = OVER_ROWS(row);
-    return Tile(number, image, 4 * (row - image * ROWS), 4 * (number - row * COLUMNS), item - number * QUADS);
+    return Tile(number, image, 4 * (row - image * ROWS), 4 * (number - row * COLUMNS), item - number * VEC4S);
 }

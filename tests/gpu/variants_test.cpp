@@ -52,12 +52,12 @@ Model conv_of(const Shape& input, int64_t outputs, const Shape& pads, ElementTyp
 
 TEST_CASE("Winograd's method agrees with the CPU, whatever the padding and the edges") {
     Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
-    check_against_cpu(rig, conv_of({2, 8, 9, 14}, 12, {1, 1, 1, 1}), kWinograd, "from terms");
-    check_against_cpu(rig, conv_of({1, 4, 3, 5}, 4, {0, 3, 2, 0}), {kWinograd[0]}, "from terms");
-    check_against_cpu(rig, conv_of({1, 32, 6, 6}, 16, {1, 1, 1, 1}, Float16), {kWinograd[0]}, "from terms", 1e-3);
+    check_against_cpu(rig, conv_of({2, 8, 9, 14}, 12, {1, 1, 1, 1}), kWinograd, "output transform");
+    check_against_cpu(rig, conv_of({1, 4, 3, 5}, 4, {0, 3, 2, 0}), {kWinograd[0]}, "output transform");
+    check_against_cpu(rig, conv_of({1, 32, 6, 6}, 16, {1, 1, 1, 1}, Float16), {kWinograd[0]}, "output transform", 1e-3);
     ModelBuilder m;
     check_against_cpu(rig, m.finish({m.op("Conv", {m.input("x", {1, 4, 7, 7}), m.input("w", {8, 4, 3, 3})})}),
-                      {kWinograd[0]}, "from terms");
+                      {kWinograd[0]}, "output transform");
 }
 
 TEST_CASE("Winograd's method sums levels exactly, and keeps their weights narrow") {
@@ -73,7 +73,7 @@ TEST_CASE("Winograd's method sums levels exactly, and keeps their weights narrow
                                    : Array::from_integers(Uint8, {1, 56, 7, 9}, std::vector<int64_t>(3528, level));
         tensorpass::Instance instance = instantiate(rig, model, kWinograd[0]);
         CHECK(identical(run(instance, model, {x})[0], evaluate(model, {x})[0]));
-        CHECK(contains(plan_report(instance), "from terms"));
+        CHECK(contains(plan_report(instance), "output transform"));
         CHECK(rig.context.info().weight_bytes < 2 * weights.bytes.size());
     }
 }

@@ -69,7 +69,7 @@ private:
         const kernels::Tuning& tuning = work_.request.device.tuning;
         const int64_t length = element_count(reduce.extents);
         const bool starves = length > tuning.reduce_serial && value.count() < 16 * tuning.parallelism;
-        const int64_t longest = kernels::glsl::has_loop(reduce.body) ? 8 : kernels::kMaxLoopTurns;
+        const int64_t longest = kernels::glsl::has_loop(reduce.body) ? 8 : kernels::kMaxLoopSteps;
         if (!starves && length <= longest) return builder_.add(value.type, value.shape, reduce);
 
         const int64_t chunk = std::min(starves ? tuning.reduce_chunk : longest, longest);

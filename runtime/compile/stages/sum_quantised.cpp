@@ -67,7 +67,7 @@ private:
 
     /// How far below and above their zero point the levels can lie.
     std::pair<int64_t, int64_t> reach(const ir::Dequantisation& dequantisation) const {
-        const auto [least, most] = level_range(builder_.program().value(dequantisation.quantised).type);
+        const auto [least, most] = quantised_range(builder_.program().value(dequantisation.quantised).type);
         const auto zero = ir::literal_value(cast(dequantisation.zero, Int32));
         return zero ? std::pair(zero->integer - least, most - zero->integer) : std::pair(most - least, most - least);
     }

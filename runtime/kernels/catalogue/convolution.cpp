@@ -63,19 +63,19 @@ struct Conv2d {
 /// How one turn of the loop reads its row of input.
 struct Row {
     int64_t taps;
-    int64_t step;
+    int64_t spacing;
     int64_t length;
 
     /// Takes as many taps at once as keep the turn within `size` multiply-adds, if they then share pixels.
     Row(const Conv2d& conv, int64_t width, int64_t tap_size, int64_t size)
-        : taps(1), step(conv.x.stride), length(width) {
-        if (conv.transposed) step = 1;
+        : taps(1), spacing(conv.x.stride), length(width) {
+        if (conv.transposed) spacing = 1;
         const int64_t finest = std::gcd(conv.x.stride, conv.x.dilation);
         for (int64_t count = 2; count <= conv.x.kernel && count * tap_size <= size && !conv.transposed; ++count) {
             const int64_t pixels = ((width - 1) * conv.x.stride + (count - 1) * conv.x.dilation) / finest + 1;
             if (conv.x.kernel % count != 0 || pixels > count * width || count > 16) continue;
             taps = count;
-            step = finest;
+            spacing = finest;
             length = pixels;
         }
     }
@@ -83,7 +83,7 @@ struct Row {
 
 void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool free_extents) {
     writer.define("GROUPS", conv.groups);
-    writer.define("IN_QUADS", ceil_div(conv.inputs, 4));
+    writer.define("IN_VEC4S", ceil_div(conv.inputs, 4));
     writer.define("KERNEL_HEIGHT", conv.y.kernel);
     writer.define("KERNEL_WIDTH", conv.x.kernel);
     writer.define("STRIDE_Y", conv.y.stride);
@@ -91,7 +91,7 @@ void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool fr
     writer.define("DILATION_Y", conv.y.dilation);
     writer.define("DILATION_X", conv.x.dilation);
     writer.define("TAPS", row.taps);
-    writer.define("ROW_STEP", row.step);
+    writer.define("ROW_SPACING", row.spacing);
     writer.define("ROW_LENGTH", row.length);
     writer.define_flag("PADDED", conv.transposed || conv.x.reads_padding() || conv.y.reads_padding());
     writer.define_extent("IN_HEIGHT", conv.y.input);
@@ -114,8 +114,8 @@ Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable
 
 void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling) {
     Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
-    if (!conv.is_depthwise()) accessor.parameters.push_back({"in_quad", ceil_div(conv.inputs, 4)});
-    accessor.parameters.push_back({"out_quad", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_quads()});
+    if (!conv.is_depthwise()) accessor.parameters.push_back({"in_vec4", ceil_div(conv.inputs, 4)});
+    accessor.parameters.push_back({"out_vec4", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_vec4s()});
     const Coords v = accessor.variables();
     const auto weight = [&](const Index& in, const Index& out) {
         if (!conv.transposed) return ir::substitute(weights, conv.at(out, in, v[0], v[1]));
@@ -123,8 +123,8 @@ void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, co
         return ir::substitute(weights, conv.at(group * conv.inputs + in, out - group * conv.outputs, v[0], v[1]));
     };
     if (conv.is_depthwise()) {
-        writer.add_load(accessor, "QUAD",
-                        masked_quad(v[2], round_up(conv.groups, 4), [&](const Index& out) { return weight(0, out); }));
+        writer.add_load(accessor, "VEC4",
+                        masked_vec4(v[2], round_up(conv.groups, 4), [&](const Index& out) { return weight(0, out); }));
     } else {
         writer.add_load(accessor, "BLOCK", masked_block(v[2], conv.inputs, v[3], weight));
     }
@@ -135,7 +135,7 @@ void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, co
 bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) {
     const Conv2d conv(program, product);
     if (conv.rank != 3 && conv.rank != 4) return false;
-    if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopTurns) return false;
+    if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopSteps) return false;
     if (conv.transposed && (conv.x.dilation * conv.y.dilation > 1 || conv.x.pad < 0 || conv.y.pad < 0)) return false;
     // A row has a tile for each phase of the stride, however few pixels it has.
     if (conv.transposed && conv.x.stride > conv.x.output) return false;
@@ -152,8 +152,8 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
     const Tuning& tuning = target.device.tuning;
     const bool depthwise = conv.is_depthwise();
     const int64_t lanes = std::min<int64_t>(conv.inputs, 4);
-    const auto row_for = [&](int64_t width, int64_t quads) {
-        return Row(conv, width, 4 * lanes * width * quads, tuning.turn_size);
+    const auto row_for = [&](int64_t width, int64_t vec4s) {
+        return Row(conv, width, 4 * lanes * width * vec4s, tuning.step_size);
     };
     const TileTuning& family = depthwise                            ? tuning.depthwise
                                : conv.x.kernel * conv.y.kernel == 1 ? tuning.matrix
@@ -164,29 +164,29 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
                          .width = conv.x.output,
                          .channels = conv.groups * conv.outputs,
                          .groups = depthwise ? 1 : conv.groups,
-                         .x_step = conv.transposed ? conv.x.stride : 1,
+                         .x_spacing = conv.transposed ? conv.x.stride : 1,
                          .can_share = !depthwise && !conv.transposed,
-                         .turn_cost = [&](int64_t width, int64_t quads) {
-                             const Row row = row_for(width, quads);
+                         .step_cost = [&](int64_t width, int64_t vec4s) {
+                             const Row row = row_for(width, vec4s);
                              return tuning.load_cost * row.length / row.taps +
-                                    lanes * quads * (tuning.load_cost + 4 * width);
+                                    lanes * vec4s * (tuning.load_cost + 4 * width);
                          }});
 
     Writer writer(target);
-    define_geometry(writer, conv, row_for(tiling.width(), tiling.quads()), target.free_extents);
+    define_geometry(writer, conv, row_for(tiling.width(), tiling.vec4s()), target.free_extents);
     const int64_t channels = conv.groups * conv.inputs;
     const Accessor input{"load_input",
                          {{"image", conv.images, tiling.image()},
                           {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3), true},
                           {"x", conv.x.input, reach(conv, conv.x, tiling.xs(), 4)},
-                          {"quad", ceil_div(channels, 4)}},
+                          {"vidx", ceil_div(channels, 4)}},
                          "",
                          false,
                          true};
     const Coords v = input.variables();
     // A depthwise kernel's padding lanes reach only the result's padding, and need no mask.
-    writer.add_load(input, "QUAD",
-                    masked_quad(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
+    writer.add_load(input, "VEC4",
+                    masked_vec4(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
                         return ir::substitute(task.operands[0], conv.at(v[0], channel, v[1], v[2]));
                     }));
     add_weights(writer, conv, task.operands[1], tiling);

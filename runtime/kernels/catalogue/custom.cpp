@@ -68,10 +68,10 @@ std::string attribute_text(const CustomAttribute& attribute, const std::vector<d
                        attribute.name, numbers.size(), values);
 }
 
-void store_result(Writer& writer, const ir::Value& result, int64_t quads) {
+void store_result(Writer& writer, const ir::Value& result, int64_t vec4s) {
     const ElementType wide = widened(result.type);
     const Accessor store{
-        "tp_store", {{"quad", quads, ir::coordinate(0, quads)}}, fmt::format("{} lanes[4]", glsl::type(wide))};
+        "tp_store", {{"vidx", vec4s, ir::coordinate(0, vec4s)}}, fmt::format("{} lanes[4]", glsl::type(wide))};
     std::vector<StoredElement> elements;
     for (int lane = 0; lane < 4; ++lane) {
         const ir::Index position = store.variables()[0] * 4 + lane;
@@ -107,10 +107,10 @@ std::optional<Kernel> write_custom(const Target& target, const ir::Definition& d
     for (size_t i = 0; i < signature.attributes.size(); ++i) {
         accessors += attribute_text(custom.op->attributes[i], signature.attributes[i]);
     }
-    const int64_t quads = ceil_div(definition.value.count(), 4);
-    store_result(writer, definition.value, quads);
+    const int64_t vec4s = ceil_div(definition.value.count(), 4);
+    store_result(writer, definition.value, vec4s);
 
-    std::optional<Kernel> kernel = writer.finish("custom.comp", quads, target.device.tuning.map_workgroup);
+    std::optional<Kernel> kernel = writer.finish("custom.comp", vec4s, target.device.tuning.map_workgroup);
     if (kernel) {
         kernel->name = "custom";
         kernel->variant = fmt::format("output {}", custom.output);

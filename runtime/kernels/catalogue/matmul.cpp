@@ -66,27 +66,27 @@ std::optional<Kernel> write_matmul(const Target& target, const Task& task, const
                          .width = product.rows,
                          .channels = product.columns,
                          .can_share = product.matrices == 1,
-                         .turn_cost = [&](int64_t width, int64_t quads) {
-                             return tuning.load_cost * (width + 4 * quads) + 16 * width * quads;
+                         .step_cost = [&](int64_t width, int64_t vec4s) {
+                             return tuning.load_cost * (width + 4 * vec4s) + 16 * width * vec4s;
                          }});
-    const int64_t in_quads = ceil_div(product.depth, 4);
-    int64_t per_turn = 1;
-    for (int64_t count = 2; count <= 4 && count * 32 * tiling.width() * tiling.quads() <= tuning.turn_size; ++count) {
-        if (in_quads % count == 0) per_turn = count;
+    const int64_t in_vec4s = ceil_div(product.depth, 4);
+    int64_t per_step = 1;
+    for (int64_t count = 2; count <= 4 && count * 32 * tiling.width() * tiling.vec4s() <= tuning.step_size; ++count) {
+        if (in_vec4s % count == 0) per_step = count;
     }
 
     Writer writer(target);
-    writer.define("IN_QUADS", in_quads);
-    writer.define("QUADS_PER_TURN", per_turn);
+    writer.define("IN_VEC4S", in_vec4s);
+    writer.define("VEC4S_PER_STEP", per_step);
     const Parameter matrix{"matrix", product.matrices, tiling.image()};
-    const Accessor left{"load_left", {matrix, {"row", product.rows, tiling.xs()}, {"quad", in_quads}}, "", false, true};
+    const Accessor left{"load_left", {matrix, {"row", product.rows, tiling.xs()}, {"vidx", in_vec4s}}, "", false, true};
     const Coords l = left.variables();
-    writer.add_load(left, "QUAD", masked_quad(l[2], product.depth, [&](const Index& k) {
+    writer.add_load(left, "VEC4", masked_vec4(l[2], product.depth, [&](const Index& k) {
                         return ir::substitute(task.operands[0], product.at(l[0], l[1], k));
                     }));
     const Accessor right{
         "load_right",
-        {matrix, {"in_quad", in_quads}, {"out_quad", ceil_div(product.columns, 4), tiling.tile_quads()}},
+        {matrix, {"in_vec4", in_vec4s}, {"out_vec4", ceil_div(product.columns, 4), tiling.tile_vec4s()}},
         "",
         product.is_conv,
         true};

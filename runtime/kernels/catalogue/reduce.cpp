@@ -11,7 +11,7 @@ using ir::Expr;
 using ir::Index;
 
 /// Pooling windows up to this size are unrolled whole, so that their coordinates are literals.
-constexpr int64_t kUnrolledTerms = 16;
+constexpr int64_t kUnrolledLength = 16;
 
 }  // namespace
 
@@ -20,38 +20,38 @@ std::optional<Kernel> write_reduce(const Target& target, const Task& task, ir::V
     const ElementType type = reduce.body.type();
     const Expr identity = ir::identity(reduce.op, type);
     const int64_t length = element_count(reduce.extents);
-    const int64_t per_turn = scattered ? 1 : length <= kUnrolledTerms ? length : 4;
-    const int64_t turns = ceil_div(length, per_turn);
-    const QuadWalk walk(target, task, scattered);
-    const Parameter quad{"quad", walk.quads(), ir::coordinate(0, walk.quads())};
+    const int64_t per_step = scattered ? 1 : length <= kUnrolledLength ? length : 4;
+    const int64_t steps = ceil_div(length, per_step);
+    const Vec4Walk walk(target, task, scattered);
+    const Parameter vec4_index{"vidx", walk.vec4s(), ir::coordinate(0, walk.vec4s())};
     const std::string lanes = fmt::format("{} lanes[4]", glsl::type(type));
 
     Writer writer(target, scattered);
     writer.define_text("ELEMENT", glsl::type(type));
     writer.define_text("IDENTITY", glsl::literal(type, identity->immediate));
-    writer.define_extent("TURNS", turns);
+    writer.define_extent("STEPS", steps);
 
-    const Accessor accumulate{"accumulate", {quad, {"turn", turns}}, lanes};
+    const Accessor accumulate{"accumulate", {vec4_index, {"step", steps}}, lanes};
     const Coords variables = accumulate.variables();
     std::vector<Expr> totals;
     for (int lane = 0; lane < 4; ++lane) {
         Expr total = accumulate.lane(lane, type);
-        for (int64_t i = 0; i < per_turn; ++i) {
-            const Index term = variables[1] * per_turn + i;
+        for (int64_t i = 0; i < per_step; ++i) {
+            const Index position = variables[1] * per_step + i;
             Coords coords = walk.coords(variables[0], lane);
-            for (const Index& over : ir::unflatten(term, reduce.extents)) coords.push_back(over);
+            for (const Index& over : ir::unflatten(position, reduce.extents)) coords.push_back(over);
             total = binary(reduce.op, total,
-                           select(at_least(term, length), identity, ir::substitute(task.operands[0], coords)));
+                           select(at_least(position, length), identity, ir::substitute(task.operands[0], coords)));
         }
         totals.push_back(total);
     }
     writer.add_load(accumulate, "ELEMENT[4]", totals);
 
-    const Accessor store{"store_quad", {quad}, lanes};
+    const Accessor store{"store_vec4", {vec4_index}, lanes};
     writer.add_store(store, task.result, walk.elements(store.variables()[0], [&](const Coords& at, int lane) {
         return epilogue(task, at, store.lane(lane, type));
     }));
-    auto kernel = writer.finish("reduce.comp", walk.quads(), target.device.tuning.reduce_workgroup);
+    auto kernel = writer.finish("reduce.comp", walk.vec4s(), target.device.tuning.reduce_workgroup);
     if (kernel) {
         kernel->name = "reduce";
         kernel->variant = fmt::format("{} of {}", name(reduce.op), length);

@@ -6,19 +6,19 @@
 namespace tp::kernels {
 namespace {
 
-constexpr int64_t kSteps = 8;
-constexpr int64_t kTurns = 2 * kMaxLoopTurns;
+constexpr int64_t kBoxesPerStep = 8;
+constexpr int64_t kSteps = 2 * kMaxLoopSteps;
 constexpr int64_t kMaxRounds = 4096;
 
 /// For the worst case, in which no box hides another.
 int64_t rounds_for(int64_t boxes, int64_t most) {
-    const int64_t steps = most * boxes - (most - 1) * (most - 2) / 2;
-    const int64_t rounds = ceil_div(steps / kSteps + most + 1, kTurns);
+    const int64_t comparisons = most * boxes - (most - 1) * (most - 2) / 2;
+    const int64_t rounds = ceil_div(comparisons / kBoxesPerStep + most + 1, kSteps);
     if (rounds <= kMaxRounds) return rounds;
     fail(
         Fault::Unsupported,
         "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower max_output_boxes_per_class",
-        most, boxes, kMaxRounds * kTurns * kSteps);
+        most, boxes, kMaxRounds * kSteps * kBoxesPerStep);
 }
 
 }  // namespace
@@ -30,8 +30,8 @@ std::optional<Kernel> write_suppress(const Target& target, const ir::Definition&
     const int64_t boxes = scores.shape[2];
 
     Writer writer(target);
+    writer.define("BOXES_PER_STEP", kBoxesPerStep);
     writer.define("STEPS", kSteps);
-    writer.define("TURNS", kTurns);
     writer.define("STATE_WORDS", ir::Suppress::kStateWords);
     writer.define_extent("MOST", suppress.most);
     writer.define_extent("LISTS", lists);

@@ -12,12 +12,12 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
     const auto& end = std::get<Winograd>(definition.primitive);
     const Shape& image = (end.to_domain ? target.program.value(end.source) : definition.value).shape;
     const int64_t channels = image[1];
-    const int64_t quads = channels / 4;
+    const int64_t vec4s = channels / 4;
     const int64_t tiles = image[0] * end.rows * end.columns;
 
     Writer writer(target);
     writer.define("INTEGERS", definition.value.type == ElementType::Int32);
-    writer.define("QUADS", quads);
+    writer.define("VEC4S", vec4s);
     writer.define("PAD_TOP", end.pad_top);
     writer.define("PAD_LEFT", end.pad_left);
     writer.define_extent("HEIGHT", image[2]);
@@ -25,34 +25,34 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
     writer.define_divisor("ROWS", end.rows);
     writer.define_divisor("COLUMNS", end.columns);
 
-    const Index item = ir::coordinate(0, tiles * quads);
-    const Coords origin = ir::unflatten(item / quads, {image[0], end.rows, end.columns});
+    const Index item = ir::coordinate(0, tiles * vec4s);
+    const Coords origin = ir::unflatten(item / vec4s, {image[0], end.rows, end.columns});
     const int64_t span = end.to_domain ? Winograd::kPatch : Winograd::kTile;
-    const Parameter quad{"quad", quads, item % quads};
+    const Parameter vec4_index{"vidx", vec4s, item % vec4s};
     const std::vector<Parameter> pixel{
         {"image", image[0], origin[0]},
         {"y", image[2], origin[1] * Winograd::kTile - end.pad_top + ir::coordinate(1, span), true},
         {"x", image[3], origin[2] * Winograd::kTile - end.pad_left + ir::coordinate(2, span)},
-        quad};
-    const std::vector<Parameter> term{{"tile", tiles, item / quads}, {"term", Winograd::kDomainSize}, quad};
+        vec4_index};
+    const std::vector<Parameter> cell{{"tile", tiles, item / vec4s}, {"cell", Winograd::kDomainSize}, vec4_index};
     const auto place = [&](const Coords& at) {
         return at.size() == pixel.size() ? Coords{at[0], at[3], at[1], at[2]}
                                          : Coords{0, at[1] * channels + at[2], at[0]};
     };
 
-    const Accessor load{.name = "load_quad", .parameters = end.to_domain ? pixel : term, .hot = true};
-    writer.add_load(load, "QUAD", masked_quad(load.variables().back(), channels, [&](const Index& channel) {
+    const Accessor load{.name = "load_vec4", .parameters = end.to_domain ? pixel : cell, .hot = true};
+    writer.add_load(load, "VEC4", masked_vec4(load.variables().back(), channels, [&](const Index& channel) {
                         Coords at = load.variables();
                         at.back() = channel;
                         return ir::substitute(task.operands[0], place(at));
                     }));
-    add_quad_store(writer, target, task, "store_quad", end.to_domain ? term : pixel, channels, place);
+    add_vec4_store(writer, target, task, "store_vec4", end.to_domain ? cell : pixel, channels, place);
 
-    auto kernel = writer.finish(end.to_domain ? "winograd_input.comp" : "winograd_output.comp", tiles * quads,
+    auto kernel = writer.finish(end.to_domain ? "winograd_input.comp" : "winograd_output.comp", tiles * vec4s,
                                 target.device.tuning.depthwise.workgroup);
     if (kernel) {
         kernel->name = "winograd";
-        kernel->variant = end.to_domain ? "to terms" : "from terms";
+        kernel->variant = end.to_domain ? "input transform" : "output transform";
     }
     return kernel;
 }

@@ -25,7 +25,7 @@ struct Limits {
 struct TileTuning {
     int workgroup = 0;
     int max_width = 0;
-    int max_quads = 0;
+    int max_vec4s = 0;
     /// Pixels times quads.
     int max_area = 0;
     /// Tiles of pixels that neighbouring invocations take before moving on to the next output channels.
@@ -48,7 +48,7 @@ struct Tuning {
     int load_cost = 0;
 
     /// Multiply-adds that one turn of a kernel's loop may be unrolled to.
-    int turn_size = 0;
+    int step_size = 0;
     /// A layer of fewer multiply-adds gets half of that and half of a tile's area, and compiles in half the time.
     int64_t large_layer = 0;
     TileTuning dense;
@@ -65,7 +65,7 @@ struct Tuning {
     bool split_freely = false;
 
     int map_workgroup = 0;
-    int map_quads = 0;
+    int map_vec4s = 0;
 
     int reduce_workgroup = 0;
     /// A reduction longer than this, with too few results to fill the device, is split into chunks.
@@ -98,6 +98,6 @@ struct Device {
 };
 
 /// llvmpipe in Mesa 22 ends an invocation's loops silently after 65,535 turns in all. No plan comes near that.
-constexpr int64_t kMaxLoopTurns = 16384;
+constexpr int64_t kMaxLoopSteps = 16384;
 
 }  // namespace tp::kernels

@@ -20,10 +20,10 @@ template <int Width, int Channels>
 void tile(Tuning& tuning, const Limits& /*limits*/) {
     each_family(tuning, [](TileTuning& family) {
         family.max_width = Width;
-        family.max_quads = Channels / 4;
+        family.max_vec4s = Channels / 4;
         family.max_area = Width * Channels / 4;
     });
-    tuning.depthwise.max_quads = 1;
+    tuning.depthwise.max_vec4s = 1;
     tuning.large_layer = 0;
 }
 
@@ -42,7 +42,7 @@ void run(Tuning& tuning, const Limits& /*limits*/) {
 void share(Tuning& tuning, Sharing sharing) {
     tuning.sharing = sharing;
     tuning.large_layer = 0;
-    tuning.dense = tuning.matrix = {.workgroup = 64, .max_width = 4, .max_quads = 4, .max_area = 8};
+    tuning.dense = tuning.matrix = {.workgroup = 64, .max_width = 4, .max_vec4s = 4, .max_area = 8};
 }
 
 constexpr auto kVariants = std::to_array<Variant>({

@@ -9,17 +9,17 @@ using ir::Expr;
 using ir::Index;
 using ir::Op;
 
-glsl::Unit narrowest_unit(ElementType type) {
+glsl::Unit smallest_unit(ElementType type) {
     return {type, std::max(1, 4 / element_size(type))};
 }
 
-glsl::Unit widest_unit(const Target& target, ir::ValueId id) {
+glsl::Unit largest_unit(const Target& target, ir::ValueId id) {
     const ir::Value& value = target.program.value(id);
     if (target.placements[id].nibbles) return {value.type, 8, true};
     // Under free extents the total changes its divisibility far more often than the innermost extent does.
     const int64_t run = target.free_extents && value.rank() > 0 ? value.shape.back() : value.count();
-    const bool whole_quads = target.placements[id].storage != Storage::Exact || run % 4 == 0;
-    return whole_quads && element_size(value.type) < 8 ? glsl::Unit{value.type, 4} : narrowest_unit(value.type);
+    const bool whole_vec4s = target.placements[id].storage != Storage::Exact || run % 4 == 0;
+    return whole_vec4s && element_size(value.type) < 8 ? glsl::Unit{value.type, 4} : smallest_unit(value.type);
 }
 
 Expr to_physical(const Target& target, const Expr& expr) {
@@ -32,7 +32,7 @@ Expr to_physical(const Target& target, const Expr& expr) {
         if (placement.storage == Storage::Texture) {
             physical.args = {coords[1].expr(), coords[0].expr(), clamp(coords[2], 0, 3).expr()};
         } else {
-            const glsl::Unit unit = widest_unit(target, value.id);
+            const glsl::Unit unit = largest_unit(target, value.id);
             const Index position = locate(coords, value.shape, placement.layout);
             const int64_t units = stored_bytes(value, placement) / unit.bytes();
             physical.args = {clamp(position / unit.count, 0, units - 1).expr(), (position % unit.count).expr()};

@@ -7,8 +7,8 @@
 namespace tp::kernels {
 
 /// The largest unit that a stored value can be read in, and the smallest that it can be written in.
-glsl::Unit widest_unit(const Target& target, ir::ValueId id);
-glsl::Unit narrowest_unit(ElementType type);
+glsl::Unit largest_unit(const Target& target, ir::ValueId id);
+glsl::Unit smallest_unit(ElementType type);
 
 /// Restates each Load's arguments as the address of a unit (its number, or a texel's x and y), then a lane in that
 /// unit. Addresses are clamped wherever they might leave the tensor.

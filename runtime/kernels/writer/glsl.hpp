@@ -24,7 +24,7 @@ bool needs_precise(const ir::Expr& node);
 unsigned libraries_for(const ir::Expr& node);
 std::vector<const char*> library_files(unsigned libraries);
 
-/// True if the library computes some part of `expr` with a loop. Those turns count against kMaxLoopTurns, so such
+/// True if the library computes some part of `expr` with a loop. Those turns count against kMaxLoopSteps, so such
 /// expressions are never fused into another loop.
 bool has_loop(const ir::Expr& expr);
 

@@ -15,8 +15,8 @@ namespace {
 
 /// True if an operand's elements are float16 numbers as they lie in memory, and not worked out from others.
 bool is_half(const Expr& operand) {
-    const Expr& held = operand->op == ir::Op::Cast ? operand->args[0] : operand;
-    return held.type() == ElementType::Float16;
+    const Expr& loaded = operand->op == ir::Op::Cast ? operand->args[0] : operand;
+    return loaded.type() == ElementType::Float16;
 }
 
 }  // namespace
@@ -26,19 +26,19 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
       tuning_(tuning),
       problem_(std::move(problem)),
       sharing_(problem_.can_share ? target.device.tuning.sharing : Sharing::None) {
-    const int64_t group_quads = ceil_div(problem_.channels, 4) / problem_.groups;
+    const int64_t group_vec4s = ceil_div(problem_.channels, 4) / problem_.groups;
     double least = std::numeric_limits<double>::infinity();
     for (int64_t width = 1; width <= tuning.max_width; ++width) {
-        for (int64_t quads = 1; quads <= tuning.max_quads && width * quads <= tuning.max_area; ++quads) {
-            if (problem_.groups > 1 && group_quads % quads != 0) continue;
+        for (int64_t vec4s = 1; vec4s <= tuning.max_vec4s && width * vec4s <= tuning.max_area; ++vec4s) {
+            if (problem_.groups > 1 && group_vec4s % vec4s != 0) continue;
             const double waves =
-                assumes_large() ? static_cast<double>(ceil_div(group_quads, quads)) / static_cast<double>(width)
-                                : static_cast<double>(ceil_div(items(width, quads), target.device.tuning.parallelism));
-            const double cost = waves * static_cast<double>(problem_.turn_cost(width, quads));
+                assumes_large() ? static_cast<double>(ceil_div(group_vec4s, vec4s)) / static_cast<double>(width)
+                                : static_cast<double>(ceil_div(items(width, vec4s), target.device.tuning.parallelism));
+            const double cost = waves * static_cast<double>(problem_.step_cost(width, vec4s));
             if (cost >= least) continue;
             least = cost;
             width_ = width;
-            quads_ = quads;
+            vec4s_ = vec4s;
         }
     }
 
@@ -47,16 +47,16 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     // same order by hand: text written from these expressions would change whenever the extents let them simplify.
     const Shape grid{problem_.images, problem_.height, tiles_in_row(width_)};
     const int64_t length = run(width_);
-    const int64_t blocks = ceil_div(problem_.channels, 4 * quads_);
-    const Index item = ir::coordinate(0, items(width_, quads_));
+    const int64_t blocks = ceil_div(problem_.channels, 4 * vec4s_);
+    const Index item = ir::coordinate(0, items(width_, vec4s_));
     const Index tile = clamp(item / (length * blocks) * length + item % length, 0, tiles(width_) - 1);
     origin_ = ir::unflatten(tile, grid);
-    origin_[2] = origin_[2] / problem_.x_step * (problem_.x_step * width_) + origin_[2] % problem_.x_step;
-    origin_.push_back(item / length % blocks * quads_);
+    origin_[2] = origin_[2] / problem_.x_spacing * (problem_.x_spacing * width_) + origin_[2] % problem_.x_spacing;
+    origin_.push_back(item / length % blocks * vec4s_);
 }
 
 int64_t Tiling::tiles_in_row(int64_t width) const {
-    return ceil_div(problem_.width, width * problem_.x_step) * problem_.x_step;
+    return ceil_div(problem_.width, width * problem_.x_spacing) * problem_.x_spacing;
 }
 
 int64_t Tiling::tiles(int64_t width) const {
@@ -68,35 +68,35 @@ int64_t Tiling::run(int64_t width) const {
     return tiles(width) == 1 && !assumes_large() ? 1 : tuning_.run;
 }
 
-int64_t Tiling::items(int64_t width, int64_t quads) const {
-    return round_up(tiles(width), run(width)) * ceil_div(problem_.channels, 4 * quads);
+int64_t Tiling::items(int64_t width, int64_t vec4s) const {
+    return round_up(tiles(width), run(width)) * ceil_div(problem_.channels, 4 * vec4s);
 }
 
 std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const char* name, const char* shader,
                                      const std::function<Coords(const Coords&)>& place) const {
-    const int64_t out_quads = ceil_div(problem_.channels, 4);
+    const int64_t out_vec4s = ceil_div(problem_.channels, 4);
     writer.define("TILE_WIDTH", width_);
-    writer.define("TILE_QUADS", quads_);
+    writer.define("TILE_VEC4S", vec4s_);
     const ElementType type = target_.program.value(*task.anchor).type;
     writer.define_text("BLOCK", type == ElementType::Int32 ? "ivec4[4]" : "mat4");
     writer.define("INTEGERS", type == ElementType::Int32 ? 1 : 0);
-    writer.define("OUT_QUADS", out_quads);
+    writer.define("OUT_VEC4S", out_vec4s);
     writer.define_extent("OUT_WIDTH", problem_.width);
-    writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_step) == 0);
+    writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_spacing) == 0);
     writer.define("TILE_RUN", run(width_));
-    writer.define("X_STEP", problem_.x_step);
+    writer.define("X_SPACING", problem_.x_spacing);
     writer.define_extent("TILES", tiles(width_));
     writer.define_divisor("OUT_HEIGHT", problem_.height);
     writer.define_divisor("ROW_TILES", tiles_in_row(width_));
 
-    add_quad_store(writer, target_, task, "store_output",
+    add_vec4_store(writer, target_, task, "store_output",
                    {{"image", problem_.images, image()},
                     {"y", problem_.height, y(), true},
                     {"x", problem_.width, xs()},
-                    {"quad", out_quads, tile_quads()}},
+                    {"vidx", out_vec4s, tile_vec4s()}},
                    problem_.channels, place);
 
-    std::string variant = fmt::format("tile {}x{}", width_, 4 * quads_);
+    std::string variant = fmt::format("tile {}x{}", width_, 4 * vec4s_);
     if (sharing_ != Sharing::None) {
         const bool subgroup = sharing_ == Sharing::Subgroup;
         if (subgroup) writer.require_extension(target_.device.limits.subgroup_extension);
@@ -109,7 +109,7 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
         writer.define("HALF_PRODUCTS", 1);
         variant += ", float16";
     }
-    auto kernel = writer.finish(shader, items(width_, quads_), tuning_.workgroup);
+    auto kernel = writer.finish(shader, items(width_, vec4s_), tuning_.workgroup);
     if (kernel) {
         kernel->name = name;
         kernel->variant = variant;
@@ -117,12 +117,12 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     return kernel;
 }
 
-void add_quad_store(Writer& writer, const Target& target, const Task& task, const char* name,
+void add_vec4_store(Writer& writer, const Target& target, const Task& task, const char* name,
                     std::vector<Parameter> parameters, int64_t channels,
                     const std::function<Coords(const Coords&)>& place) {
     const ElementType type = target.program.value(task.anchor.value()).type;
-    writer.define_text("QUAD", type == ElementType::Int32 ? "ivec4" : "vec4");
-    const Accessor store{.name = name, .parameters = std::move(parameters), .lanes = "QUAD lanes", .guarded = true};
+    writer.define_text("VEC4", type == ElementType::Int32 ? "ivec4" : "vec4");
+    const Accessor store{.name = name, .parameters = std::move(parameters), .lanes = "VEC4 lanes", .guarded = true};
     std::vector<StoredElement> elements;
     for (int lane = 0; lane < 4; ++lane) {
         Coords at = store.variables();
@@ -135,22 +135,23 @@ void add_quad_store(Writer& writer, const Target& target, const Task& task, cons
     writer.add_store(store, task.result, elements);
 }
 
-std::vector<Expr> masked_quad(const Index& quad, int64_t extent, const std::function<Expr(const Index&)>& element) {
+std::vector<Expr> masked_vec4(const Index& vec4_index, int64_t extent,
+                              const std::function<Expr(const Index&)>& element) {
     std::vector<Expr> lanes;
     for (int lane = 0; lane < 4; ++lane) {
-        const Index index = quad * 4 + lane;
+        const Index index = vec4_index * 4 + lane;
         const Expr value = element(index);
         lanes.push_back(select(at_least(index, extent), ir::literal(value.type(), 0.0), value));
     }
     return lanes;
 }
 
-std::vector<Expr> masked_block(const Index& in_quad, int64_t inputs, const Index& out_quad,
+std::vector<Expr> masked_block(const Index& in_vec4, int64_t inputs, const Index& out_vec4,
                                const std::function<Expr(const Index&, const Index&)>& element) {
     std::vector<std::vector<Expr>> rows;
     rows.reserve(4);
     for (int out = 0; out < 4; ++out) {
-        rows.push_back(masked_quad(in_quad, inputs, [&](const Index& in) { return element(in, out_quad * 4 + out); }));
+        rows.push_back(masked_vec4(in_vec4, inputs, [&](const Index& in) { return element(in, out_vec4 * 4 + out); }));
     }
     std::vector<Expr> columns;
     columns.reserve(16);

@@ -4,10 +4,10 @@
 
 namespace tp::kernels {
 
-class QuadWalk {
+class Vec4Walk {
 public:
     /// `by_planes` finishes one quad of the innermost axis everywhere before starting the next.
-    QuadWalk(const Target& target, const Task& task, bool by_planes)
+    Vec4Walk(const Target& target, const Task& task, bool by_planes)
         : value_(target.program.value(task.result)),
           layout_(target.placements[task.result].layout),
           order_(target.by_rows && !by_planes && layout_.is_plain() && is_planar(value_.shape) &&
@@ -17,28 +17,28 @@ public:
           stored_(stored_shape(value_.shape, order_)),
           by_planes_(by_planes && !layout_.is_plain()) {}
 
-    int64_t quads() const { return ceil_div(element_count(stored_), 4); }
+    int64_t vec4s() const { return ceil_div(element_count(stored_), 4); }
 
-    ir::Index position(const ir::Index& quad, int lane) const {
+    ir::Index position(const ir::Index& vec4_index, int lane) const {
         const int64_t depth = by_planes_ ? stored_.back() / 4 : 1;
-        const int64_t plane = quads() / depth;
-        const ir::Index stored = by_planes_ ? quad % plane * depth + quad / plane : quad;
+        const int64_t plane = vec4s() / depth;
+        const ir::Index stored = by_planes_ ? vec4_index % plane * depth + vec4_index / plane : vec4_index;
         return stored * 4 + lane;
     }
 
-    ir::Coords coords(const ir::Index& quad, int lane) const {
-        return element_at(position(quad, lane), value_.shape, order_);
+    ir::Coords coords(const ir::Index& vec4_index, int lane) const {
+        return element_at(position(vec4_index, lane), value_.shape, order_);
     }
 
     template <typename Element>
-    std::vector<StoredElement> elements(const ir::Index& quad, Element element) const {
+    std::vector<StoredElement> elements(const ir::Index& vec4_index, Element element) const {
         std::vector<StoredElement> lanes;
         lanes.reserve(4);
         for (int lane = 0; lane < 4; ++lane) {
-            const ir::Coords at = coords(quad, lane);
+            const ir::Coords at = coords(vec4_index, lane);
             if (order_ == layout_) {
-                lanes.push_back(
-                    {position(quad, lane), element(at, lane), !at_least(quad * 4 + lane, element_count(stored_))});
+                lanes.push_back({position(vec4_index, lane), element(at, lane),
+                                 !at_least(vec4_index * 4 + lane, element_count(stored_))});
             } else {
                 lanes.push_back(
                     {locate(at, value_.shape, layout_), element(at, lane), !at_least(at.back(), value_.shape.back())});

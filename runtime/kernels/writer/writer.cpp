@@ -85,7 +85,7 @@ void Writer::define_divisor(const char* name, int64_t value) {
 
 void Writer::define_workspace(ir::ValueId result) {
     has_workspace_ = true;
-    define_text("WORKSPACE", fmt::format("tensor{}", bind(result, narrowest_unit(ElementType::Int32), true)));
+    define_text("WORKSPACE", fmt::format("tensor{}", bind(result, smallest_unit(ElementType::Int32), true)));
 }
 
 // Granlund and Montgomery's multiplier, exact for dividends below 2^31 and divisors from 2 up.
@@ -108,14 +108,15 @@ std::string Writer::number(const Body& body, int64_t value) {
     return glsl::literal(ElementType::Int32, {static_cast<int32_t>(value)});
 }
 
-int64_t Writer::held_bytes(ir::ValueId id) const {
+int64_t Writer::resident_bytes(ir::ValueId id) const {
     const Placement& placement = target_.placements[id];
     const int64_t bytes = stored_bytes(target_.program.value(id), placement);
     return placement.span == Span::Whole ? bytes : std::min(bytes, target_.device.limits.block_bytes);
 }
 
 bool Writer::reads_by_texture(ir::ValueId id, glsl::Unit unit) const {
-    return target_.device.tuning.texture_reads && held_bytes(id) / unit.bytes() <= target_.device.limits.buffer_texels;
+    return target_.device.tuning.texture_reads &&
+           resident_bytes(id) / unit.bytes() <= target_.device.limits.buffer_texels;
 }
 
 size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched) {
@@ -131,7 +132,7 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
     } else if (!writes && reads_by_texture(id, unit)) {
         access = Access::BufferTexture;
     }
-    const bool windowed = is_storage(access) && held_bytes(id) > limits.block_bytes;
+    const bool windowed = is_storage(access) && resident_bytes(id) > limits.block_bytes;
     for (size_t i = 0; i < bound_.size(); ++i) {
         const bool same = bound_[i].binding.value == id && bound_[i].unit.is_float() == seen.is_float();
         if (same && (writes || !windowed || !window_per_load_)) return i;
@@ -218,7 +219,7 @@ std::string Writer::temporary(Body& body, const char* type, const std::string& t
 
 std::string Writer::load_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
     const auto id = static_cast<ir::ValueId>(node->immediate.integer);
-    const glsl::Unit unit = widest_unit(target_, id);
+    const glsl::Unit unit = largest_unit(target_, id);
     // An RGBA16F texture unpacks as it fetches, in half the time that a shader takes.
     const bool unpacks =
         body.accessor.hot && unit.element == ElementType::Float16 && unit.count == 4 && reads_by_texture(id, unit);
@@ -327,7 +328,7 @@ void Writer::add_load(const Accessor& accessor, const std::string& type, const s
     std::vector<std::string> texts = emit(body, values);
     if (type == "BLOCK") {
         for (size_t i = 0; i < 4; ++i)
-            texts[i] = fmt::format("QUAD({})", fmt::join(std::span(texts).subspan(4 * i, 4), ", "));
+            texts[i] = fmt::format("VEC4({})", fmt::join(std::span(texts).subspan(4 * i, 4), ", "));
         texts.resize(4);
     }
     body.text += fmt::format("    return {}({});\n", type, fmt::join(texts, ", "));
@@ -340,7 +341,7 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     Body body{accessor};
     std::vector<Expr> exprs;
     std::vector<Index> positions;
-    bool is_quad = true;
+    bool is_vec4 = true;
     for (const StoredElement& element : elements) {
         // Storing rounds to float16 by itself.
         const Expr& given = element.value;
@@ -350,7 +351,7 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
         exprs.push_back(rounds ? given->args[0] : given);
         positions.push_back(element.position);
         const auto lane = static_cast<int64_t>(positions.size()) - 1;
-        is_quad = is_quad && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);
+        is_vec4 = is_vec4 && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);
     }
     if (placement.storage == Storage::Texture) {
         const ir::Coords texel = element_at(positions[0], value.shape, placement.layout);
@@ -361,8 +362,8 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
                         bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
         return close(body, "void");
     }
-    const glsl::Unit unit = is_quad ? widest_unit(target_, result) : narrowest_unit(value.type);
-    if (!is_quad && unit.count > 1) throw std::logic_error("narrow elements must be stored by quads");
+    const glsl::Unit unit = is_vec4 ? largest_unit(target_, result) : smallest_unit(value.type);
+    if (!is_vec4 && unit.count > 1) throw std::logic_error("elements of fewer than 32 bits must be stored as vec4s");
     for (int lane = 0; lane < 4; lane += unit.count) {
         exprs.insert(exprs.end(), {(positions[lane] / unit.count).expr(), elements[lane].valid});
     }

@@ -95,7 +95,7 @@ private:
     std::string uniform(int64_t value);
     std::string divide_by_uniform(const std::string& dividend, int64_t divisor);
     std::string number(const Body& body, int64_t value);
-    int64_t held_bytes(ir::ValueId id) const;
+    int64_t resident_bytes(ir::ValueId id) const;
     bool reads_by_texture(ir::ValueId id, glsl::Unit unit) const;
     /// `fetched` is what the shader gets for each unit, if a texture converts it.
     size_t bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched = {});

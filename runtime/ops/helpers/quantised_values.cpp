@@ -37,7 +37,7 @@ Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape,
 struct Format {
     Format(ir::Builder& builder, const Tensor& tensor, const Shape& shape) : type(tensor.type) {
         if (type == Float16) return;
-        zero = per_element(builder, tensor, shape, tensor.quantisation.zero_points, held_type(type));
+        zero = per_element(builder, tensor, shape, tensor.quantisation.zero_points, unpacked_type(type));
         scale = per_element(builder, tensor, shape, tensor.quantisation.scales, Float32);
     }
 
@@ -90,10 +90,10 @@ Expr quotient(const Expr& x, const Expr& inverse) {
 }
 
 Expr saturated(const Expr& steps, const Expr& zero, ElementType type) {
-    const auto [least, most] = level_range(type);
+    const auto [least, most] = quantised_range(type);
     const auto end = [](int64_t level) { return ir::literal(Float32, static_cast<double>(level)); };
     const Expr level = unary(Op::Round, steps) + cast(zero, Float32);
-    return cast(not_above(not_below(level, end(least)), end(most)), held_type(type));
+    return cast(not_above(not_below(level, end(least)), end(most)), unpacked_type(type));
 }
 
 Value widened(ir::Builder& builder, const Value& levels, const Expr& zero, const Expr& scale, ElementType type,
@@ -112,7 +112,7 @@ Value to_reals(ir::Builder& builder, const Value& stored, const Tensor& tensor) 
 }
 
 Value to_stored(ir::Builder& builder, const Value& value, const Tensor& tensor) {
-    if (value.type == held_type(tensor.type)) return value;
+    if (value.type == unpacked_type(tensor.type)) return value;
     if (!is_float(value.type)) {
         fail(Fault::Type, "the tensor {} is stored as {}, but is given {}", quote(tensor.name), to_string(tensor.type),
              to_string(value.type));
