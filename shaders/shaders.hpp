@@ -4,7 +4,8 @@
 
 namespace tp::shaders {
 
-/// The text of a GLSL file of this folder, such as "conv.comp"; empty if there is none.
+/// Returns the text of a file in kernels/ or library/, given its name alone, such as "conv.comp". It is empty if there
+/// is no such file.
 std::string_view source(std::string_view name);
 
 }  // namespace tp::shaders

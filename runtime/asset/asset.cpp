@@ -19,7 +19,8 @@ constexpr uint32_t kVersion = 1;
 constexpr size_t kArchiveOffset = kMagic.size() + sizeof(uint64_t);
 constexpr int64_t kBlobAlignment = 64;
 
-/// Covers all that follows the checksum itself. The magic before it is compared exactly.
+/// Returns the checksum of everything after the checksum field. The magic before that field is compared exactly
+/// instead.
 uint64_t checksum(std::span<const std::byte> file) {
     return XXH3_64bits(file.data() + kArchiveOffset, file.size() - kArchiveOffset);
 }

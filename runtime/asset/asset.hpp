@@ -5,26 +5,26 @@
 #include "runtime/model/file.hpp"
 #include "runtime/model/model.hpp"
 
-// The .tpass file; docs/reference/asset-format.md specifies it.
+// Reads and writes .tpass files, whose format is specified in docs/reference/asset-format.md.
 namespace tp::asset {
 
-/// The first bytes of every asset. As in PNG, they show a transfer that dropped the high bit or changed line ends.
+/// The first bytes of every asset. As in PNG, they reveal a transfer that dropped the high bit or changed line endings.
 inline constexpr std::string_view kMagic = "\x89TPASS\r\n";
 
 inline bool has_magic(const Bytes& file) {
     return as_text(file.span()).starts_with(kMagic);
 }
 
-/// The same model always gives the same bytes.
+/// Returns the bytes of the asset. The same model always gives the same bytes.
 Bytes encode(const Model& model);
 
-/// Checks the checksum and validates the model, whose blob then shares `file`.
+/// Verifies the checksum, then reads and validates the model. The model's blob shares its memory with `file`.
 Model decode(const Bytes& file);
 
-/// As decode(); messages name the file.
+/// Reads a file and decodes it. Error messages name the file.
 Model load(const std::filesystem::path& path);
 
-/// Atomic: `path` holds either what it held before or the whole asset.
+/// Writes the asset atomically: `path` holds either its old contents or the whole asset.
 void save(const Model& model, const std::filesystem::path& path);
 
 }  // namespace tp::asset

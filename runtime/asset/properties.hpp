@@ -8,11 +8,11 @@
 #include "runtime/model/file.hpp"
 #include "runtime/model/validate.hpp"
 
-// Tagged properties over cereal's portable binary archive. Only numbers and raw bytes go through cereal: its containers
-// would allocate whatever length a file claims.
+// Reads and writes tagged properties through cereal's portable binary archive. Only numbers and raw bytes go through
+// cereal, because its containers would allocate whatever length a file claims.
 namespace tp::asset {
 
-/// A property's type. A list's is its items' with kListBit set.
+/// The type of a property. A list has the code of its items, with kListBit set.
 enum TypeCode : uint8_t { kInteger = 1, kFloat, kText, kRecord, kTensorRef, kGraphRef, kListBit = 0x80 };
 
 constexpr uint8_t kRequiredFlag = 1;
@@ -34,7 +34,7 @@ inline constexpr uint8_t kTypeCode<std::array<float, Size>> = kFloat | kListBit;
 template <typename T>
 inline constexpr uint8_t kTypeCode<std::optional<T>> = kTypeCode<T>;
 
-/// In a list, such an item is preceded by its length.
+/// True for the types whose list items are each preceded by their length.
 template <typename T>
 constexpr bool kVariesInSize = kTypeCode<T> == kText || kTypeCode<T> == kRecord;
 
@@ -43,6 +43,7 @@ void for_each_property(Action action) {
     std::apply([&](const auto&... property) { (action(property), ...); }, kSchema<Record>);
 }
 
+/// Adds one to `count`, and refuses a model with more than kMaxFileRecords list items.
 inline void count_list_item(size_t& count) {
     if (++count > kMaxFileRecords) {
         fail(Fault::Unsupported, "the model is past the limit of {} tensors, dimensions, operators and attributes",
@@ -61,7 +62,7 @@ public:
         archive_(values...);
     }
 
-    /// A value, preceded by its length.
+    /// Writes a value, preceded by its length in bytes.
     template <typename T>
     void sized(const T& value) {
         const std::streamoff start = stream_.tellp();
@@ -132,7 +133,8 @@ private:
     size_t list_items_ = 0;
 };
 
-/// Every read is held to the end of the innermost payload, which was itself checked against the one around it.
+/// Reads properties from untrusted bytes. No read may pass the end of the innermost payload, and each payload's length
+/// is checked against the payload around it.
 class Reader : private std::streambuf {
 public:
     /// `bytes` must not be empty, and must outlive the reader.
@@ -146,7 +148,7 @@ public:
         return value;
     }
 
-    /// A value, preceded by its length.
+    /// Reads a value that is preceded by its length in bytes.
     template <typename T>
     void sized(T& value) {
         within_length([&] { payload(value); });
@@ -156,7 +158,7 @@ public:
 
 private:
     std::streambuf* attach(std::string_view bytes) {
-        char* first = const_cast<char*>(bytes.data());  // A get area is only read.
+        char* first = const_cast<char*>(bytes.data());  // A stream never writes to its get area.
         setg(first, first, first + bytes.size());
         return this;
     }
@@ -174,7 +176,7 @@ private:
         return bytes;
     }
 
-    /// Reads a length, and has `read` consume exactly that many bytes.
+    /// Reads a length, then calls `read`, which must consume exactly that many bytes.
     template <typename Read>
     void within_length(Read read) {
         const auto length = number<uint32_t>();
@@ -207,6 +209,7 @@ private:
         });
     }
 
+    /// Skips a property that this version does not know, or refuses the asset if the property is marked as required.
     void skip(std::string_view name, uint8_t flags) {
         if (flags & kRequiredFlag) {
             fail(
@@ -270,7 +273,8 @@ private:
         }
     }
 
-    /// Looks ahead through a list, since a table that grew would for a moment be held twice.
+    /// Counts a list's items without consuming them. The vector can then be allocated once; growing it would briefly
+    /// take twice the memory.
     size_t count_items() {
         char* const first = gptr();
         size_t count = 0;

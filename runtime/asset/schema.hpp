@@ -5,17 +5,18 @@
 
 #include "runtime/model/model.hpp"
 
-// The properties of each record. A line here serves both the reader and the writer; docs/reference/asset-format.md
-// lists them too.
+// The properties of each record. One line here serves both the reader and the writer. docs/reference/asset-format.md
+// lists the same properties.
 namespace tp::asset {
 
-/// A value equal to that of a default-made record is not written, and a missing one is read as that. So the defaults
-/// in model.hpp are part of the format.
+/// One property of a record. It is not written if it equals the member's default, and a missing property is read as
+/// that default. The defaults in model.hpp are therefore part of the format.
 template <typename Record, typename Value>
 struct Property {
     std::string_view name;
     Value Record::*member;
-    /// Whether a reader that does not know this property must refuse the file: set it if skipping would change results.
+    /// Whether a reader that does not know this property must refuse the file. Set it if skipping the property would
+    /// change results.
     bool required;
 };
 

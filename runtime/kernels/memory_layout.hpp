@@ -5,15 +5,15 @@
 
 #include "runtime/ir/program.hpp"
 
-// Where a logical tensor's elements lie in memory. A quad is four consecutive elements there.
+// Describes where a tensor's elements lie in memory. A vec4 is four consecutive elements there, whatever their type.
 namespace tp::kernels {
 
 struct Layout {
-    /// Empty for plain row-major. Otherwise the axes from outermost to innermost, the last being padded to whole quads.
-    /// Padding holds anything: kernels never let it reach a result.
+    /// The axes from outermost to innermost, or empty for the plain row-major layout. If it is given, the innermost
+    /// axis is padded to a multiple of four. The padding may hold any value, so kernels never let it affect a result.
     std::vector<int64_t> order;
 
-    /// `axis` innermost and the others in order: for an image's channels, pixels that are rows of vec4s.
+    /// Returns the layout with `axis` innermost and the others in order. For an image's channel axis, this is NHWC.
     static Layout packed(int rank, int axis);
 
     bool is_plain() const { return order.empty(); }
@@ -21,62 +21,64 @@ struct Layout {
 };
 
 enum class Storage : uint8_t {
-    /// A buffer of ours, which ends on a whole quad.
+    /// A buffer that Tensorpass owns, padded to a whole number of vec4s.
     Padded,
-    /// A buffer that may be the host's, and ends on the tensor's last 32-bit word.
+    /// A buffer that may be the host's, and so may end at the tensor's last 32-bit word.
     Exact,
-    /// A texture, for a float32 value of shape [height, width, 4].
+    /// A texture, which holds a float32 value of shape [height, width, 4].
     Texture,
 };
 
-/// How a texture is reached; shaders/library/texture.glsl does it.
+/// How a kernel reads or writes a texture. The GLSL is in shaders/library/texture.glsl.
 struct TextureAccess {
     bool array = false;
-    /// Elements are filtered from texels through a transform, and are not texels themselves.
+    /// Each element is interpolated from texels at a transformed position, instead of being one texel.
     bool resampled = false;
-    /// Depths become distances.
+    /// The texture holds depths, which are converted to distances.
     bool distance = false;
-    /// For a written texture: its image format, as GL numbers it and as GLSL spells it.
+    /// The image format of a texture that is written, as an OpenGL enum and as a GLSL layout qualifier.
     uint32_t image_format = 0;
     std::string_view image_qualifier;
 
     bool operator==(const TextureAccess&) const = default;
 };
 
-/// How much of a tensor exists at a time.
+/// How much of a tensor is in memory at a time.
 enum class Span : uint8_t {
     Whole,
-    /// A moving part of it, in a ring.
+    /// Only a moving part of the tensor exists, in a ring buffer.
     Ring,
-    /// The same, but the ring is to be empty between one part and the next, so that others can use its memory.
+    /// Like Ring, but nothing is kept from one part to the next, so other tensors can use the memory in between.
     Scratch,
 };
 
+/// Where and how one value is stored.
 struct Placement {
     Storage storage = Storage::Padded;
     Layout layout;
     TextureAccess texture;
-    /// A constant of bytes whose values fit four bits, stored two to a byte.
+    /// True for a constant of 8-bit type whose values fit in four bits, and are stored two to a byte.
     bool nibbles = false;
     Span span = Span::Whole;
 };
 
-/// True for the shape of an image whose rows do not lie together when it is plain: NCHW, and not NHWC.
+/// Returns true if the shape looks like an NCHW image rather than an NHWC one. In the plain layout, such an image's
+/// channels are separate planes, so one row of pixels is not contiguous.
 inline bool is_planar(const Shape& shape) {
     return shape.size() == 4 && shape[1] <= shape[3];
 }
 
-/// The extents in memory order, with padding.
+/// Returns the extents in memory order, including the padding.
 Shape stored_shape(const Shape& shape, const Layout& layout);
 int64_t stored_bytes(const ir::Value& value, const Placement& placement);
 
-/// An element's position in memory.
+/// Returns the position in memory, counted in elements, of the element at `coords`.
 ir::Index locate(const ir::Coords& coords, const Shape& shape, const Layout& layout);
 
-/// The coordinates of the element at a position in memory. Those of padding lie past the innermost axis's end.
+/// The inverse of locate(). For a position in the padding, the innermost coordinate lies past the end of its axis.
 ir::Coords element_at(const ir::Index& position, const Shape& shape, const Layout& layout);
 
-/// The bytes of a constant as a Padded buffer holds them.
+/// Returns a constant's bytes, laid out and padded as a Storage::Padded buffer holds them.
 Bytes pack(const Array& values, const Placement& placement);
 
 std::string to_string(const Layout& layout);

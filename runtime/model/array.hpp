@@ -8,19 +8,20 @@
 
 namespace tp {
 
-/// A tensor's values in host memory: row-major, little-endian, unpadded.
+/// A tensor's values in host memory. They are row-major, little-endian and unpadded.
 struct Array {
     ElementType type = ElementType::Float32;
     Shape shape;
     Bytes bytes;
 
-    /// Converts each value to `type`.
+    /// These make an array by converting each of `values` to `type`.
     static Array from_doubles(ElementType type, Shape shape, const std::vector<double>& values);
     static Array from_integers(ElementType type, Shape shape, const std::vector<int64_t>& values);
 
     int64_t count() const { return element_count(shape); }
 
-    /// One element of any type, converted. A uint64 keeps its bits as an integer; a float is truncated and saturated.
+    /// These return one element, converted from the array's type. integer() truncates and saturates a float, and keeps
+    /// the bits of a uint64.
     double real(int64_t index) const;
     int64_t integer(int64_t index) const;
 

@@ -19,7 +19,7 @@ public:
         return Bytes({first, first + size});
     }
 
-    /// The range must lie inside these bytes.
+    /// Returns a part of these bytes without copying. The range must lie inside them.
     Bytes slice(size_t offset, size_t size) const {
         Bytes part = *this;
         part.span_ = span_.subspan(offset, size);

@@ -5,8 +5,9 @@
 
 namespace tp {
 
-/// Numbered as in ONNX's TensorProto.DataType. A model may hold a number that is not listed here (a string or an 8-bit
-/// float, say): it can be inspected, and is refused by name when it would run.
+/// The types of elements, numbered as in ONNX's TensorProto.DataType. A model may hold a number that is not listed
+/// here, such as that of a string or an 8-bit float. Such a model can be inspected, but running it is refused with the
+/// type's name.
 enum class ElementType : int32_t {
     Undefined = 0,
     Float32 = 1,
@@ -21,27 +22,28 @@ enum class ElementType : int32_t {
     Float64 = 11,
     Uint32 = 12,
     Uint64 = 13,
-    /// Only for narrowed tensors, two to a byte with the first in the low bits; see quantisation.hpp.
+    /// These two are only for low-precision tensors (see Quantisation::real_type). Two elements share a byte, with the
+    /// first in the low bits.
     Uint4 = 21,
     Int4 = 22,
 };
 
-/// True for the types listed above, but for Undefined and those of four bits.
+/// Returns true for the types listed above, except Undefined and the 4-bit types.
 bool is_supported(ElementType type);
 bool is_float(ElementType type);
 bool is_signed_integer(ElementType type);
 bool is_unsigned_integer(ElementType type);
 bool is_integer(ElementType type);
 
-/// Bytes an element takes (one for Bool); 0 for a type that is not supported.
+/// Returns the bytes that an element takes, which is 1 for Bool, or 0 if the type is not supported.
 int element_size(ElementType type);
 
-/// "float32", "int64"; ONNX's other types have their names too.
+/// Returns a name such as "float32". The ONNX types that are not supported have names too.
 std::string to_string(ElementType type);
 
 float half_to_float(uint16_t bits);
 
-/// Rounds to nearest, ties to even; values beyond the range become infinities.
+/// Returns the bits of the nearest float16, with ties to even. Values beyond its range become infinities.
 uint16_t half_from_double(double value);
 
 }  // namespace tp

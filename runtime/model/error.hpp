@@ -14,14 +14,15 @@ enum class Fault {
     File,             ///< A file cannot be opened, read or written.
     BadModel,         ///< A model or asset is damaged or contradicts itself.
     Unsupported,      ///< Valid, but beyond Tensorpass, the device or a stated limit.
-    InvalidArgument,  ///< A call was made wrongly.
+    InvalidArgument,  ///< A function was called with a wrong argument.
     UnknownName,      ///< No input or output has that name.
     Shape,            ///< Shapes or sizes do not fit.
     Type,             ///< Element types do not fit.
     MissingInput,     ///< An input's shape, data or binding is needed first.
 };
 
-/// A refusal. The message names the thing, what was found, what was expected and what to do.
+/// The exception that refuses a model or a call. Its message names the thing at fault, what was found, what was
+/// expected and what to do.
 class Error : public std::runtime_error {
 public:
     Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
@@ -36,10 +37,10 @@ template <typename... Args>
     throw Error(fault, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// A user's text with control characters escaped, so that it cannot break a line or drive a terminal.
+/// Returns a user's text with its control characters escaped, so that it cannot break a line or control a terminal.
 std::string printable(std::string_view text);
 
-/// printable(), in single quotes.
+/// Returns printable(text) in single quotes.
 std::string quote(std::string_view text);
 
 }  // namespace tp

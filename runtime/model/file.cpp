@@ -31,7 +31,8 @@ std::error_code last_error() {
          reason);
 }
 
-/// The standard streams cannot flush to the disk itself, without which a crash could keep a rename but not the data.
+/// Writes the bytes and flushes them to the disk, which the standard streams cannot do. Without that, a crash could
+/// keep a later rename but lose the data.
 bool write_durably(std::FILE* file, std::span<const std::byte> bytes) {
     if ((!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file) != 1) || std::fflush(file) != 0)
         return false;
@@ -42,7 +43,8 @@ bool write_durably(std::FILE* file, std::span<const std::byte> bytes) {
 #endif
 }
 
-/// Where the file system allows it, the file has no name until it is whole, so that a kill leaves nothing behind.
+/// Writes a file that has no name until it is complete, so that a killed process leaves nothing behind. Returns false
+/// if that fails, as it does on a file system without O_TMPFILE.
 bool create_unseen([[maybe_unused]] const fs::path& path, [[maybe_unused]] std::span<const std::byte> bytes) {
 #ifdef O_TMPFILE
     const int descriptor = open((path.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);

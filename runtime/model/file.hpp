@@ -10,12 +10,12 @@
 #include "runtime/model/bytes.hpp"
 #include "runtime/model/error.hpp"
 
-// Whole files in and out. Failures are Fault::File, and name the file.
+// Reads and writes whole files. A failure throws Fault::File, with a message that names the file.
 namespace tp {
 
 constexpr uint64_t kMaxFileBytes = uint64_t{4} << 30;
 
-/// Tensorpass keeps paths as UTF-8 text on every system.
+/// These convert between paths and UTF-8 text, which is how Tensorpass stores and shows paths on every system.
 std::filesystem::path path_from_utf8(std::string_view text);
 std::string to_utf8(const std::filesystem::path& path);
 std::string quote_path(const std::filesystem::path& path);
@@ -24,16 +24,16 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// The size of a regular file. Refuses anything else: a folder, a pipe, a device.
+/// Returns the size of a regular file. Refuses anything else, such as a folder, a pipe or a device.
 uint64_t regular_file_size(const std::filesystem::path& path);
 
-/// Fills `destination` from `offset` on. Refuses a file that ends sooner.
+/// Fills `destination` with the file's bytes from `offset` on. Refuses a file that is too short.
 void read_file_range(const std::filesystem::path& path, uint64_t offset, std::span<std::byte> destination);
 
-/// Refuses a file larger than `limit` before reading any of it.
+/// Returns a file's contents. Refuses a file larger than `limit` before reading any of it.
 Bytes read_file(const std::filesystem::path& path, uint64_t limit = kMaxFileBytes);
 
-/// Calls `action`, and puts the file's name before the message of any refusal.
+/// Calls `action`, and puts the file's name before the message of any Error that it throws.
 template <typename Action>
 auto naming_file(const std::filesystem::path& path, Action action) {
     try {
@@ -43,8 +43,8 @@ auto naming_file(const std::filesystem::path& path, Action action) {
     }
 }
 
-/// New contents for a file, flushed to disk under a temporary name beside it. The file itself is untouched until
-/// commit(), so several files can be staged first and replaced only if all of them could be written.
+/// Writes a file's new contents to the disk under a temporary name beside it. The file itself is untouched until
+/// commit(), so a caller can stage several files and replace them only if all could be written.
 class StagedFile {
 public:
     StagedFile(const std::filesystem::path& path, std::span<const std::byte> bytes);
@@ -60,7 +60,7 @@ private:
     std::filesystem::path temporary_;
 };
 
-/// Atomic: `path` holds either what it held before or all of `bytes`.
+/// Writes a file atomically: `path` holds either its old contents or all of `bytes`.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 }  // namespace tp

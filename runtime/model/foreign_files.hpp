@@ -7,10 +7,11 @@
 
 namespace tp {
 
-/// How the text starts that Git leaves in place of a large file which it has not fetched.
+/// The start of the pointer file that Git LFS leaves in place of a large file that it has not fetched.
 inline constexpr std::string_view kLfsMagic = "version https://git-lfs";
 
-/// If the bytes are of a kind that people mistake for a model, a sentence that says what they are and what to do.
+/// Recognises the kinds of file that people mistake for a model, and returns a sentence that says what the file is and
+/// what to do.
 std::optional<std::string> identify_foreign_file(std::span<const std::byte> bytes);
 
 }  // namespace tp

@@ -11,17 +11,18 @@
 
 #include "runtime/model/array.hpp"
 
-// The stored model as plain data: device-neutral, at the level of ONNX operators.
+// The stored model as plain data. It consists of ONNX operators, and does not depend on any device.
 namespace tp {
 
 /// An index into Model::tensors.
 using TensorIndex = uint32_t;
 
-/// Input and Output are the main graph's. A tensor that is an output and also an input or initializer keeps the latter
-/// kind: Graph::outputs is the authority. Empty stands for an omitted optional input or output.
+/// What a tensor is for. Input and Output refer to the main graph. An output that is also an input or an initializer
+/// keeps that other kind, so use Graph::outputs to find all outputs. Empty stands for an optional input or output that
+/// is omitted.
 enum class TensorKind : uint8_t { Input, Output, Intermediate, Initializer, Empty };
 
-/// A number (0 included), or free: then `symbol` may name it.
+/// One extent of a declared shape. It is either a size, which may be 0, or free, in which case `symbol` may name it.
 struct Dimension {
     static constexpr int64_t kFree = -1;
     int64_t size = kFree;
@@ -31,10 +32,10 @@ struct Dimension {
     bool operator==(const Dimension&) const = default;
 };
 
-/// Where an image tensor keeps its channels. It says what the axes mean; data is always row-major.
+/// Which axis of an image tensor holds the channels. This only gives the axes a meaning; data is always row-major.
 enum class TensorLayout : uint8_t { Unspecified, Nchw, Nhwc };
 
-/// real = (stored - zero point) * scale.
+/// How a tensor's quantised values relate to real ones: real = (quantised - zero point) * scale.
 struct Quantisation {
     enum class Kind : uint8_t { None, PerTensor, PerChannel, PerBlock };
     Kind kind = Kind::None;
@@ -44,8 +45,9 @@ struct Quantisation {
     int64_t block_size = 0;
     float real_min = 0;
     float real_max = 0;
-    /// If set, the tensor is narrowed: operators read and write real values of this type, and only its storage has the
-    /// tensor's own. With Kind::None that is float16. Otherwise the rest merely describes what operators see.
+    /// If this is set, the tensor is a low-precision tensor. Operators read and write real values of this type, and
+    /// only the storage has the tensor's own type, which is float16 for Kind::None. If it is not set, operators see the
+    /// quantised values, and the other members only describe them.
     ElementType real_type = ElementType::Undefined;
 
     bool operator==(const Quantisation&) const = default;
@@ -54,12 +56,13 @@ struct Quantisation {
 struct Tensor {
     std::string name;
     TensorKind kind = TensorKind::Intermediate;
-    /// For outputs and intermediates, type and shape are hints and may be missing or wrong: lowering decides.
+    /// For outputs and intermediates, the type and shape are hints that may be missing or wrong. Lowering finds the
+    /// true ones.
     ElementType type = ElementType::Undefined;
     std::optional<std::vector<Dimension>> shape;
     TensorLayout layout = TensorLayout::Unspecified;
     Quantisation quantisation;
-    /// An initializer's bytes in Model::blob.
+    /// Where an initializer's bytes lie in Model::blob.
     uint64_t offset = 0;
     uint64_t size = 0;
 
@@ -67,13 +70,13 @@ struct Tensor {
     bool operator==(const Tensor&) const = default;
 };
 
-/// A tensor attribute: an initializer's row in the table.
+/// An attribute that is a tensor, given as the index of an initializer in Model::tensors.
 struct TensorRef {
     TensorIndex index = 0;
     bool operator==(const TensorRef&) const = default;
 };
 
-/// A subgraph attribute: an index into Model::graphs.
+/// An attribute that is a subgraph, given as an index into Model::graphs.
 struct GraphRef {
     uint32_t index = 0;
     bool operator==(const GraphRef&) const = default;
@@ -95,18 +98,19 @@ struct Operator {
     std::string type;
     /// Empty for ONNX's own operators.
     std::string domain;
-    /// The model's opset for the domain.
+    /// The version of the domain's operator set that the model uses.
     int64_t version = 0;
     std::vector<TensorIndex> inputs;
     std::vector<TensorIndex> outputs;
     std::vector<Attribute> attributes;
 
-    /// Null if absent.
+    /// Returns the attribute's value, or null if the operator does not have it.
     const AttributeValue* attribute(std::string_view attribute_name) const;
     bool operator==(const Operator&) const = default;
 };
 
-/// Operators stand in an order in which each follows those it reads. A subgraph also sees the graphs around it.
+/// A list of operators, each of which comes after those whose outputs it reads. A subgraph can also read the tensors of
+/// the graphs around it.
 struct Graph {
     std::string name;
     std::vector<TensorIndex> inputs;
@@ -116,7 +120,7 @@ struct Graph {
     bool operator==(const Graph&) const = default;
 };
 
-/// An input's shape as the user set it at import; the tensor table already holds the result.
+/// An input's shape as the user fixed it at import. This is only a record; Model::tensors already has that shape.
 struct PinnedShape {
     std::string input;
     std::vector<Dimension> shape;
@@ -127,7 +131,7 @@ struct PinnedShape {
 /// How a picture is matched to a tensor of another size.
 enum class Fit : uint8_t { Exact, Stretch, Crop, Letterbox, Pad };
 
-/// What a model expects of a picture's numbers. AsStored leaves them as the texture holds them.
+/// The colour space in which a model expects a picture. AsStored leaves the numbers as the texture holds them.
 enum class ColourSpace : uint8_t { AsStored, Srgb, Linear };
 
 /// How a tensor relates to a picture: tensor = (colour * scale - mean) / deviation, where colours run from 0 to 1.
@@ -135,7 +139,7 @@ struct ImageConvention {
     TensorLayout layout = TensorLayout::Unspecified;
     /// The first three channels are blue, green, red.
     bool bgr = false;
-    /// The one channel is BT.601 luma.
+    /// The tensor has one channel, which is BT.601 luma.
     bool luma = false;
     /// The tensor's first row is the texture's last.
     bool flip = false;
@@ -143,17 +147,17 @@ struct ImageConvention {
     bool hdr = false;
     ColourSpace colour_space = ColourSpace::AsStored;
     float scale = 1;
-    /// In the tensor's channel order.
+    /// The mean and the deviation are in the tensor's channel order.
     std::array<float, 4> mean{0, 0, 0, 0};
     std::array<float, 4> deviation{1, 1, 1, 1};
     Fit fit = Fit::Exact;
-    /// Fit::Pad rounds free extents up to this.
+    /// Fit::Pad rounds free extents up to a multiple of this.
     int32_t multiple = 1;
 
     bool operator==(const ImageConvention&) const = default;
 };
 
-/// The convention that an input or output has unless a binding gives another.
+/// The image convention of an input or output. A binding may override it.
 struct ImageSetting {
     std::string tensor;
     ImageConvention convention;
@@ -161,17 +165,17 @@ struct ImageSetting {
     bool operator==(const ImageSetting&) const = default;
 };
 
-/// After each run the output becomes the input.
+/// An output whose value becomes that of an input after each run.
 struct StatePair {
     std::string output;
     std::string input;
-    /// The axis of the input along which its rows (agents, streams) lie.
+    /// The axis of the input that has an entry for each independent agent or stream.
     int32_t batch_axis = 0;
 
     bool operator==(const StatePair&) const = default;
 };
 
-/// An operator that the host promises to register, and that import therefore does not refuse.
+/// An operator that the host promises to register as a custom operator, so that import keeps it instead of refusing it.
 struct KeptOperator {
     std::string domain;
     std::string type;
@@ -181,13 +185,13 @@ struct KeptOperator {
 
 /// How a float32 model is made smaller at import.
 struct Shrinking {
-    /// The two for weights leave activations as they are.
+    /// Int8Weights and Int4Weights leave the activations in float32.
     enum class Precision : uint8_t { Unchanged, Float16, Int8Weights, Int4Weights, Int8 };
 
     Precision precision = Precision::Unchanged;
-    /// A folder of sample inputs, from the source's folder; or empty.
+    /// A folder of sample inputs for calibration, relative to the source file's folder. It may be empty.
     std::string samples;
-    /// Operators that stay as they are, each by its name or its first output's.
+    /// The operators that keep their precision. Each is given by its own name or that of its first output.
     std::vector<std::string> keep_float;
 
     bool operator==(const Shrinking&) const = default;
@@ -208,32 +212,34 @@ struct ImportSettings {
 struct CustomOperator;
 
 struct Model {
-    /// One table for all graphs.
+    /// The tensor table, which all graphs share.
     std::vector<Tensor> tensors;
     /// The main graph comes first.
     std::vector<Graph> graphs;
     ImportSettings settings;
     Bytes blob;
-    /// Never stored: the host's definitions of the kept operators, attached when it loads the model.
+    /// The host's definitions of the kept operators. They are attached when the host loads the model, and are never
+    /// stored in the asset.
     std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
 
     const Graph& main() const { return graphs.front(); }
 
-    /// An initializer's stored values, sharing the blob; those of four bits are copied, a byte each.
+    /// Returns an initializer's stored values, which share the blob's memory. 4-bit values are instead copied into a
+    /// byte each.
     Array initializer(TensorIndex index) const;
 };
 
-/// The shape, if it is declared and no dimension is free.
+/// Returns the tensor's shape if it is declared and has no free dimension.
 std::optional<Shape> fixed_shape(const Tensor& tensor);
 
-/// "batchx3x?x224" would be unreadable, so shapes with free dimensions print as "[batch, 3, ?, 224]".
+/// Returns text such as "1x3x224x224", or "[batch, 3, ?, 224]" if a dimension is free.
 std::string to_string(const std::vector<Dimension>& shape);
 const char* to_string(TensorKind kind);
 
-/// Whether the host supplies this operator, even if Tensorpass has one of that name.
+/// Returns true if the host supplies this operator, which it may do even if Tensorpass has one of the same name.
 bool is_kept(const Model& model, const Operator& op);
 
-/// "Conv 'stem'", or "Conv writing 'features'" for an operator with no name.
+/// Names an operator for a message: "Conv 'stem'", or "Conv writing 'features'" if the operator has no name.
 std::string describe(const Model& model, const Operator& op);
 
 }  // namespace tp

@@ -19,7 +19,8 @@ template <typename... Args>
          fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Which scale each element of a tensor has.
+/// Finds the scale and zero point of each element of a tensor. The constructor refuses a shape that the scales do not
+/// fit.
 class ScaleMap {
 public:
     ScaleMap(const Tensor& tensor, std::span<const int64_t> shape) : of_(tensor.quantisation) {
@@ -36,7 +37,7 @@ public:
             reject(tensor, "has {} scales, where its quantisation needs {}", of_.scales.size(), needed);
     }
 
-    /// And its zero point.
+    /// Returns the scale and the zero point of the element at this row-major position.
     std::pair<float, int64_t> operator()(int64_t element) const {
         int64_t index = element / inner_ % extent_;
         if (of_.kind == Kind::PerBlock)
@@ -59,7 +60,8 @@ void validate_numbers(const Tensor& tensor) {
     const Quantisation& quantisation = tensor.quantisation;
     for (const float scale : quantisation.scales) {
         if (!std::isfinite(scale)) reject(tensor, "has a scale that is not finite");
-        // Quantisers give a block the sign of its largest weight, and a block of zeros the scale 0.
+        // A block's scale may be negative or 0: quantisers give it the sign of its largest weight, and use 0 for a
+        // block of zeros.
         if (scale <= 0 && quantisation.kind != Kind::PerBlock)
             reject(tensor, "has the scale {}, which must be positive", scale);
     }
@@ -142,7 +144,7 @@ void validate_quantisation(const Tensor& tensor) {
         reject(tensor, "is quantised in blocks of {}", quantisation.block_size);
     if (quantisation.axis < 0 || quantisation.axis >= kMaxRank)
         reject(tensor, "is quantised along axis {}, which it lacks", quantisation.axis);
-    // Other tensors' shapes are hints, so theirs are checked when they are lowered.
+    // Other tensors' shapes are only hints, so their scales are checked during lowering.
     const bool certain = tensor.kind == TensorKind::Initializer || tensor.kind == TensorKind::Input;
     if (const std::optional<Shape> shape = fixed_shape(tensor); shape && certain) {
         element_count(*shape);

@@ -16,7 +16,7 @@ template <typename... Args>
          fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// The elements of a fixed shape; a refusal names the tensor.
+/// Like element_count(), but an error names the tensor.
 int64_t count_elements(const Tensor& tensor, const Shape& shape) {
     try {
         return element_count(shape);
@@ -183,7 +183,7 @@ private:
         }
     }
 
-    /// The kinds Input and Output agree with the main graph's lists.
+    /// Checks that the tensors of the kinds Input and Output agree with the main graph's lists.
     void check_interface() const {
         std::vector<bool> listed(model_.tensors.size());
         std::unordered_set<std::string_view> names;
@@ -217,7 +217,7 @@ void validate(const Model& model) {
     uint64_t data_size = 0;
     for (const Tensor& tensor : model.tensors) {
         check_tensor(tensor, model.blob.size());
-        // Initializers that overlap would let a small file fill the memory.
+        // Overlapping initializers would let a small file fill the memory, so their total size is limited.
         data_size += tensor.size;
         if (data_size > model.blob.size())
             reject("its initializers take more than the {} bytes of tensor data", model.blob.size());

@@ -9,7 +9,7 @@
 namespace tp {
 namespace {
 
-/// Past any picture's side.
+/// This is larger than the side of any picture.
 constexpr int32_t kMaxMultiple = 1 << 16;
 
 using Rows = std::unordered_map<std::string_view, const Tensor*>;
@@ -65,7 +65,7 @@ void check_pair(const StatePair& pair, const Tensor& output, const Tensor& input
         fail(Fault::Shape, "output {} is {} and input {} is {}, but a state pair has one shape", quote(output.name),
              to_string(*output.shape), quote(input.name), to_string(*input.shape));
     }
-    // A scalar is one row.
+    // A scalar counts as a batch of one, with the batch axis 0.
     const int32_t axes = std::max(static_cast<int32_t>(input.shape ? input.shape->size() : kMaxRank), 1);
     if (pair.batch_axis < 0 || pair.batch_axis >= axes) {
         fail(Fault::Shape, "the state input {} has the batch axis {}, which must be from 0 to {}", quote(input.name),

@@ -18,11 +18,12 @@ using ir::Value;
 
 class GraphWalker;
 
-/// One operator being lowered. Its row of the table has already vouched for the counts of inputs and outputs and for
-/// the attributes' names, kinds and choices; every other value is untrusted. Refusals get the operator's name in front.
+/// Gives an operator's lowering function its inputs, attributes and outputs. The numbers of inputs and outputs, and the
+/// attributes' names, kinds and choices, have already been checked against the operator's row of the table. Every other
+/// value is untrusted. An error that the function throws gets the operator's name put in front of it.
 class Call {
 public:
-    /// Enough for two entries for each axis.
+    /// The default limit on the length of a list, which allows two entries for each axis.
     static constexpr int64_t kMaxList = 2 * kMaxRank;
 
     Call(GraphWalker& walker, const Operator& op) : Call(walker, op, op.version, nullptr) {}
@@ -30,27 +31,28 @@ public:
     ir::Builder& builder;
     const int64_t opset;
 
-    /// Lowers one of ONNX's own operators on `inputs`, with this one's attributes, and gives its first output.
+    /// Lowers another ONNX operator on `inputs`, using this operator's attributes, and returns its first output.
     Value as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const;
 
     size_t input_count() const { return given_ ? given_->size() : op_.inputs.size(); }
     bool has_input(size_t i) const;
     const Value& input(size_t i) const;
-    /// All of them, which must have one type.
+    /// Returns all the inputs, and refuses them unless they have the same element type.
     std::vector<Value> inputs() const;
 
-    /// input(), refusing other element types.
+    /// Like input(), but these refuse an input whose elements are not floats, numbers, integers or booleans
+    /// respectively.
     const Value& floats(size_t i) const;
     const Value& numbers(size_t i) const;
     const Value& indices(size_t i) const;
     const Value& booleans(size_t i) const;
 
-    /// The only element of an input: a literal if it is constant, else a load.
+    /// Returns the only element of an input. It is a literal if the input is constant, and otherwise a load.
     Expr scalar(size_t i) const;
 
     size_t output_count() const { return given_ ? 1 : op_.outputs.size(); }
     bool has_output(size_t i) const;
-    /// Does nothing if the output is omitted.
+    /// Sets an output, unless the model omits it.
     void set_output(size_t i, const Value& value);
 
     bool has(std::string_view name) const { return op_.attribute(name) != nullptr; }
@@ -64,23 +66,26 @@ public:
     const Value& tensor(std::string_view name) const;
     const Graph& graph(std::string_view name) const;
 
-    /// An attribute that names an element type.
+    /// Returns an attribute that names an element type.
     ElementType type(std::string_view name, ElementType fallback) const;
 
-    /// For operators that lower subgraphs.
+    /// Returns the walker, with which an operator can lower its subgraphs.
     GraphWalker& walker() const { return walker_; }
 
-    /// The attribute 'axis', counted from the front of `rank` axes.
+    /// Returns the attribute 'axis' as an axis from 0 to `rank` - 1.
     int axis(int rank, int64_t fallback) const;
 
-    /// An input's values, which from now on are part of the plan's key: only for those that decide a shape.
+    /// These return an input's values on the host. The plan is then valid only for those values, so use them only for
+    /// inputs that decide a shape. They refuse an input of more than `most` elements.
     Array host(size_t i, int64_t most = kMaxList) const;
     Shape host_integers(size_t i, int64_t most = kMaxList) const;
 
-    /// Integers that are the attribute `name` before the opset `moved`, and the input `i` from then on.
+    /// Returns a list of integers that is the attribute `name` before the opset `moved`, and the input `i` from then
+    /// on. Returns nothing if it is omitted.
     std::optional<Shape> list(std::string_view name, size_t i, int moved, int64_t most = kMaxList) const;
 
-    /// True from the opset `moved` on. Before it, refuses the input `i`, which was then an attribute.
+    /// Returns true from the opset `moved` on. In earlier opsets the input `i` was an attribute, so giving it is
+    /// refused.
     bool is_input_since(size_t i, int moved) const;
 
 private:
@@ -89,20 +94,20 @@ private:
 
     GraphWalker& walker_;
     const Operator& op_;
-    /// In place of the operator's inputs.
+    /// The inputs that as() gave in place of the operator's own, or null.
     const std::vector<Value>* given_;
 };
 
 /// Counts a negative axis from the end, and refuses one out of range.
 int normalise_axis(int64_t axis, int rank);
 
-/// Also refuses repeats.
+/// Applies normalise_axis() to each axis, and refuses one that is listed twice.
 std::vector<int> normalise_axes(const Shape& axes, int rank);
 
-/// The axes from `first` up to `rank` - 1.
+/// Returns the axes from `first` to `rank` - 1.
 std::vector<int> axes_from(int first, int rank);
 
-/// Refuses a `value` outside the inclusive range.
+/// Returns `value`, or refuses it if it is outside the inclusive range. `what` names it in the message.
 int64_t in_range(std::string_view what, int64_t value, int64_t low, int64_t high = kMaxElements);
 
 void require_length(std::string_view what, size_t found, size_t expected);
@@ -111,7 +116,7 @@ void require_shape(std::string_view what, const Value& value, const Shape& expec
 void require_broadcasts_to(std::string_view what, const Value& value, const Shape& shape);
 void require_same_type(const Value& a, const Value& b);
 
-/// items[begin, end), or from `begin` on.
+/// Returns the items from `begin` up to, but not including, `end`.
 template <typename T>
 std::vector<T> part(const std::vector<T>& items, size_t begin, size_t end = SIZE_MAX) {
     return {items.begin() + begin, items.begin() + std::min(end, items.size())};
@@ -123,7 +128,7 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
     return first;
 }
 
-/// `items` with the one at `axis` replaced by all of `middle`.
+/// Returns `items` with the one at `axis` replaced by all of `middle`.
 template <typename T>
 std::vector<T> spliced(const std::vector<T>& items, int axis, const std::vector<T>& middle) {
     return joined(joined(part(items, 0, axis), middle), part(items, axis + 1));

@@ -10,11 +10,11 @@
 namespace tp::ops {
 namespace {
 
-// In ir::LoweringBudget's units, on top of the primitives. Loops and branches lower an operator many times, and it may
-// make none.
+// What lowering an operator and throwing an exception cost, in ir::LoweringBudget's units of work. The primitives are
+// charged separately, but loops and branches may lower an operator many times without making any.
 constexpr int64_t kWorkPerOperator = 16;
 constexpr int64_t kWorkPerException = 256;
-/// Of a name, a message or an attribute.
+/// How many characters or list entries of a name, a message or an attribute count as one unit of work.
 constexpr int64_t kEntriesPerUnit = 16;
 
 template <typename T>
@@ -59,7 +59,7 @@ std::vector<Value> GraphWalker::graph(const Graph& graph, const std::vector<Valu
 }
 
 void GraphWalker::lower(const Operator& op) {
-    // An enclosing operator may catch the exception and try another way, so failing is charged too.
+    // An enclosing operator may catch the exception and try another way, so a failure is charged to the budget too.
     const auto named = [&](const std::exception& cause) {
         std::string message = describe(model_, op) + ": " + cause.what();
         builder_.budget().note_work(kWorkPerException + std::ssize(message) / kEntriesPerUnit);
@@ -82,8 +82,10 @@ void GraphWalker::apply(const Operator& op) {
     call.set_output(0, find_row(op.type, op.version, op.domain)->lower(call));
 }
 
-// The builder vouches for the primitives. That the operator does not use the bound as a number (as Shape does, or a
-// Slice from the end) shows when it is lowered for a count of 1 as well.
+// Lowers an operator with an input whose true length along one axis is a count that the GPU computes. The builder
+// checks that the primitives can carry that count. The operator might also use the axis's upper bound as a number, as
+// Shape does, or a Slice from the end. To detect that, it is also lowered for a length of 1, and the output shapes are
+// compared. If they disagree, this throws ir::Undecided.
 void GraphWalker::apply_to_counted(const Operator& op) {
     const auto follows = [&](TensorIndex output, const Shape& for_one) {
         if (!is_counted(output)) return false;
@@ -118,7 +120,8 @@ void GraphWalker::apply_to_counted(const Operator& op) {
         }
         if (fits) return;
     } catch (const Error&) {
-        // The true count may suit it. If not, the same refusal comes once that is known.
+        // The operator may accept the true count. If it does not, the same error is thrown again once the count is
+        // known.
         builder_.budget().spend_work(kWorkPerException);
     }
     throw ir::Undecided("it depends on a size that the GPU decides");
@@ -170,7 +173,7 @@ Origin GraphWalker::origin(const Value& value) {
 
 Value GraphWalker::bounded(const Value& value, int axis, const Value& count) {
     if (on_cpu() || builder_.is_constant(count)) return section(builder_, value, axis, 0, host(count).integer(0));
-    // An axis of extent 1 has no coordinate by which it could be followed.
+    // The bound is at least 2, because an axis of extent 1 has no coordinate by which the count could be tracked.
     const Shape shape = spliced(value.shape, axis, {std::max<int64_t>(value.shape[axis], 2)});
     return builder_.with_count(pad_to(builder_, value, shape), ir::Counted{axis, count.id});
 }

@@ -10,16 +10,18 @@
 
 namespace tp::ops {
 
-/// The model's inputs that a value follows from, by the last of these that describes one of them.
+/// What kind of input a value depends on, which decides whether lowering may read it on the host. A value that depends
+/// on several inputs gets the last kind that any of them has.
 enum class Origin : uint8_t {
-    Settings,         ///< None, or a few integers or booleans whose values the host has given.
-    UnknownSettings,  ///< Such inputs, whose values the host has not given.
-    Number,           ///< A single float, or in a later segment any input whose values are known.
-    Data,             ///< Anything larger, a custom operator, or chance. The CPU must not steer by it.
+    Settings,         ///< Only constants, and inputs of a few integers or booleans whose values the host has given.
+    UnknownSettings,  ///< Inputs of a few integers or booleans whose values the host has not given.
+    Number,           ///< An input of a single float or, after the first segment, any input whose values are known.
+    /// A larger input, a custom operator or a random operator. Lowering must not decide anything by it.
+    Data,
 };
 
-/// Walks a model's graphs and holds the value of each row of its tensor table. All graphs share that table, so a
-/// subgraph sees the scopes around it. The model must have passed validate() and require_supported().
+/// Walks a model's graphs, lowering each operator, and holds the value of every tensor. All graphs share one tensor
+/// table, so a subgraph sees the tensors around it. The model must have passed validate() and require_supported().
 class GraphWalker {
 public:
     GraphWalker(const Model& model, ir::Builder& builder, Decisions decisions, bool resumes)
@@ -30,27 +32,33 @@ public:
           values_(model.tensors.size()),
           reals_(model.tensors.size()) {}
 
-    /// These throw ir::Undecided for an operator that must wait for the GPU. The second gives the graph's outputs.
+    /// Lowers one operator. Throws ir::Undecided if that must wait for a result from the GPU.
     void lower(const Operator& op);
+    /// Lowers all of a graph's operators, as lower() does, and returns the graph's outputs.
     std::vector<ir::Value> graph(const Graph& graph, const std::vector<ir::Value>& inputs);
 
-    /// A tensor as it is stored, and as operators see it. An initializer becomes a constant when it is first asked for.
+    /// Returns a tensor as it is stored. An initializer becomes a constant when it is first asked for.
     const ir::Value& stored(TensorIndex index);
+    /// Returns a tensor as operators see it. This differs from stored() for a low-precision tensor, which is
+    /// dequantised.
     const ir::Value& value(TensorIndex index);
-    /// Takes either form.
+    /// Sets a tensor's value. For a low-precision tensor, `value` may be either real or already in the stored type.
     void define(TensorIndex index, const ir::Value& value);
 
-    /// As Builder::host(), but what follows from data is undecided.
+    /// Like Builder::host(), but throws ir::Undecided for a value that only the GPU can compute.
     Array host(const ir::Value& value);
 
     Origin origin(const ir::Value& value);
     bool on_cpu() const { return decisions_ == Decisions::OnCpu; }
 
-    /// The first `count` (an int32 scalar) slices of `value` along `axis`: exactly, if that is known now.
+    /// Returns the first `count` slices of `value` along `axis`, where `count` is an int32 scalar. If the count is
+    /// known now, the result has exactly that length. Otherwise it keeps its length as an upper bound, and carries the
+    /// count.
     ir::Value bounded(const ir::Value& value, int axis, const ir::Value& count);
 
-    /// The input that random operators draw from (see lower_segment), and a new number for each use of one.
+    /// Returns the input from which random operators draw (see lower_segment()).
     ir::Value random_key();
+    /// Returns a new number for each use of a random operator.
     uint32_t next_random_stream() { return random_streams_++; }
 
     const Model& model() const { return model_; }
@@ -68,9 +76,9 @@ private:
     bool resumes_;
 
     std::vector<std::optional<ir::Value>> values_;
-    /// Of narrowed tensors.
+    /// The real values of the low-precision tensors that have been read.
     std::vector<std::optional<ir::Value>> reals_;
-    /// By ValueId, as far as it has been asked for.
+    /// The origin of each value, by ValueId. It is filled in only as far as origin() has needed.
     std::vector<Origin> origins_;
     std::optional<ir::Value> random_key_;
     uint32_t random_streams_ = 0;

@@ -8,60 +8,60 @@
 
 namespace tp::ops {
 
-/// The budget for lowering one segment: see ir::LoweringBudget. It has a further step for each byte of the model's
-/// weights.
+/// The limits of the ir::LoweringBudget for one segment. One more step is allowed for each byte of the model's weights.
 constexpr int64_t kMaxLoweringWork = int64_t{1} << 24;
 constexpr int64_t kMaxLoweringSteps = int64_t{1} << 28;
 
-/// Where the sizes, branches and trip counts that follow from data are worked out.
+/// Where the sizes, branches and trip counts that depend on data are decided.
 enum class Decisions : uint8_t {
-    /// A size is a bound with a count, and where that cannot serve, lowering stops.
+    /// On the GPU. Such a size becomes an upper bound with a count, and where that is not enough, lowering stops.
     OnGpu,
-    /// While lowering, from the values of all inputs: for the CPU reference. Its steps are not limited.
+    /// During lowering, from the values of all inputs. This is for the CPU reference, and its steps are not limited.
     OnCpu,
 };
 
-/// Where in a model lowering starts.
+/// The graph and the operator at which lowering starts.
 struct Start {
     uint32_t graph = 0;
     size_t op = 0;
-    /// For a subgraph: the main graph's operator that it belongs to.
+    /// If the graph is a subgraph, the operator of the main graph that contains it.
     int owner = ir::kNoOperator;
-    /// It follows a readback, and its inputs are what earlier segments left.
+    /// True if this segment follows a readback, so that its inputs are the results of earlier segments.
     bool resumes = false;
 
     bool operator==(const Start&) const = default;
 };
 
 struct Lowered {
-    /// As stored, for each row of the tensor table that was defined or used.
+    /// The stored form of each tensor in Model::tensors that was defined or used.
     std::vector<std::optional<ir::Value>> values;
-    /// The operator that lowering stopped before, or the number of them.
+    /// The first operator that was not lowered, or the number of operators if all were.
     size_t end = 0;
-    /// Why it stopped short, with that operator's name; else empty.
+    /// Why lowering stopped early, including that operator's name. It is empty if lowering reached the end.
     std::string reason;
 };
 
-/// Lowers operators into `builder` for as long as it can, given the tensors that they need from before. A refusal
-/// names the operator at fault.
+/// Lowers operators into `builder` until the graph ends or an operator needs a result from the GPU. Such a stretch of
+/// operators is a segment. `given` has the tensors that it needs from earlier. An error names the operator at fault.
 ///
-/// Random operators add one input to the program: four uint32 that hold the seed's two words, the run's number, and the
-/// segment's number in the run. On the CPU they are all zero.
+/// Random operators add one input to the program. It has four uint32: the seed's two words, the run's number, and the
+/// segment's number within the run. On the CPU they are all zero.
 Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& start,
                       const std::vector<std::pair<TensorIndex, ir::Value>>& given,
                       Decisions decisions = Decisions::OnGpu);
 
-/// The main graph from its beginning, given a value for each of its inputs in order.
+/// Lowers the first segment of the main graph, given a value for each of its inputs in order.
 Lowered lower_graph(const Model& model, ir::Builder& builder, const std::vector<ir::Value>& inputs,
                     Decisions decisions = Decisions::OnGpu);
 
 struct InputSpec {
     Shape shape;
-    /// Needed only if the values decide a shape; Fault::MissingInput then says so.
+    /// These are needed only if they decide a shape. Lowering then throws Fault::MissingInput without them.
     std::optional<Array> values;
 };
 
-/// A whole program, whose inputs and outputs are the main graph's. If lowering stops short, Fault::MissingInput.
+/// Lowers the whole main graph into a program with the same inputs and outputs. Throws Fault::MissingInput if lowering
+/// stops early.
 ir::Program lower(const Model& model, const std::vector<InputSpec>& inputs, Decisions decisions = Decisions::OnGpu);
 
 }  // namespace tp::ops

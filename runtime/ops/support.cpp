@@ -10,10 +10,10 @@ namespace {
 
 using Kind = AttributeRule::Kind;
 
-/// A report stays readable however large the model is.
+/// The most nodes that are named for one reason, so that the report stays readable for a large model.
 constexpr size_t kNodesPerReason = 8;
 
-/// If the value is of another kind, what it should have been.
+/// Returns a description of the expected kind if the value is of another kind, and otherwise null.
 const char* wrong_kind(Kind kind, const AttributeValue& value) {
     switch (kind) {
         case Kind::Real: return std::holds_alternative<float>(value) ? nullptr : "a float";
@@ -134,7 +134,8 @@ private:
     std::vector<Refusal>& found_;
 };
 
-/// Other tensors' declared types are only hints, and an initializer that nothing reads does no harm.
+/// Checks the types of the inputs, and of the initializers that are read. Other tensors' declared types are only hints,
+/// and an unread initializer does no harm.
 void check_tensors(const Model& model, std::vector<Refusal>& found) {
     std::vector<bool> read(model.tensors.size());
     for (const Graph& graph : model.graphs) {

@@ -5,20 +5,21 @@
 
 #include "runtime/model/model.hpp"
 
-// What can be known about running a model without its shapes.
+// Checks a model against the operator table. This finds what is unsupported without needing any shapes.
 namespace tp::ops {
 
 struct Refusal {
-    /// Null where the cause is a tensor and not an operator.
+    /// Null if the cause is a tensor instead of an operator.
     const Operator* op = nullptr;
-    /// Does not name the operator's node, so that nodes with the same cause can be listed together.
+    /// The reason does not name the node, so that nodes with the same cause can be listed together.
     std::string reason;
 };
 
-/// Every unsupported operator, opset, attribute, attribute value and element type, subgraphs included.
+/// Returns every unsupported operator, opset, attribute, attribute value and element type, including those in
+/// subgraphs.
 std::vector<Refusal> find_unsupported(const Model& model);
 
-/// Throws one report of all that find_unsupported() gives, with the nodes' names, if there is any.
+/// If find_unsupported() finds anything, throws one error that lists it all, with the nodes' names.
 void require_supported(const Model& model);
 
 }  // namespace tp::ops

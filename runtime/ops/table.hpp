@@ -8,27 +8,28 @@
 
 #include "runtime/ops/call.hpp"
 
-// The operator table: what each operator accepts, as data, and the function that lowers it.
+// The operator table. Each row says, as data, what an operator accepts, and names the function that lowers it.
 namespace tp::ops {
 
-/// The newest version of ONNX's own operator set whose meaning is known.
+/// The newest version of ONNX's own operator set that is supported.
 constexpr int kNewestOpset = 28;
 
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
+/// Describes one attribute that an operator accepts. The functions in `attr` make these.
 struct AttributeRule {
-    /// ElementType is an integer that names a supported type.
+    /// An attribute of the kind ElementType is an integer that names a supported type.
     enum class Kind : uint8_t { Integer, Real, Text, Tensor, Integers, Reals, Texts, Graph, ElementType };
 
     std::string_view name;
     Kind kind = Kind::Integer;
-    /// The supported values of a Text or an Integer, separated by '|'. Empty allows any.
+    /// The supported values of a Text or Integer attribute, separated by '|'. If it is empty, any value is allowed.
     std::string_view choices;
-    /// The opsets that have the attribute, inclusive.
+    /// The first and the last opset that have the attribute.
     int first = 1;
     int last = kNewestOpset;
     bool is_required = false;
-    /// An empty Text stands for the default, as it does in ONNX Runtime.
+    /// If true, an empty Text means the default, as it does in ONNX Runtime.
     bool may_be_empty = false;
 
     constexpr AttributeRule from(int opset) const {
@@ -76,7 +77,7 @@ constexpr AttributeRule element_type(std::string_view name) {
 
 }  // namespace attr
 
-/// How many inputs or outputs an operator has, leaving out omitted ones at the end.
+/// How many inputs or outputs an operator may have, not counting omitted ones at the end.
 struct Count {
     int least;
     int most;
@@ -85,26 +86,27 @@ struct Count {
     constexpr Count(int from, int to) : least(from), most(to) {}
 };
 
-/// An operator, from the opset `since` until a later row of the same type takes over.
+/// One operator's definition. It applies from the opset `since` until a later row of the same type replaces it.
 struct Row {
     std::string_view type;
     int since;
     Count inputs;
     Count outputs;
-    /// Returns the first output, and gives any others to Call::set_output().
+    /// Lowers the operator. It returns the first output, and passes any others to Call::set_output().
     Value (*lower)(Call&);
-    /// Unused entries have no name.
+    /// The attributes that the operator accepts. Unused entries have no name.
     std::array<AttributeRule, 9> attributes{};
     /// Empty for ONNX's own operators.
     std::string_view domain{};
 };
 
+/// A group of related operators, which is one section of the manual's list of operators.
 struct Family {
     std::string_view name;
     std::span<const Row> rows;
 };
 
-// Each in the file of its name.
+// Each family is defined in the file of its name, under onnx/ or microsoft/.
 Family activation_family();
 Family algebra_family();
 Family attention_family();
@@ -131,7 +133,7 @@ Family warping_family();
 
 std::span<const Family> families();
 
-/// The row that gives `type` its meaning in `opset`, or null.
+/// Returns the row that defines `type` in `opset`, or null if there is none.
 const Row* find_row(std::string_view type, int64_t opset, std::string_view domain = {});
 
 }  // namespace tp::ops

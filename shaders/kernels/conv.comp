@@ -1,5 +1,5 @@
-// Dense and grouped convolution. One turn of the loop takes four input channels through TAPS taps of one kernel row.
-// The loop is flat because llvmpipe copies the whole tile at each level of nesting.
+// Dense and grouped convolution. One step of the loop takes four input channels through TAPS taps of one filter row.
+// There is a single flat loop because llvmpipe copies the whole tile for each nested loop.
 const uint STEPS = uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS) * IN_VEC4S);
 const int STEP_BLOCKS = TILE_VEC4S * TAPS;
 
@@ -7,7 +7,7 @@ const int STEP_BLOCKS = TILE_VEC4S * TAPS;
 #include "row.glsl"
 #include "weights.glsl"
 
-// The first tap's x and y, and the quad of input channels.
+// Returns what a step works on: the x and y of its first tap, and its vec4 of input channels.
 ivec3 place_of(uint step) {
     uint taps = step / uint(IN_VEC4S);
     return ivec3(taps % uint(KERNEL_WIDTH / TAPS) * uint(TAPS), taps / uint(KERNEL_WIDTH / TAPS), step % uint(IN_VEC4S));

@@ -1,4 +1,5 @@
-// A host's operator. Its GLSL follows this file and defines TP_OUTPUT, which gives the element at a flat index.
+// A custom operator. The host's GLSL follows this file and defines TP_OUTPUT, which returns the element at a flat
+// index.
 TP_ELEMENT TP_OUTPUT(int index);
 
 void run(int vec4_index) {
@@ -11,7 +12,7 @@ void run(int vec4_index) {
     tp_store(vec4_index, lanes);
 }
 
-// The accessors that the host's GLSL may call are made from these, for each tensor and list attribute.
+// These macros define the accessors that the host's GLSL may call, for each tensor and each list attribute.
 #define TP_SHAPE_ACCESSORS(name, rank, dims)                                   \
     int name##_dim(int axis) {                                                 \
         if (axis < 0) axis += rank;                                            \

@@ -1,4 +1,4 @@
-// Depthwise convolution: each channel has its own filter, so a tile is one quad deep.
+// Depthwise convolution. Each channel has its own filter, so a tile is one vec4 deep.
 #include "tile.glsl"
 #include "row.glsl"
 

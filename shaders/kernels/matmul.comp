@@ -1,4 +1,5 @@
-// Matrix products, and 1x1 convolutions, whose rows are pixels. A tile's `image` is its matrix and `x` its first row.
+// Matrix products, and 1x1 convolutions with one matrix row for each pixel. In a tile, `image` is the index of the
+// matrix and `x` is the first row.
 const uint STEPS = uint(IN_VEC4S / VEC4S_PER_STEP);
 const int STEP_BLOCKS = VEC4S_PER_STEP * TILE_VEC4S;
 

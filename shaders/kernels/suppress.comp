@@ -1,11 +1,13 @@
-// Greedy suppression of overlapping boxes, for one batch and class. The candidates are listed first. Then, after each
-// pick, one sweep drops those that overlap it and finds the best of the rest. An item is one round of TURNS * STEPS
-// steps for one list; the state lives in the list's row of the result, so that the next round can go on from there.
+// Greedy suppression of overlapping boxes, with one list for each batch entry and class. A first sweep lists the
+// candidates. After each pick, another sweep drops the candidates that overlap it and finds the best of the rest.
+//
+// An item is one round for one list, and looks at up to STEPS * BOXES_PER_STEP boxes. Its state is saved in the list's
+// row of the result, so that the next round can continue from there.
 #define STATE (1 + MOST)
 #define LIST (STATE + STATE_WORDS)
 
 int row, list;
-// `left` candidates are listed, or -1 while they are still being gathered.
+// `left` is the number of candidates in the list, or -1 during the first sweep.
 int picked, left, cursor, kept, best;
 float best_score;
 vec4 pick;

@@ -1,5 +1,5 @@
-// Transposed convolution, as a gather. A tile's pixels lie STRIDE_X apart, so they all use the same taps, and no
-// multiplication by an inserted zero is ever made.
+// Transposed convolution, computed as a gather. A tile's pixels lie STRIDE_X apart, so they all use the same taps, and
+// the zeros that the definition inserts are never multiplied.
 #include "tile.glsl"
 #include "row.glsl"
 

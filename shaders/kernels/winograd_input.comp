@@ -1,4 +1,4 @@
-// From a patch of six by six pixels to its 36 terms.
+// Transforms a patch of 6x6 pixels into its 36 values in the Winograd domain.
 #include "winograd.glsl"
 
 void transform(inout VEC4 d0, inout VEC4 d1, inout VEC4 d2, inout VEC4 d3, inout VEC4 d4, inout VEC4 d5) {

@@ -1,4 +1,4 @@
-// From the 36 sums of a tile's terms to its four by four pixels.
+// Transforms a tile's 36 sums in the Winograd domain back into 4x4 pixels.
 #include "winograd.glsl"
 
 void transform(inout VEC4 m0, inout VEC4 m1, inout VEC4 m2, inout VEC4 m3, VEC4 m4, VEC4 m5) {
@@ -27,7 +27,8 @@ void run(int item) {
         for (int column = 0; column < 4; ++column) {
             VEC4 pixel = grid[row * 6 + column];
 #if INTEGERS
-            // Whole weights made it 9 * 64 times too large. The factor is the inverse of 9, modulo 2^32.
+            // To keep the weights integers, they were scaled by 9 * 64. This undoes that: the factor is the inverse of
+            // 9, modulo 2^32.
             pixel = (pixel * 954437177) >> 6;
 #endif
             ivec2 at = ivec2(tile.x + column, tile.y + row);

@@ -1,5 +1,5 @@
-// float16 lives in memory as 16 bits and in registers as float32. The built-in conversions may round either way and
-// flush subnormals, so these work on the bits.
+// A float16 takes 16 bits in memory and is a float32 in registers. The built-in conversions may round either way and
+// flush subnormals, so these functions work on the bits.
 float tp_from_half(uint bits) {
     uint magnitude = bits & 0x7fffu;
     uint normal = (magnitude << 13) + (magnitude >= 0x7c00u ? 0x70000000u : 0x38000000u);

@@ -1,19 +1,20 @@
 // float32 operations with IEEE results where GLSL's built-ins are inexact or undefined.
 #define TP_NAN uintBitsToFloat(0x7fc00000u)
 #define TP_INFINITY uintBitsToFloat(0x7f800000u)
-// A step of Newton's method falls this short, so that its own error never spoils an estimate that was right.
+// Each step of Newton's method is scaled by this, so that its own error never spoils an estimate that was already
+// right.
 #define TP_UNDERSTEP 0.999999
 
-// By its bits: a compiler may assume that x != x never holds.
+// Tests the bits, because a compiler may assume that x != x never holds.
 bool tp_is_nan(float x) { return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u; }
 bool tp_sign_bit(float x) { return floatBitsToInt(x) < 0; }
 
-// The leading 12 bits. Products of two such parts are exact.
+// Returns the leading 12 bits of x. The product of two such parts is exact.
 float tp_leading(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
-// For a whole n that gives a normal number.
+// Returns 2^n. n must be a whole number for which that is a normal float.
 float tp_two_to(float n) { return intBitsToFloat((int(n) + 127) << 23); }
 
-// A positive x as the result times 2^exponent. The offset puts the result between the square roots of 1/2 and of 2.
+// Splits a positive x into the result times 2^exponent. The result lies between sqrt(1/2) and sqrt(2).
 float tp_significand(float x, out int exponent) {
     bool tiny = x < 1e-30;
     int bits = floatBitsToInt(tiny ? x * tp_two_to(32.0) : x);
@@ -22,17 +23,17 @@ float tp_significand(float x, out int exponent) {
     return intBitsToFloat(bits - (shift << 23));
 }
 
-// (exp(r) - 1 - r) / r^2, for |r| up to ln 2 / 2.
+// Returns (exp(r) - 1 - r) / r^2, for |r| up to ln(2) / 2.
 float tp_exp_tail(float r) {
     return 0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0 + r * (1.0 / 5040.0 + r * (1.0 / 40320.0))))));
 }
 
-// The sum of s^k / (2k + 3), which gives both the inverse tangent and the logarithm.
+// Returns the sum of s^k / (2k + 3), a series that both the inverse tangent and the logarithm use.
 float tp_odd_tail(float s) {
     return 1.0 / 3.0 + s * (0.2 + s * (1.0 / 7.0 + s * (1.0 / 9.0 + s * (1.0 / 11.0 + s * (1.0 / 13.0 + s * (1.0 / 15.0))))));
 }
 
-// False for zero and for NaN, which one comparison thus sends the same way.
+// Returns false for zero and for NaN, so that one comparison catches both special cases.
 bool tp_has_size(float x) {
     precise bool result = abs(x) > 0.0;
     return result;
@@ -40,7 +41,8 @@ bool tp_has_size(float x) {
 
 float tp_exp(float x) { return !tp_has_size(x) ? x + 1.0 : x > 88.72283 ? TP_INFINITY : exp(max(x, -104.0)); }
 
-// Near 1, the reciprocal's tangent takes the place of the division, so that the result reaches 1 and never passes it.
+// For d near 1, 2 - d replaces 1 / d. The result then reaches exactly 1 and never exceeds it, however the driver
+// divides.
 float tp_logistic(float x) {
     float d = 1.0 + exp(-x);
     float y = d < 1.0001 ? 2.0 - d : TP_QUOTIENT(1.0, d);
@@ -48,7 +50,7 @@ float tp_logistic(float x) {
 }
 
 float tp_log(float x) {
-    // Drivers promise only an absolute error near 1.
+    // Near 1, drivers promise only an absolute error, so a series is used there.
     float d = x - 1.0;
     float y = abs(d) < 0.03125 ? d * (1.0 - d * (0.5 - d * (1.0 / 3.0 - d * (0.25 - d * 0.2)))) : log(x);
     return x < 0.0 || tp_is_nan(x) ? TP_NAN : x == 0.0 ? -TP_INFINITY : x == TP_INFINITY ? x : y;
@@ -61,7 +63,7 @@ float tp_tanh(float x) {
     return tp_is_nan(x) ? x : abs(x) < 0.125 ? series : x < 0.0 ? -size : size;
 }
 
-// Abramowitz and Stegun 7.1.26, and Maclaurin's series near 0, where that formula's error is relatively large.
+// Uses formula 7.1.26 of Abramowitz and Stegun. Near 0, where its relative error is large, Maclaurin's series is used.
 float tp_erf(float x) {
     float a = min(abs(x), 8.0);
     float s = a * a;
@@ -72,7 +74,8 @@ float tp_erf(float x) {
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
 
-// sin(x + quarters * pi / 2). Pi / 2 is subtracted in three parts, the first two short enough to multiply exactly.
+// Returns sin(x + quarters * pi / 2). Multiples of pi / 2 are subtracted in three parts, of which the first two are
+// short enough to multiply exactly.
 float tp_sine(float x, float quarters) {
     float n = roundEven(x * 0.636619772);
     precise float r = ((x - n * 1.5703125) - n * 4.837512969970703e-4) - n * 7.549789954891882e-8;
@@ -95,7 +98,8 @@ float tp_atan(float x) {
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
 
-// LN2_HIGH is short enough to multiply exactly by any exponent; exp(EXP_RANGE) is far out of range.
+// The parameters of real.glsl. LN2_HIGH has few enough bits to multiply exactly by any exponent, and exp(EXP_RANGE)
+// overflows by a wide margin.
 #define REAL float
 #define LN2_HIGH 0.693145751953125
 #define LN2_LOW 1.42860682e-6

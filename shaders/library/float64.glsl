@@ -1,5 +1,5 @@
-// float64 operations. GLSL has only arithmetic and square roots for doubles, so the rest are series.
-// It follows float32.glsl.
+// float64 operations. GLSL has only arithmetic and square roots for doubles, so the other functions are series. This
+// file must be included after float32.glsl.
 
 bool tp_is_nan(double x) {
     uvec2 bits = unpackDouble2x32(x);
@@ -7,7 +7,7 @@ bool tp_is_nan(double x) {
 }
 bool tp_sign_bit(double x) { return int(unpackDouble2x32(x).y) < 0; }
 
-// These five mean what they do for float32; here the leading part has 26 bits.
+// The next five functions match those in float32.glsl, except that the leading part has 26 bits.
 double tp_leading(double x) { return packDouble2x32(unpackDouble2x32(x) & uvec2(0xf8000000u, 0xffffffffu)); }
 double tp_two_to(double n) { return packDouble2x32(uvec2(0u, uint(int(n) + 1023) << 20)); }
 
@@ -67,7 +67,7 @@ double tp_tanh(double x) {
     return tp_is_nan(x) ? x : tp_div_unscaled(e, e + 2.0lf);
 }
 
-// Abramowitz and Stegun 7.1.6, whose terms are all positive.
+// Uses formula 7.1.6 of Abramowitz and Stegun, a series in which nothing cancels.
 double tp_erf(double x) {
     double a = clamp(x, -6.0lf, 6.0lf);
     double term = a;
@@ -104,7 +104,7 @@ double tp_atan(double x) {
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
 
-// To float32, rounding to odd, so that a second rounding to float16 is as good as a single one.
+// Converts to float32, rounding to odd. Rounding that result to float16 is then the same as rounding x directly.
 float tp_round_to_odd(double x) {
     float near = float(x);
     if (tp_is_nan(x) || double(near) == x) return near;

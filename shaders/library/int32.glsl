@@ -1,4 +1,5 @@
-// Integers of up to 32 bits. GLSL leaves division by zero, negative remainders and long shifts undefined.
+// Operations on integers of up to 32 bits. They define what GLSL leaves undefined: division by zero, negative
+// remainders and long shifts.
 uint tp_min(uint a, uint b) { return min(a, b); }
 uint tp_max(uint a, uint b) { return max(a, b); }
 uint tp_abs(uint a) { return a; }

@@ -1,4 +1,5 @@
-// 64-bit integers as two words, the low one first: uvec2 is uint64 and ivec2 is int64.
+// Operations on 64-bit integers, each held as two words with the low one first. A uvec2 is a uint64, and an ivec2 an
+// int64.
 uvec2 tp_add(uvec2 a, uvec2 b) { return uvec2(a.x + b.x, a.y + b.y + uint(a.x + b.x < a.x)); }
 uvec2 tp_sub(uvec2 a, uvec2 b) { return uvec2(a.x - b.x, a.y - b.y - uint(a.x < b.x)); }
 uvec2 tp_neg(uvec2 a) { return tp_sub(uvec2(0u), a); }
@@ -26,7 +27,7 @@ uvec2 tp_shift_right(uvec2 a, uvec2 count) {
     return count.y != 0u || count.x > 63u ? uvec2(0u) : count.x > 31u ? uvec2(near.y, 0u) : near;
 }
 
-// Quotient in xy, remainder in zw. The long division takes no turns when both operands fit a word.
+// Returns the quotient in xy and the remainder in zw. The loop is skipped when both operands fit in 32 bits.
 uvec4 tp_long_divide(uvec2 a, uvec2 b) {
     if (b == uvec2(0u)) return uvec4(0u);
     if (a.y == 0u && b.y == 0u) return uvec4(a.x / b.x, 0u, a.x % b.x, 0u);
@@ -73,7 +74,7 @@ ivec2 tp_pow(ivec2 base, ivec2 exponent) {
 ivec2 tp_widen(int a) { return ivec2(a, a >> 31); }
 uvec2 tp_widen(uint a) { return uvec2(a, 0u); }
 
-// The top 32 bits, with any lower ones ORed into the last, round as the whole number would.
+// Converts the top 32 bits, with all lower bits ORed into the last one. They round just as the whole number would.
 float tp_to_float(uvec2 a) {
     uint excess = uint(findMSB(a.y) + 1);
     uint top = tp_shift_right(a, uvec2(excess, 0u)).x | uint(excess != 0u && a.x << ((32u - excess) & 31u) != 0u);

@@ -1,5 +1,6 @@
-// What float32 and float64 share; included once for each, as REAL. Whatever relies on the order of its
-// operations, or on how NaN compares, is `precise` here: a caller's `precise` does not reach into a function.
+// The functions that float32 and float64 share. This file is included once for each, with REAL as the type. Code that
+// relies on the order of its operations, or on how NaN compares, is marked `precise` here, because a caller's `precise`
+// does not apply inside a function.
 REAL tp_floor(REAL x) { return floor(x); }
 REAL tp_round(REAL x) { return roundEven(x); }
 REAL tp_abs(REAL x) { return abs(x); }
@@ -13,7 +14,8 @@ REAL tp_max(REAL a, REAL b) {
     return tp_is_nan(b) ? b : greater ? b : a;
 }
 
-// a - b * c, where the two nearly cancel. The product is taken in exact parts, since GLSL's fma() may round twice.
+// Returns a - b * c accurately when the two nearly cancel. The product is taken in exact parts, since GLSL's fma() may
+// round twice.
 REAL tp_residual(REAL a, REAL b, REAL c) {
     REAL b_high = tp_leading(b), c_high = tp_leading(c);
     precise REAL b_low = b - b_high, c_low = c - c_high;
@@ -28,20 +30,22 @@ REAL tp_corrected(REAL estimate, REAL correction) {
     return small ? sum : estimate;
 }
 
-// One step of Newton's method makes the driver's quotient the nearest number, unless that is all but a tie.
+// Divides with correct rounding, except very near a tie, by applying one step of Newton's method to the driver's
+// quotient.
 REAL tp_div_unscaled(REAL a, REAL b) {
     precise REAL estimate = TP_QUOTIENT(a, b);
     return tp_corrected(estimate, tp_residual(a, estimate, b) * TP_QUOTIENT(REAL(TP_UNDERSTEP), b));
 }
 
-// Scaling by 2^40 or 2^-40 keeps the divisor's reciprocal and the residual from underflow.
+// Divides any two numbers. Scaling both by 2^40 or 2^-40 keeps the divisor's reciprocal and the residual from
+// underflowing.
 REAL tp_div(REAL a, REAL b) {
     REAL scale = max(abs(a), abs(b)) < tp_two_to(REAL(80.0)) ? tp_two_to(REAL(40.0)) : tp_two_to(REAL(-40.0));
     precise REAL dividend = a * scale, divisor = b * scale;
     return tp_div_unscaled(dividend, divisor);
 }
 
-// Corrected and scaled as a quotient is.
+// Scales the argument and corrects the driver's result, in the same way as tp_div().
 REAL tp_sqrt(REAL x) {
     precise REAL square = x * (x < 1.0 ? tp_two_to(REAL(80.0)) : REAL(0.25));
     precise REAL estimate = sqrt(square);
@@ -50,7 +54,8 @@ REAL tp_sqrt(REAL x) {
     return x < 0.0 ? REAL(TP_NAN) : root;
 }
 
-// The logarithm of a positive, finite x, as the result plus `rest`. Together they hold a few bits more than a REAL.
+// Returns the logarithm of a positive, finite x as the result plus `rest`. Together they hold a few more bits than a
+// REAL.
 REAL tp_long_log(REAL x, out REAL rest) {
     int exponent;
     precise REAL d = tp_significand(x, exponent) - 1.0;
@@ -68,7 +73,8 @@ REAL tp_long_log(REAL x, out REAL rest) {
     return high;
 }
 
-// exp(t + rest), where `rest` is far the smaller. All that is lost before the last addition is well under half a ULP.
+// Returns exp(t + rest), where `rest` is much smaller than t. The error before the last addition is well under half a
+// ULP.
 REAL tp_long_exp(REAL t, REAL rest) {
     REAL n = roundEven((t + rest) * 1.442695);
     precise REAL high = t - n * LN2_HIGH, low = rest - n * LN2_LOW;
@@ -80,9 +86,9 @@ REAL tp_long_exp(REAL t, REAL rest) {
     return abs(t) < EXP_RANGE ? y : t < 0.0 ? REAL(0.0) : REAL(TP_INFINITY);
 }
 
-// C's pow: a negative base takes whole exponents. A power that a REAL can hold is exact.
+// Behaves like C's pow(), so a negative base needs a whole exponent. The result is exact if a REAL can hold it.
 REAL tp_pow(REAL x, REAL y) {
-    // From this size on, every exponent is even, and takes every base but 1 out of range.
+    // Larger exponents all behave alike: they are even, and overflow or underflow for every base but 1 and -1.
     REAL bounded = clamp(y, REAL(-1e20), REAL(1e20));
     bool whole = floor(bounded) == bounded;
     bool odd = whole && floor(bounded * 0.5) != bounded * 0.5;
@@ -99,7 +105,7 @@ REAL tp_pow(REAL x, REAL y) {
     return is_one ? REAL(1.0) : size;
 }
 
-// C's fmod, by long division, in which every subtraction is exact.
+// Behaves like C's fmod(). It uses long division, in which every subtraction is exact.
 REAL tp_rem(REAL a, REAL b) {
     if (tp_is_nan(a) || tp_is_nan(b) || b == 0.0 || abs(a) == REAL(TP_INFINITY)) return REAL(TP_NAN);
     precise REAL rest = abs(a);
@@ -109,7 +115,7 @@ REAL tp_rem(REAL a, REAL b) {
     return tp_sign_bit(a) ? -rest : rest;
 }
 
-// Truncating conversions that saturate; NaN gives 0.
+// Conversions to integers. They truncate and saturate, and NaN gives 0.
 int tp_to_int(REAL x) {
     return tp_is_nan(x) ? 0 : x >= 2147483648.0 ? 0x7fffffff : int(max(x, REAL(-2147483648.0)));
 }

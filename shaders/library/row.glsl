@@ -1,4 +1,4 @@
-// The input pixels under one row of a tile, ROW_STEP apart. Neighbouring taps share them.
+// The input pixels that one step of a convolution needs for its tile, ROW_SPACING apart. Neighbouring taps share them.
 VEC4 row[ROW_LENGTH];
 
 void load_row(int image, int y, int first_x, int vec4_index) {
@@ -12,5 +12,5 @@ void load_row(int image, int y, int first_x, int vec4_index) {
     }
 }
 
-// What pixel p of the tile sees through tap t.
+// The input pixel that tap t of the filter reads for pixel p of the tile.
 #define ROW_AT(p, t) row[(p * STRIDE_X + t * DILATION_X) / ROW_SPACING]

@@ -1,17 +1,19 @@
-// The host's textures. All that may change without a new plan comes in a view; execute/textures.hpp has its twin.
+// Reads and writes the host's textures. A TextureView holds everything about a texture that may change without a new
+// plan. runtime/execute/bindings/binding.hpp fills it in, and must match this layout.
 struct TextureView {
-    // The six numbers that take the tensor's (u, v) to the picture's, then one over the tensor's width and height.
+    // The six numbers of the affine transform from the tensor's (u, v) to the picture's, followed by the reciprocals of
+    // the tensor's width and height.
     vec4 matrix;
     vec4 matrix_rest;
-    // x, y, width, height.
+    // The picture's rectangle in the texture: x, y, width and height.
     ivec4 rect;
-    // Level, layer, and whether rows run backward.
+    // The mip level, the array layer, and whether the rows are flipped.
     ivec4 place;
-    // One over the distances at depths 0 and 1.
+    // The reciprocals of the distances at depths 0 and 1.
     vec4 depth;
 };
 
-// A place in the picture, kept inside it, as a texel.
+// Clamps a position to the picture, and returns the texel that holds it.
 ivec2 tp_texel_at(TextureView view, ivec2 at) {
     at = clamp(at, ivec2(0), view.rect.zw - 1);
     return view.rect.xy + ivec2(at.x, view.place.z != 0 ? view.rect.w - 1 - at.y : at.y);
@@ -29,7 +31,8 @@ vec4 tp_texel(sampler2DArray picture, TextureView view, ivec2 at, bool is_depth)
     return tp_distance(view, texelFetch(picture, ivec3(tp_texel_at(view, at), view.place.y), view.place.x), is_depth);
 }
 
-// Filters by hand: a sampler would blend in texels from outside the rectangle, and has only eight bits of fraction.
+// Filters in the shader, because a sampler would blend in texels from outside the rectangle, and its weights may have
+// only eight bits.
 #define TP_RESAMPLE(SAMPLER) \
 vec4 tp_resample(SAMPLER picture, TextureView view, ivec2 at, bool is_depth) { \
     vec3 uv = vec3((vec2(at) + 0.5) * view.matrix_rest.zw, 1.0); \

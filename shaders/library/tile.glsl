@@ -1,8 +1,9 @@
-// A register tile: TILE_WIDTH pixels (or matrix rows) by TILE_QUADS groups of four output channels. A QUAD is a
-// vec4 or an ivec4, and a BLOCK is four of them.
+// A register tile holds the sums of TILE_WIDTH pixels (or matrix rows) by TILE_VEC4S groups of four output channels. A
+// VEC4 is a vec4 or an ivec4, and a BLOCK is four of them.
 VEC4 sums[TILE_WIDTH * TILE_VEC4S];
 
-// Where an item's tile lies. An item past the end of the grid repeats the last tile, which is not wanted twice.
+// The position of an item's tile. An item past the end of the grid repeats the last tile with `wanted` false, so it
+// stores nothing.
 struct Tile {
     int image;
     int y;
@@ -16,7 +17,7 @@ Tile begin_tile(int item) {
     for (int i = 0; i < TILE_WIDTH * TILE_VEC4S; ++i) {
         sums[i] = VEC4(0);
     }
-    // Items run through TILE_RUN tiles, then through the blocks of output channels, then on to the next tiles.
+    // Consecutive items cover TILE_RUN tiles, then the same tiles for the other output channels, then the next tiles.
     const uint blocks = uint((OUT_VEC4S + TILE_VEC4S - 1) / TILE_VEC4S);
     uint run_index = uint(item) / uint(TILE_RUN);
     int number = int(run_index / blocks * uint(TILE_RUN) + uint(item) % uint(TILE_RUN));
@@ -28,19 +29,22 @@ Tile begin_tile(int item) {
     return Tile(image, row - image * OUT_HEIGHT, x, int(run_index % blocks) * TILE_VEC4S, in_range && tile == number);
 }
 
-// The last tile may hang over the edge; it then repeats the last quad, and does not store it.
+// Returns the index of the tile's q-th vec4 of channels. A tile that overhangs the last channel repeats the last vec4,
+// and does not store the repeats.
 int tile_vec4(Tile tile, int q) {
     return OUT_VEC4S % TILE_VEC4S == 0 ? tile.vec4_index + q : min(tile.vec4_index + q, OUT_VEC4S - 1);
 }
 
-// Spelt as fma(), since some compilers spread an epilogue's `precise` back to the sums, and then fuse nothing themselves.
+// This is an explicit fma(), because some compilers spread an epilogue's `precise` back to the sums, and then do not
+// fuse the multiply and add themselves.
 #if INTEGERS
 #define ADD_PRODUCT(sum, a, b) (sum + a * b)
 #else
 #define ADD_PRODUCT(sum, a, b) fma(a, b, sum)
 #endif
 
-// Column i of the weights `w` takes input channel i to four output channels.
+// Adds the product of a block of weights `w` and four input channels `v`. Column i of `w` holds the weights from input
+// channel i to four output channels.
 #ifdef HALF_PRODUCTS
 #define HALF_PRODUCT(weights, v, i) f16vec4(weights[i]) * float16_t(v[i])
 #define MULTIPLY_ADD(sum, w, v) sum += vec4(HALF_PRODUCT(w, v, 0) + HALF_PRODUCT(w, v, 1) + HALF_PRODUCT(w, v, 2) + HALF_PRODUCT(w, v, 3))

@@ -1,10 +1,11 @@
-// How each of a kernel's TURNS turns comes by its TURN_BLOCKS blocks of weights. Where they are shared, a workgroup's
-// invocations all have the same output channels.
+// Loads the weights for a kernel of STEPS steps, each of which uses STEP_BLOCKS blocks. The kernel defines
+// fetch_block(), calls begin_step() in each step, and gets each block from STEP_BLOCK(). If weights are shared, all
+// invocations of a workgroup have the same output channels.
 BLOCK fetch_block(Tile tile, uint step, int slot);
 
 #if defined(SHARED_WEIGHTS)
 
-// Each invocation stages one block, which serves the workgroup for several turns.
+// Each invocation loads one block into shared memory. Together those blocks last the workgroup for several steps.
 const uint STAGED_STEPS = uint(WORKGROUP / STEP_BLOCKS);
 shared BLOCK staged[WORKGROUP];
 
@@ -22,7 +23,8 @@ void begin_step(Tile tile, uint step) {
 
 #elif defined(SUBGROUP_WEIGHTS)
 
-// Four lanes load a quarter each: no driver's subgroups are narrower, and some report more lanes than they run.
+// Four lanes each load a quarter of the blocks. No driver's subgroups are smaller than four, but some report more lanes
+// than they run.
 BLOCK loaded[(STEP_BLOCKS + 3) >> 2];
 
 void begin_step(Tile tile, uint step) {

@@ -6,10 +6,10 @@ const int A = 1, AA = 1, B = 2, BB = 4;
 const float A = 0.70710678, AA = 0.5, B = 1.41421356, BB = 2.0;
 #endif
 
-// Six by six, row by row.
+// The 6x6 values that are being transformed, in row-major order.
 VEC4 grid[36];
 
-// Calls a function of six quads on a row or a column of the grid.
+// Calls a function of six VEC4s on one row or column of the grid.
 #define ON_LINE(function, at, stride) function(grid[at], grid[at + stride], grid[at + 2 * stride], grid[at + 3 * stride], grid[at + 4 * stride], grid[at + 5 * stride])
 
 struct Tile {

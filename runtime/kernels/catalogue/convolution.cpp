@@ -3,13 +3,14 @@
 
 #include "runtime/kernels/writer/tiling.hpp"
 
-// Dense, grouped, depthwise and transposed convolutions in one or two dimensions.
+// Writes the kernels of dense, grouped, depthwise and transposed convolutions in one or two dimensions.
 namespace tp::kernels {
 namespace {
 
 using ir::Coords;
 using ir::Index;
 
+/// The geometry of a convolution along one spatial axis.
 struct Axis {
     int64_t input = 1;
     int64_t output = 1;
@@ -23,13 +24,13 @@ struct Axis {
     bool is_pointwise() const { return kernel == 1 && stride == 1 && pad == 0 && input == output; }
 };
 
-/// A convolution seen as two-dimensional; one of a single dimension is one pixel high.
+/// A convolution seen as two-dimensional. A one-dimensional convolution becomes an image that is one pixel high.
 struct Conv2d {
     int rank;
     bool transposed;
     int64_t groups;
     int64_t images;
-    /// For each group.
+    /// The numbers of input and output channels in each group.
     int64_t inputs;
     int64_t outputs;
     Axis y;
@@ -60,13 +61,14 @@ struct Conv2d {
     }
 };
 
-/// How one turn of the loop reads its row of input.
+/// Describes the row of input that one step of the kernel's loop loads: `length` pixels, `spacing` apart, which serve
+/// `taps` taps of the filter.
 struct Row {
     int64_t taps;
     int64_t spacing;
     int64_t length;
 
-    /// Takes as many taps at once as keep the turn within `size` multiply-adds, if they then share pixels.
+    /// Takes as many taps in one step as fit in `size` multiply-adds, provided that they share input pixels.
     Row(const Conv2d& conv, int64_t width, int64_t tap_size, int64_t size)
         : taps(1), spacing(conv.x.stride), length(width) {
         if (conv.transposed) spacing = 1;
@@ -81,6 +83,7 @@ struct Row {
     }
 };
 
+/// Defines the macros from which the convolution shaders take their geometry.
 void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool free_extents) {
     writer.define("GROUPS", conv.groups);
     writer.define("IN_VEC4S", ceil_div(conv.inputs, 4));
@@ -96,7 +99,7 @@ void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool fr
     writer.define_flag("PADDED", conv.transposed || conv.x.reads_padding() || conv.y.reads_padding());
     writer.define_extent("IN_HEIGHT", conv.y.input);
     writer.define_extent("IN_WIDTH", conv.x.input);
-    // With a stride, "same" padding follows from the extents.
+    // With a stride, "same" padding depends on the input's size, so it must be a uniform if that size is free.
     if (free_extents && conv.x.stride * conv.y.stride > 1) {
         writer.define_extent("PAD_TOP", conv.y.pad);
         writer.define_extent("PAD_LEFT", conv.x.pad);
@@ -106,12 +109,14 @@ void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool fr
     }
 }
 
-/// The input positions that the outputs at `out` read; `variable` numbers the tap.
+/// Returns the input positions along `axis` that the outputs at `out` read. The index variable numbered `variable`
+/// ranges over the taps.
 Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable) {
     if (!conv.transposed) return out * axis.stride - axis.pad + ir::coordinate(variable, axis.span());
     return (out + axis.pad) / axis.stride - ir::coordinate(variable, ceil_div(axis.kernel, axis.stride));
 }
 
+/// Adds the accessor load_weights(), which returns a vec4 for a depthwise convolution and otherwise a 4x4 block.
 void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling) {
     Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
     if (!conv.is_depthwise()) accessor.parameters.push_back({"in_vec4", ceil_div(conv.inputs, 4)});
@@ -137,7 +142,7 @@ bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) 
     if (conv.rank != 3 && conv.rank != 4) return false;
     if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopSteps) return false;
     if (conv.transposed && (conv.x.dilation * conv.y.dilation > 1 || conv.x.pad < 0 || conv.y.pad < 0)) return false;
-    // A row has a tile for each phase of the stride, however few pixels it has.
+    // Each row gets a tile for every phase of the stride, so a stride wider than the result would waste most tiles.
     if (conv.transposed && conv.x.stride > conv.x.output) return false;
     return conv.groups == 1 || conv.is_depthwise() || (conv.inputs % 4 == 0 && conv.outputs % 4 == 0);
 }
@@ -184,7 +189,7 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
                          false,
                          true};
     const Coords v = input.variables();
-    // A depthwise kernel's padding lanes reach only the result's padding, and need no mask.
+    // In a depthwise kernel, the input's padding lanes affect only the result's padding lanes, so they need no mask.
     writer.add_load(input, "VEC4",
                     masked_vec4(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
                         return ir::substitute(task.operands[0], conv.at(v[0], channel, v[1], v[2]));

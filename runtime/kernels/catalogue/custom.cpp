@@ -5,20 +5,20 @@
 #include "runtime/kernels/families.hpp"
 #include "runtime/model/custom_operator.hpp"
 
-// A host's operator: the accessors of docs/guides/custom-operators.md, then the host's GLSL. Of the model, only numbers
-// reach the text.
+// Writes the kernel of a custom operator: the accessors that docs/guides/custom-operators.md describes, followed by the
+// host's GLSL. Only numbers from the model reach the shader's text, never its strings.
 namespace tp::kernels {
 namespace {
 
 constexpr std::array kAxes{"i0", "i1", "i2", "i3", "i4", "i5", "i6", "i7"};
 
-/// The 32-bit type that the host's GLSL gives for a narrower one.
+/// Returns the type in which the host's GLSL computes an element of `type`. Types of fewer than 32 bits get 32.
 ElementType widened(ElementType type) {
     if (element_size(type) >= 4 || type == ElementType::Bool) return type;
     return is_float(type) ? ElementType::Float32 : is_signed_integer(type) ? ElementType::Int32 : ElementType::Uint32;
 }
 
-/// Macros for a tensor's type and shape, and the functions NAME_dim and NAME_coord.
+/// Defines macros for a tensor's type and shape, and returns the text of its functions NAME_dim and NAME_coord.
 std::string describe_tensor(Writer& writer, bool is_input, size_t index, const TensorType& tensor) {
     const std::string macro = fmt::format("{}{}", is_input ? "INPUT" : "OUTPUT", index);
     writer.define_text((macro + "_TYPE").c_str(), glsl::type(tensor.type));
@@ -34,7 +34,8 @@ std::string describe_tensor(Writer& writer, bool is_input, size_t index, const T
                        dims);
 }
 
-/// The writer's accessors trust their arguments, so the host gets wrappers that clamp them.
+/// Adds the accessors of one input, and returns the wrappers that the host calls. The wrappers clamp their arguments,
+/// which the writer's accessors do not.
 std::string read_input(Writer& writer, size_t index, const ir::Value& value) {
     const char* type = glsl::type(value.type);
     const std::string at_name = fmt::format("tp_input{}", index);
@@ -57,6 +58,7 @@ std::string read_input(Writer& writer, size_t index, const ir::Value& value) {
         type, index, fmt::join(parameters, ", "), fmt::join(arguments, ", "));
 }
 
+/// Returns the GLSL that gives the host an attribute: a macro for one number, or a function for a list.
 std::string attribute_text(const CustomAttribute& attribute, const std::vector<double>& numbers) {
     const ElementType element = attribute.is_integer ? ElementType::Int32 : ElementType::Float32;
     const char* type = glsl::type(element);
@@ -68,6 +70,7 @@ std::string attribute_text(const CustomAttribute& attribute, const std::vector<d
                        attribute.name, numbers.size(), values);
 }
 
+/// Adds the accessor tp_store(), which converts four elements to the result's type and stores them.
 void store_result(Writer& writer, const ir::Value& result, int64_t vec4s) {
     const ElementType wide = widened(result.type);
     const Accessor store{
@@ -90,7 +93,7 @@ std::optional<Kernel> write_custom(const Target& target, const ir::Definition& d
     writer.define_text("TP_ELEMENT", glsl::type(definition.value.type));
     writer.define_text("TP_COUNT", fmt::format("OUTPUT{}_COUNT", custom.output));
 
-    // Shapes come first, since they cannot fall back to literals when the uniforms run out.
+    // The shapes are defined first because they always take uniforms. Later numbers become literals if none are left.
     std::string accessors;
     for (size_t i = 0; i < signature.outputs.size(); ++i) {
         accessors += describe_tensor(writer, false, i, signature.outputs[i]);
@@ -114,7 +117,7 @@ std::optional<Kernel> write_custom(const Target& target, const ir::Definition& d
     if (kernel) {
         kernel->name = "custom";
         kernel->variant = fmt::format("output {}", custom.output);
-        // The driver's messages then count the host's lines.
+        // The #line directive makes the driver's messages use the line numbers of the host's own text.
         kernel->source += accessors + "#line 1 1\n" + custom.op->glsl + "\n";
     }
     return kernel;

@@ -1,13 +1,13 @@
 #include "runtime/kernels/writer/tiling.hpp"
 
-// Matrix products and 1x1 convolutions, which differ only in their accessors.
+// Writes the kernel of matrix products and 1x1 convolutions. They share a shader and differ only in their accessors.
 namespace tp::kernels {
 namespace {
 
 using ir::Coords;
 using ir::Index;
 
-/// Either primitive as `matrices` products of [rows, depth] by [depth, columns].
+/// A MatMul or a 1x1 Conv, seen as `matrices` products of a [rows, depth] matrix by a [depth, columns] matrix.
 class Product {
 public:
     Product(const ir::Program& program, const ir::Definition& product) {
@@ -21,12 +21,13 @@ public:
         outer_.erase(outer_.begin() + inner_axis_);
         depth = left.shape[inner_axis_];
         columns = product.value.shape[inner_axis_];
-        // With one right-hand matrix for all, the left-hand ones are rows of a single taller one.
+        // If all products share one right-hand matrix, the left-hand matrices are stacked into a single taller one.
         rows = is_conv || right_rank_ == 2 ? element_count(outer_) : outer_.back();
         matrices = element_count(outer_) / rows;
     }
 
-    /// Coordinates in the left operand or the result.
+    /// Returns coordinates in the left operand, where `inner` is along the depth, or in the result, where it is a
+    /// column.
     Coords at(const Index& matrix, const Index& row, const Index& inner) const {
         Coords coords = ir::unflatten(matrix * rows + row, outer_);
         coords.insert(coords.begin() + inner_axis_, inner);

@@ -10,7 +10,8 @@ using ir::Coords;
 using ir::Expr;
 using ir::Index;
 
-/// Pooling windows up to this size are unrolled whole, so that their coordinates are literals.
+/// A reduction of up to this many elements, such as a pooling window, is fully unrolled so that its offsets are
+/// literals.
 constexpr int64_t kUnrolledLength = 16;
 
 }  // namespace

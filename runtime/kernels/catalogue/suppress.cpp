@@ -1,4 +1,4 @@
-// The kernel of NonMaxSuppression.
+// Writes the kernel of NonMaxSuppression.
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/writer.hpp"
 #include "runtime/model/error.hpp"
@@ -10,7 +10,8 @@ constexpr int64_t kBoxesPerStep = 8;
 constexpr int64_t kSteps = 2 * kMaxLoopSteps;
 constexpr int64_t kMaxRounds = 4096;
 
-/// For the worst case, in which no box hides another.
+/// Returns how many rounds a list needs in the worst case, in which no box suppresses another. A round is one dispatch,
+/// and is short enough to stay within the driver's limit on loops.
 int64_t rounds_for(int64_t boxes, int64_t most) {
     const int64_t comparisons = most * boxes - (most - 1) * (most - 2) / 2;
     const int64_t rounds = ceil_div(comparisons / kBoxesPerStep + most + 1, kSteps);
@@ -55,7 +56,7 @@ std::optional<Kernel> write_suppress(const Target& target, const ir::Definition&
     const int64_t rounds = rounds_for(boxes, suppress.most);
     kernel->name = "suppress";
     kernel->variant = fmt::format("{} of {}", suppress.most, boxes);
-    // Bands are dispatched apart, with a barrier between.
+    // Each further round is a band of its own, because bands are dispatched separately with a barrier between them.
     for (int64_t round = 1; round < rounds; ++round) {
         Band band = kernel->bands.front();
         band.first = round * lists;

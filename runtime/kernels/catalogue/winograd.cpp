@@ -1,4 +1,4 @@
-// The two transforms of Winograd's convolution. An item takes four channels of one tile.
+// Writes the kernels that transform an image into the Winograd domain and back. An item is four channels of one tile.
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/tiling.hpp"
 

@@ -6,10 +6,11 @@
 #include <string>
 #include <string_view>
 
-// What the planner knows of a device, as plain data.
+// What the planner knows about a device. It is all plain data, so planning needs no OpenGL context.
 namespace tp::kernels {
 
-/// The defaults are what OpenGL 4.3 guarantees. Every plan keeps within its 8 storage blocks and 16 texture units.
+/// What a device allows. The defaults are what OpenGL 4.3 guarantees. The numbers of bindings are not listed, because
+/// every plan keeps within the guaranteed 8 storage blocks and 16 texture units.
 struct Limits {
     int64_t block_bytes = 1 << 24;
     int64_t offset_alignment = 256;
@@ -17,87 +18,96 @@ struct Limits {
     int64_t workgroups = 65535;
     /// The GLSL extension that gives subgroup operations, if there is one.
     std::string_view subgroup_extension;
-    /// The extension that gives arithmetic in float16, if there is one.
+    /// The GLSL extension that gives float16 arithmetic, if there is one.
     std::string_view half_extension;
 };
 
-/// Bounds and costs from which each layer's register tile is chosen.
+/// The bounds within which a layer's register tile is chosen. A tile is some pixels wide and some vec4s of channels
+/// deep.
 struct TileTuning {
     int workgroup = 0;
     int max_width = 0;
     int max_vec4s = 0;
-    /// Pixels times quads.
+    /// The bound on a tile's width times its depth in vec4s.
     int max_area = 0;
-    /// Tiles of pixels that neighbouring invocations take before moving on to the next output channels.
+    /// How many tiles neighbouring invocations cover before the next invocations move on to other output channels.
     int run = 1;
 
     bool operator==(const TileTuning&) const = default;
 };
 
-/// Who loads a product's weights: each invocation for itself, or its workgroup or subgroup for all.
+/// Whether each invocation loads a product's weights for itself, or shares the loads with its workgroup or subgroup.
 enum class Sharing : uint8_t { None, Workgroup, Subgroup };
 
 enum class UseWinograd : uint8_t { Never, WhereItPays, Always };
 
+/// A device profile: the figures from which kernels, tiles and workgroup sizes are chosen.
 struct Tuning {
-    /// Read tensors through buffer textures, where they fit, instead of storage blocks.
+    /// Whether to read tensors through buffer textures, where they fit, instead of storage blocks.
     bool texture_reads = false;
-    /// Invocations that the device runs at once; fewer take as long.
+    /// How many invocations the device runs at once. A dispatch of fewer takes just as long.
     int64_t parallelism = 0;
-    /// One vec4 load, in scalar multiply-adds.
+    /// The cost of loading one vec4, in scalar multiply-adds.
     int load_cost = 0;
 
-    /// Multiply-adds that one turn of a kernel's loop may be unrolled to.
+    /// The most multiply-adds that one step of a kernel's loop may be unrolled to.
     int step_size = 0;
-    /// A layer of fewer multiply-adds gets half of that and half of a tile's area, and compiles in half the time.
+    /// A layer with fewer multiply-adds than this gets half the step size and half the tile area, so it compiles
+    /// faster.
     int64_t large_layer = 0;
     TileTuning dense;
-    /// For matrix products and 1x1 convolutions.
+    /// The tiles of matrix products and 1x1 convolutions.
     TileTuning matrix;
     TileTuning depthwise;
     Sharing sharing = Sharing::None;
-    /// Products of float16 operands are taken in float16, and only summed in float32.
+    /// Whether to multiply float16 operands in float16. The running sums stay in float32.
     bool half_products = false;
     UseWinograd winograd = UseWinograd::Never;
-    /// A deep product with fewer quads than this in its result is summed in parts.
+    /// A product with a long sum and fewer result vec4s than this is summed in parts, which run in parallel.
     int64_t split_below = 0;
-    /// Lets those parts take more memory than the model's largest product does.
+    /// Whether those partial sums may take more memory than the model's largest product does.
     bool split_freely = false;
 
     int map_workgroup = 0;
+    /// How many vec4s each invocation of the map kernel computes.
     int map_vec4s = 0;
 
     int reduce_workgroup = 0;
-    /// A reduction longer than this, with too few results to fill the device, is split into chunks.
+    /// A reduction that is longer than `reduce_serial`, and has too few results to fill the device, is split into
+    /// chunks of `reduce_chunk` elements.
     int64_t reduce_serial = 0;
     int64_t reduce_chunk = 0;
 
-    /// The fewest invocations that a time budget cuts a pass into, and what a dispatch costs however small it is.
+    /// The fewest invocations in a slice, when a time budget cuts a pass into slices.
     int64_t slice_items = 0;
-    /// The share of frames that get timestamps, once predictions hold.
+    /// The share of frames that are timed with timestamps, once the predicted costs have proved right.
     double timed_share = 1;
+    /// What a dispatch costs, however small it is.
     double dispatch_ns = 0;
-    /// Cautious rates, from which a pass's cost is guessed until it has been timed.
+    /// Cautious rates, from which a pass's cost is estimated until the pass has been timed.
     double multiply_adds_per_ns = 0;
     double bytes_per_ns = 0;
 
     bool operator==(const Tuning&) const = default;
 };
 
+/// Returns the profile of drivers that run shaders on the CPU.
 Tuning software_tuning();
+/// Returns the profile of GPUs.
 Tuning hardware_tuning();
 
-/// What the autotuner chose: the name of a variant for the key of each layer.
+/// The tuner's choices: a map from each layer's key to the name of a variant.
 using Choices = std::map<std::string, std::string, std::less<>>;
 
 struct Device {
     Limits limits;
     Tuning tuning;
-    /// May be null.
+    /// Null if the model has not been tuned for this device.
     std::shared_ptr<const Choices> choices;
 };
 
-/// llvmpipe in Mesa 22 ends an invocation's loops silently after 65,535 turns in all. No plan comes near that.
+/// The most steps that a kernel's loop is given. llvmpipe in Mesa 22 silently ends an invocation's loops after 65,535
+/// steps in all, so this keeps well below that.
 constexpr int64_t kMaxLoopSteps = 16384;
 
 }  // namespace tp::kernels

@@ -2,8 +2,9 @@
 
 namespace tp::kernels {
 
-// Measured on llvmpipe (Mesa 22.3, AVX2 code on two AMD EPYC cores). For its 8 lanes, a buffer texture fetch takes 5
-// ns, a storage block load 20, a store 13, and starting an invocation 16; so tiles are large and spill, and still win.
+// These were measured on llvmpipe (Mesa 22.3, AVX2 code on two AMD EPYC cores). For its 8 lanes, a buffer texture fetch
+// takes 5 ns, a storage block load 20 ns, a store 13 ns, and starting an invocation 16 ns. Loads are so costly that
+// large tiles win, even though they spill out of the registers.
 Tuning software_tuning() {
     return {.texture_reads = true,
             .parallelism = 16,
@@ -27,9 +28,10 @@ Tuning software_tuning() {
             .bytes_per_ns = 2};
 }
 
-// Not measured on any GPU. Tiles keep to 32 accumulators, so that occupancy stays high, and neighbouring invocations
-// take neighbouring channels, so that weight loads and stores coalesce. Winograd's transforms trade arithmetic for
-// traffic and dispatches, which a GPU has less to spare of, so they are left to the autotuner.
+// These have not been measured on any GPU. Tiles have at most 32 accumulators, so that occupancy stays high.
+// Neighbouring invocations take neighbouring channels, so that weight loads and stores coalesce. Winograd convolution
+// saves arithmetic at the cost of memory traffic and dispatches, which are dearer on a GPU, so only the tuner enables
+// it.
 Tuning hardware_tuning() {
     return {.texture_reads = false,
             .parallelism = 32768,

@@ -38,7 +38,7 @@ void run(Tuning& tuning, const Limits& /*limits*/) {
     each_family(tuning, [](TileTuning& family) { family.run = Run; });
 }
 
-// A workgroup has an invocation for each block of weights that a turn can take.
+// Makes invocations share their weights. A workgroup needs an invocation for each block of weights that a step can use.
 void share(Tuning& tuning, Sharing sharing) {
     tuning.sharing = sharing;
     tuning.large_layer = 0;

@@ -1,4 +1,4 @@
-// Named departures from a device's default tuning, for the autotuner to try.
+// Variants are named changes to a device's profile, which the tuner tries. Saved tunings refer to them by name.
 #pragma once
 
 #include <string_view>
@@ -8,10 +8,10 @@
 
 namespace tp::kernels {
 
-/// Those that the device can run, and that differ from its tuning.
+/// Returns the names of the variants that the device can run and that differ from its profile.
 std::vector<const char*> variant_names(const Device& device);
 
-/// The device, tuned as the variant says. Any name but those above leaves it as it is.
+/// Returns the device with the variant applied. A name that is unknown, or that the device cannot run, changes nothing.
 Device with_variant(Device device, std::string_view name);
 
 }  // namespace tp::kernels

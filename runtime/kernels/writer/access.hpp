@@ -3,18 +3,19 @@
 #include "runtime/kernels/kernel.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
-// Logical loads as reads of memory.
+// Converts loads at a tensor's coordinates into reads of memory.
 namespace tp::kernels {
 
-/// The largest unit that a stored value can be read in, and the smallest that it can be written in.
+/// Returns the largest unit in which a stored value can be read or written.
 glsl::Unit largest_unit(const Target& target, ir::ValueId id);
+/// Returns the smallest unit in which elements of `type` can be written: one element, or one 32-bit word of them.
 glsl::Unit smallest_unit(ElementType type);
 
-/// Restates each Load's arguments as the address of a unit (its number, or a texel's x and y), then a lane in that
-/// unit. Addresses are clamped wherever they might leave the tensor.
+/// Rewrites the arguments of each Load in `expr` as the address of a unit, followed by a lane in that unit. The address
+/// is the unit's index, or a texel's x and y. It is clamped wherever it might lie outside the tensor.
 ir::Expr to_physical(const Target& target, const ir::Expr& expr);
 
-/// Equal for physical loads that read the same unit.
+/// Returns a key that is equal for physical loads that read the same unit.
 uint64_t unit_key(const ir::Expr& physical_load);
 
 }  // namespace tp::kernels

@@ -5,7 +5,7 @@
 namespace tp::kernels {
 namespace {
 
-/// More bands than this mean that the kernel's order of work does not suit the tensor.
+/// A kernel that needs more bands than this works in an order that does not suit the tensor, and is rejected.
 constexpr size_t kMaxBands = 4096;
 
 Window window_for(const Footprint& footprint, int64_t first, int64_t end, int64_t alignment) {

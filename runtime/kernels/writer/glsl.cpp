@@ -19,7 +19,7 @@ bool is_wide(ElementType element) {
     return element == Int64 || element == Uint64;
 }
 
-/// Cuts a 32-bit result back to a narrower integer type's range.
+/// Wraps a 32-bit result into the range of an integer type of fewer bits.
 std::string wrap(ElementType element, const std::string& value) {
     if (!is_integer(element) || element_size(element) >= 4) return value;
     return fmt::format("bitfieldExtract({}, 0, {})", value, 8 * element_size(element));
@@ -45,7 +45,7 @@ const char* reinterpretation(ElementType from, ElementType to) {
     return to == Float16 ? "tp_from_half" : to == Float32 ? "uintBitsToFloat" : "packDouble2x32";
 }
 
-/// GLSL's own operator, where it means the same; otherwise null.
+/// Returns GLSL's own operator for `op` if it has the same meaning for this type, and otherwise null.
 const char* symbol(Op op, ElementType element) {
     const bool logical = element == Bool;
     switch (op) {
@@ -75,14 +75,14 @@ unsigned library_of(ElementType element) {
     return is_float(element) ? kFloat32 : is_wide(element) ? kInt64 : kInt32;
 }
 
-/// A divisor that needs no scaling, whatever the dividend.
+/// Returns true for a constant divisor from 1 to 2^64, by which any number can be divided without scaling first.
 bool is_moderate(const ir::Expr& divisor) {
     if (divisor->op > Op::Parameter || !is_float(divisor.type())) return false;
     const double size = std::abs(divisor->immediate.real);
     return size >= 1 && size <= 0x1p64;
 }
 
-/// The arguments' text, in which a literal zero that enters float arithmetic is hidden from the compiler.
+/// Returns `args` with each literal zero in float arithmetic replaced by TP_ZERO, which the compiler cannot fold away.
 std::vector<std::string> with_hidden_zeros(const ir::Expr& node, std::vector<std::string> args) {
     if (node->op < Op::Add || node->op > Op::Div || !is_float(node.type())) return args;
     for (size_t i = 0; i < args.size(); ++i) {

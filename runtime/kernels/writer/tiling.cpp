@@ -13,7 +13,7 @@ using ir::Index;
 
 namespace {
 
-/// True if an operand's elements are float16 numbers as they lie in memory, and not worked out from others.
+/// Returns true if an operand's elements are float16 numbers, or are simply cast from them.
 bool is_half(const Expr& operand) {
     const Expr& loaded = operand->op == ir::Op::Cast ? operand->args[0] : operand;
     return loaded.type() == ElementType::Float16;
@@ -42,9 +42,10 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
         }
     }
 
-    // Items run through a few tiles of pixels, then through the output channels, then on to the next few tiles. Rows
-    // are thus finished in order, which keeps the windows of large tensors small. begin_tile() in tile.glsl follows the
-    // same order by hand: text written from these expressions would change whenever the extents let them simplify.
+    // Consecutive items cover a few tiles of pixels, then the same pixels for the other output channels, then the next
+    // few tiles. Rows are therefore finished in order, which keeps the windows of large tensors small. begin_tile() in
+    // tile.glsl repeats this arithmetic by hand, because GLSL generated from these expressions would change whenever
+    // the extents let them simplify.
     const Shape grid{problem_.images, problem_.height, tiles_in_row(width_)};
     const int64_t length = run(width_);
     const int64_t blocks = ceil_div(problem_.channels, 4 * vec4s_);

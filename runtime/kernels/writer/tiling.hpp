@@ -3,41 +3,45 @@
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/writer.hpp"
 
-// What the kernels with register tiles share: the choice of tile, the grid of tiles, and the store.
+// The parts that all register-tiled kernels share: choosing the tile, mapping items to tiles, and storing the result.
 namespace tp::kernels {
 
-/// A result as images of rows of pixels of quads. A matrix is an image of one row.
+/// The result that is to be tiled, seen as a batch of images. A matrix is an image one pixel high, whose pixels are its
+/// rows.
 struct TileProblem {
     int64_t images = 1;
     int64_t height = 1;
     int64_t width = 1;
     int64_t channels = 1;
-    /// A tile must not straddle two groups of output channels.
+    /// The number of groups of output channels. A tile must not straddle two groups.
     int64_t groups = 1;
-    /// A tile's pixels lie this far apart.
+    /// The distance between neighbouring pixels of a tile.
     int64_t x_spacing = 1;
-    /// The kernel takes its weights through weights.glsl, and all tiles of the same channels need the same ones.
+    /// True if invocations may share weights: the kernel loads them through weights.glsl, and all tiles with the same
+    /// output channels need the same ones.
     bool can_share = false;
-    /// The cost of one turn of the loop for a tile of this width and depth, in multiply-adds.
+    /// Returns the cost, in multiply-adds, of one step of the kernel's loop for a tile of this width and depth.
     std::function<int64_t(int64_t width, int64_t vec4s)> step_cost;
 };
 
 class Tiling {
 public:
-    /// Chooses the tile that the device should finish soonest. Under free extents the choice ignores them, but for a
-    /// result of one pixel, so that a resize keeps its programs.
+    /// Chooses the tile with which the device should finish soonest. With free extents the result is assumed to be
+    /// large, unless it is a single pixel, so that a resize keeps the same shaders.
     Tiling(const Target& target, const TileTuning& tuning, TileProblem problem);
 
     int64_t width() const { return width_; }
     int64_t vec4s() const { return vec4s_; }
 
-    /// Where an item's tile starts, in terms of the item; and every pixel of the tile.
+    /// The coordinates that an item's tile covers, as expressions of the item (variable 0). xs() ranges over the tile's
+    /// pixels, and tile_vec4s() over its vec4s of channels.
     const ir::Index& image() const { return origin_[0]; }
     const ir::Index& y() const { return origin_[1]; }
     ir::Index xs() const { return origin_[2] + ir::coordinate(1, width_) * problem_.x_spacing; }
     ir::Index tile_vec4s() const { return origin_[3] + ir::coordinate(2, vec4s_); }
 
-    /// Adds what tile.glsl needs, and finishes. `place` gives the result's coordinates for (image, y, x, channel).
+    /// Adds the macros and the store that tile.glsl needs, then finishes the kernel. `place` maps (image, y, x,
+    /// channel) to the result's own coordinates.
     std::optional<Kernel> finish(Writer& writer, const Task& task, const char* name, const char* shader,
                                  const std::function<ir::Coords(const ir::Coords&)>& place) const;
 
@@ -45,7 +49,7 @@ private:
     bool assumes_large() const { return target_.free_extents && problem_.height * problem_.width > 1; }
     int64_t tiles_in_row(int64_t width) const;
     int64_t tiles(int64_t width) const;
-    /// Tiles that neighbouring items take before the next output channels.
+    /// Returns how many tiles consecutive items cover before moving on to the next output channels.
     int64_t run(int64_t width) const;
     int64_t items(int64_t width, int64_t vec4s) const;
 
@@ -58,17 +62,19 @@ private:
     ir::Coords origin_;
 };
 
-/// Adds `void name(parameters..., QUAD lanes, bool wanted)`, which finishes and stores a quad of the anchor. The last
-/// parameter counts quads; `place` gives the result's coordinates for the parameters, with a channel in its stead.
+/// Adds the accessor `void name(parameters..., VEC4 lanes, bool wanted)`, which applies the epilogue to four elements
+/// of the anchor and stores them. The last of `parameters` counts vec4s of channels. `place` maps the parameters to the
+/// result's coordinates, and is given a channel in place of that last one.
 void add_vec4_store(Writer& writer, const Target& target, const Task& task, const char* name,
                     std::vector<Parameter> parameters, int64_t channels,
                     const std::function<ir::Coords(const ir::Coords&)>& place);
 
-/// Elements 4 * quad to 4 * quad + 3 along some axis, zero from `extent` on.
+/// Returns the four elements from 4 * vec4_index along some axis. Those at or past `extent` are zero.
 std::vector<ir::Expr> masked_vec4(const ir::Index& vec4_index, int64_t extent,
                                   const std::function<ir::Expr(const ir::Index&)>& element);
 
-/// A mat4 whose column i holds four outputs for input 4 * in_quad + i; the columns from `inputs` on are zero.
+/// Returns a 4x4 block of weights in column order. Column i holds four outputs' weights for input 4 * in_vec4 + i, and
+/// is zero if that input is at or past `inputs`.
 std::vector<ir::Expr> masked_block(const ir::Index& in_vec4, int64_t inputs, const ir::Index& out_vec4,
                                    const std::function<ir::Expr(const ir::Index& in, const ir::Index& out)>& element);
 

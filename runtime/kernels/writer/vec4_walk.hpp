@@ -4,9 +4,10 @@
 
 namespace tp::kernels {
 
+/// The order in which the map and reduce kernels visit their result: one vec4 at a time, usually in memory order.
 class Vec4Walk {
 public:
-    /// `by_planes` finishes one quad of the innermost axis everywhere before starting the next.
+    /// With `by_planes`, the walk finishes the first vec4 of the innermost axis everywhere before it starts the second.
     Vec4Walk(const Target& target, const Task& task, bool by_planes)
         : value_(target.program.value(task.result)),
           layout_(target.placements[task.result].layout),
@@ -30,6 +31,7 @@ public:
         return element_at(position(vec4_index, lane), value_.shape, order_);
     }
 
+    /// Returns the four elements to store for one vec4. `element` is given the coordinates and the lane of each.
     template <typename Element>
     std::vector<StoredElement> elements(const ir::Index& vec4_index, Element element) const {
         std::vector<StoredElement> lanes;
@@ -50,7 +52,8 @@ public:
 private:
     const ir::Value& value_;
     const Layout& layout_;
-    /// The layout whose memory order is walked: the result's own, unless its rows are wanted in order.
+    /// The layout whose memory order is walked. It is the result's own, unless an image's rows must be finished in
+    /// order.
     Layout order_;
     Shape stored_;
     bool by_planes_;

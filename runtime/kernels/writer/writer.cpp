@@ -16,7 +16,7 @@ using ir::Expr;
 using ir::Index;
 using ir::Op;
 
-/// Of 512 guaranteed components; past this, numbers are literals again.
+/// OpenGL guarantees 512 uniform components. Once this many are used, further numbers are written as literals.
 constexpr size_t kMaxUniforms = 448;
 constexpr size_t kLongestInlineText = 100;
 
@@ -24,7 +24,8 @@ bool is_storage(Access access) {
     return access == Access::StorageRead || access == Access::StorageWrite;
 }
 
-/// Kinds of access that share a range of slots, and how many of those OpenGL 4.3 guarantees.
+/// Returns an identifier for the range of binding slots that this kind of access uses, and how many slots OpenGL 4.3
+/// guarantees in that range.
 std::pair<int, int> slot_range(Access access) {
     if (is_storage(access)) return {0, 8};
     if (access == Access::Image) return {1, 8};
@@ -88,20 +89,21 @@ void Writer::define_workspace(ir::ValueId result) {
     define_text("WORKSPACE", fmt::format("tensor{}", bind(result, smallest_unit(ElementType::Int32), true)));
 }
 
-// Granlund and Montgomery's multiplier, exact for dividends below 2^31 and divisors from 2 up.
+// This is Granlund and Montgomery's division by multiplication. It is exact for dividends below 2^31 and divisors from
+// 2.
 std::string Writer::divide_by_uniform(const std::string& dividend, int64_t divisor) {
     const int bits = std::bit_width(static_cast<uint64_t>(divisor - 1));
     const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / divisor + 1);
     return fmt::format("tp_divide({}, {}, {})", dividend, multiplier, uniform(bits - 1));
 }
 
-// Equal numbers never share a uniform: the text would then depend on coincidences, such as a square picture.
+// Equal numbers never share a uniform, or the shader's text would depend on coincidences such as a square picture.
 std::string Writer::uniform(int64_t value) {
     uniforms_.push_back(static_cast<int32_t>(value));
     return uniform_name(uniforms_.size() - 1);
 }
 
-// Numbers up to 4 come from quads, strides and taps, and seldom from an extent.
+// Numbers up to 4 stay literals. They come from vec4s, strides and taps, and seldom from an extent.
 std::string Writer::number(const Body& body, int64_t value) {
     const bool varies = target_.free_extents && !body.accessor.fixed && std::abs(value) > 4;
     if (varies && uniforms_.size() < kMaxUniforms) return uniform(value);
@@ -220,7 +222,7 @@ std::string Writer::temporary(Body& body, const char* type, const std::string& t
 std::string Writer::load_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
     const auto id = static_cast<ir::ValueId>(node->immediate.integer);
     const glsl::Unit unit = largest_unit(target_, id);
-    // An RGBA16F texture unpacks as it fetches, in half the time that a shader takes.
+    // An RGBA16F buffer texture converts to float32 as it fetches, in half the time that the shader would take.
     const bool unpacks =
         body.accessor.hot && unit.element == ElementType::Float16 && unit.count == 4 && reads_by_texture(id, unit);
     const glsl::Unit seen = unpacks ? glsl::Unit{} : unit;
@@ -286,12 +288,12 @@ std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& value
     roots.reserve(values.size());
     for (const Expr& value : values) roots.push_back(to_physical(target_, value));
     const std::vector<Expr> nodes = ir::post_order(roots);
-    // A node that counts more than one use gets a variable. `precise` does not reach through a call or a condition, so
-    // a run of float operators always ends in a variable.
+    // A node that is used more than once gets a variable, so counting a node twice forces one. The last of a run of
+    // float operators is forced into a variable, because `precise` does not apply through a call or a condition.
     std::unordered_map<uint64_t, int> uses;
     for (const Expr& root : roots) uses[root.key()] += glsl::needs_precise(root) ? 2 : 1;
     for (const Expr& node : nodes) {
-        // The arms of ?: are worked out beforehand, or the compiler would make branches of them.
+        // The arms of ?: are computed beforehand, or the compiler would make branches of them.
         const bool repeats = node->op == Op::FloorMod || node->op == Op::Select;
         for (const Expr& arg : node->args) {
             const bool ends_run = glsl::needs_precise(arg) && !glsl::needs_precise(node);
@@ -343,7 +345,7 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     std::vector<Index> positions;
     bool is_vec4 = true;
     for (const StoredElement& element : elements) {
-        // Storing rounds to float16 by itself.
+        // The store itself rounds to float16, so a final cast to float16 can be dropped.
         const Expr& given = element.value;
         const bool rounds = given->op == Op::Cast && given.type() == ElementType::Float16 &&
                             given->args[0].type() == ElementType::Float32;

@@ -9,71 +9,80 @@
 
 namespace tp::kernels {
 
-/// An int parameter of an accessor. The kernel's GLSL must keep it below `extent`.
+/// An int parameter of an accessor. The kernel's GLSL must pass a value from 0 to below `extent`.
 struct Parameter {
     const char* name = "";
     int64_t extent = 0;
-    /// The values that one item passes, in terms of the item (variable 0). Unset if it may pass any.
+    /// The values that one item passes for it, as an expression of the item (variable 0). Unset if it may pass any
+    /// value.
     std::optional<ir::Index> reach;
-    /// It counts rows, so its stride follows from a width, however small that is.
+    /// True if it is an image's row. Its stride then depends on the width, so with free extents it is always a uniform.
     bool counts_rows = false;
 };
 
-/// The signature of a generated function. In its expressions, parameter i is the variable numbered i.
+/// The signature of an accessor: a generated GLSL function through which a kernel loads or stores. In the accessor's
+/// expressions, parameter i is the index variable numbered i.
 struct Accessor {
     const char* name = "";
     std::vector<Parameter> parameters;
-    /// The declaration of a last parameter named `lanes` that holds four elements, if there is one.
+    /// The declaration of a further parameter named `lanes`, which holds four elements. Empty if there is none.
     std::string lanes;
-    /// Its numbers never follow from free extents, and so stay literals.
+    /// True if none of its numbers depend on free extents, so that all can be literals.
     bool fixed = false;
-    /// It feeds a product's inner loop.
+    /// True if a product's inner loop calls it. It may then unpack float16 quickly, flushing subnormals to zero.
     bool hot = false;
-    /// It is a store whose very last parameter, `bool wanted`, says whether to store. Calls that need no branch round
-    /// them can share their loads.
+    /// True for a store with a final parameter `bool wanted`, which says whether to store. Callers then need no branch,
+    /// so the compiler can share loads between calls.
     bool guarded = false;
 
     ir::Coords variables() const;
-    /// Element `lane` of `lanes`.
+    /// Returns the expression for one element of the `lanes` parameter.
     ir::Expr lane(int lane, ElementType type) const;
 };
 
-/// One element to store. Nothing is stored where `valid` is false, unless that is padding.
+/// One element to store. Where `valid` is false, nothing is stored, unless the position is padding.
 struct StoredElement {
-    /// In memory.
+    /// The position in memory, counted in elements.
     ir::Index position;
     ir::Expr value;
     ir::Expr valid;
 };
 
-/// Writes one shader: constants, bindings and accessors, then a kernel from shaders/ that calls them. Kernels reach
-/// tensors only through the accessors, which is where layouts, element types, windows and fusion come in.
+/// Writes one shader: its constants, bindings and accessors, followed by a file from shaders/kernels that calls them. A
+/// kernel touches tensors only through the accessors, so they alone deal with layouts, element types, windows and
+/// fusion.
 class Writer {
 public:
-    /// With `window_per_load`, each load from an oversized tensor gets a binding and a window of its own.
+    /// With `window_per_load`, each load from a tensor larger than a storage block gets its own binding and window.
     explicit Writer(const Target& target, bool window_per_load = false)
         : target_(target), window_per_load_(window_per_load) {}
 
-    /// Strict compilers know the extensions only from GLSL 4.50, so the kernel then asks for that.
+    /// Enables a GLSL extension. This also raises the version to 4.50, since strict compilers know the extensions only
+    /// there.
     void require_extension(std::string_view name);
+    /// Defines an integer macro, which `#pragma unroll` may also use in its count.
     void define(const char* name, int64_t value);
     void define_text(const char* name, const std::string& text);
     void define_flag(const char* name, bool value) { define_text(name, value ? "true" : "false"); }
-    /// A number that changes with free extents.
+    /// Defines a macro for a number that depends on extents. With free extents it is a uniform, and otherwise a
+    /// literal.
     void define_extent(const char* name, int64_t value);
-    /// Such a number, and the macro OVER_name(n), which divides by it.
+    /// Like define_extent(), and also defines the macro OVER_name(n), which divides n by the number.
     void define_divisor(const char* name, int64_t value);
 
-    /// WORKSPACE: the elements of `result`, which is plain int32, as an array that the kernel both reads and writes.
+    /// Defines WORKSPACE as an int array over `result` that the kernel may both read and write. `result` must be int32
+    /// in the plain layout.
     void define_workspace(ir::ValueId result);
 
-    /// A function that returns `type` constructed from the values; a BLOCK from QUADs of them.
+    /// Adds an accessor that returns the GLSL `type`, constructed from `values`. For "BLOCK", there are 16 values.
     void add_load(const Accessor& accessor, const std::string& type, const std::vector<ir::Expr>& values);
 
-    /// A function that stores four elements of `result`. Types narrower than a word need them to form a quad.
+    /// Adds an accessor that stores four elements of `result`. If its type is smaller than 32 bits, they must form one
+    /// vec4.
     void add_store(const Accessor& accessor, ir::ValueId result, const std::vector<StoredElement>& elements);
 
-    /// Nothing if the tensors cannot be windowed, or there are too many bindings.
+    /// Completes the kernel with the named file from shaders/kernels. Returns nothing if it needs too many bindings, or
+    /// if its tensors cannot be cut into windows that fit a storage block.
     std::optional<Kernel> finish(const char* shader, int64_t items, int workgroup);
 
 private:
@@ -84,7 +93,7 @@ private:
         std::vector<ir::Index> touched;
     };
 
-    /// The statements of the function being written.
+    /// The accessor that is being written. `units` names the variable of each unit that it has loaded so far.
     struct Body {
         const Accessor& accessor;
         std::string text;
@@ -92,14 +101,20 @@ private:
         int temporaries = 0;
     };
 
+    /// Adds a uniform with this value, and returns its name.
     std::string uniform(int64_t value);
     std::string divide_by_uniform(const std::string& dividend, int64_t divisor);
+    /// Returns a number as a uniform if it may depend on free extents, and otherwise as a literal.
     std::string number(const Body& body, int64_t value);
+    /// Returns the most bytes of a value that are in memory at a time.
     int64_t resident_bytes(ir::ValueId id) const;
     bool reads_by_texture(ir::ValueId id, glsl::Unit unit) const;
-    /// `fetched` is what the shader gets for each unit, if a texture converts it.
+    /// Returns the index of the binding for a value, adding one if necessary. `fetched` is the type that the shader
+    /// receives for each unit, if a buffer texture converts it.
     size_t bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched = {});
+    /// Records which units an item touches through a binding, if windows, rings or the target need to know.
     void note_footprint(const Body& body, size_t binding, const ir::Expr& unit);
+    /// Returns the GLSL that accesses the unit numbered `text`, allowing for the binding's window or ring.
     std::string address(const Body& body, size_t binding, const ir::Expr& unit, const std::string& text);
     std::string declaration(size_t binding) const;
 
@@ -107,7 +122,9 @@ private:
     std::string load_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);
     std::string index_text(const Body& body, const ir::Expr& node, const std::vector<std::string>& args);
     std::string node_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);
+    /// Writes the statements that `values` need into `body`, and returns a GLSL expression for each value.
     std::vector<std::string> emit(Body& body, const std::vector<ir::Expr>& values);
+    /// Adds the finished accessor to the shader, with `type` as its return type.
     void close(const Body& body, const std::string& type);
 
     const Target& target_;

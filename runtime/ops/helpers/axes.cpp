@@ -80,7 +80,7 @@ int64_t unrolled(int64_t steps) {
 
 Index step_index(ir::Builder& builder, int64_t step, int64_t steps) {
     if (steps <= 1) return 0;
-    // Twice, since planning turns a constant of one element into a literal.
+    // The number is stored twice, because planning would make a literal of a constant with one element.
     const Value stored = builder.constant(Array::from_integers(ElementType::Int32, {2}, {step, step}));
     return ir::to_index(load(stored, {Index(0)}), 0, steps - 1);
 }

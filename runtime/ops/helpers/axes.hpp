@@ -2,43 +2,45 @@
 
 #include "runtime/ops/call.hpp"
 
-// Picking and arranging along axes, for several families.
+// Helpers that pick and rearrange elements along axes.
 namespace tp::ops {
 
-/// The most steps that a recurrence or a loop is unrolled to.
+/// The most time steps of a recurrence, or iterations of a loop, that are unrolled.
 constexpr int64_t kMaxSteps = 4096;
 
-/// As normalise_axes(), but an axis that is listed twice counts once.
+/// Like normalise_axes(), but an axis that is listed twice counts once.
 std::vector<int> axis_set(const Shape& axes, int rank);
 
-/// A negative index counts from the end. A shader cannot refuse one that is out of range, so it is clamped.
+/// Converts an index that the model gives into a position on an axis. A negative index counts from the end. A shader
+/// cannot refuse an index that is out of range, so it is clamped.
 Index position(const Expr& given, int64_t extent);
 
-/// The indices in input 1, counted from the front, if they are constant and cheap to work out. Entry i indexes an axis
-/// of extents[i % size].
+/// Returns the indices in input 1, made non-negative, if they are constant and cheap to compute. Entry i indexes an
+/// axis of extents[i % extents.size()], and is refused if it is out of range.
 std::optional<Shape> known_indices(const Call& c, const Shape& extents);
 
-/// Refuses indices along `axis` that reach past `x` on another axis.
+/// Refuses a tensor of indices along `axis` that is larger than `x` on any other axis.
 void require_indices_along(const Value& indices, const Value& x, int axis);
 
-/// `length` elements along `axis`, from `start`.
+/// Returns `length` slices along `axis`, beginning at `start`.
 Value section(ir::Builder& builder, const Value& value, int axis, int64_t start, int64_t length);
 
 Value reversed(ir::Builder& builder, const Value& value, int axis);
 
-/// Takes the axis `from` out, and puts it back so that it is the axis `to`.
+/// Moves the axis `from` to the position `to`, keeping the other axes in order.
 Value moved_axis(ir::Builder& builder, const Value& value, int from, int to);
 
 /// Joins values of one shape along a new first axis.
 Value stacked(ir::Builder& builder, const std::vector<Value>& values);
 
-/// Refuses a number of steps past kMaxSteps.
+/// Returns `steps`, or refuses it if it is past kMaxSteps.
 int64_t unrolled(int64_t steps);
 
-/// `step`, read from memory. A literal would give each of an unrolled loop's `steps` shaders of its own.
+/// Returns `step` as an index that is read from memory. As a literal, it would give each of the `steps` unrolled copies
+/// of a body its own shaders.
 Index step_index(ir::Builder& builder, int64_t step, int64_t steps);
 
-/// The value at one position along `axis`, without that axis.
+/// Returns the slice at one position along `axis`, without that axis.
 Value picked(ir::Builder& builder, const Value& value, int axis, const Index& index);
 
 }  // namespace tp::ops

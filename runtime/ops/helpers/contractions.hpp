@@ -2,16 +2,17 @@
 
 #include "runtime/ops/call.hpp"
 
-// The products of Conv and MatMul, for the operators that are defined in terms of them.
+// Convolution and matrix multiplication, for Conv, MatMul and the operators that are defined through them.
 namespace tp::ops {
 
-/// By the operator's attributes, with no bias.
+/// Convolves `x` with `weights` as the operator's attributes say, without a bias.
 Value convolve(const Call& c, const Value& x, const Value& weights, bool transposed = false);
 
-/// Adds the input `i`, if there is one, along the channels.
+/// Adds the input `i` to each channel of `y`, if that input is given.
 Value with_bias(const Call& c, const Value& y, size_t i);
 
-/// A vector counts as a row on the left and as a column on the right, and that axis is dropped again.
+/// Multiplies as MatMul does. A vector counts as a row on the left or a column on the right, and the added axis is
+/// dropped from the result.
 Value matrix_product(ir::Builder& builder, const Value& a, const Value& b);
 
 }  // namespace tp::ops

@@ -11,7 +11,7 @@ namespace {
 using Values = std::vector<Value>;
 using Sources = std::vector<std::pair<TensorIndex, Value>>;
 
-/// In ir::LoweringBudget's units: to list the tensors that a graph touches.
+/// Returns the cost of listing the tensors that a graph uses, in ir::LoweringBudget's units of work.
 int64_t work_to_walk(const Model& model, const Graph& graph) {
     int64_t work = std::ssize(graph.outputs);
     for (const Operator& op : graph.operators) {
@@ -21,7 +21,7 @@ int64_t work_to_walk(const Model& model, const Graph& graph) {
     return work;
 }
 
-/// The body's inputs, and what it reads from the scopes around it. Initializers need no defining.
+/// Returns the body's inputs and the tensors that it reads from the graphs around it, except for initializers.
 Sources sources_of(const Call& c, const Graph& body, const Values& inputs) {
     const Model& model = c.walker().model();
     const std::vector<bool> needed = tensors_needed(model, body, 0);
@@ -41,15 +41,16 @@ Sources sources_of(const Call& c, const Graph& body, const Values& inputs) {
     return sources;
 }
 
-/// Zeros like `value`, with `extent` in place of each extent of 0.
+/// Returns zeros with the type and shape of `value`, but with `extent` in place of each extent of 0.
 Value made_up(ir::Builder& builder, const Value& value, int64_t extent) {
     Shape shape = value.shape;
     std::ranges::replace(shape, 0, extent);
     return builder.view(value.type, shape, {});
 }
 
-/// The body's outputs from `first` on, or none if it cannot be lowered. Only their types and shapes outlive the call.
-Values made_up_turn(const Call& c, const Graph& body, const Sources& sources, size_t first, int64_t extent) {
+/// Lowers one iteration on made-up data, in a separate builder, and returns the body's outputs from `first` on. Only
+/// their types and shapes are valid after the call. Returns none if the body cannot be lowered.
+Values trial_iteration(const Call& c, const Graph& body, const Sources& sources, size_t first, int64_t extent) {
     // Short lists of constants may decide shapes, so they keep their values.
     std::vector<std::optional<Array>> lists;
     for (const auto& [tensor, value] : sources) {
@@ -69,7 +70,8 @@ Values made_up_turn(const Call& c, const Graph& body, const Sources& sources, si
         }
         for (const Operator& op : body.operators) {
             walker.lower(op);
-            // Zeros crop and select nothing. An empty list is left alone: it may be a shape, or an omitted input.
+            // Made-up zeros often lead to empty crops and selections, so those are made up again. An empty list is left
+            // alone, because it may be a shape or an omitted input.
             for (const TensorIndex output : op.outputs) {
                 const std::optional<Value>& value = walker.values()[output];
                 if (value && value->count() == 0 && value->rank() > 1)
@@ -86,7 +88,8 @@ Values made_up_turn(const Call& c, const Graph& body, const Sources& sources, si
 
 Value as_declared(ir::Builder& builder, const Tensor& tensor) {
     if (!is_supported(tensor.type)) {
-        fail(Fault::BadModel, "it takes no turn, and the type of its body's output {} is unknown; declare that type",
+        fail(Fault::BadModel,
+             "it has no iterations, and the type of its body's output {} is unknown; declare that type",
              quote(tensor.name));
     }
     Shape shape;
@@ -97,13 +100,13 @@ Value as_declared(ir::Builder& builder, const Tensor& tensor) {
 
 }  // namespace
 
-Values rehearse(const Call& c, const Graph& body, const Values& inputs, size_t first) {
+Values empty_loop_outputs(const Call& c, const Graph& body, const Values& inputs, size_t first) {
     const Model& model = c.walker().model();
     c.builder.budget().spend_work(std::ssize(model.tensors) + work_to_walk(model, body));
     const Sources sources = sources_of(c, body, inputs);
-    // What differs between two turns follows from the made-up extent.
-    const Values one = made_up_turn(c, body, sources, first, 1);
-    const Values two = one.empty() ? one : made_up_turn(c, body, sources, first, 2);
+    // An extent that differs between these two trials depends on the made-up extent, and so becomes 0.
+    const Values one = trial_iteration(c, body, sources, first, 1);
+    const Values two = one.empty() ? one : trial_iteration(c, body, sources, first, 2);
     Values results;
     for (size_t i = 0; first + i < body.outputs.size(); ++i) {
         if (one.empty()) {

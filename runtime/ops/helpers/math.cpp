@@ -3,7 +3,7 @@
 namespace tp::ops {
 namespace {
 
-/// Where four terms of the series of expm1 and log1p are as good as the type.
+/// Returns true where the series for expm1 and log1p, up to x^4, are as accurate as the type.
 Expr is_near_zero(const Expr& x) {
     return less(abs(x), x.type() == ElementType::Float64 ? 0x1p-13 : 0x1p-5);
 }
@@ -42,7 +42,7 @@ Expr square(const Expr& x) {
     return x * x;
 }
 
-// These use series, since the usual corrections need exp and log to be more accurate near 0 and 1 than a GPU's are.
+// These use series near 0, because the usual corrections need exp and log to be more accurate than a GPU's are.
 Expr expm1(const Expr& x) {
     return select(is_near_zero(x), x * (1 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24)))), exp(x) - 1);
 }

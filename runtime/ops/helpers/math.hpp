@@ -2,14 +2,14 @@
 
 #include "runtime/ops/call.hpp"
 
-// Scalar functions that several families share, built from the IR's operations.
+// Scalar functions that several operator families share, built from the IR's operations.
 namespace tp::ops {
 
-/// The type that real arithmetic on values of `type` is done and kept in: float32 if that holds them, else float64.
+/// Returns the type for real arithmetic on values of `type`: float32 if that holds them exactly, and otherwise float64.
 ElementType real_type(ElementType type);
 Expr to_real(const Expr& x);
 
-/// `value` as a literal of the type of `like`.
+/// Returns `value` as a literal with the same type as `like`.
 Expr number(const Expr& like, double value);
 
 Expr abs(const Expr& x);
@@ -18,32 +18,33 @@ Expr log(const Expr& x);
 Expr sqrt(const Expr& x);
 Expr square(const Expr& x);
 
-/// exp(x) - 1 and log(1 + x), accurate near 0.
+/// These return exp(x) - 1 and log(1 + x), and stay accurate near 0.
 Expr expm1(const Expr& x);
 Expr log1p(const Expr& x);
 
-/// maximum() and minimum() as selections, which cost less on a GPU. A NaN passes on from `x`, not from the bound.
+/// Like maximum() and minimum(), but written as selections, which cost less on a GPU. A NaN in `x` reaches the result,
+/// and a NaN in the bound does not.
 Expr not_below(const Expr& x, const Expr& bound);
 Expr not_above(const Expr& x, const Expr& bound);
 
 Expr logistic(const Expr& x);
 
-/// x * slope + offset, kept from 0 to 1.
+/// Returns x * slope + offset, clamped to [0, 1].
 Expr ramp(const Expr& x, double slope, double offset);
 
-/// log(1 + exp(x)), without overflow.
+/// Returns log(1 + exp(x)), without overflowing.
 Expr soft_maximum(const Expr& x);
 
-/// Whether `x` is the one that gave a minimum or maximum, into which a NaN always passes.
+/// Returns whether `x` is the element that gave the minimum or maximum `extreme`. A NaN always is, since it propagates.
 Expr is_extreme(const Expr& x, const Expr& extreme);
 
-/// Maps `function` over the value.
+/// Applies `function` to each element of the value.
 Value each(ir::Builder& builder, const Value& value, const std::function<Expr(const Expr&)>& function);
 
-/// The value itself if it has that type.
+/// Casts each element to `type`, or returns the value itself if it already has that type.
 Value converted(ir::Builder& builder, const Value& value, ElementType type);
 
-/// Converted to its real_type().
+/// Casts each element to the value's real_type().
 Value as_reals(ir::Builder& builder, const Value& value);
 
 Value filled(ir::Builder& builder, const Shape& shape, const Expr& element);

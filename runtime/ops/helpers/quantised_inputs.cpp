@@ -9,7 +9,7 @@ namespace tp::ops {
 
 using enum ElementType;
 
-ElementType level_type(ElementType type, int most_bytes) {
+ElementType quantised_type(ElementType type, int most_bytes) {
     if (is_integer(type) && element_size(type) <= most_bytes) return type;
     fail(Fault::Type, "it has quantised values of {}, but takes integers of at most {} bits", to_string(type),
          8 * most_bytes);
@@ -32,7 +32,7 @@ Value spread(const Call& c, const Value& parameter, int trailing) {
     return reshape(c.builder, parameter, joined(parameter.shape, Shape(trailing, 1)));
 }
 
-Expr settled(const Call& c, const Value& parameter, const Expr& element) {
+Expr literal_if_uniform(const Call& c, const Value& parameter, const Expr& element) {
     if (!c.builder.is_constant(parameter) || parameter.count() == 0) return element;
     const Array numbers = c.walker().host(parameter);
     const double first = numbers.real(0);
@@ -43,11 +43,12 @@ Expr settled(const Call& c, const Value& parameter, const Expr& element) {
 }
 
 Value centred_input(const Call& c, size_t i, const Value& zero) {
-    const Value& levels = c.input(i);
-    level_type(levels.type, 1);
-    require_broadcasts_to("a zero point", zero, levels.shape);
-    return widened(c.builder, levels, settled(c, zero, load_broadcast(zero, ir::coordinates(levels.shape))),
-                   ir::literal(Int32, 1.0), Int32);
+    const Value& quantised = c.input(i);
+    quantised_type(quantised.type, 1);
+    require_broadcasts_to("a zero point", zero, quantised.shape);
+    return dequantised(c.builder, quantised,
+                       literal_if_uniform(c, zero, load_broadcast(zero, ir::coordinates(quantised.shape))),
+                       ir::literal(Int32, 1.0), Int32);
 }
 
 Value requantised(const Call& c, const Value& sums, size_t result, const Value& left_scale, const Value& right_scale) {
@@ -56,7 +57,7 @@ Value requantised(const Call& c, const Value& sums, size_t result, const Value& 
         c.builder.elementwise({left_scale, right_scale, single(c, c.floats(result))}, [](const std::vector<Expr>& e) {
             return quotient(cast(e[0], Float32) * cast(e[1], Float32), reciprocal(e[2]));
         });
-    const ElementType type = level_type(c.input(result + 1).type, 1);
+    const ElementType type = quantised_type(c.input(result + 1).type, 1);
     return c.builder.elementwise({sums, factor, single(c, c.input(result + 1))}, [&](const std::vector<Expr>& e) {
         return saturated(cast(e[0], Float32) * e[1], e[2], type);
     });

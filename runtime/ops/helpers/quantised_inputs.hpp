@@ -1,24 +1,27 @@
-// Levels, scales and zero points, as quantised operators take them among their inputs.
+// Reads the quantised values, scales and zero points that quantised operators take as inputs.
 #pragma once
 
 #include "runtime/ops/call.hpp"
 
 namespace tp::ops {
 
-/// Refuses any type but integers of up to this size.
-ElementType level_type(ElementType type, int most_bytes);
-/// The input `i`, or 0 if it is omitted.
+/// Returns `type`, or refuses it unless it is an integer type of at most `most_bytes` bytes.
+ElementType quantised_type(ElementType type, int most_bytes);
+/// Returns the input `i`, which must have `type`, or a scalar 0 if it is omitted.
 Value zero_point(const Call& c, size_t i, ElementType type);
-/// Refuses a parameter of more than one value, and gives it as a scalar.
+/// Returns a scale or zero point as a scalar. Refuses one that does not have exactly one element.
 Value single(const Call& c, const Value& parameter);
-/// A parameter ready to broadcast: a scalar, or a list with `trailing` axes after its own, or as it is.
+/// Reshapes a scale or zero point for broadcasting. A single element becomes a scalar, and a list gets `trailing` axes
+/// of extent 1 after its own. Any other shape is kept.
 Value spread(const Call& c, const Value& parameter, int trailing);
-/// `element` of the parameter, or a literal if that is constant and the same throughout.
-Expr settled(const Call& c, const Value& parameter, const Expr& element);
+/// Returns a literal if the parameter is a constant whose elements are all equal. Otherwise returns `element`, which
+/// loads from the parameter.
+Expr literal_if_uniform(const Call& c, const Value& parameter, const Expr& element);
 
-/// The 8-bit input `i` less its zero point, as int32.
+/// Returns the 8-bit input `i` minus its zero point, as int32.
 Value centred_input(const Call& c, size_t i, const Value& zero);
-/// Sums of products as levels, by the scale in the input `result` and the zero point after it.
+/// Quantises the int32 sums of a product whose operands have the two given scales. The input `result` is the output's
+/// scale, and the next input is its zero point.
 Value requantised(const Call& c, const Value& sums, size_t result, const Value& left_scale, const Value& right_scale);
 
 }  // namespace tp::ops

@@ -13,10 +13,11 @@ namespace {
 using enum ElementType;
 using Kind = Quantisation::Kind;
 
-/// How many movements in a row are looked through for the levels behind them.
+/// How many consecutive data movements moved_quantised() looks through.
 constexpr int kMaxMoves = 4;
 
-/// One of `numbers`, which are as many as the scales or none, for each element of a tensor of `shape`.
+/// Returns the expression that picks each element's scale or zero point from `numbers`, for a tensor of `shape`.
+/// `numbers` has one entry for each scale, or is empty to mean 0.
 template <typename Number>
 Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape, const std::vector<Number>& numbers,
                  ElementType type) {
@@ -33,7 +34,7 @@ Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape,
                 Float32);
 }
 
-/// A narrowed tensor's storage, for a shape.
+/// How a low-precision tensor of a given shape is stored: its type, and each element's zero point and scale.
 struct Format {
     Format(ir::Builder& builder, const Tensor& tensor, const Shape& shape) : type(tensor.type) {
         if (type == Float16) return;
@@ -41,7 +42,7 @@ struct Format {
         scale = per_element(builder, tensor, shape, tensor.quantisation.scales, Float32);
     }
 
-    Expr narrow(const Expr& real) const {
+    Expr store(const Expr& real) const {
         return type == Float16 ? cast(real, Float16) : saturated(quotient(real, reciprocal(scale)), zero, type);
     }
 
@@ -50,14 +51,15 @@ struct Format {
     Expr scale = ir::literal(Float32, 1.0);
 };
 
-/// If `id` only moves elements that were widened from this very format: the same movement of their levels.
-std::optional<Value> moved_levels(ir::Builder& builder, ir::ValueId id, const Format& format, int moves) {
+/// If the value `id` only moves elements that were dequantised from this same format, returns the same movement applied
+/// to the quantised values. That avoids dequantising and quantising again.
+std::optional<Value> moved_quantised(ir::Builder& builder, ir::ValueId id, const Format& format, int moves) {
     const ir::Definition definition = builder.program().definitions[id];
     if (const ir::Dequantisation* dequantisation = dequantisation_of(definition)) {
-        const Value& levels = builder.program().value(dequantisation->quantised);
-        const bool same = levels.type == format.type && dequantisation->zero.key() == format.zero.key() &&
+        const Value& quantised = builder.program().value(dequantisation->quantised);
+        const bool same = quantised.type == format.type && dequantisation->zero.key() == format.zero.key() &&
                           dequantisation->scale.key() == format.scale.key();
-        return same ? std::optional(levels) : std::nullopt;
+        return same ? std::optional(quantised) : std::nullopt;
     }
     const auto* map = std::get_if<ir::Map>(&definition.primitive);
     if (moves == 0 || (!map && !std::holds_alternative<ir::View>(definition.primitive))) return std::nullopt;
@@ -67,13 +69,13 @@ std::optional<Value> moved_levels(ir::Builder& builder, ir::ValueId id, const Fo
     std::map<ir::ValueId, Value> sources;
     for (const ir::ValueId source : operands(body)) {
         if (builder.program().value(source).type != body.type()) continue;
-        const std::optional<Value> levels = moved_levels(builder, source, format, moves - 1);
-        if (!levels) return std::nullopt;
-        sources[source] = *levels;
+        const std::optional<Value> quantised = moved_quantised(builder, source, format, moves - 1);
+        if (!quantised) return std::nullopt;
+        sources[source] = *quantised;
     }
     const Expr moved = rewrite(body, [&](const Expr& leaf) -> std::optional<Expr> {
         if (leaf.type() != body.type()) return std::nullopt;
-        if (leaf->op != Op::Load) return format.narrow(leaf);
+        if (leaf->op != Op::Load) return format.store(leaf);
         return load(sources.at(leaf->immediate.integer), Coords(leaf->args.begin(), leaf->args.end()));
     });
     return builder.add(format.type, definition.value.shape, ir::Map{moved});
@@ -89,26 +91,27 @@ Expr quotient(const Expr& x, const Expr& inverse) {
     return cast(cast(x, Float64) * inverse, Float32);
 }
 
-Expr saturated(const Expr& steps, const Expr& zero, ElementType type) {
+Expr saturated(const Expr& scaled, const Expr& zero, ElementType type) {
     const auto [least, most] = quantised_range(type);
-    const auto end = [](int64_t level) { return ir::literal(Float32, static_cast<double>(level)); };
-    const Expr level = unary(Op::Round, steps) + cast(zero, Float32);
-    return cast(not_above(not_below(level, end(least)), end(most)), unpacked_type(type));
+    const auto end = [](int64_t value) { return ir::literal(Float32, static_cast<double>(value)); };
+    const Expr value = unary(Op::Round, scaled) + cast(zero, Float32);
+    return cast(not_above(not_below(value, end(least)), end(most)), unpacked_type(type));
 }
 
-Value widened(ir::Builder& builder, const Value& levels, const Expr& zero, const Expr& scale, ElementType type,
-              bool nibbles) {
+Value dequantised(ir::Builder& builder, const Value& quantised, const Expr& zero, const Expr& scale, ElementType type,
+                  bool nibbles) {
     const ElementType working = type == Int32 ? Int32 : Float32;
-    if (element_size(levels.type) < 4)
-        return builder.dequantise(type, {levels.id, cast(zero, working), cast(scale, working), nibbles});
-    return builder.map(levels.shape, [&](const Coords& at) {
-        return cast(cast(load(levels, at) - cast(zero, levels.type), working) * cast(scale, working), type);
+    if (element_size(quantised.type) < 4)
+        return builder.dequantise(type, {quantised.id, cast(zero, working), cast(scale, working), nibbles});
+    return builder.map(quantised.shape, [&](const Coords& at) {
+        return cast(cast(load(quantised, at) - cast(zero, quantised.type), working) * cast(scale, working), type);
     });
 }
 
 Value to_reals(ir::Builder& builder, const Value& stored, const Tensor& tensor) {
     const Format format(builder, tensor, stored.shape);
-    return widened(builder, stored, format.zero, format.scale, tensor.quantisation.real_type, is_nibble(tensor.type));
+    return dequantised(builder, stored, format.zero, format.scale, tensor.quantisation.real_type,
+                       is_nibble(tensor.type));
 }
 
 Value to_stored(ir::Builder& builder, const Value& value, const Tensor& tensor) {
@@ -119,9 +122,10 @@ Value to_stored(ir::Builder& builder, const Value& value, const Tensor& tensor) 
     }
     const Format format(builder, tensor, value.shape);
     if (tensor.quantisation.kind <= Kind::PerTensor) {
-        if (const std::optional<Value> levels = moved_levels(builder, value.id, format, kMaxMoves)) return *levels;
+        if (const std::optional<Value> quantised = moved_quantised(builder, value.id, format, kMaxMoves))
+            return *quantised;
     }
-    return each(builder, value, [&](const Expr& real) { return format.narrow(real); });
+    return each(builder, value, [&](const Expr& real) { return format.store(real); });
 }
 
 }  // namespace tp::ops

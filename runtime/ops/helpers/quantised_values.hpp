@@ -1,4 +1,4 @@
-// Between real values and the levels that stand for them. Ties round to even, and levels saturate.
+// Converts between real values and quantised values. Ties round to even, and quantised values saturate.
 #pragma once
 
 #include "runtime/model/model.hpp"
@@ -6,19 +6,23 @@
 
 namespace tp::ops {
 
-/// A shader's float32 division may be a few units in the last place off, which turns a tie the wrong way. A product
-/// with the reciprocal in float64 rounds to the true quotient.
+/// quotient(x, reciprocal(d)) is the correctly rounded float32 quotient, computed as a product in float64. A float32
+/// division that is even slightly off would round a tie the wrong way.
 Expr reciprocal(const Expr& divisor);
 Expr quotient(const Expr& x, const Expr& inverse);
-/// The level of `type` that lies `steps`, a float32, from `zero`. For a type of four bits it has the held type.
-Expr saturated(const Expr& steps, const Expr& zero, ElementType type);
+/// Rounds the float32 `scaled`, adds the zero point and saturates to the range of `type`. For a 4-bit type, the result
+/// has the unpacked 8-bit type.
+Expr saturated(const Expr& scaled, const Expr& zero, ElementType type);
 
-/// (level - zero) * scale as `type`, where both are of the levels' coordinates. Narrow levels stay narrow in memory.
-Value widened(ir::Builder& builder, const Value& levels, const Expr& zero, const Expr& scale, ElementType type,
-              bool nibbles = false);
+/// Returns (quantised - zero) * scale as `type`. `zero` and `scale` are expressions in the coordinates of `quantised`.
+/// Values of fewer than 32 bits stay quantised in memory, and are converted by whatever reads them.
+Value dequantised(ir::Builder& builder, const Value& quantised, const Expr& zero, const Expr& scale, ElementType type,
+                  bool nibbles = false);
 
-/// Between the two forms of a narrowed tensor. to_stored() gives a value of the stored type back as it is.
+/// Converts a low-precision tensor from its stored form to real values.
 Value to_reals(ir::Builder& builder, const Value& stored, const Tensor& tensor);
+/// Converts real values to a low-precision tensor's stored form. A value that already has the stored type is returned
+/// as it is.
 Value to_stored(ir::Builder& builder, const Value& value, const Tensor& tensor);
 
 }  // namespace tp::ops

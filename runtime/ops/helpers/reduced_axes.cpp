@@ -49,7 +49,7 @@ Value ReducedAxes::softmax(const Value& x, bool logarithm) const {
     const Value largest = reduce(Op::Max, [&](const Coords& at) { return load(x, at); });
     const auto shifted = [&](const Coords& at) { return to_real(load(x, at)) - to_real(result_at(largest, at)); };
     const Value sum = reduce(Op::Add, [&](const Coords& at) { return exp(shifted(at)); });
-    // A division or a logarithm is dear, so each row takes only one.
+    // A division or a logarithm is costly, so it is done once for each row.
     const Value scale = each(builder_, sum, [&](const Expr& total) { return logarithm ? log(total) : 1 / total; });
     return builder_.map(x.shape, [&](const Coords& at) {
         const Expr of_row = result_at(scale, at);

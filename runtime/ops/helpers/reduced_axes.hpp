@@ -4,35 +4,37 @@
 
 namespace tp::ops {
 
-/// A choice of axes to reduce in a shape. Its bodies all work in the coordinates of that whole shape.
+/// A shape and the axes of it that are to be reduced. Each `element` function receives coordinates in the whole shape.
 class ReducedAxes {
 public:
     using Element = std::function<Expr(const Coords& at)>;
 
-    /// With `keep`, the reduced axes stay in results, with an extent of 1.
+    /// With `keep`, the reduced axes remain in the results with an extent of 1.
     ReducedAxes(ir::Builder& builder, const Shape& shape, const std::vector<int>& axes, bool keep = true);
 
     Value reduce(Op op, const Element& element) const;
 
-    /// Of floats, in at least float32.
+    /// Returns the mean, computed in real_type().
     Value mean(const Element& element) const;
 
-    /// The mean square of the deviations from `centre`, which does not cancel as a difference of two means would.
+    /// Returns the mean squared deviation from `centre`. Unlike a difference of two means, this does not suffer from
+    /// cancellation.
     Value variance(const Element& element, const Value& centre) const;
 
-    /// The position(), as int32, of the first or the last extreme element. `op` is Min or Max; NaN counts as extreme.
+    /// Returns the position(), as int32, of the first or last extreme element. `op` is Min or Max, and NaN counts as
+    /// extreme.
     Value find_extreme(Op op, const Value& x, bool last) const;
 
-    /// With `logarithm`, its log. The result has the type of `x`.
+    /// Returns the softmax over the reduced axes, or with `logarithm` the log-softmax. The result has the type of `x`.
     Value softmax(const Value& x, bool logarithm) const;
 
-    /// The element of a result that the element at `at` went into.
+    /// Loads the element of `result` into which the element at `at` was reduced.
     Expr result_at(const Value& result, const Coords& at) const;
 
-    /// The row-major position of `at` among the reduced axes.
+    /// Returns the row-major position of `at` within the reduced axes.
     Index position(const Coords& at) const;
 
-    /// How many elements go into each result.
+    /// Returns how many elements are reduced into each result.
     int64_t length() const { return element_count(extents_); }
 
 private:

@@ -13,7 +13,7 @@ using enum ElementType;
 
 constexpr int64_t kMaxTableEntries = int64_t{1} << 24;
 
-/// In ir::LoweringBudget's steps.
+/// The cost of computing one table entry, in ir::LoweringBudget's steps.
 constexpr double kStepsPerEntry = 8;
 
 void afford_table(ir::Builder& builder, const ResampledAxis& a, double entries) {
@@ -40,13 +40,14 @@ double source_position(const ResampledAxis& a, std::string_view transformation, 
     return offset + (x + 0.5) / a.scale - 0.5;
 }
 
-/// For each output. Those far outside the input are pulled in, to where they still fit an index.
+/// Returns the position in the input of each output along an axis. Positions far outside are clamped so that they fit
+/// an index.
 std::vector<double> source_positions(ir::Builder& builder, const ResampledAxis& a, const Sampling& sampling) {
     afford_table(builder, a, static_cast<double>(a.output));
     std::vector<double> positions(a.output);
     for (int64_t x = 0; x < a.output; ++x) {
         const double position = source_position(a, sampling.transformation, static_cast<double>(x));
-        // A position that is a multiple of one half in exact arithmetic must round as one.
+        // A position that would be an exact multiple of one half is snapped to it, so that it rounds correctly.
         const double half = std::round(position * 2) / 2;
         const double snapped = std::abs(position - half) < 1e-13 * static_cast<double>(a.input) ? half : position;
         positions[x] = std::clamp<double>(snapped, -kMaxElements, kMaxElements);
@@ -61,7 +62,7 @@ struct Ratio {
     int64_t denominator;
 };
 
-/// The position in integers, where one extent is a whole multiple of the other and nothing overflows.
+/// Returns the source position in integer arithmetic, if one extent is a multiple of the other and nothing overflows.
 std::optional<Ratio> exact_position(const ResampledAxis& a, std::string_view transformation) {
     const bool whole = a.output % a.input == 0 || a.input % a.output == 0;
     if (!whole || a.scale != static_cast<double>(a.output) / static_cast<double>(a.input)) return std::nullopt;
@@ -79,7 +80,7 @@ std::optional<Ratio> exact_position(const ResampledAxis& a, std::string_view tra
     return r;
 }
 
-/// Where an output reads one axis: at `first`, and if there is a fraction, that far towards the next element.
+/// Where an output reads along one axis: at `first`, plus `fraction` of the way to the next element if there is one.
 struct Source {
     Index first;
     std::optional<Expr> fraction;
@@ -87,7 +88,8 @@ struct Source {
 
 using Sampler = std::function<Source(const Index& x)>;
 
-/// Upsample, and Resize in opset 10, have no nearest_mode: they round down to enlarge and up to shrink.
+/// Returns how to round to the nearest pixel. Upsample, and Resize in opset 10, have no nearest_mode; they round down
+/// to enlarge and up to shrink.
 std::string_view rounding(const ResampledAxis& a, const Sampling& sampling) {
     return !sampling.nearest_mode.empty() ? sampling.nearest_mode : a.scale < 1 ? "ceil" : "floor";
 }
@@ -133,7 +135,7 @@ Sampler table_sampler(ir::Builder& builder, const ResampledAxis& a, const Sampli
     };
 }
 
-/// Nearest or linear sampling along a few axes at once, in one map.
+/// Does nearest or linear sampling along a few axes at once, as one map.
 Value sample(ir::Builder& builder, const Value& x, const std::vector<ResampledAxis>& axes, const Sampling& sampling) {
     const ElementType real = real_type(x.type);
     Shape shape = x.shape;
@@ -157,7 +159,7 @@ Value sample(ir::Builder& builder, const Value& x, const std::vector<ResampledAx
     return builder.map(shape, [&](const Coords& at) { return blend(at, 0); });
 }
 
-/// The triangle, or Keys' cubic.
+/// Returns the weight of a tap at `distance`, from the triangle filter or Keys' cubic filter.
 double filter_weight(const Sampling& sampling, double distance) {
     const double x = std::abs(distance);
     if (sampling.mode != "cubic") return std::max(1 - x, 0.0);
@@ -166,7 +168,7 @@ double filter_weight(const Sampling& sampling, double distance) {
     return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
 }
 
-/// A filter of any width along one axis, as a weighted sum.
+/// Applies a filter of any width along one axis, as a weighted sum.
 Value filter(ir::Builder& builder, const Value& x, const ResampledAxis& a, const Sampling& sampling) {
     const double squeeze = sampling.antialias ? std::min(a.scale, 1.0) : 1;
     const double reach = std::ceil((sampling.mode == "cubic" ? 2 : 1) / squeeze);
@@ -196,7 +198,8 @@ Value filter(ir::Builder& builder, const Value& x, const ResampledAxis& a, const
     });
 }
 
-/// Positions run one way, so the outputs that fall inside the input are one range along each axis.
+/// Replaces the outputs that sample outside the input with the extrapolation value. Source positions are monotonic, so
+/// the outputs that sample inside form one range along each axis.
 Value extrapolate(ir::Builder& builder, const Value& y, const std::vector<ResampledAxis>& axes,
                   const Sampling& sampling) {
     return builder.map(y.shape, [&](const Coords& at) {
@@ -225,7 +228,7 @@ Value resample(ir::Builder& builder, const Value& x, std::vector<ResampledAxis> 
     std::erase_if(
         axes, [](const ResampledAxis& a) { return a.input == a.output && a.scale == 1 && a.start == 0 && a.end == 1; });
     if (axes.empty()) return x;
-    // Shrinking first keeps every step no larger than the input or the result.
+    // Shrinking axes go first, so that no intermediate is larger than both the input and the result.
     std::ranges::stable_sort(axes, {}, [](const ResampledAxis& a) { return a.scale >= 1; });
     Value y = x;
     size_t next = 0;

@@ -2,8 +2,8 @@
 
 #include "runtime/ops/call.hpp"
 
-// Resampling along axes. Source positions come from index arithmetic or from tables made on the host, never from
-// floating-point arithmetic in a shader, where a rounding error would pick another pixel.
+// Resamples a tensor along axes. Source positions come from index arithmetic or from tables made on the host. They
+// never come from floating-point arithmetic in a shader, where a rounding error would pick another pixel.
 namespace tp::ops {
 
 struct ResampledAxis {
@@ -11,12 +11,12 @@ struct ResampledAxis {
     int64_t input = 0;
     int64_t output = 0;
     double scale = 1;
-    /// The region of interest, as shares of the axis.
+    /// The region of interest, as fractions of the axis.
     double start = 0;
     double end = 1;
 };
 
-/// The choices of ONNX's Resize, under its names.
+/// The options of ONNX's Resize, with the values that ONNX defines.
 struct Sampling {
     std::string_view mode;
     std::string_view transformation;
@@ -27,7 +27,8 @@ struct Sampling {
     double extrapolation_value = 0;
 };
 
-/// Neither `x` nor the result may be empty. Integers are interpolated as reals, then rounded and saturated.
+/// Resamples `x`. Neither it nor the result may be empty. Integers are interpolated as reals, then rounded and
+/// saturated.
 Value resample(ir::Builder& builder, const Value& x, std::vector<ResampledAxis> axes, const Sampling& sampling);
 
 }  // namespace tp::ops

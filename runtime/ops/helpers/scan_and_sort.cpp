@@ -9,15 +9,17 @@ namespace {
 /// How many totals one map of a scan combines.
 constexpr int64_t kScanRadix = 8;
 
-/// Sorted runs of positions, each holding the first `width` of `span` neighbouring elements.
+/// One stage of a merge sort. Each run covers `span` neighbouring elements, and holds the positions of the first
+/// `width` of them in sorted order.
 struct Runs {
     int64_t span = 1;
     int64_t width = 1;
-    /// [rows, runs, width]; none while each run is just its own position.
+    /// It has the shape [rows, runs, width]. It is unset at the start, when each run is a single element.
     std::optional<Value> positions;
 };
 
-/// Each element of a merged run finds its own source, by bisecting how many before it come from the left run.
+/// Merges neighbouring runs in pairs. Each element of a merged run finds its own source, by a binary search for how
+/// many of the elements before it come from the left run.
 Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t count, bool descending) {
     const int64_t length = rows.shape[1];
     const int64_t width = std::min(2 * runs.width, count);

@@ -11,7 +11,7 @@ Shape checked(std::string_view name, Shape values, size_t length, int64_t least)
     return values;
 }
 
-/// An attribute's entries, which default to the least they may be.
+/// Returns an attribute's `length` entries, each of which must be at least `least` and defaults to that.
 Shape entries(const Call& c, std::string_view name, size_t length, int64_t least) {
     return checked(name, c.integers(name, Shape(length, least)), length, least);
 }
@@ -20,7 +20,7 @@ std::string_view auto_pad(const Call& c) {
     return c.text("auto_pad", "NOTSET");
 }
 
-/// All but the output.
+/// Reads and checks everything about the window except its output shape.
 Window read_window(const Call& c, const Value& input, const Shape& kernel) {
     require_rank(input, 3);
     const size_t axes = input.shape.size() - 2;
@@ -31,7 +31,8 @@ Window read_window(const Call& c, const Value& input, const Shape& kernel) {
     return window;
 }
 
-/// An odd one goes to the end for SAME_UPPER, and to the beginning otherwise.
+/// Splits an axis's total padding between its two ends. If it is odd, the extra element goes at the end for SAME_UPPER,
+/// and otherwise at the beginning.
 void share_padding(const Call& c, Window& window, size_t axis, int64_t total) {
     total = std::max<int64_t>(total, 0);
     window.pads_begin[axis] = auto_pad(c) == "SAME_UPPER" ? total / 2 : total - total / 2;
@@ -42,7 +43,7 @@ void share_padding(const Call& c, Window& window, size_t axis, int64_t total) {
 
 Window sliding_window(const Call& c, const Value& input, const Shape& kernel) {
     Window window = read_window(c, input, kernel);
-    // With VALID too, as in ONNX's shape inference and ONNX Runtime.
+    // ceil_mode applies even with auto_pad VALID, as it does in ONNX's shape inference and in ONNX Runtime.
     const bool round_up = c.flag("ceil_mode");
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
         const int64_t extent = input.shape[axis + 2];

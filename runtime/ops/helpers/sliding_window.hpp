@@ -2,10 +2,10 @@
 
 #include "runtime/ops/table.hpp"
 
-// The sliding window that convolutions and pools share.
+// The geometry of the sliding window that convolutions and pools share.
 namespace tp::ops {
 
-/// One entry for each spatial axis.
+/// Each member has one entry for each spatial axis.
 struct Window {
     Shape kernel;
     Shape strides;
@@ -14,15 +14,16 @@ struct Window {
     Shape pads_end;
     Shape output;
 
-    /// The distance from the first tap to just past the last.
+    /// Returns the distance from the first tap to just past the last.
     int64_t span(size_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
 };
 
-/// From the operator's attributes, for an input of shape [N, C, spatial...].
+/// These read the window of an ordinary or a transposed operator from its attributes, for an input of shape [N, C,
+/// spatial...].
 Window sliding_window(const Call& c, const Value& input, const Shape& kernel);
 Window transposed_window(const Call& c, const Value& input, const Shape& kernel);
 
-/// Either of those, for the kernel that `weights` has.
+/// Calls sliding_window() or transposed_window(), with the kernel's shape taken from `weights`.
 Window convolution_window(const Call& c, const Value& x, const Value& weights, bool transposed);
 
 namespace attr {

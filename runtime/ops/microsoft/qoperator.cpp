@@ -1,5 +1,5 @@
-// The operators of the domain com.microsoft that ONNX Runtime's quantisers write. Most are one of ONNX's own between
-// a widening and a narrowing.
+// The operators of the domain com.microsoft that ONNX Runtime's quantisers write. Most of them dequantise, apply a
+// standard ONNX operator, and quantise again.
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/quantisation.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 using enum ElementType;
 
-/// The opset whose meaning the float operators have.
+/// The opset from which those standard operators are taken.
 constexpr int64_t kOpset = 13;
 
 Expr scale_at(const Call& c, size_t i) {
@@ -29,42 +29,44 @@ Expr zero_at(const Call& c, size_t i, ElementType type) {
     return c.has_input(i) ? c.scalar(i) : ir::literal(type, 0.0);
 }
 
-/// The input `i`, which its scale and zero point follow.
-Value reals(const Call& c, size_t i) {
-    const Value& levels = c.input(i);
-    return widened(c.builder, levels, zero_at(c, i + 2, level_type(levels.type, 1)), scale_at(c, i + 1), Float32);
+/// Dequantises the input `i`. The next two inputs are its scale and its zero point.
+Value dequantised_input(const Call& c, size_t i) {
+    const Value& quantised = c.input(i);
+    return dequantised(c.builder, quantised, zero_at(c, i + 2, quantised_type(quantised.type, 1)), scale_at(c, i + 1),
+                       Float32);
 }
 
-/// By the scale in the input `i`, and the zero point after it.
-Value levels(const Call& c, const Value& value, size_t i, ElementType type) {
+/// Quantises `value`. The input `i` is the scale, and the next input is the zero point.
+Value quantised_output(const Call& c, const Value& value, size_t i, ElementType type) {
     const Expr inverse = reciprocal(scale_at(c, i));
     const Expr zero = zero_at(c, i + 1, type);
     return each(c.builder, value, [&](const Expr& x) { return saturated(quotient(x, inverse), zero, type); });
 }
 
 Value unary_as(const Call& c, std::string_view type, int64_t opset = kOpset) {
-    Value x = reals(c, 0);
+    Value x = dequantised_input(c, 0);
     const bool last = c.flag("channels_last") && x.rank() > 2;
     if (last) x = moved_axis(c.builder, x, x.rank() - 1, 1);
-    const Value y = levels(c, c.as(type, opset, {x}), 3, c.input(0).type);
+    const Value y = quantised_output(c, c.as(type, opset, {x}), 3, c.input(0).type);
     return last ? moved_axis(c.builder, y, 1, y.rank() - 1) : y;
 }
 
 Value binary_as(const Call& c, std::string_view type) {
     require_same_type(c.input(0), c.input(3));
-    const Value a = reals(c, 0);
-    return levels(c, c.as(type, kOpset, {a, reals(c, 3)}), 6, c.input(0).type);
+    const Value a = dequantised_input(c, 0);
+    return quantised_output(c, c.as(type, kOpset, {a, dequantised_input(c, 3)}), 6, c.input(0).type);
 }
 
 Value concatenate(Call& c) {
     std::vector<Value> parts;
-    for (size_t i = 2; i < c.input_count(); i += 3) parts.push_back(reals(c, i));
-    return levels(c, c.as("Concat", kOpset, parts), 0, c.input(2).type);
+    for (size_t i = 2; i < c.input_count(); i += 3) parts.push_back(dequantised_input(c, i));
+    return quantised_output(c, c.as("Concat", kOpset, parts), 0, c.input(2).type);
 }
 
 Value where(Call& c) {
-    const Value yes = reals(c, 1);
-    return levels(c, c.as("Where", kOpset, {c.booleans(0), yes, reals(c, 4)}), 7, c.input(1).type);
+    const Value yes = dequantised_input(c, 1);
+    return quantised_output(c, c.as("Where", kOpset, {c.booleans(0), yes, dequantised_input(c, 4)}), 7,
+                            c.input(1).type);
 }
 
 Value gemm(Call& c) {
@@ -88,7 +90,8 @@ Value gemm(Call& c) {
                                  [](const std::vector<Expr>& e) { return cast(e[0], Float32) * (e[1] * e[2]); });
 }
 
-/// An input whose bytes hold `rows` of equal length, as a [columns, rows] matrix of its first elements.
+/// Reads the input `i`, whose bytes hold `rows` equally long rows of 4-bit or 8-bit values. Returns the first `columns`
+/// values of each row, transposed to the shape [columns, rows].
 Value unpacked(const Call& c, size_t i, int64_t rows, int64_t columns) {
     const int64_t per_byte = 8 / c.integer("bits", 4);
     require_same_type({0, Uint8}, c.input(i));
@@ -120,8 +123,8 @@ Value matmul_n_bits(Call& c) {
     if (c.has_input(3))
         zero = element(is_float(c.input(3).type) ? by_block(c.input(3)) : unpacked(c, 3, columns, blocks));
     const Expr scale = element(by_block(c.floats(2)));
-    Value y =
-        matrix_product(c.builder, a, widened(c.builder, unpacked(c, 1, columns, depth), zero, scale, a.type, nibbles));
+    Value y = matrix_product(c.builder, a,
+                             dequantised(c.builder, unpacked(c, 1, columns, depth), zero, scale, a.type, nibbles));
     if (!c.has_input(5)) return y;
     require_shape("the bias", c.input(5), {columns});
     return c.as("Add", kOpset, {y, c.input(5)});

@@ -11,17 +11,17 @@ namespace {
 
 constexpr int kMaxEinsumOperands = 64;
 
-/// Elimination takes a few passes for each row.
+/// Gaussian elimination takes a few passes for each row, so the size is limited.
 constexpr int64_t kMaxDeterminantRows = 256;
 
-/// A letter for each axis. The axes of an ellipsis are digits, which count back from its last one.
+/// An Einsum label for each axis. The axes of an ellipsis get digits, counted back from its last axis.
 using Labels = std::string;
 
 bool has(const Labels& labels, char label) {
     return labels.find(label) != Labels::npos;
 }
 
-/// Each once: the labels that are, or are not, among `others`.
+/// Returns, once each, the labels that are among `others`, or with `wanted` false those that are not.
 Labels among(const Labels& labels, const Labels& others, bool wanted = true) {
     Labels found;
     for (const char label : labels) {
@@ -34,7 +34,7 @@ bool is_letter(char label) {
     return (label >= 'a' && label <= 'z') || (label >= 'A' && label <= 'Z');
 }
 
-/// `ellipsis` is how many axes one stands for.
+/// Parses one term of the equation. `ellipsis` is the number of axes that "..." stands for.
 Labels read_labels(std::string text, int64_t ellipsis) {
     const size_t dots = text.find("...");
     if (dots != std::string::npos) text.erase(dots, 3);
@@ -104,7 +104,7 @@ private:
         return extents;
     }
 
-    /// A repeated label takes the diagonal, and an extent of 1 broadcasts.
+    /// Returns the term with its axes in `order`. A repeated label takes the diagonal, and an extent of 1 broadcasts.
     Value arranged(const Term& term, const Labels& order) const {
         const Shape source = contiguous_strides(term.value.shape);
         Shape strides(order.size(), 0);
@@ -114,7 +114,7 @@ private:
         return strided(builder_, term.value, shape(order), 0, strides);
     }
 
-    /// Over the labels that are not `needed`.
+    /// Sums the term over the labels that are not in `needed`.
     Term summed(const Term& term, const Labels& needed) const {
         const Labels kept = among(term.labels, needed);
         const Labels dropped = among(term.labels, needed, false);
@@ -157,7 +157,7 @@ Value einsum(Call& c) {
     return Contraction(c).result();
 }
 
-/// Gaussian elimination with partial pivoting. Each step leaves a matrix with one row and one column less.
+/// Uses Gaussian elimination with partial pivoting. Each stage leaves a matrix with one row and one column fewer.
 Value determinant(Call& c) {
     ir::Builder& builder = c.builder;
     const Value& x = c.floats(0);

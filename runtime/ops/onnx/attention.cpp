@@ -12,7 +12,7 @@ namespace {
 
 using enum ElementType;
 
-/// From [batch, time, heads * size] to [batch, heads, time, size].
+/// Rearranges [batch, time, heads * size] into [batch, heads, time, size].
 Value split_heads(const Call& c, const Value& x, int64_t heads) {
     require_rank(x, 3, 3);
     if (x.shape[2] % in_range("the number of heads", heads, 1) != 0) {
@@ -25,14 +25,14 @@ Value merge_heads(const Call& c, const Value& x) {
     return reshape(c.builder, moved_axis(c.builder, x, 1, 2), {x.shape[0], x.shape[2], x.shape[1] * x.shape[3]});
 }
 
-/// The input `i` as [batch, heads, time, size], in whichever form it comes.
+/// Returns the input `i` as [batch, heads, time, size], whether it comes with three axes or four.
 Value by_heads(const Call& c, size_t i, const char* heads) {
     const Value& x = c.floats(i);
     require_rank(x, 3, 4);
     return x.rank() == 4 ? x : split_heads(c, x, c.integer(heads));
 }
 
-/// Checks that the three fit, and gives the number of query heads that share one head of keys.
+/// Checks that the queries, keys and values fit together, and returns how many query heads share each key head.
 int64_t heads_per_key(const Value& q, const Value& k, const Value& v) {
     require_same_type(q, k);
     require_shape("the tensor of keys, by heads,", k, {q.shape[0], k.shape[1], k.shape[2], q.shape[3]});
@@ -41,7 +41,8 @@ int64_t heads_per_key(const Value& q, const Value& k, const Value& v) {
     fail(Fault::Shape, "{} heads of queries do not divide among {} heads of keys", q.shape[1], k.shape[1]);
 }
 
-/// A product for each head, where groups of heads of `a` share one of `b`. A group's rows stack, so `b` is not copied.
+/// Multiplies matrices head by head, where each `group` heads of `a` share one head of `b`. A group's rows are stacked,
+/// so `b` is not copied.
 Value grouped_product(const Call& c, const Value& a, const Value& b, int64_t group) {
     const Value rows = reshape(c.builder, a, {a.shape[0], b.shape[1], group * a.shape[2], a.shape[3]});
     return reshape(c.builder, c.builder.matmul(rows, b), spliced(a.shape, 3, {b.shape[3]}));
@@ -51,7 +52,8 @@ double default_scale(const Value& q) {
     return 1 / std::sqrt(static_cast<double>(q.shape[3]));
 }
 
-/// Adds the mask to scores of the shape [batch, heads, queries, keys], and makes those that may not attend -infinity.
+/// Adds the mask to scores of the shape [batch, heads, queries, keys], and sets a score to -infinity where the query
+/// may not attend to the key.
 Value masked(const Call& c, const Value& scores) {
     const int64_t queries = scores.shape[2];
     const int64_t keys = scores.shape[3];
@@ -71,7 +73,7 @@ Value masked(const Call& c, const Value& scores) {
         if (c.has_input(3)) {
             const Value& mask = c.input(3);
             require_rank(mask, 1, 4);
-            // From opset 24 a mask may stop short of the last keys, which are then left out.
+            // From opset 24 a mask may be shorter than the keys. The keys past its end are masked out.
             const int64_t covered = c.opset >= 24 ? std::min(mask.shape.back(), keys) : keys;
             require_broadcasts_to("the mask", mask, spliced(scores.shape, 3, {covered}));
             const Expr entry = load_broadcast(mask, spliced(at, 3, {clamp(at[3], 0, covered - 1)}));
@@ -83,7 +85,7 @@ Value masked(const Call& c, const Value& scores) {
     });
 }
 
-/// A softmax over the keys, in which a query with nothing to attend to gets zeros.
+/// Returns the softmax over the keys. A query with no key to attend to gets zeros.
 Value attention_weights(const Call& c, const Value& scores) {
     const ReducedAxes keys(c.builder, scores.shape, {3});
     const Value largest = keys.reduce(Op::Max, [&](const Coords& at) { return load(scores, at); });
@@ -156,14 +158,15 @@ Value rotary_embedding(Call& c) {
         Coords entry{at[0], at[2]};
         if (c.has_input(3)) entry = {position(load_broadcast(c.input(3), entry), cosines.shape[0])};
         entry.push_back(pair);
-        const Expr turned = load(x, spliced(at, 3, {partner})) * load_broadcast(sines, entry);
-        const Expr result = load(x, at) * load_broadcast(cosines, entry) + select(at_least(half, 1), turned, -turned);
+        const Expr rotated_part = load(x, spliced(at, 3, {partner})) * load_broadcast(sines, entry);
+        const Expr result =
+            load(x, at) * load_broadcast(cosines, entry) + select(at_least(half, 1), rotated_part, -rotated_part);
         return select(at_least(at[3], rotated), load(x, at), result);
     });
     return c.input(0).rank() == 3 ? merge_heads(c, y) : y;
 }
 
-/// The input `i`, or zeros of `type`.
+/// Returns the input `i`, or zeros of `type` if it is omitted.
 Value state_or_zeros(const Call& c, size_t i, ElementType type, const Shape& shape) {
     if (!c.has_input(i)) return c.builder.view(type, shape, {});
     require_shape("the past state", c.floats(i), shape);
@@ -184,7 +187,8 @@ Value causal_conv(Call& c) {
     return each(c.builder, y, [](const Expr& e) { return e * logistic(e); });
 }
 
-/// One of LinearAttention's gates by heads, if its rule has it. There is one for all heads, for each, or `per_head`.
+/// Returns one of LinearAttention's gates, split by heads, if the update rule uses it. The input has one value for all
+/// heads, one for each head, or the whole shape `per_head`.
 std::optional<Value> gate_input(const Call& c, size_t i, const char* name, bool wanted, const Shape& per_head) {
     if (c.has_input(i) != wanted) {
         fail(Fault::BadModel, "its update rule {} the input '{}'", wanted ? "needs" : "does not take", name);

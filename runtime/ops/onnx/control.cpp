@@ -1,5 +1,5 @@
-// Control flow that can be settled while lowering: a branch is chosen, or a loop unrolled. The rest is undecided here,
-// and is run by runtime/execute/running/control_flow.cpp.
+// Control flow that can be resolved during lowering, by choosing a branch or unrolling a loop. Any other control flow
+// throws ir::Undecided here, and is run by runtime/execute/running/control_flow.cpp.
 #include <algorithm>
 
 #include "runtime/ops/graph_walker.hpp"
@@ -13,11 +13,11 @@ namespace {
 using enum ElementType;
 using Values = std::vector<Value>;
 
-/// Bounds nested loops, which kMaxSteps alone does not.
+/// This limits nested loops, which kMaxSteps alone does not.
 constexpr size_t kMaxUnrolledPrimitives = size_t{1} << 17;
 
-/// A longer Loop is not worth a plan of its own length; its body is run again and again instead.
-constexpr int64_t kMaxUnrolledTurns = 256;
+/// A Loop with more iterations is not unrolled. Its body is planned once and run repeatedly instead.
+constexpr int64_t kMaxUnrolledIterations = 256;
 
 const Graph& subgraph(const Call& c, std::string_view name, size_t inputs, size_t outputs) {
     const Graph& graph = c.graph(name);
@@ -32,7 +32,7 @@ Values run(const Call& c, std::string_view name, const Values& inputs, size_t ou
     return c.walker().graph(subgraph(c, name, inputs.size(), outputs), inputs);
 }
 
-Values run_step(const Call& c, const Values& inputs, size_t outputs) {
+Values run_iteration(const Call& c, const Values& inputs, size_t outputs) {
     if (c.builder.program().definitions.size() > kMaxUnrolledPrimitives) {
         fail(Fault::Unsupported, "unrolling it passes the limit of {} primitives; run it in parts, with fewer steps",
              kMaxUnrolledPrimitives);
@@ -40,17 +40,18 @@ Values run_step(const Call& c, const Values& inputs, size_t outputs) {
     return run(c, "body", inputs, outputs);
 }
 
-/// The `scans` outputs after the body's `states`, for their types and shapes alone: the step is not taken.
-Values untaken_step(const Call& c, const Values& inputs, size_t states, size_t scans) {
+/// For a loop with no iterations, returns the `scans` outputs that follow the body's `states`. Only their types and
+/// shapes are meaningful.
+Values untaken_iteration(const Call& c, const Values& inputs, size_t states, size_t scans) {
     const Graph& body = subgraph(c, "body", inputs.size(), states + scans);
     try {
-        Values results = part(run_step(c, inputs, states + scans), states);
+        Values results = part(run_iteration(c, inputs, states + scans), states);
         if (std::ranges::none_of(results, [&](const Value& one) { return c.builder.counted(one).has_value(); }))
             return results;
     } catch (const std::runtime_error&) {
-        // It picks from a list that is empty, or has sizes that the GPU would decide.
+        // The body picks from an empty list, or has sizes that the GPU would decide, so made-up data is needed.
     }
-    return rehearse(c, body, inputs, states);
+    return empty_loop_outputs(c, body, inputs, states);
 }
 
 Values inputs_from(const Call& c, size_t first) {
@@ -64,7 +65,8 @@ Value set_outputs(Call& c, const Values& values) {
     return values[0];
 }
 
-/// The one element of a value that steers.
+/// Returns the one element of a condition or trip count. Throws ir::Undecided if its origin is `undecided_from` or
+/// later.
 int64_t decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
     require_length(what, value.count(), 1);
     if (value.type != type) fail(Fault::Type, "{} is {}, but must be {}", what, to_string(value.type), to_string(type));
@@ -73,6 +75,7 @@ int64_t decided(const Call& c, const char* what, const Value& value, ElementType
     return c.walker().host(value).integer(0);
 }
 
+/// Computes both branches of an If, and selects between their results on the GPU.
 Values both_branches(const Call& c) {
     const Values yes = run(c, "then_branch", {}, c.output_count());
     const Values no = run(c, "else_branch", {}, c.output_count());
@@ -91,22 +94,24 @@ Value branch(Call& c) {
         try {
             return set_outputs(c, both_branches(c));
         } catch (const std::runtime_error&) {
-            // The branches differ in shape, or one cannot be lowered for these shapes: only the one that is taken runs.
+            // The branches differ in shape, or one cannot be lowered for these shapes. Only the taken branch can then
+            // run.
         }
     }
     const bool taken = decided(c, "the condition", c.input(0), Bool, Origin::Data) != 0;
     return set_outputs(c, run(c, taken ? "then_branch" : "else_branch", {}, c.output_count()));
 }
 
-/// Result `i` of each step, stacked. With no steps, `dry_run` is asked for one, which gives the shape.
-Values gathered(const Call& c, const std::vector<Values>& steps, size_t count, const std::function<Values()>& dry_run) {
+/// Stacks each of the `count` results over all iterations. With no iterations, `dry_run` supplies the types and shapes.
+Values gathered(const Call& c, const std::vector<Values>& iterations, size_t count,
+                const std::function<Values()>& dry_run) {
     Values results;
-    if (steps.empty() && count > 0) {
+    if (iterations.empty() && count > 0) {
         for (const Value& one : dry_run()) results.push_back(c.builder.view(one.type, joined({0}, one.shape), {}));
     }
     while (results.size() < count) {
         Values layers;
-        for (const Values& step : steps) layers.push_back(step[results.size()]);
+        for (const Values& iteration : iterations) layers.push_back(iteration[results.size()]);
         results.push_back(stacked(c.builder, layers));
     }
     return results;
@@ -117,11 +122,12 @@ size_t scan_output_count(const Call& c, size_t states) {
            states;
 }
 
-void require_short(const Call& c, int64_t turns) {
+/// Throws ir::Undecided if a Loop of this many iterations is too long to unroll.
+void require_short(const Call& c, int64_t iterations) {
     const bool too_long =
-        turns > kMaxUnrolledTurns || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
+        iterations > kMaxUnrolledIterations || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
     if (too_long && !c.walker().on_cpu()) throw ir::Undecided("it is too long to unroll");
-    unrolled(turns);
+    unrolled(iterations);
 }
 
 Value loop(Call& c) {
@@ -129,25 +135,26 @@ Value loop(Call& c) {
         return c.builder.constant(Array::from_integers(type, {}, {n}));
     };
     const int64_t trips = c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64, Origin::Number) : INT64_MAX;
-    // Without a condition of its own, a loop ignores the one that its body gives.
+    // A loop without a condition input ignores the condition that its body outputs.
     const bool conditional = c.has_input(1);
     if (!conditional) require_short(c, trips);
     Values carried = joined({conditional ? c.input(1) : scalar(Bool, 1)}, inputs_from(c, 2));
     const size_t scans = scan_output_count(c, carried.size() - 1);
-    std::vector<Values> steps;
-    const auto given = [&] { return joined({scalar(Int64, std::ssize(steps))}, carried); };
-    while (std::ssize(steps) < trips &&
+    std::vector<Values> iterations;
+    const auto given = [&] { return joined({scalar(Int64, std::ssize(iterations))}, carried); };
+    while (std::ssize(iterations) < trips &&
            (!conditional || decided(c, "the condition", carried[0], Bool, Origin::Number) != 0)) {
-        require_short(c, std::ssize(steps) + 1);
-        const Values results = run_step(c, given(), carried.size() + scans);
-        steps.push_back(part(results, carried.size()));
+        require_short(c, std::ssize(iterations) + 1);
+        const Values results = run_iteration(c, given(), carried.size() + scans);
+        iterations.push_back(part(results, carried.size()));
         carried = part(results, 0, carried.size());
     }
-    const Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), carried.size(), scans); });
+    const Values stacks =
+        gathered(c, iterations, scans, [&] { return untaken_iteration(c, given(), carried.size(), scans); });
     return set_outputs(c, joined(part(carried, 1), stacks));
 }
 
-/// An attribute with an entry for each of `count` tensors.
+/// Returns an attribute that has an entry for each of `count` tensors. The entries default to 0.
 Shape entries(const Call& c, std::string_view name, size_t count) {
     Shape values = c.integers(name, Shape(count, 0), kMaxElements);
     require_length(fmt::format("'{}'", name), values.size(), count);
@@ -171,19 +178,19 @@ Values scanned(const Call& c, const Values& inputs) {
         require_length("a scanned axis", sequence.shape[0], sequences[0].shape[0]);
     }
     const int64_t length = unrolled(sequences[0].shape[0]);
-    std::vector<Values> steps;
+    std::vector<Values> iterations;
     const auto given = [&] {
-        const Index now = step_index(c.builder, std::ssize(steps), length);
+        const Index now = step_index(c.builder, std::ssize(iterations), length);
         Values values = states;
         for (const Value& sequence : sequences) values.push_back(picked(c.builder, sequence, 0, now));
         return values;
     };
-    while (std::ssize(steps) < length) {
-        const Values results = run_step(c, given(), states.size() + scans);
+    while (std::ssize(iterations) < length) {
+        const Values results = run_iteration(c, given(), states.size() + scans);
         states = part(results, 0, states.size());
-        steps.push_back(part(results, states.size()));
+        iterations.push_back(part(results, states.size()));
     }
-    Values stacks = gathered(c, steps, scans, [&] { return untaken_step(c, given(), states.size(), scans); });
+    Values stacks = gathered(c, iterations, scans, [&] { return untaken_iteration(c, given(), states.size(), scans); });
     const Shape output_axes = entries(c, "scan_output_axes", scans);
     const Shape prepended = entries(c, "scan_output_directions", scans);
     for (size_t i = 0; i < scans; ++i) {
@@ -198,7 +205,7 @@ Value scan(Call& c) {
     return set_outputs(c, scanned(c, inputs_from(c, 0)));
 }
 
-/// In opset 8 every tensor has a batch axis, whose entries are scanned apart.
+/// Lowers Scan in opset 8, where every tensor has a batch axis whose entries are scanned separately.
 Value batched_scan(Call& c) {
     if (c.has_input(0)) fail(Fault::Unsupported, "'sequence_lens' is not supported; export it in opset 9 or later");
     const Values inputs = inputs_from(c, 1);

@@ -24,7 +24,7 @@ Value constant(Call& c) {
         given += c.has(name);
     if (given != 1) fail(Fault::BadModel, "it has {} attributes that give its value, but needs exactly one", given);
     if (c.has("value")) return c.tensor("value");
-    // The importer has made it dense.
+    // The importer has already made the sparse tensor dense.
     if (c.has("sparse_value")) return c.tensor("sparse_value");
     if (c.has("value_int")) return integer_scalar(c, c.integer("value_int"));
     if (c.has("value_ints")) return integer_list(c, c.integers("value_ints", {}, kMaxElements));
@@ -50,7 +50,7 @@ Value size_of(Call& c) {
     return integer_scalar(c, c.input(0).count());
 }
 
-/// Exact over the whole range of int64, and saturated.
+/// Returns the length of an integer Range. It is exact for all int64 arguments, and saturates at INT64_MAX.
 int64_t steps_between(int64_t start, int64_t limit, int64_t delta) {
     if (delta > 0 ? limit <= start : limit >= start) return 0;
     const auto difference = [&](uint64_t from, uint64_t to) { return delta > 0 ? to - from : from - to; };

@@ -20,7 +20,8 @@ Value function_of(Call& c) {
     return each(c.builder, (c.*input)(0), function);
 }
 
-/// Before opset 7, 'axis' says where the second input's axes begin among the first's.
+/// Returns the second input, aligned for broadcasting. Before opset 7, 'axis' says where its axes begin among the first
+/// input's.
 Value second_operand(Call& c) {
     const Value& b = c.input(1);
     if (!c.flag("broadcast") || !c.has("axis") || b.count() == 1) return b;
@@ -52,7 +53,7 @@ Expr power(const Expr& base, const Expr& exponent) {
     const ElementType real = exponent.type() == ElementType::Float64 ? exponent.type() : real_type(type);
     Expr result = cast(binary(Op::Pow, cast(base, real), cast(exponent, real)), type);
     if (is_float(type)) return result;
-    // A whole power may have more digits than the real type holds.
+    // A whole power of an integer may have more digits than the real type holds, so it is computed in integers.
     return select(equal(unary(Op::Floor, exponent), exponent), binary(Op::Pow, base, cast(exponent, type)), result);
 }
 
@@ -78,14 +79,16 @@ Value bit_shift(Call& c) {
     const ElementType bits = element_size(type) == 8 ? ElementType::Uint64 : ElementType::Uint32;
     return pairwise(c, [&](const Expr& a, const Expr& b) {
         if (is_unsigned_integer(type)) return binary(op, a, b);
-        // A negative count becomes one past the width. A right shift fills with the sign: it shifts the complement.
+        // The shift is done unsigned, so a negative count acts as one larger than the width. A right shift of a
+        // negative number must fill with ones, so it shifts the complement.
         const auto shifted = [&](const Expr& x) { return cast(binary(op, cast(x, bits), cast(b, bits)), type); };
         if (op == Op::ShiftLeft) return shifted(a);
         return select(less(a, 0), unary(Op::Not, shifted(unary(Op::Not, a))), shifted(a));
     });
 }
 
-/// Combines all inputs, in a chain of maps if they are many. Partial results of float16 are kept in float32.
+/// Combines all the inputs with `op`, in a chain of maps if there are many. Partial results of float16 are kept in
+/// float32.
 Value fold_inputs(Call& c, Op op, bool average) {
     const std::vector<Value> inputs = c.inputs();
     const ElementType type = c.numbers(0).type;
@@ -172,7 +175,7 @@ Expr acos(const Expr& x) {
     return select(less(x, 0), std::numbers::pi - angle, angle);
 }
 
-/// (exp(|x|) + sign * exp(-|x|)) / 2, which is finite a little further out than exp(|x|).
+/// Returns (exp(|x|) + sign * exp(-|x|)) / 2, which stays finite for slightly larger |x| than exp(|x|) does.
 Expr hyperbolic(const Expr& x, double sign) {
     const Expr root = exp(abs(x) * 0.5);
     return root * 0.5 * root + sign * 0.5 / square(root);
@@ -186,7 +189,8 @@ Expr cosh(const Expr& x) {
     return hyperbolic(x, 1);
 }
 
-/// Far out, where squares would overflow, asinh and acosh are both log(2x).
+/// Returns log(2x) for large x, and otherwise `nearer`. There asinh and acosh both equal log(2x), and x squared could
+/// overflow.
 Expr or_far_logarithm(const Expr& x, const Expr& nearer) {
     return select(less(1e8, x), log(x) + std::numbers::ln2, nearer);
 }

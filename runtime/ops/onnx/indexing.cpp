@@ -1,4 +1,4 @@
-// Operators that work out where each element comes from.
+// Operators that compute, for each element of the result, which element of the input it comes from.
 #include <algorithm>
 
 #include "runtime/ops/helpers/axes.hpp"
@@ -8,7 +8,7 @@
 namespace tp::ops {
 namespace {
 
-/// The step, if the values are evenly spaced.
+/// Returns the difference between neighbouring values, if they are evenly spaced.
 std::optional<int64_t> common_step(const Shape& values) {
     const int64_t step = values.size() > 1 ? values[1] - values[0] : 1;
     const auto uneven = std::ranges::adjacent_find(values, [&](int64_t a, int64_t b) { return b - a != step; });
@@ -65,7 +65,8 @@ Value gather_nd(Call& c) {
     });
 }
 
-/// Mirrors `i` into an axis. As a sum of clamps, a range of `i` has bounds no more than the padding too wide.
+/// Reflects `i` into an axis, as Pad's mode "reflect" does. It is written as a sum of clamps so that the bounds of the
+/// result, for a range of `i`, are too wide by no more than the padding.
 Index reflect(Index i, int64_t extent) {
     const int64_t last = extent - 1;
     if (last == 0) return 0;
@@ -86,7 +87,7 @@ Value pad(Call& c) {
     const std::string_view mode = c.text("mode", "constant");
     require_length("'pads'", pads.size(), 2 * axes.size());
 
-    // Negative pads crop first; the others then grow what is left.
+    // Negative pads crop first, and positive pads then extend what is left.
     Shape shape = x.shape;
     Shape kept = x.shape;
     Shape cropped(x.rank(), 0);

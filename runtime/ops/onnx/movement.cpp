@@ -15,7 +15,8 @@ Value reshape_to(Call& c) {
     const Value& x = c.input(0);
     Shape shape = c.host_integers(1);
     std::optional<size_t> inferred;
-    // The two shapes without the extents that are copied, which may be 0: an empty batch is reshaped like any other.
+    // -1 is inferred from the two shapes without their copied extents. Those may be 0, and an empty batch must reshape
+    // like any other.
     Shape before = x.shape;
     Shape after = shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -58,7 +59,7 @@ Value squeeze(Call& c) {
     return reshape(c.builder, x, shape);
 }
 
-/// Call::list() for a list that may not be left out. The row requires the attribute.
+/// Like Call::list(), for a list that may not be omitted. The operator's row must mark the attribute as required.
 Shape required_list(const Call& c, std::string_view name, size_t i, int moved) {
     return c.opset >= moved ? c.host_integers(i) : c.list(name, i, moved).value();
 }
@@ -91,8 +92,8 @@ Value concatenate(Call& c) {
     std::vector<Value> parts = c.inputs();
     const int rank = parts[0].rank();
     const int axis = c.axis(rank, 0);
-    // As in ONNX Runtime, an input that adds nothing needs only the rank of the others: a model often guesses its
-    // shape.
+    // As in ONNX Runtime, an input that is empty along the axis needs only the same rank as the others. Models often
+    // guess the rest of its shape.
     const auto adds_nothing = [&](const Value& one) { return one.rank() == rank && one.shape[axis] == 0; };
     const auto first = std::ranges::find_if_not(parts, adds_nothing);
     const Shape shape = (first != parts.end() && first->rank() == rank ? *first : parts[0]).shape;
@@ -162,7 +163,8 @@ Value split(Call& c) {
     return parts[0];
 }
 
-/// Reads `x` with `strides` over `walk`, and lays the elements out in order in `shape`: a single region.
+/// Returns a view with one region, which reads `x` with `strides` over the extents `walk`, and writes the elements in
+/// order into `shape`.
 Value rearranged(Call& c, const Value& x, const Shape& walk, const Shape& strides, const Shape& shape) {
     element_count(walk);
     return c.builder.view(x.type, shape, {{x.id, walk, 0, strides, 0, contiguous_strides(walk)}});

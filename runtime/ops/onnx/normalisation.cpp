@@ -1,4 +1,5 @@
-// Normalisation. Statistics are kept in at least float32, and a variance is taken from the deviations.
+// Normalisation operators. Statistics are kept in at least float32, and a variance is computed from the deviations from
+// the mean.
 #include <algorithm>
 
 #include "runtime/ops/helpers/math.hpp"
@@ -26,13 +27,13 @@ Expr deviation(const Call& c, const Expr& variance) {
     return sqrt(variance + c.real("epsilon", 1e-5F));
 }
 
-/// A float input that must have `shape`, in the type that arithmetic on the first input is done in.
+/// Loads an element of the float input `i`, which must have `shape`, and casts it to the first input's real_type().
 Expr coefficient(const Call& c, size_t i, const char* what, const Shape& shape, const Coords& at) {
     require_shape(what, c.floats(i), shape);
     return cast(load(c.input(i), at), real_type(c.input(0).type));
 }
 
-/// Normalises with the batch's own statistics, and blends them into the running ones.
+/// Returns the batch's own statistics, and sets the outputs that blend them into the running statistics.
 Moments training_moments(Call& c, const Value& x, const Shape& shape) {
     require_rank(x, 2);
     Moments batch = moments(ReducedAxes(c.builder, x.shape, joined({0}, axes_from(2, x.rank())), false), x);
@@ -120,7 +121,7 @@ Value inverse_deviation(const Call& c, const Value& variance) {
     return each(c.builder, variance, [&](const Expr& v) { return 1 / deviation(c, v); });
 }
 
-/// A float input that broadcasts to the first one.
+/// Like coefficient(), for an input that broadcasts to the first input's shape.
 Expr broadcast_coefficient(const Call& c, size_t i, const char* what, const Coords& at) {
     require_broadcasts_to(what, c.floats(i), c.input(0).shape);
     return cast(load_broadcast(c.input(i), at), real_type(c.input(0).type));
@@ -193,7 +194,8 @@ using namespace attr;
 
 constexpr AttributeRule kAxis = integer("axis");
 constexpr AttributeRule kEpsilon = real("epsilon");
-// float32, float16 or float64. Statistics are never less precise than float32 or than the input.
+// The choices are float32, float16 and float64. Whichever is chosen, statistics are at least as precise as float32 and
+// as the input.
 constexpr AttributeRule kStashType = integer("stash_type", "1|10|11");
 
 constexpr Row kRows[] = {

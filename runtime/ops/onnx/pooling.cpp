@@ -8,12 +8,13 @@
 namespace tp::ops {
 namespace {
 
-/// Unlike a convolution's kernel, a window is not bounded by the size of the model's weights.
+/// The limit on a pool's total reads. Unlike a convolution's kernel, its window is not limited by the size of the
+/// model's weights.
 constexpr int64_t kMaxPoolTaps = int64_t{1} << 36;
 
 class Pool {
 public:
-    /// Given the output's coordinates and those of one tap in the input.
+    /// Returns one tap's element, given the output's coordinates and the tap's coordinates in the input.
     using Tap = std::function<Expr(const Coords& at, const Coords& from)>;
 
     Pool(const Call& c, const Value& x)
@@ -26,7 +27,7 @@ public:
              to_string(output_), to_string(window_.kernel), kMaxPoolTaps);
     }
 
-    /// Taps in the padding are left out.
+    /// Reduces each window with `op`, leaving out the taps that lie in the padding.
     Value reduce(Op op, const Tap& tap) const {
         return builder_.reduce(op, output_, window_.kernel, [&](const Coords& at, const Coords& over) {
             Coords from = part(at, 0, 2);
@@ -40,7 +41,7 @@ public:
         });
     }
 
-    /// How many of a window's taps lie in the input, or with `padding` in the padded input.
+    /// Returns how many of a window's taps lie in the input, or with `padding` in the padded input.
     Expr tap_count(const Coords& at, bool padding, ElementType type) const {
         Expr count = ir::literal(type, 1.0);
         for (size_t axis = 0; axis < window_.kernel.size(); ++axis) {
@@ -66,7 +67,7 @@ private:
     Shape output_;
 };
 
-/// A row-major position in `shape`, restated with the spatial axes in column-major order.
+/// Converts a row-major position in `shape` into one in which the spatial axes are in column-major order.
 Index column_major(const Index& position, Shape shape) {
     Coords at = unflatten(position, shape);
     std::reverse(at.begin() + 2, at.end());

@@ -18,7 +18,7 @@ Value matmul(Call& c) {
     return matrix_product(c.builder, a, c.input(1));
 }
 
-/// Each element sums the blocks that cover it.
+/// Each element of the image is the sum of the blocks that cover it.
 Value col2im(Call& c) {
     const Value& x = c.numbers(0);
     require_rank(x, 3, 3);

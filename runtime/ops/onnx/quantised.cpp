@@ -14,7 +14,8 @@ namespace {
 using enum ElementType;
 using Elements = std::vector<Expr>;
 
-/// A scale or zero point's element for the place `at` in the first input: per tensor, per channel or per block.
+/// Loads the scale or zero point for the element `at` of the first input. It may be per tensor, per channel or per
+/// block.
 Expr parameter_at(const Call& c, const Value& parameter, const Coords& at) {
     if (parameter.count() == 1) return load(parameter, Coords(parameter.rank(), Index(0)));
     const Shape& shape = c.input(0).shape;
@@ -28,24 +29,24 @@ Expr parameter_at(const Call& c, const Value& parameter, const Coords& at) {
 Value quantize(Call& c) {
     const Value& x = c.numbers(0);
     const ElementType implied = c.has_input(2) ? c.input(2).type : Uint8;
-    const ElementType type = level_type(c.flag("output_dtype") ? c.type("output_dtype", implied) : implied, 2);
+    const ElementType type = quantised_type(c.flag("output_dtype") ? c.type("output_dtype", implied) : implied, 2);
     const Value zero = zero_point(c, 2, type);
     const Value inverse = each(c.builder, c.numbers(1), reciprocal);
     const bool in_halves = (c.flag("precision") ? c.type("precision", Float32) : c.input(1).type) == Float16;
     return c.builder.map(x.shape, [&](const Coords& at) {
-        const Expr steps = quotient(load(x, at), parameter_at(c, inverse, at));
-        return saturated(in_halves ? cast(cast(steps, Float16), Float32) : steps, parameter_at(c, zero, at), type);
+        const Expr scaled = quotient(load(x, at), parameter_at(c, inverse, at));
+        return saturated(in_halves ? cast(cast(scaled, Float16), Float32) : scaled, parameter_at(c, zero, at), type);
     });
 }
 
 Value dequantize(Call& c) {
     const Value& x = c.input(0);
     const Value& scale = c.floats(1);
-    const Value zero = zero_point(c, 2, level_type(x.type, 4));
+    const Value zero = zero_point(c, 2, quantised_type(x.type, 4));
     const ElementType type = c.flag("output_dtype") ? c.type("output_dtype", scale.type) : scale.type;
     const Coords at = ir::coordinates(x.shape);
-    return widened(c.builder, x, settled(c, zero, parameter_at(c, zero, at)),
-                   settled(c, scale, parameter_at(c, scale, at)), type);
+    return dequantised(c.builder, x, literal_if_uniform(c, zero, parameter_at(c, zero, at)),
+                       literal_if_uniform(c, scale, parameter_at(c, scale, at)), type);
 }
 
 Value dynamic_quantize(Call& c) {
@@ -68,28 +69,28 @@ Value dynamic_quantize(Call& c) {
                                  [](const Elements& e) { return saturated(quotient(e[0], e[1]), e[2], Uint8); });
 }
 
-/// Where an operator keeps an operand and its zero point among its inputs.
+/// The indices of the inputs that hold an operand's quantised values and its zero point.
 struct Operand {
-    size_t levels;
+    size_t quantised;
     size_t zero;
 };
 
 Value zero_point(const Call& c, Operand operand) {
-    return zero_point(c, operand.zero, c.input(operand.levels).type);
+    return zero_point(c, operand.zero, c.input(operand.quantised).type);
 }
 
 Value integer_convolution(const Call& c, Operand input, Operand kernel) {
-    const int rank = c.input(kernel.levels).rank();
-    require_rank(c.input(kernel.levels), 3);
-    const Value x = centred_input(c, input.levels, single(c, zero_point(c, input)));
-    const Value weights = centred_input(c, kernel.levels, spread(c, zero_point(c, kernel), rank - 1));
+    const int rank = c.input(kernel.quantised).rank();
+    require_rank(c.input(kernel.quantised), 3);
+    const Value x = centred_input(c, input.quantised, single(c, zero_point(c, input)));
+    const Value weights = centred_input(c, kernel.quantised, spread(c, zero_point(c, kernel), rank - 1));
     return convolve(c, x, weights);
 }
 
 Value integer_product(const Call& c, Operand left, Operand right) {
-    require_rank(c.input(left.levels), 1);
-    const Value x = centred_input(c, left.levels, spread(c, zero_point(c, left), 1));
-    const Value y = centred_input(c, right.levels, spread(c, zero_point(c, right), 0));
+    require_rank(c.input(left.quantised), 1);
+    const Value x = centred_input(c, left.quantised, spread(c, zero_point(c, left), 1));
+    const Value y = centred_input(c, right.quantised, spread(c, zero_point(c, right), 0));
     return matrix_product(c.builder, x, y);
 }
 
@@ -108,7 +109,7 @@ Value qlinear_conv(Call& c) {
 
 Value qlinear_matmul(Call& c) {
     const Value sums = integer_product(c, {0, 2}, {3, 5});
-    // A vector on the right leaves no axis after the rows.
+    // If the right operand is a vector, the result has no axis after the rows.
     const Value left_scale = spread(c, c.floats(1), c.input(3).rank() > 1 ? 1 : 0);
     return requantised(c, sums, 6, left_scale, spread(c, c.floats(4), 0));
 }
@@ -120,7 +121,8 @@ constexpr AttributeRule kBlockSize = integer("block_size").from(21);
 constexpr std::array<AttributeRule, 9> kConvolution{kAutoPad,   kKernelShape, kStrides,
                                                     kDilations, kPads,        integer("group")};
 
-// An element type of 0 stands for the default.
+// In these attributes, an element type of 0 means the default. The com.microsoft rows are here because they share
+// ONNX's functions.
 constexpr Row kRows[] = {
     {"QuantizeLinear",
      10,

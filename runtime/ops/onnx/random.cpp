@@ -1,5 +1,5 @@
-// Random operators. Each element's bits follow from the run's key and its own position, so they do not depend on how a
-// pass is tiled or sliced.
+// Random operators. Each element's bits depend only on the run's key and the element's position, and not on how a pass
+// is tiled or sliced.
 #include <algorithm>
 #include <bit>
 #include <numbers>
@@ -25,9 +25,10 @@ Words threefry(const Words& key, const Words& counter) {
     Expr a = counter[0] + key[0];
     Expr b = counter[1] + key[1];
     for (int round = 0; round < 20; ++round) {
-        const int turn = kRotations[round % 8];
+        const int rotation = kRotations[round % 8];
         a = a + b;
-        b = binary(Op::Xor, binary(Op::ShiftLeft, b, word(turn)) | binary(Op::ShiftRight, b, word(32 - turn)), a);
+        b = binary(Op::Xor, binary(Op::ShiftLeft, b, word(rotation)) | binary(Op::ShiftRight, b, word(32 - rotation)),
+                   a);
         if (round % 4 != 3) continue;
         const int injection = round / 4 + 1;
         a = a + schedule[injection % 3];
@@ -36,10 +37,12 @@ Words threefry(const Words& key, const Words& counter) {
     return {a, b};
 }
 
-/// A map whose body is given two independent numbers for each element, uniform and strictly between 0 and 1.
+/// Makes a map whose body receives two independent random numbers for each element. They are uniform, and strictly
+/// between 0 and 1.
 Value sample(Call& c, const Shape& shape, const std::function<Expr(const Coords& at, const Words& u)>& body) {
     const Value key = c.walker().random_key();
-    // Each use of an operator has a stream of its own, also in the turns of a loop. The factor is odd, so no two meet.
+    // Each use of an operator has its own stream, as does each iteration of a loop. The factor is odd, so no two
+    // streams get the same number.
     const uint32_t stream = c.walker().next_random_stream() * kOddFactor;
     const auto own_seed = std::bit_cast<uint32_t>(static_cast<float>(c.real("seed")));
     return c.builder.map(shape, [&](const Coords& at) {
@@ -50,7 +53,8 @@ Value sample(Call& c, const Shape& shape, const std::function<Expr(const Coords&
     });
 }
 
-/// The operators named "Like" take shape and type from an input, the others from attributes.
+/// Makes a tensor of random numbers. The operators named "Like" take its shape and type from an input, and the others
+/// from attributes.
 Value generate(Call& c, const std::function<Expr(const Words& u)>& number) {
     const bool like = c.input_count() > 0;
     const ElementType type = c.type("dtype", like ? c.input(0).type : Float32);
@@ -63,7 +67,7 @@ Value uniform(Call& c) {
     return generate(c, [&](const Words& u) { return u[0] * (c.real("high", 1) - c.real("low")) + c.real("low"); });
 }
 
-// Box and Muller's transform.
+// Uses the Box-Muller transform.
 Value normal(Call& c) {
     return generate(c, [&](const Words& u) {
         const Expr radius = unary(Op::Sqrt, unary(Op::Log, u[0]) * -2);
@@ -79,7 +83,8 @@ Value bernoulli(Call& c) {
     });
 }
 
-// With Gumbel noise added to the logits, each class is the largest with just its probability.
+// Uses the Gumbel-max trick: with Gumbel noise added to the logits, each class is the largest with exactly its own
+// probability.
 Value multinomial(Call& c) {
     const Value& logits = c.floats(0);
     require_rank(logits, 2, 2);

@@ -1,4 +1,5 @@
-// RNN, GRU and LSTM, unrolled. One product projects the inputs of all steps, and both directions advance together.
+// RNN, GRU and LSTM, unrolled over time. One product projects the inputs of all time steps, and both directions advance
+// together.
 #include <algorithm>
 #include <cctype>
 
@@ -12,7 +13,7 @@ namespace {
 struct Activation {
     std::string_view name;
     Expr (*function)(const Expr& x, double alpha, double beta);
-    /// The defaults of the parameters that it takes.
+    /// The defaults of alpha and beta. Each is unset if the function does not take that parameter.
     std::optional<double> alpha;
     std::optional<double> beta;
 };
@@ -31,11 +32,12 @@ constexpr Activation kActivations[] = {
     {"Softplus", [](const Expr& x, double, double) { return soft_maximum(x); }},
 };
 
-/// Those of each direction in turn. Entries of the lists of parameters go, in order, to the ones that take them.
+/// Returns the activations of the first direction, then those of the second. The entries of 'activation_alpha' and
+/// 'activation_beta' go, in order, to the activations that take them.
 std::vector<Activation> read_activations(const Call& c, const std::vector<std::string>& defaults, int64_t directions) {
     std::vector<std::string> names = c.texts("activations");
     if (names.empty()) names = directions == 2 ? joined(defaults, defaults) : defaults;
-    // Exporters write RNN's default, which lists two, whatever the direction.
+    // Exporters write out RNN's default, which lists two activations even for one direction.
     if (defaults.size() == 1 && names.size() == 2) names.resize(directions);
     require_length("'activations'", names.size(), defaults.size() * directions);
     std::vector<double> alphas = c.reals("activation_alpha");
@@ -60,7 +62,8 @@ std::vector<Activation> read_activations(const Call& c, const std::vector<std::s
     return activations;
 }
 
-/// What the three cells share. States are reals of the shape [directions, batch, hidden], and `at` is a place in one.
+/// What RNN, GRU and LSTM share. A state holds reals of the shape [directions, batch, hidden], and `at` always means
+/// coordinates in a state.
 class Recurrence {
 public:
     using Element = std::function<Expr(const Coords& at)>;
@@ -94,7 +97,7 @@ public:
         projected_ = builder_.elementwise({product, offsets}, [](const std::vector<Expr>& e) { return e[0] + e[1]; });
     }
 
-    /// An input as reals, or zeros if it is omitted.
+    /// Returns an input as reals, or zeros if it is omitted.
     Value given(size_t i, const char* what, const Shape& shape) const {
         if (!c_.has_input(i)) return filled(builder_, shape, ir::literal(real_type(type_), 0.0));
         require_same_type(c_.input(0), c_.input(i));
@@ -107,22 +110,23 @@ public:
         return moved_axis(builder_, given(i, "an initial state", shape), batch_first_ ? 1 : 0, 0);
     }
 
-    /// The columns of R for `count` gates, ready to multiply a state by.
+    /// Returns the columns of R for `count` gates from `first` on, ready to multiply a state by.
     Value weights(int64_t first, int64_t count) const {
         return section(builder_, recurrent_, 2, first * hidden_, count * hidden_);
     }
 
-    /// A gate's part of a product with weights(first, ...).
+    /// Loads one gate's element from the product of a state with weights(first, ...).
     Expr from_state(const Value& product, int gate, const Coords& at, int first = 0) const {
         return load(product, {at[0], at[1], at[2] + (gate - first) * hidden_});
     }
 
-    /// A gate's part of this step's projected input, with both biases, but for any reset_bias().
+    /// Loads one gate's element of this time step's projected input. It includes both biases, except for any
+    /// reset_bias().
     Expr from_input(int gate, const Coords& at) const {
         return load(projected_, {directed(now_, at), at[1], at[0] * width_ + at[2] + gate * hidden_});
     }
 
-    /// R's bias for the last gate, which stays apart with 'linear_before_reset'.
+    /// Loads R's bias for the last gate, which is added separately with 'linear_before_reset'.
     Expr reset_bias(const Coords& at) const { return load(bias_, {at[0], at[2] + 2 * width_ - hidden_}); }
 
     Expr activation(size_t which, const Expr& x, const Coords& at) const {
@@ -133,7 +137,7 @@ public:
         return select(at_least(at[0], 1), in_direction(directions_ - 1), in_direction(0));
     }
 
-    /// activation(), after any clipping.
+    /// Like activation(), but first clips `x` if the attribute 'clip' is given.
     Expr gate(size_t which, const Expr& x, const Coords& at) const {
         const double limit = c_.real("clip");
         return activation(which, limit > 0 ? not_above(not_below(x, number(x, -limit)), number(x, limit)) : x, at);
@@ -141,12 +145,12 @@ public:
 
     Value map(const Element& element) const { return builder_.map(shape_, element); }
 
-    /// A state's next value. A sequence that has ended keeps the old one.
+    /// Returns a state's next value. A sequence that has already ended keeps its old value.
     Value advanced(const Value& state, const Element& element) const {
         return map([&](const Coords& at) { return select(is_running(now_, at), element(at), load(state, at)); });
     }
 
-    /// Given the step from one hidden state to the next, sets the output Y_h and returns Y.
+    /// Unrolls `step`, which computes one hidden state from the last, then sets the output Y_h and returns Y.
     Value run(const std::function<Value(const Value& hidden)>& step) {
         std::vector<Value> states{initial(5)};
         for (int64_t t = 0; t < steps_; ++t) {
@@ -162,7 +166,7 @@ public:
         return batch_first_ ? moved_axis(builder_, y, 2, 0) : y;
     }
 
-    /// As in ONNX Runtime, a sequence of length 0 ends in zeros.
+    /// Sets the output `i` to a final state. As in ONNX Runtime, a sequence of length 0 ends in zeros.
     void set_final(size_t i, const Value& state) const {
         const Value last = map([&](const Coords& at) { return output(is_running(0, at), load(state, at)); });
         c_.set_output(i, moved_axis(builder_, last, 0, batch_first_ ? 1 : 0));
@@ -178,7 +182,8 @@ private:
 
     Expr is_running(const Index& step, const Coords& at) const { return at_least(length(at) - step, 1); }
 
-    /// From a step to the time that it reads, and back.
+    /// Maps a time step to the position in the sequence that it reads, which is reversed for the backward direction.
+    /// The mapping is its own inverse.
     Index directed(const Index& step, const Coords& at) const {
         const Expr backward = at_least(at[0], c_.text("direction") == "reverse" ? 0 : 1);
         return choose(backward, clamp(length(at) - 1 - step, 0, steps_ - 1), step);
@@ -196,10 +201,10 @@ private:
     int64_t hidden_ = 0;
     int64_t width_ = 0;
     Shape shape_;
-    /// [directions, hidden, width]
+    /// R, transposed to [directions, hidden, width].
     Value recurrent_;
     Value bias_;
-    /// [steps, batch, directions * width]
+    /// The input times W, plus the biases: [steps, batch, directions * width].
     Value projected_;
     Index now_ = 0;
 };

@@ -9,7 +9,7 @@ namespace {
 
 using Reducer = Value (*)(ir::Builder&, const ReducedAxes&, const Value& x);
 
-/// 'axes' became an input in the opset `moved`.
+/// Lowers a Reduce operator. `moved` is the opset in which its 'axes' changed from an attribute to an input.
 template <Reducer reducer, int moved>
 Value along_axes(Call& c) {
     const Value& x = c.input(0);
@@ -37,7 +37,7 @@ Expr real_square(const Expr& x) {
 }
 
 Value mean(ir::Builder& builder, const ReducedAxes& over, const Value& x) {
-    // ONNX leaves the mean of nothing undefined, and ONNX Runtime gives 0.
+    // ONNX leaves the mean of no elements undefined, and ONNX Runtime gives 0.
     if (over.length() == 0) return plain<Op::Add>(builder, over, x);
     if (is_float(x.type)) return over.mean([&](const Coords& at) { return load(x, at); });
     const ElementType wide = x.type == ElementType::Uint64 ? x.type : ElementType::Int64;
@@ -54,7 +54,7 @@ Value log_sum(ir::Builder& builder, const ReducedAxes& over, const Value& x) {
 }
 
 Value log_sum_exp(ir::Builder& builder, const ReducedAxes& over, const Value& x) {
-    // Subtracting an infinite maximum would turn an infinite result into NaN.
+    // Subtracting an infinite maximum would make an infinite result NaN, so 0 is subtracted instead.
     const Value shift = each(builder, plain<Op::Max>(builder, over, x), [](const Expr& largest) {
         const Expr real = to_real(largest);
         return select(less(abs(real), identity(Op::Min, real.type())), real, number(real, 0));
@@ -73,7 +73,7 @@ Value arg_extreme(Call& c) {
     return converted(c.builder, over.find_extreme(op, x, c.flag("select_last_index")), ElementType::Int64);
 }
 
-/// Before opset 13, the axis and all after it count as one.
+/// Returns the axes that a softmax covers. Before opset 13, those are the given axis and all after it.
 ReducedAxes softmax_axes(const Call& c, const Value& x) {
     const int axis = c.axis(x.rank(), c.opset < 13 ? 1 : -1);
     return {c.builder, x.shape, axes_from(axis, c.opset < 13 ? x.rank() : axis + 1)};

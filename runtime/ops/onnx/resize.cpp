@@ -1,4 +1,4 @@
-// Resize and Upsample: their inputs and attributes, in every opset. The arithmetic is in resampling.cpp.
+// Reads the inputs and attributes of Resize and Upsample, in every opset. The arithmetic is in helpers/resampling.cpp.
 #include <algorithm>
 #include <cmath>
 
@@ -34,7 +34,7 @@ void apply_scales(Axes& axes, const std::vector<double>& scales) {
         if (!std::isfinite(scales[i]) || scales[i] <= 0) {
             fail(Fault::Shape, "the scale of axis {} is {}, but must be above 0 and finite", axes[i].axis, scales[i]);
         }
-        // Rounded to float32 as exporters expect, so that 10 elements scaled by 0.7 give 7, not 6.
+        // The length is rounded to float32 as exporters expect, so that 10 elements scaled by 0.7 give 7 and not 6.
         const double length = static_cast<double>(axes[i].input) * scales[i];
         axes[i].output = saturate_to_int64(length < 0x1p24 ? static_cast<float>(length) : length);
         axes[i].scale = scales[i];

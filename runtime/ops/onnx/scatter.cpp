@@ -1,4 +1,5 @@
-// Scatters, as gathers: updates are sorted by where they go, and each element of the result looks up its own.
+// Scatters, computed as gathers. The updates are sorted by destination, and each element of the result looks up its own
+// update.
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/scan_and_sort.hpp"
@@ -9,11 +10,11 @@ namespace {
 
 using enum ElementType;
 
-/// Constant indices into at most this many places become a table while lowering.
+/// If the indices are constant and there are at most this many destinations, the lookup table is built during lowering.
 constexpr int64_t kMaxTabledPlaces = int64_t{1} << 20;
 
-/// The int32 row-major place in `shape` of coordinates that the model gives, or the count of places if one is out of
-/// range. `given` starts at the axis `first`, and `at` supplies the other axes.
+/// Returns the int32 row-major position in `shape` of coordinates that the model gives, or the number of elements if
+/// any is out of range. `given` has the coordinates from the axis `first` on, and `at` supplies the others.
 Expr place_of(const Shape& shape, Coords at, int first, const std::vector<Expr>& given) {
     Expr valid = ir::literal(Bool, 1.0);
     for (size_t i = 0; i < given.size(); ++i) {
@@ -32,7 +33,7 @@ std::optional<Op> reduction_of(const Call& c, ElementType type) {
     return name == "max" ? Op::Max : Op::Min;
 }
 
-/// For each of `count` places, the last entry of the list `places` that names it, or -1.
+/// Returns, for each of `count` destinations, the index of the last entry of `places` that names it, or -1.
 Value tabled_sources(const Call& c, const Value& places, int64_t count) {
     c.builder.budget().spend_steps(2 * static_cast<double>(count));
     Shape sources(count + 1, -1);
@@ -42,7 +43,7 @@ Value tabled_sources(const Call& c, const Value& places, int64_t count) {
     return c.builder.constant(Array::from_integers(Int32, {count}, sources));
 }
 
-/// The same for a sorted list, on the GPU.
+/// Like tabled_sources(), but searches a sorted list on the GPU.
 Value searched_sources(ir::Builder& builder, const Value& sorted, int64_t count) {
     const int64_t length = sorted.count();
     return builder.map({count}, [&](const Coords& at) {
@@ -52,8 +53,8 @@ Value searched_sources(ir::Builder& builder, const Value& sorted, int64_t count)
     });
 }
 
-/// `x` is taken as `count` slices, and `updates` as one slice for each of `places`. `known` says that the indices are
-/// constants, and few enough to examine.
+/// Scatters `updates` into `x`. `x` is seen as `count` slices, and `updates` as one slice for each entry of `places`.
+/// `known` says that the indices are constant, and few enough to examine.
 Value scattered(const Call& c, const Value& x, int64_t count, const Value& places, const Value& updates, bool known) {
     require_same_type(x, updates);
     if (x.count() == 0 || updates.count() == 0) return x;
@@ -118,7 +119,7 @@ Value scatter_nd(Call& c) {
     return scattered(c, x, element_count(indexed), places, c.input(2), known);
 }
 
-/// Indices count in the output's shape, which is that of the tensor that MaxPool found them in.
+/// The indices are positions in the output's shape, which is that of the tensor in which MaxPool found them.
 Value max_unpool(Call& c) {
     const Value& x = c.floats(0);
     require_shape("the tensor of indices", c.indices(1), x.shape);

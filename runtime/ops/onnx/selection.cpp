@@ -1,4 +1,5 @@
-// Operators whose results have a size that the GPU decides. Each works at a bound, and gives a count with it.
+// Operators whose results have a size that the GPU decides. Each result is sized for an upper bound, and comes with a
+// count of the valid entries.
 #include <algorithm>
 #include <cmath>
 
@@ -13,7 +14,7 @@ namespace {
 
 using enum ElementType;
 
-/// Some number of items from each of a list of bins, laid end to end.
+/// Stream compaction: each of a list of bins supplies some number of items, and the items are laid end to end.
 class Packed {
 public:
     Packed(const Call& c, int64_t bins, const std::function<Expr(const Index& bin)>& items)
@@ -23,7 +24,7 @@ public:
                                  0)),
           count_(c.builder.map({}, [&](const Coords&) { return load(totals_, {Index(bins - 1)}); })) {}
 
-    /// For each of the first `places`, the bin that its item is from.
+    /// Returns, for each of the first `places` positions, the bin that its item comes from.
     Value bins(int64_t places) const {
         return walker_.builder().map({places}, [&](const Coords& at) {
             return last_that_holds(std::max<int64_t>(totals_.count() - 1, 0),
@@ -32,12 +33,12 @@ public:
         });
     }
 
-    /// The place of a bin's first item.
+    /// Returns the position of a bin's first item.
     Expr start(const Index& bin) const {
         return select(at_least(bin, 1), load(totals_, {bin - 1}), ir::literal(Int32, 0.0));
     }
 
-    /// `value` has a slice for each place along `axis`.
+    /// Limits `value` to the total number of items. It must have a slice along `axis` for each position.
     Value trimmed(const Value& value, int axis) const { return walker_.bounded(value, axis, count_); }
 
 private:
@@ -46,12 +47,12 @@ private:
     Value count_;
 };
 
-/// An element of a list of positions in a list of `length`.
+/// Loads an element of `positions`, as an index into a list of `length` elements.
 Index entry(const Value& positions, const Index& at, int64_t length) {
     return ir::to_index(load(positions, {at}), 0, std::max<int64_t>(length - 1, 0));
 }
 
-/// The input, flattened if the operator names no axis; and that axis.
+/// Returns the input and the axis to work along. If the operator names no axis, the input is flattened.
 std::pair<Value, int> along_axis(const Call& c) {
     const Value& x = c.input(0);
     if (!c.has("axis")) return {reshape(c.builder, x, {x.count()}), 0};
@@ -88,7 +89,7 @@ Value compress(Call& c) {
     return kept.trimmed(slices_at(c.builder, x, axis, kept.bins(length)), axis);
 }
 
-/// For each element of each row, how many in that row are less.
+/// Returns, for each element of each row, how many elements of that row are less.
 Value ranks(ir::Builder& builder, const Value& rows) {
     const int64_t length = rows.shape[1];
     const Value order = sorted_positions(builder, rows, length, false);
@@ -103,7 +104,8 @@ Value ranks(ir::Builder& builder, const Value& rows) {
     });
 }
 
-/// For each slice along `axis`, how many are less in lexicographic order. Neighbouring columns are ranked in pairs.
+/// Returns, for each slice along `axis`, how many slices are less in lexicographic order. The ranks of neighbouring
+/// columns are combined in pairs until one column is left.
 Value slice_ranks(ir::Builder& builder, const Value& x, int axis) {
     const int64_t length = x.shape[axis];
     if (x.count() == 0) return builder.view(Int32, {length}, {});
@@ -121,7 +123,8 @@ Value slice_ranks(ir::Builder& builder, const Value& x, int axis) {
     return reshape(builder, columns, {length});
 }
 
-// Slices take slots, in sorted order or in their own. Of equal slices the first leads, and only leaders are kept.
+// Each slice gets a slot, in sorted order or in its original order. Among equal slices the first is the leader, and
+// only leaders are kept.
 Value unique(Call& c) {
     const std::pair<Value, int> given = along_axis(c);
     const Value& x = given.first;

@@ -1,4 +1,5 @@
-// Windows, mel filters and Fourier transforms. A complex tensor has a last axis of 2; with 1 it is real.
+// Window functions, mel filters and Fourier transforms. A signal's last axis has the extent 2 if it is complex, and 1
+// if it is real.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -12,17 +13,18 @@ namespace {
 
 using enum ElementType;
 
-/// Windows and the factors of a transform are tables made on the host.
+/// The longest window or transform. Their factors are tables that are computed on the host.
 constexpr int64_t kMaxLength = int64_t{1} << 22;
 
-/// A transform up to this length is one matrix product. A longer one is split by factors, if it has any.
+/// A transform up to this length is one matrix product. A longer one is split by the factors of its length, if it has
+/// any.
 constexpr int64_t kDirectLength = 64;
 constexpr int64_t kMaxPrimeFactor = 1024;
 
-/// In ir::LoweringBudget's steps: an entry of such a table.
+/// The cost of computing one table entry, in ir::LoweringBudget's steps.
 constexpr double kStepsPerEntry = 16;
 
-/// cos(2 pi k / n), exact at quarter turns.
+/// Returns cos(2 pi k / n), which is exact at multiples of a right angle.
 double cosine(int64_t k, int64_t n) {
     k = (k % n + n) % n;
     if (4 * k == n || 4 * k == 3 * n) return 0;
@@ -61,7 +63,7 @@ Value blackman(Call& c) {
     return cosine_window(c, 0.42, 0.5, 0.08);
 }
 
-/// Triangles between edges that are evenly spaced in log(1 + hertz / 700), and rounded down to whole bins.
+/// Makes triangular filters. Their edges are evenly spaced in log(1 + hertz / 700), and rounded down to whole bins.
 Value mel_weight_matrix(Call& c) {
     const int64_t bands = host_length(c, 0, "the number of mel bins", 0);
     const int64_t length = host_length(c, 1, "the length of the transform");
@@ -84,16 +86,17 @@ Value mel_weight_matrix(Call& c) {
     });
 }
 
-/// [height, parts, width, 2]: each entry multiplies a real or complex number by exp(2 pi i * row * column / period).
+/// Returns a constant of the shape [rows, parts, columns, 2] that multiplies a number by exp(2 pi i * row * column /
+/// period). `parts` is 1 for real numbers and 2 for complex ones.
 Value rotations(ir::Builder& builder, ElementType type, const Shape& shape, int64_t period) {
     builder.budget().spend_steps(kStepsPerEntry * static_cast<double>(element_count(shape)));
     const int64_t sign = period < 0 ? -1 : 1;
     std::vector<double> values;
     for (int64_t row = 0; row < shape[0] * shape[1]; ++row) {
         for (int64_t column = 0; column < shape[2]; ++column) {
-            const int64_t turn = row / shape[1] * column * sign;
-            const double x = cosine(turn, period * sign);
-            const double y = sine(turn, period * sign);
+            const int64_t angle = row / shape[1] * column * sign;
+            const double x = cosine(angle, period * sign);
+            const double y = sine(angle, period * sign);
             const bool imaginary = row % shape[1] == 1;
             values.insert(values.end(), {imaginary ? -y : x, imaginary ? x : y});
         }
@@ -101,7 +104,7 @@ Value rotations(ir::Builder& builder, ElementType type, const Shape& shape, int6
     return builder.constant(Array::from_doubles(type, joined(shape, {2}), values));
 }
 
-/// The largest factor that makes a direct transform, or else the least there is.
+/// Returns the largest factor of `length` up to kDirectLength, or failing that its smallest prime factor.
 int64_t radix_of(int64_t length) {
     for (int64_t radix = std::min(length, kDirectLength); radix > 1; --radix) {
         if (length % radix == 0) return radix;
@@ -113,7 +116,8 @@ int64_t radix_of(int64_t length) {
          length, kMaxPrimeFactor);
 }
 
-/// Of each row of [rows, length, parts], unscaled, by Cooley and Tukey's splitting. `sign` is that of the exponent.
+/// Returns the unscaled Fourier transform of each row of [rows, length, parts], by the Cooley-Tukey algorithm. `sign`
+/// is the sign of the exponent.
 Value transform(ir::Builder& builder, const Value& x, int64_t sign) {
     const int64_t rows = x.shape[0];
     const int64_t length = x.shape[1];
@@ -126,17 +130,17 @@ Value transform(ir::Builder& builder, const Value& x, int64_t sign) {
                                        reshape(builder, matrix, {radix * parts, radix * 2}));
     if (rest == 1) return reshape(builder, first, {rows, length, 2});
     const Value twiddles = rotations(builder, x.type, {radix, 1, rest}, sign * length);
-    const Value turned = builder.map({rows, radix, rest, 2}, [&](const Coords& at) {
+    const Value rotated = builder.map({rows, radix, rest, 2}, [&](const Coords& at) {
         const auto of = [&](const Index& which) { return load(first, {at[0] * rest + at[2], at[1] * 2 + which}); };
         const auto twiddle = [&](int which) { return load(twiddles, {at[1], Index(0), at[2], Index(which)}); };
         const Expr crossed = of(1 - at[3]) * twiddle(1);
         return of(at[3]) * twiddle(0) + select(at_least(at[3], 1), crossed, -crossed);
     });
-    const Value second = transform(builder, reshape(builder, turned, {rows * radix, rest, 2}), sign);
-    return reshape(builder, moved_axis(builder, reshape(builder, second, turned.shape), 1, 2), {rows, length, 2});
+    const Value second = transform(builder, reshape(builder, rotated, {rows * radix, rest, 2}), sign);
+    return reshape(builder, moved_axis(builder, reshape(builder, second, rotated.shape), 1, 2), {rows, length, 2});
 }
 
-/// Along the last axis but one.
+/// Applies transform() along the second-last axis of a tensor of any rank.
 Value transform_rows(ir::Builder& builder, const Value& x, int64_t sign) {
     const Shape outer = part(x.shape, 0, x.rank() - 2);
     const Value rows = reshape(builder, x, joined({element_count(outer)}, part(x.shape, outer.size())));

@@ -1,4 +1,4 @@
-// Sampling at positions that are themselves data.
+// Operators that sample an image at positions which are themselves tensors.
 #include <cmath>
 
 #include "runtime/ops/helpers/axes.hpp"
@@ -14,19 +14,20 @@ using enum ElementType;
 /// Coordinates saturate here, far outside any tensor, so that index arithmetic does not overflow.
 constexpr int64_t kFarAway = int64_t{1} << 28;
 
-/// Unlike a convolution's kernel, the samples of a bin are not bounded by the size of the model's weights.
+/// The limit on RoiAlign's samples along each axis of a bin. Unlike a convolution's kernel, they are not limited by the
+/// size of the model's weights.
 constexpr int64_t kMaxSamplingRatio = 256;
 
-/// Keys' kernel with a = -0.75, for a distance up to 2.
+/// Returns Keys' cubic filter with a = -0.75, for a distance up to 2.
 Expr cubic_weight(const Expr& d) {
     return select(less(d, 1), (d * 1.25 - 2.25) * d * d + 1, ((d * -0.75 + 3.75) * d - 6) * d + 3);
 }
 
 struct Interpolation {
-    /// Along each axis: 1 for the nearest pixel, 2 for linear, 4 for cubic.
+    /// The taps along each axis: 1 for the nearest pixel, 2 for linear and 4 for cubic interpolation.
     int64_t taps = 2;
     std::string_view padding = "zeros";
-    /// Reflections turn at the centres of the outer pixels, not at their edges.
+    /// If true, reflection happens at the centres of the outer pixels instead of at their edges.
     bool align_corners = false;
 
     Index reflected(const Index& i, int64_t extent) const {
@@ -35,7 +36,8 @@ struct Interpolation {
         return choose(at_least(phase, extent), (align_corners ? period : period - 1) - phase, phase);
     }
 
-    /// One tap's weighted part of `image` at `point`, which is in pixels. `plane` gives the batch and the channel.
+    /// Returns one tap's weighted contribution to the sample of `image` at `point`, which is in pixels. `plane` has the
+    /// batch and channel coordinates.
     Expr term(const Value& image, Coords plane, const std::vector<Expr>& point, const Coords& tap) const {
         Expr weight = number(point[0], 1);
         Expr within = ir::literal(Bool, 1.0);
@@ -119,7 +121,8 @@ Value roi_align(Call& c) {
     const bool centred = c.opset >= 16 && c.text("coordinate_transformation_mode", "half_pixel") == "half_pixel";
     const bool average = c.text("mode", "avg") == "avg";
     const Op op = average ? Op::Add : Op::Max;
-    // With no ratio the count of samples follows from the region, which may be a little larger than the image.
+    // With no 'sampling_ratio', the number of samples depends on the region. The bound allows for a region a little
+    // larger than the image.
     Shape most;
     for (const int axis : {2, 3}) most.push_back(ratio > 0 ? ratio : ceil_div(x.shape[axis], shape[axis]) + 2);
 
@@ -163,7 +166,7 @@ Value roi_align(Call& c) {
     });
 }
 
-/// Gathers each tap's sample into a channel of its own, which leaves a 1x1 convolution.
+/// Gathers each tap's sample into a channel of its own, which reduces the operator to a 1x1 convolution.
 Value deform_conv(Call& c) {
     const Value& x = c.floats(0);
     const Value& weights = c.input(1);
