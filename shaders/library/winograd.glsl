@@ -1,5 +1,6 @@
-// Winograd's F(4x4, 3x3) evaluates polynomials at 0, +-A, +-B and infinity; runtime/compile/stages/choose_algorithms.cpp does the
-// same to the weights. Floats lose least with A * B = 1. Integers may wrap on the way, and are still exact.
+// Winograd's F(4x4, 3x3) evaluates polynomials at 0, +-A, +-B and infinity. The weights are transformed at the same
+// points in runtime/compile/stages/choose_algorithms.cpp. Floats lose the least precision when A * B = 1. Integers may
+// wrap along the way, and the result is still exact.
 #if INTEGERS
 const int A = 1, AA = 1, B = 2, BB = 4;
 #else

@@ -10,7 +10,7 @@ using namespace tp::test;
 
 namespace {
 
-// A second writer, made from docs/reference/asset-format.md alone.
+// A second asset writer, written from docs/reference/asset-format.md alone, to check the real one against.
 constexpr char kInteger = 1, kText = 3, kIntegers = '\x81', kRecords = '\x84';
 
 template <typename T>
@@ -37,7 +37,8 @@ Bytes asset_of(const std::string& properties, uint32_t version = 1) {
     return seal(body);
 }
 
-/// A model whose output is its input, with more properties in the model's record or the tensor's.
+/// Returns an asset whose output is its input. The arguments are extra properties for the model's record and the
+/// tensor's.
 Bytes identity(const std::string& in_model, const std::string& in_tensor = "") {
     const std::string zero = number(int64_t{0});
     const std::string tensor = property("name", kText, "x", true) + in_tensor + property("kind", kInteger, zero, true) +

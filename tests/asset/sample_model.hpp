@@ -4,7 +4,7 @@
 
 namespace tp::test {
 
-/// The rows of sample_model()'s tensor table.
+/// The indices of sample_model()'s tensors.
 enum Row : TensorIndex { kInput, kWeights, kOmitted, kSum, kOutput, kInThen, kInElse };
 
 /// A valid model that holds every kind of property.

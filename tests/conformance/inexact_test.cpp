@@ -1,4 +1,4 @@
-// The public suites once more, on a driver that is as inexact as GLSL allows.
+// Runs the public suites again, on a driver that is as inexact as GLSL allows.
 #include <fmt/format.h>
 
 #include "editor/cli/case_runner.hpp"
@@ -9,7 +9,7 @@
 namespace tp::test {
 namespace {
 
-/// Which cases may be refused is for suites_test.cpp to say; a refusal does not depend on the driver's arithmetic.
+/// Refusals are ignored here. They do not depend on the driver's arithmetic, and suites_test.cpp checks them.
 void check_suite(const std::string& suite) {
     InexactRig rig;
     size_t passed = 0;

@@ -1,4 +1,4 @@
-// Trained public models, from ONNX through a saved asset to the GPU, under the monitor.
+// Takes trained public models from ONNX through a saved asset to the GPU, under the GL monitor.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -25,7 +25,7 @@ nlohmann::json plan_of(tensorpass::Instance& instance) {
     return nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON));
 }
 
-/// Returns the most windows that a pass had.
+/// Checks a model against its reference outputs, and returns the most windows that any pass needed.
 int check_model(const std::string& name, uint32_t flags, uint32_t disabled = 0) {
     CAPTURE(name);
     const Trained trained(name);
@@ -55,7 +55,7 @@ struct Peak {
     int64_t tensors = 0;
 };
 
-/// The most that is alive while the operators run one by one in the file's order. Constants do not count.
+/// Returns the peak of live tensors if the operators ran one by one in the file's order. Constants do not count.
 Peak unfused_peak(const Model& model, const std::vector<Array>& inputs) {
     const Graph& graph = model.main();
     ir::Builder builder;
@@ -95,7 +95,7 @@ TEST_SUITE("slow") {
         for (const char* name : kTrainedModels) check_model(name, 0);
     }
 
-    TEST_CASE("so do recurrent, sampling and quantised models" * doctest::skip(lacks_shared())) {
+    TEST_CASE("recurrent, sampling and quantised models give their reference outputs" * doctest::skip(lacks_shared())) {
         for (const char* name :
              {"silero_vad", "gtcrn_denoise", "ppocr_rec", "yolox_nano_nms", "mlagents_3dball", "mlagents_hallway_lstm",
               "mlagents_gridworld_visual", "retinaface_qdq", "shufflenet_v2_int8", "squeezenet_fp16"}) {
@@ -103,11 +103,13 @@ TEST_SUITE("slow") {
         }
     }
 
-    TEST_CASE("the first do so within the limits that OpenGL 4.3 guarantees" * doctest::skip(lacks_shared())) {
+    TEST_CASE("trained models give their reference outputs within the limits that OpenGL 4.3 guarantees" *
+              doctest::skip(lacks_shared())) {
         for (const char* name : kTrainedModels) check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
     }
 
-    TEST_CASE("so do the quantised ones, whole and in slices" * doctest::skip(lacks_shared())) {
+    TEST_CASE("quantised models are right within the minimum limits, whole and in slices" *
+              doctest::skip(lacks_shared())) {
         for (const char* name : {"retinaface_qdq", "shufflenet_v2_int8", "squeezenet_fp16"}) {
             check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
             const Trained trained(name);
@@ -139,7 +141,7 @@ TEST_SUITE("slow") {
         }
     }
 
-    // Its one tensor of twice a block is an upsampled picture, which fusion never stores.
+    // Its only tensor larger than a storage block is an upsampled picture, which is never stored when fusion is on.
     TEST_CASE("unfused, the style network needs windows, and is still right" * doctest::skip(lacks_shared())) {
         CHECK(check_model("style_mosaic", TP_CONTEXT_MINIMAL_DEVICE, TP_OPTIMISE_FUSION) > 1);
     }

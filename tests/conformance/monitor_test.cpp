@@ -1,4 +1,4 @@
-// The monitor must find the faults that the other tests rely on it to find.
+// Checks that the GL monitor finds the faults that the other tests rely on it to find.
 #include <cmath>
 
 #include "tests/support/hazards.hpp"
@@ -13,7 +13,7 @@ constexpr GLbitfield kFetch = GL_TEXTURE_FETCH_BARRIER_BIT;
 constexpr GLbitfield kUpdate = GL_BUFFER_UPDATE_BARRIER_BIT;
 constexpr GlObject kBuffer{GL_BUFFER, 1};
 
-/// The kind of hazard between two accesses with these barrier bits between them, or "".
+/// Returns the kind of hazard between two accesses with these barrier bits between them, or "" if there is none.
 std::string hazard(const Touch& first, GLbitfield bits, const Touch& second) {
     HazardLog log;
     log.touch(first);

@@ -1,4 +1,4 @@
-// `tensorpass verify` on the public suites, against known_failures.txt.
+// Runs `tensorpass verify` on the public suites, and compares the failures with known_failures.txt.
 #include <cstdlib>
 #include <fstream>
 #include <map>

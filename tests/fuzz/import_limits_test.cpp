@@ -1,4 +1,4 @@
-// Small files that describe much, and the large models that must still import.
+// Small files that would expand to a great size must be refused, and models that really are large must still import.
 #include "editor/importer/importer.hpp"
 #include "runtime/model/validate.hpp"
 #include "tests/ops/control_models.hpp"
@@ -57,7 +57,7 @@ TEST_CASE("external data may be shared, but not without bound") {
     const auto sharing = [&](int tensors) {
         std::string graph = output("0");
         for (int i = 0; i < tensors; ++i) {
-            // Each names the file in a way of its own.
+            // Each initializer names the same file by a different path.
             graph += fmt::format(
                 "initializer {{ name: '{0}' data_type: 2 dims: 1048576 data_location: EXTERNAL "
                 "external_data {{ key: 'location' value: '{0}/../w.bin' }} }} ",
@@ -98,7 +98,7 @@ TEST_CASE("scales that many tensors share are charged for each" * doctest::test_
 }
 
 TEST_CASE("an import that would give an invalid asset is refused") {
-    // The branch that is never lowered says that the output holds levels.
+    // The branch that is never lowered implies that the output is quantised.
     const std::string branches = subgraph("then_branch", node("DequantizeLinear", {"y", "s", "z"}, "a") + output("a")) +
                                  subgraph("else_branch", node("Neg", {"y"}, "b") + output("b"));
     const std::string graph = kRelu + node("If", {"never"}, "c", branches) +

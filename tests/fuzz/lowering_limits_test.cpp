@@ -1,4 +1,4 @@
-// Small models that ask for much work.
+// Checks the limits that stop a small model from demanding unbounded work.
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using enum ElementType;
 
-/// Lowers for the declared shapes, with scalars of 1, within a budget that is soon spent.
+/// Lowers for the declared shapes, with scalar inputs of 1, within a small budget.
 ops::Lowered lower_briefly(const Model& model) {
     ir::Builder builder;
     builder.budget().limit_work(100000);
@@ -22,7 +22,7 @@ ops::Lowered lower_briefly(const Model& model) {
     return ops::lower_graph(model, builder, inputs);
 }
 
-/// One operator on inputs of these shapes, whose values are not needed.
+/// Returns the error from lowering one operator on inputs of these shapes, whose values it does not need.
 std::string refusal_of(const std::string& type, const std::vector<Shape>& shapes,
                        const std::vector<Attribute>& attributes = {}, ElementType last = Float32) {
     ModelBuilder m;
@@ -32,7 +32,7 @@ std::string refusal_of(const std::string& type, const std::vector<Shape>& shapes
     return refusal([&] { lower_briefly(m.finish({m.op(type, inputs, attributes)})); });
 }
 
-/// Checks that the budget has room for one of what `add` makes, and not for many.
+/// Checks that the budget has room for one of what `add` makes, but not for many.
 void check_adds_up(const char* limit, const std::function<TensorIndex(ModelBuilder&, TensorIndex x)>& add) {
     ModelBuilder m;
     const TensorIndex x = m.input("x", {1, 1000, 1});
@@ -84,12 +84,12 @@ TEST_CASE("a loop with a huge count, or with no end, is left to the run") {
 }
 
 TEST_CASE("nested attempts that fail and start again stop at the limit") {
-    // Each level tries both branches and then, since one fails, the one that is taken.
+    // Each nested If tries both branches and then, since one fails, lowers the taken one again.
     std::string body = node("Det", {"x"}, "y0");
-    for (int level = 0; level < 20; ++level) {
-        body += output(fmt::format("y{}", level));
+    for (int depth = 0; depth < 20; ++depth) {
+        body += output(fmt::format("y{}", depth));
         const std::string branches = subgraph("then_branch", body) + subgraph("else_branch", output("x"));
-        body = node("If", {"condition"}, fmt::format("y{}", level + 1), branches);
+        body = node("If", {"condition"}, fmt::format("y{}", depth + 1), branches);
     }
     const std::string condition = node("Cast", {"setting"}, "condition", "attribute { name: 'to' i: 9 }");
     const Model model = read_text(kX + value("input", "setting", "") + condition + body + output("y20"));
@@ -98,23 +98,23 @@ TEST_CASE("nested attempts that fail and start again stop at the limit") {
 
 TEST_CASE("a long chain of movements keeps a quantised tensor's expressions short, and its values") {
     ModelBuilder m;
-    const Array levels = random_array({7, 5, 3}, 1, Int8);
-    const TensorIndex reals = m.op("DequantizeLinear", {m.input("x", levels.shape, Int8), m.reals({1, 2, 3, 4, 5})});
+    const Array quantised = random_array({7, 5, 3}, 1, Int8);
+    const TensorIndex reals = m.op("DequantizeLinear", {m.input("x", quantised.shape, Int8), m.reals({1, 2, 3, 4, 5})});
     const auto shuffled = [](ModelBuilder& builder, TensorIndex tensor) {
         for (int i = 0; i < 200; ++i)
             tensor = builder.op("Reshape", {builder.op("Transpose", {tensor}), builder.ints({7, 5, 3})});
         return builder.finish({tensor});
     };
-    const Array widened = evaluate(m.finish({reals}), {levels})[0];
+    const Array dequantised = evaluate(m.finish({reals}), {quantised})[0];
     const Model model = shuffled(m, reals);
-    const ir::Program program = ops::lower(model, {{levels.shape}});
+    const ir::Program program = ops::lower(model, {{quantised.shape}});
     for (const ir::Definition& definition : program.definitions) {
         if (const ir::Dequantisation* dequantisation = dequantisation_of(definition))
             CHECK(ir::post_order({dequantisation->scale}).size() < 256);
     }
     ModelBuilder plain;
-    const TensorIndex given = plain.input("x", levels.shape);
-    CHECK(evaluate(model, {levels})[0].reals() == evaluate(shuffled(plain, given), {widened})[0].reals());
+    const TensorIndex given = plain.input("x", quantised.shape);
+    CHECK(evaluate(model, {quantised})[0].reals() == evaluate(shuffled(plain, given), {dequantised})[0].reals());
 }
 
 TEST_CASE("a model's cost saturates") {

@@ -1,4 +1,4 @@
-// The fuzzers' targets, on their seeds and on a fixed batch of mutations.
+// Runs the fuzz targets on their seeds and on a fixed batch of mutations.
 #include <doctest/doctest.h>
 
 #include <set>
@@ -10,7 +10,7 @@
 namespace tp::fuzz {
 namespace {
 
-/// Gives the share of mutants that pass every stage. Each is a few mutations away from a seed.
+/// Returns the share of mutants that pass every stage. Each is a few mutations away from a seed.
 double check_target(const Target& target, int mutants) {
     const std::vector<File> seeds = target.seeds();
     for (size_t i = 0; i < seeds.size(); ++i) CHECK_MESSAGE(target.run(seeds[i]), "seed ", i, " is refused");

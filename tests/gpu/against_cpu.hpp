@@ -8,22 +8,22 @@ namespace tp::test {
 /// How a model is planned.
 struct Variant {
     tp_kernel_set kernels = TP_KERNELS_SOFTWARE;
-    /// The batch and the axes after the second are declared free, so that programs take them as uniforms.
+    /// Declares the batch and the axes after the second as free, so that shaders take them as uniforms.
     bool free_extents = false;
-    /// tp_optimisation bits.
+    /// The optimisations to turn off, as tp_optimisation bits.
     uint32_t disabled = 0;
-    /// One of the autotuner's.
+    /// The name of one of the tuner's variants, or null.
     const char* name = nullptr;
 };
 
 using Variants = std::vector<Variant>;
 
-/// Each kernel set, and each kind of extents, once.
+/// Each of these pairs covers both kernel sets, and both fixed and free extents.
 inline const Variants kTwoVariants{{TP_KERNELS_SOFTWARE, false}, {TP_KERNELS_HARDWARE, true}};
 inline const Variants kOtherTwoVariants{{TP_KERNELS_SOFTWARE, true}, {TP_KERNELS_HARDWARE, false}};
 inline const Variants kAllVariants{kTwoVariants[0], kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]};
 
-/// For a model whose inputs have fixed shapes.
+/// Makes random inputs for a model whose inputs have fixed shapes.
 inline std::vector<Array> random_inputs(const Model& model) {
     std::vector<Array> inputs;
     for (const TensorIndex input : model.main().inputs) {
@@ -44,8 +44,8 @@ inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Varia
     return instance;
 }
 
-/// Runs the model on random inputs in each variant, and compares with the CPU evaluator. Each plan's report must hold
-/// `planned`, which shows that the test reaches what it means to.
+/// Runs the model on random inputs in each variant, and compares the results with the CPU evaluator's. Each plan's
+/// report must contain `planned`, which proves that the test reaches the kernel that it means to.
 inline void check_against_cpu(Rig& rig, const Model& model, const Variants& variants, const std::string& planned = "",
                               double share = 2e-5) {
     const std::vector<Array> inputs = random_inputs(model);

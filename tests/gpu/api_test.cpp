@@ -1,4 +1,4 @@
-// Loading, describing and copying through the C API, and its errors.
+// Tests loading, describing and copying through the C API, and its errors.
 #include "runtime/asset/asset.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/support/scratch.hpp"

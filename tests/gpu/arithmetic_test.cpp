@@ -1,4 +1,4 @@
-// What GLSL leaves to the driver, and a model may rely on: the order of operations, NaN, and results that are exact.
+// Tests what GLSL leaves to the driver but a model may rely on: the order of operations, NaN, and exact results.
 #include <cmath>
 #include <limits>
 
@@ -15,7 +15,7 @@ using Reals = std::vector<double>;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// A model, with the very values that each of its outputs must have.
+/// Builds a model together with the exact values that each of its outputs must have.
 class Expectations : public ModelBuilder {
 public:
     TensorIndex given(const Reals& values, ElementType type = Float32, const Shape& shape = {}) {
@@ -30,7 +30,7 @@ public:
         expected_.emplace_back(name, values);
     }
 
-    /// Under both kernel sets.
+    /// Checks the outputs with both kernel sets.
     void check(const Rig& rig) const {
         const Model model = finish(outputs_);
         for (const tp_kernel_set kernels : {TP_KERNELS_SOFTWARE, TP_KERNELS_HARDWARE}) {
@@ -74,7 +74,7 @@ Reals tabulated(int count, const std::function<double(int)>& function) {
     return values;
 }
 
-/// A 1x1 convolution of one channel that changes nothing. What follows it is its epilogue.
+/// Applies a 1x1 convolution that changes nothing, so that the operators after it become its epilogue.
 TensorIndex through_product(Expectations& m, TensorIndex x) {
     return m.op("Conv", {x, m.constant(floats({1, 1, 1, 1}, {1}))});
 }
@@ -89,7 +89,7 @@ TEST_CASE("a model's arithmetic keeps its order wherever it is fused") {
     m.expect("a map", rounded(x), {1, 0, 3, -2});
     m.expect("an epilogue", rounded(through_product(m, x)), {1, 0, 3, -2});
     m.expect("a prologue", through_product(m, rounded(x)), {1, 0, 3, -2});
-    m.expect("a reduction's terms", m.op("ReduceSum", {rounded(x)}), {2});
+    m.expect("a reduction's elements", m.op("ReduceSum", {rounded(x)}), {2});
     m.expect("a reduction's epilogue", rounded(m.op("ReduceSum", {x})), {2});
     m.expect("a function's argument", m.op("Abs", {rounded(x)}), {1, 0, 3, 2});
     m.expect("a condition", m.op("Equal", {rounded(x), x}), {1, 0, 1, 1});
@@ -157,7 +157,7 @@ TEST_CASE("NaN of either sign passes through activations, extremes and functions
 
 TEST_CASE("the inexact rig moves the driver's own results, both ways") {
     InexactRig rig;
-    // Tanh, Exp and Log each rest on a built-in with no correction.
+    // Tanh, Exp and Log each use a built-in function with no correction.
     for (const char* type : {"Tanh", "Exp", "Log"}) {
         ModelBuilder m;
         const Model model = m.finish({m.op(type, {m.input("x", {1})})});

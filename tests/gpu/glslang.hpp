@@ -10,7 +10,7 @@
 
 namespace tp::test {
 
-/// Khronos's reference compiler is stricter than Mesa's, as other drivers are.
+/// Compiles the shaders with Khronos's reference compiler, which like many drivers is stricter than Mesa.
 inline void check_with_glslang(const std::set<std::string>& sources) {
     const Scratch scratch;
     int count = 0;

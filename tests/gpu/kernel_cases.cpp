@@ -20,27 +20,27 @@ Attribute number(const char* name, int64_t value) {
     return {name, value};
 }
 
-/// With a bias and an activation.
+/// Returns a model of a convolution with a bias and an activation.
 Model conv(const Shape& input, const Shape& weights, const Attributes& attributes = {}) {
     return x_to_y(input, [&](ModelBuilder& m, TensorIndex x) {
         return m.op("LeakyRelu", {m.op("Conv", {x, m.random(weights), m.random({weights[0]})}, attributes)});
     });
 }
 
-/// The second operand is a constant.
+/// Returns a model of one operator whose second operand is a constant.
 Model with_weights(const char* type, const Shape& input, const Shape& weights, const Attributes& attributes = {}) {
     return x_to_y(input, [&](ModelBuilder& m, TensorIndex x) {
         return m.op(type, {x, m.random(weights)}, attributes);
     });
 }
 
-/// Both operands are inputs.
+/// Returns a model of one operator whose two operands are both inputs.
 Model of_two(const char* type, const Shape& a, const Shape& b, const Attributes& attributes = {}) {
     ModelBuilder m;
     return m.finish({m.op(type, {m.input("a", a), m.input("b", b)}, attributes)});
 }
 
-/// Any further operands are lists of integers.
+/// Returns a model of one operator with one input. Its further operands are the constant `lists` of integers.
 Model of_one(const char* type, const Shape& input, const std::vector<Shape>& lists = {},
              const Attributes& attributes = {}, ElementType element = ElementType::Float32) {
     const auto build = [&](ModelBuilder& m, TensorIndex x) {
@@ -51,7 +51,7 @@ Model of_one(const char* type, const Shape& input, const std::vector<Shape>& lis
     return x_to_y(input, build, element);
 }
 
-/// `middle` reads a tensor whose channels are packed, with padding, and feeds a layer that wants the same.
+/// Puts `middle` between two convolutions, so that its input and its result both have packed, padded channels.
 template <typename Middle>
 Model between_layers(int64_t channels_after, Middle middle) {
     return x_to_y({2, 3, 6, 5}, [&](ModelBuilder& m, TensorIndex x) {
@@ -68,7 +68,7 @@ std::vector<KernelCase> products() {
         {"strided, uneven pads", "conv", conv({1, 3, 12, 15}, {6, 3, 3, 2}, {strides({2, 3}), pads({0, 2, 1, 0})})},
         {"dilated", "conv", conv({1, 4, 10, 10}, {4, 4, 3, 3}, {dilations({2, 3}), pads({2, 3, 2, 3})})},
         {"kernel wider than the image", "conv", conv({1, 2, 2, 3}, {3, 2, 3, 9}, {pads({1, 4, 1, 4})})},
-        {"grouped by quads", "conv", conv({1, 16, 6, 6}, {8, 8, 3, 3}, {number("group", 2), same})},
+        {"grouped by vec4s", "conv", conv({1, 16, 6, 6}, {8, 8, 3, 3}, {number("group", 2), same})},
         {"grouped by threes", "", conv({2, 6, 5, 5}, {9, 2, 3, 3}, {number("group", 3)})},
         {"1D", "conv", conv({2, 5, 37}, {6, 5, 4}, {strides({2}), dilations({3}), pads({4, 1})})},
         {"3D", "", conv({1, 2, 4, 5, 6}, {3, 2, 2, 3, 2})},
@@ -127,12 +127,12 @@ std::vector<KernelCase> others() {
                         [](ModelBuilder& m, TensorIndex x) {
                             return m.op("InstanceNormalization", {x, m.random({6}), m.random({6})});
                         })},
-        {"packed, joined off a quad's edge", "",
+        {"packed, joined inside a vec4", "",
          between_layers(12,
                         [](ModelBuilder& m, TensorIndex x) {
                             return m.op("Concat", {x, m.op("Abs", {x})}, {number("axis", 1)});
                         })},
-        {"packed, sliced off a quad's edge", "",
+        {"packed, sliced inside a vec4", "",
          between_layers(5,
                         [](ModelBuilder& m, TensorIndex x) {
                             return m.op("Slice", {x, m.ints({1}), m.ints({6}), m.ints({1})});

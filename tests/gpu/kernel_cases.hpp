@@ -6,7 +6,7 @@ namespace tp::test {
 
 struct KernelCase {
     std::string name;
-    /// As a plan's report spells it; empty where any will do.
+    /// The kernel that must be used, as a plan's report names it. If it is empty, any will do.
     std::string kernel;
     Model model;
 };

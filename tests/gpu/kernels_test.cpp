@@ -92,7 +92,7 @@ TEST_CASE("the reference compiler accepts every kernel's GLSL") {
     for (const KernelCase& each : kernel_cases()) {
         for (const Variant& variant : kTwoVariants) gather(each.model, variant);
     }
-    // These bring in each type's library.
+    // These models make the shaders include each element type's library file.
     for (int type = 1; type <= static_cast<int>(ElementType::Uint64); ++type) {
         if (!is_supported(static_cast<ElementType>(type))) continue;
         const auto build = [&](ModelBuilder& m, TensorIndex x) {

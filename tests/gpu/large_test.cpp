@@ -1,4 +1,4 @@
-// Tensors past the 16 MiB of a storage block, on the minimal device.
+// Tests tensors larger than a storage block, which is 16 MiB on the minimal device.
 #include <algorithm>
 
 #include "tests/gpu/against_cpu.hpp"
@@ -69,7 +69,7 @@ TEST_SUITE("slow") {
 
     TEST_CASE("a pass of more than 65,535 workgroups takes several dispatches") {
         Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
-        // An invocation for four rows, and 16 to a workgroup.
+        // Each invocation reduces four rows, and a workgroup has 16 invocations.
         const Model model = x_to_y(
             {4200001, 2},
             [](ModelBuilder& m, TensorIndex x) {

@@ -1,4 +1,4 @@
-// The shader library against ir::apply() and ir::convert(), on awkward values.
+// Compares the shader library with ir::apply() and ir::convert(), on awkward values.
 #include <fmt/format.h>
 
 #include <cfloat>
@@ -21,7 +21,7 @@ using Scalars = std::vector<Scalar>;
 constexpr std::array kTypes{Float32, Float16, Float64, Int8, Uint8, Int16, Uint16, Int32, Uint32, Int64, Uint64, Bool};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// Sine and cosine subtract multiples of pi / 2 exactly up to here, and lose digits beyond.
+/// Sine and cosine subtract multiples of pi / 2 exactly up to this angle, and lose digits beyond it.
 constexpr double kLargestAngle = 65536;
 
 /// Subnormals of float32 and float64 are left out: OpenGL lets a driver flush them.
@@ -85,7 +85,7 @@ struct Row {
     std::string name;
     TensorIndex tensor = 0;
     Scalars expected;
-    /// Relative; 0 where the result is exact.
+    /// The relative tolerance, which is 0 where the result must be exact.
     double tolerance = 0;
     std::vector<std::string> operands;
     /// Positions whose results need only lie between -1 and 1.
@@ -114,7 +114,7 @@ void check_rows(const Rig& rig, ModelBuilder& m, const std::vector<std::vector<R
         outputs.push_back(m.op("Concat", tensors, {{"axis", int64_t{0}}}));
     }
     const Model model = m.finish(outputs);
-    // This set's programs take one quad an invocation, and so are the quicker to compile.
+    // The hardware kernels compute one vec4 in each invocation, so they compile faster.
     tensorpass::Instance instance = instantiate(rig, model, {TP_KERNELS_HARDWARE});
     const std::vector<Array> results = run(instance, model, inputs);
     for (size_t group = 0; group < groups.size(); ++group) {
@@ -180,8 +180,8 @@ std::vector<Operation> operations_of(ElementType type) {
     return all;
 }
 
-/// Every operation of the type, on every pair of awkward values. Where the driver's quotients and roots are inexact,
-/// one that is all but a tie may round either way.
+/// Checks every operation of the type on every pair of awkward values. With an inexact driver, a quotient or root that
+/// is very near a tie may round either way.
 void check_operations(const Rig& rig, ElementType type, bool inexact_driver = false) {
     INFO(to_string(type));
     const Scalars values = awkward_values(type);

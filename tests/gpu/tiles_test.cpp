@@ -1,4 +1,4 @@
-// Runs within a limit on transient memory.
+// Tests runs within a limit on transient memory.
 #include <nlohmann/json.hpp>
 
 #include "tests/gpu/against_cpu.hpp"
@@ -11,7 +11,7 @@ int64_t arena_of(tensorpass::Instance& instance) {
     return nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON))["arena_bytes"];
 }
 
-/// A residual block, a trip down and up again, and a pixel shuffle into three planes.
+/// Returns a network with a residual block, downsampling and upsampling, and a pixel shuffle into three planes.
 Model upscaler(const Shape& shape) {
     return x_to_y(shape, [](ModelBuilder& m, TensorIndex x) {
         const TensorIndex stem = m.op("Relu", {same_conv(m, x, 3, 8)});
@@ -23,7 +23,7 @@ Model upscaler(const Shape& shape) {
     });
 }
 
-/// In a quarter of the memory, whole and in slices, it gives the very same numbers.
+/// Checks that the model gives identical results in a quarter of the memory, both whole and in slices.
 void check_tiled(const Model& model, const Variant& variant, uint32_t flags = 0) {
     const Rig rig(flags);
     const std::vector<Array> inputs = random_inputs(model);
@@ -82,7 +82,7 @@ TEST_SUITE("slow") {
         check_tiled(perceptron(5000), {});
     }
 
-    TEST_CASE("Winograd's terms are made a part at a time") {
+    TEST_CASE("tensors in the Winograd domain are made a part at a time") {
         Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
         const Model model =
             x_to_y({2, 16, 131, 101}, [](ModelBuilder& m, TensorIndex x) { return same_conv(m, x, 16, 20); });

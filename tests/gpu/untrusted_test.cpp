@@ -1,4 +1,4 @@
-// Numbers at the edges of what a model may hold still give shaders that compile.
+// Extreme numbers in a model must still give shaders that compile.
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// The kernels that only the autotuner, or a certain size, calls for.
+// Tests the kernels that are chosen only by the tuner, or only at certain sizes.
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -15,7 +15,8 @@ using enum ElementType;
 
 const Variants kWinograd{{TP_KERNELS_SOFTWARE, false, 0, "winograd"}, {TP_KERNELS_HARDWARE, true, 0, "winograd"}};
 
-/// A layer of every family, at sizes that fill no tile, and deep enough to be split.
+/// Returns a model with a layer for every tiled kernel. Its sizes leave tiles partly filled, and its sums are long
+/// enough to be split.
 Model every_family(ElementType type = Float32) {
     return x_to_y(
         {1, 32, 9, 7},
@@ -60,17 +61,16 @@ TEST_CASE("Winograd's method agrees with the CPU, whatever the padding and the e
                       {kWinograd[0]}, "output transform");
 }
 
-TEST_CASE("Winograd's method sums levels exactly, and keeps their weights narrow") {
+TEST_CASE("Winograd's method sums quantised values exactly, and keeps the weights quantised") {
     const Rig rig;
-    for (const int64_t level : {0, 255}) {
+    for (const int64_t fill : {0, 255}) {
         ModelBuilder m;
-        // The largest sums that it takes on, and then ones of mixed signs.
-        const Array weights = level == 0
-                                  ? random_array({16, 56, 3, 3}, 2, Int8)
-                                  : Array::from_integers(Uint8, {16, 56, 3, 3}, std::vector<int64_t>(8064, level));
+        // One case has the largest sums that Winograd convolution accepts, and the other has mixed signs.
+        const Array weights = fill == 0 ? random_array({16, 56, 3, 3}, 2, Int8)
+                                        : Array::from_integers(Uint8, {16, 56, 3, 3}, std::vector<int64_t>(8064, fill));
         const Model model = m.finish({m.op("ConvInteger", {m.input("x", {1, 56, 7, 9}, Uint8), m.constant(weights)})});
-        const Array x = level == 0 ? random_inputs(model)[0]
-                                   : Array::from_integers(Uint8, {1, 56, 7, 9}, std::vector<int64_t>(3528, level));
+        const Array x = fill == 0 ? random_inputs(model)[0]
+                                  : Array::from_integers(Uint8, {1, 56, 7, 9}, std::vector<int64_t>(3528, fill));
         tensorpass::Instance instance = instantiate(rig, model, kWinograd[0]);
         CHECK(identical(run(instance, model, {x})[0], evaluate(model, {x})[0]));
         CHECK(contains(plan_report(instance), "output transform"));

@@ -1,4 +1,4 @@
-// Operators that lower to an algorithm, against plain loops, at sizes that the public suites leave out.
+// Compares operators that lower to an algorithm with plain loops, at sizes that the public suites leave out.
 #include <algorithm>
 #include <cmath>
 #include <complex>

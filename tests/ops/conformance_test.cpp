@@ -1,4 +1,4 @@
-// The public suites and models through lowering and the CPU evaluator.
+// Runs the public suites and models through lowering and the CPU evaluator.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -15,7 +15,7 @@ std::filesystem::path shared(const std::string& folder) {
     return std::filesystem::path(TENSORPASS_SHARED_DIR) / folder;
 }
 
-/// A case that find_unsupported() has nothing against must give the right answers. Returns false if it is refused.
+/// Checks that a case gives the right answers. Returns false if find_unsupported() refuses it.
 bool check_case(const std::filesystem::path& folder) {
     INFO(folder.string());
     try {

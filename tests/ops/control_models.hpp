@@ -20,7 +20,7 @@ inline std::string input(const std::string& name) {
     return "input { name: '" + name + "' } ";
 }
 
-/// If (condition) -x, or else the output "no" of `otherwise`.
+/// Returns an If that gives -x when the condition holds, and otherwise the tensor "no" of the nodes `otherwise`.
 inline std::string branch(const std::string& otherwise) {
     return node("If", {"condition"}, "y",
                 subgraph("then_branch", node("Neg", {"x"}, "yes") + output("yes")) +
@@ -28,7 +28,8 @@ inline std::string branch(const std::string& otherwise) {
            output("y");
 }
 
-/// A loop that gives `result` from `body`'s "next", carrying "value". Names end in `tag`, so that loops can nest.
+/// Returns a Loop whose output is `result`. Its `body` computes "next" from the carried "value". Names end in `tag`, so
+/// that loops can nest.
 inline std::string loop(const std::vector<std::string>& inputs, const std::string& result, const std::string& body,
                         const std::string& tag = "", const std::string& condition = "go") {
     return node("Loop", inputs, result,

@@ -1,4 +1,5 @@
-// What follows a detector on a frame with nothing in view: loops of no turns, and the empty tensors that they give.
+// Tests what follows a detector when nothing is in view: loops with no iterations, and the empty tensors that they
+// give.
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 #include "tests/support/rig.hpp"
@@ -17,7 +18,8 @@ std::string constant(const char* name, const char* dimensions, const char* numbe
                        numbers);
 }
 
-/// Keeps the boxes whose flag is set. Their number is "counted" from a shape, and "summed" on the GPU.
+/// Returns a model that keeps the boxes whose flag is set, followed by `rest`. The tensor "counted" has their number
+/// from a shape, and "summed" has it from a sum on the GPU.
 Model detector(const std::string& rest) {
     return read_text(value("input", "boxes", "3 2") + value("input", "flags", "3", Bool) + constant("zero", "", "0") +
                      constant("front", "1", "0") + constant("one", "1", "1") +
@@ -28,7 +30,8 @@ Model detector(const std::string& rest) {
                      node("Greater", {"summed", "zero"}, "any") + rest + output("y"));
 }
 
-/// A loop that stacks the "item" of `body`, and declares nothing. Names end in `tag`, so that loops can nest.
+/// Returns a Loop that stacks the "item" of `body`, and declares no types or shapes. Names end in `tag`, so that loops
+/// can nest.
 std::string stack(const std::vector<std::string>& inputs, const std::string& result, const std::string& body,
                   const std::string& tag = "") {
     return node(
@@ -36,7 +39,7 @@ std::string stack(const std::vector<std::string>& inputs, const std::string& res
         subgraph("body", input("i" + tag) + input("go" + tag) + body + output("go" + tag) + output("item" + tag)));
 }
 
-/// With two boxes in view, then none, then two again; on the GPU and on the CPU.
+/// Checks frames with two boxes in view, then none, then two again, on both the GPU and the CPU.
 void check_frames(const Rig& rig, const std::string& graph, const Array& with_two, const Array& with_none) {
     INFO(graph);
     const Model model = detector(graph);
@@ -57,7 +60,7 @@ const Array kTwo = floats({2, 2}, {1, 2, 5, 6});
 const Array kNone = floats({0, 2}, {});
 const std::string kPick = node("Gather", {"kept", "i"}, "item");
 
-TEST_CASE("a loop of no turns gives empty scan outputs, whatever stops it") {
+TEST_CASE("a loop with no iterations gives empty scan outputs, whatever stops it") {
     const Rig rig;
     check_frames(rig, stack({"counted"}, "y", kPick), kTwo, kNone);
     check_frames(rig, stack({"summed"}, "y", kPick), kTwo, kNone);
@@ -66,7 +69,7 @@ TEST_CASE("a loop of no turns gives empty scan outputs, whatever stops it") {
                  kNone);
 }
 
-TEST_CASE("scan outputs of no turns have the shapes that a turn would give") {
+TEST_CASE("scan outputs of an empty loop have the shapes that an iteration would give") {
     const Rig rig;
     const std::string slice = node("Unsqueeze", {"i", "front"}, "from") + node("Add", {"from", "one"}, "to") +
                               node("Slice", {"kept", "from", "to"}, "part") +

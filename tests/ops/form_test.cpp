@@ -1,4 +1,4 @@
-// The form of lowered programs, on which the planner's speed depends.
+// Checks the form of lowered programs, on which the speed of their plans depends.
 #include <algorithm>
 
 #include "tests/ops/single_operator.hpp"

@@ -1,4 +1,4 @@
-// Operators that lower to chains of passes, on the least device that OpenGL allows, against the CPU evaluator.
+// Compares operators that lower to chains of passes with the CPU evaluator, on the minimal device.
 #include "tests/ops/single_operator.hpp"
 #include "tests/support/rig.hpp"
 
@@ -15,7 +15,7 @@ void check_on_gpu(const Rig& rig, const Single& single) {
     check_close(run(instance, model, single.inputs), evaluate(model, single.inputs));
 }
 
-/// Bidirectional, with every optional input that the cell has.
+/// Returns a bidirectional recurrent operator with all its optional inputs.
 Single recurrent(const std::string& type, int64_t gates, int64_t steps, int64_t batch) {
     Single single{21, type, {}, {{"direction", "bidirectional"s}}, gates == 4 ? 3U : 2U};
     const auto add = [&](const Shape& shape) { single.inputs.push_back(random_array(shape, single.inputs.size())); };

@@ -1,4 +1,4 @@
-// What operators mean where opsets differ, and at the edges that the public suites leave out.
+// Tests what operators mean where opsets differ, and in edge cases that the public suites leave out.
 #include <cmath>
 
 #include "tests/ops/single_operator.hpp"

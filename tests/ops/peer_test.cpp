@@ -1,4 +1,5 @@
-// Where ONNX is silent, or its reference evaluator differs from ONNX Runtime. The values are ONNX Runtime's.
+// Tests cases where ONNX is silent, or where its reference evaluator differs from ONNX Runtime. The expected values are
+// ONNX Runtime's.
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kCount = 20000;
 
-/// Five standard errors of a mean over kCount samples.
+/// Returns five standard errors of a mean over kCount samples.
 double margin(double deviation) {
     return 5 * deviation / std::sqrt(kCount);
 }

@@ -16,7 +16,7 @@ void check_refused(const Single& single, const std::string& part) {
     check_mentions(message, part);
 }
 
-/// A value of the attribute's kind made from `number`, where there is one.
+/// Makes a value of the attribute's kind from `number`, if that kind can be made from a number.
 std::optional<AttributeValue> attribute_from(const ops::AttributeRule& rule, int64_t number, size_t length) {
     using Kind = ops::AttributeRule::Kind;
     if (rule.kind == Kind::Integer || rule.kind == Kind::ElementType) return number;
@@ -29,7 +29,7 @@ std::optional<AttributeValue> attribute_from(const ops::AttributeRule& rule, int
     return std::string(rest.substr(0, rest.find('|')));
 }
 
-/// An operator with inputs and attributes that fit its row, but are otherwise arbitrary.
+/// Returns an operator whose inputs and attributes fit its row of the table, but are otherwise random.
 Single arbitrary(const ops::Row& row, std::mt19937& random) {
     using enum ElementType;
     const auto one_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
@@ -40,7 +40,8 @@ Single arbitrary(const ops::Row& row, std::mt19937& random) {
     Single single{one_of(Shape{row.since, std::max(row.since, 13), ops::kNewestOpset}), std::string(row.type)};
     single.outputs = std::max<size_t>(count(row.outputs), 1);
     const size_t rank = random() % 5;
-    // Operators with many inputs accept few mixtures, so some attempts give all inputs one shape and small values.
+    // Operators with many inputs accept few combinations, so some attempts give all inputs the same shape and small
+    // values.
     const Shape common(rank, one_of(Shape{0, 1, 1, 2}));
     const bool alike = random() % 2 == 0;
     for (size_t i = std::max<size_t>(count(row.inputs), 1); i > 0; --i) {
@@ -155,13 +156,13 @@ TEST_CASE("no two rows claim one operator and opset") {
 TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") {
     std::mt19937 random(1);
     for (const ops::Family& family : ops::families()) {
-        // These need subgraphs, or weights and scales of shapes that chance does not give.
+        // These families need subgraphs, or weights and scales of shapes that random choices seldom give.
         const bool is_picky =
             family.name == "Control flow" || family.name == "Recurrence" || !family.rows[0].domain.empty();
         int results = 0;
         for (const ops::Row& entry : family.rows) {
             INFO(std::string(entry.type));
-            // A small family that accepts few operands gets more attempts, so that its result does not hang on the
+            // A small family that accepts few operands gets more attempts, so that the outcome does not depend on the
             // seed.
             for (int attempt = 0; attempt < (results > 0 || is_picky ? 400 : 8000); ++attempt) {
                 const Single single = arbitrary(entry, random);

@@ -1,4 +1,4 @@
-// Runs whose branches, turns and shapes the GPU decides.
+// Tests runs whose branches, iterations and shapes the GPU decides.
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 #include "tests/support/rig.hpp"
@@ -8,7 +8,7 @@ namespace {
 
 using enum ElementType;
 
-/// Doubles x until its largest element is no longer below `limit`, and also stacks each turn's value.
+/// Returns a loop that doubles x until its largest element reaches `limit`, and also stacks each iteration's value.
 Model doubler() {
     const std::string body = node("Add", {"value", "value"}, "next") + node("ReduceMax", {"next"}, "most") +
                              node("Less", {"most", "limit"}, "more");
@@ -42,7 +42,7 @@ TEST_CASE("an If whose branches differ in shape follows the data") {
     CHECK(rig.monitor.counts.compiles() == 0);
 }
 
-TEST_CASE("a loop turns for as long as the data says, whole or in slices that never wait") {
+TEST_CASE("a loop iterates for as long as the data says, whole or in slices that never wait") {
     Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
     const Model model = doubler();
     tensorpass::Instance instance = rig.instantiate(model);
@@ -88,7 +88,7 @@ TEST_CASE("loops too long to unroll nest, and see outer scopes") {
     tensorpass::Instance instance = rig.instantiate(model);
     CHECK(run(instance, model, {row({1, 2}), scalar(Int64, 300), scalar(Int64, 2)})[0].reals() == Values{601, 1202});
     CHECK(run(instance, model, {row({1, 2}), scalar(Int64, 2), scalar(Int64, 400)})[0].reals() == Values{801, 1602});
-    check_fails(TP_ERROR_UNSUPPORTED, "limit of 65536 turns", [&] {
+    check_fails(TP_ERROR_UNSUPPORTED, "limit of 65536 iterations", [&] {
         run(instance, model, {row({1, 2}), scalar(Int64, 1), scalar(Int64, 65537)});
     });
 }
@@ -97,7 +97,9 @@ TEST_CASE("an endless loop stops at the limit" * doctest::test_suite("slow")) {
     const Rig rig;
     const Model model = doubler();
     tensorpass::Instance instance = rig.instantiate(model);
-    check_fails(TP_ERROR_UNSUPPORTED, "limit of 65536 turns", [&] { run(instance, model, {row({0, 0}), row({3})}); });
+    check_fails(TP_ERROR_UNSUPPORTED, "limit of 65536 iterations", [&] {
+        run(instance, model, {row({0, 0}), row({3})});
+    });
     CHECK(run(instance, model, {row({2, 1}), row({3})})[0].reals() == Values{-4, -2});
 }
 

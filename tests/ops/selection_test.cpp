@@ -1,4 +1,4 @@
-// Sizes that the GPU decides.
+// Tests operators whose result has a size that the GPU decides.
 #include "tests/ops/single_operator.hpp"
 #include "tests/support/rig.hpp"
 
@@ -9,7 +9,8 @@ namespace {
 
 using enum ElementType;
 
-/// `after` takes the rows of a matrix of two columns whose first element is positive.
+/// Returns a model that selects the rows of a two-column matrix whose first element is positive, and applies `after` to
+/// them.
 template <typename After>
 Model on_positive_rows(After after) {
     ModelBuilder m;

@@ -27,7 +27,7 @@ struct Single {
         return m.finish(m.op(type, tensors, attributes, outputs));
     }
 
-    /// The same, with every input supplied at run time.
+    /// Returns the same operator with every input supplied at run time.
     Model open_model() const {
         ModelBuilder m(opset);
         ModelBuilder::Tensors tensors;
@@ -46,7 +46,7 @@ inline Array row(const Values& values) {
     return floats({std::ssize(values)}, values);
 }
 
-/// The message of the refusal that `action` throws, or nothing.
+/// Returns the message of the Error that `action` throws, or an empty string.
 template <typename Action>
 std::string refusal(Action action) {
     try {

@@ -23,7 +23,7 @@ std::atomic<int64_t> successes_left = -1;
 
 std::mutex mutex;
 std::unordered_set<void*> live;
-/// The set allocates too.
+/// Stops the recursion when the set of live blocks itself allocates.
 thread_local bool in_set = false;
 
 template <typename Change>
@@ -34,7 +34,8 @@ void change_live(Change change) {
     in_set = false;
 }
 
-/// The path of the library that holds an address, or "". dladdr() would also search for a symbol, which is slow.
+/// Returns the path of the library that holds an address, or "". dladdr() would also search for a symbol, which is
+/// slow.
 const char* library_at(void* address) {
     struct Search {
         uintptr_t address;
@@ -54,7 +55,8 @@ const char* library_at(void* address) {
     return search.path;
 }
 
-/// `caller` is where operator new returns to. How many frames come before it depends on the sanitizer.
+/// `caller` is the address to which operator new returns. How many stack frames come before it depends on the
+/// sanitizer.
 bool called_by_plugin(void* caller) {
     std::array<void*, 12> frames{};
     const int depth = backtrace(frames.data(), frames.size());
@@ -91,7 +93,8 @@ void operator delete(void* memory, size_t) noexcept {
     operator delete(memory);
 }
 
-// A sanitizer has a form of its own for this, which would not match the one above. Forms for arrays come in pairs.
+// This form is replaced too, because a sanitizer's own version would not match the operator delete here. The array
+// forms need no replacing, since they are used in pairs.
 void* operator new(size_t size, const std::nothrow_t&) noexcept {
     ++blocks;
     return std::malloc(size == 0 ? 1 : size);

@@ -9,16 +9,17 @@ namespace tp::test {
 
 struct Allocations {
     int64_t made = 0;
-    /// Of those, the ones not yet freed.
+    /// How many of those have not been freed.
     int64_t live = 0;
 };
 
 Allocations plugin_allocations(const std::function<void()>& action);
 
-/// The blocks from operator new that are not yet freed, whoever made them.
+/// Returns the number of blocks from operator new that are not yet freed, whoever allocated them.
 int64_t live_blocks();
 
-/// Within plugin_allocations(): one throws std::bad_alloc, after this many more have succeeded. -1 calls that off.
+/// Within plugin_allocations(), makes an allocation throw std::bad_alloc after `successes` more have succeeded. -1
+/// cancels that.
 void fail_allocation_after(int64_t successes);
 
 }  // namespace tp::test

@@ -9,10 +9,10 @@
 
 #include "plugin/headless/headless_context.hpp"
 
-// A GL loader that lets a test watch or replace commands. A program has one user of it at a time.
+// A GL loader that lets a test watch or replace commands. Only one part of a program may use it at a time.
 namespace tp::test::hooks {
 
-// A GL function has no argument that could carry an object.
+// These are global because a GL function has no argument that could carry a pointer to them.
 inline GladGLContext driver;
 inline std::map<std::string, GLADapiproc, std::less<>> trampolines;
 inline std::thread::id watched_thread;
@@ -61,7 +61,8 @@ inline GLADapiproc load(const char* name) {
     return found != trampolines.end() ? found->second : HeadlessContext::loader(name);
 }
 
-// What to do before a command, or in its place; then the same for the commands of every thread.
+// Assign a function to TP_BEFORE to call it before a command, or to TP_INSTEAD to replace the command. Those apply to
+// the watched thread, and the _ANY forms to every thread.
 #define TP_BEFORE(function) Hook<&GladGLContext::function>::install("gl" #function, false).observer
 #define TP_INSTEAD(function) Hook<&GladGLContext::function>::install("gl" #function, false).replacement
 #define TP_BEFORE_ANY(function) Hook<&GladGLContext::function>::install("gl" #function, true).observer

@@ -20,7 +20,7 @@ using Declarations = std::vector<Declaration>;
 constexpr int kProblemsShown = 5;
 constexpr GLuint kMaxWorkgroups = 65535;
 
-/// Program binaries outlive the monitor that saw their source.
+/// These are kept for the whole process, because a program binary may outlive the monitor that saw its source.
 Declarations& declarations_of_binary(const void* data, GLsizei size) {
     static std::map<size_t, Declarations> known;
     return known[std::hash<std::string_view>{}({static_cast<const char*>(data), static_cast<size_t>(size)})];
@@ -104,7 +104,7 @@ private:
         };
     }
 
-    /// Returns the program, or 0 on another thread.
+    /// Notes that the current program is used, and returns it. Returns 0 on any thread but the watched one.
     GLuint use_program() {
         const GLuint program = replay_.integer(GL_CURRENT_PROGRAM);
         const std::lock_guard lock(mutex_);
@@ -170,7 +170,8 @@ private:
             replay_.log.forget(replay_.bound_buffer(target));
             driver.BufferData(target, size, data, usage);
             if (data != nullptr || !self_.poison || size == 0) return;
-            // Not glClearBufferData: Mesa reads its value through the host's unpack state, and so out of bounds.
+            // This avoids glClearBufferData, because Mesa reads its value through the host's unpack state, and so out
+            // of bounds.
             void* bytes = driver.MapBufferRange(target, 0, size, GL_MAP_WRITE_BIT);
             if (bytes == nullptr) return;
             std::memset(bytes, 0xff, size);
@@ -244,7 +245,7 @@ private:
         };
     }
 
-    /// The caller has learnt that the GPU is past `time`.
+    /// Notes that the caller has learnt that the GPU has finished everything up to `time`.
     void passed(uint64_t time) { finished_ = std::max(finished_, time); }
 
     void hook_fences() {
@@ -310,12 +311,12 @@ private:
     std::string problems_;
     int problem_count_ = 0;
 
-    /// Guards the next two. Shaders and programs share one set of names.
+    /// Guards the next two members. Shaders and programs share one set of names.
     std::mutex mutex_;
     std::map<GLuint, Declarations> declared_;
     std::set<GLuint> used_;
 
-    /// Times are the hazard log's.
+    /// The times in these members are those of HazardLog::now().
     uint64_t finished_ = 0;
     std::map<GLsync, uint64_t> fences_;
     std::map<GLuint, Timestamp> timestamps_;

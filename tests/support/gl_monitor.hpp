@@ -10,18 +10,19 @@
 
 namespace tp::test {
 
-/// A GL loader whose functions watch the commands that pass through them, for what a software driver hides: missing
-/// barriers, sizes past OpenGL 4.3's minimum limits, waits, and reads of memory that nothing wrote. Bindings are asked
-/// of the driver at each command, and what a program reads and writes comes from its GLSL.
+/// A GL loader that watches commands for the mistakes that a software driver hides: missing barriers, sizes past OpenGL
+/// 4.3's minimum limits, waits, and reads of memory that nothing wrote. It asks the driver for the bindings at each
+/// command, and learns what a program reads and writes from its GLSL.
 ///
-/// One monitor may exist at a time. Hazards are followed on the thread that made it, whose context must be current.
+/// Only one monitor may exist at a time. It follows hazards on the thread that made it, whose context must be current.
 class GlMonitor {
 public:
     struct Counts {
-        /// Programs linked from source, and loaded as binaries.
+        /// Programs that were linked from source, and programs that were loaded as binaries.
         int64_t links = 0;
         int64_t binaries = 0;
-        /// Programs dispatched or drawn with for the first time on any thread; drivers finish compiling then.
+        /// Programs that were dispatched or drawn with for the first time on any thread, which is when drivers finish
+        /// compiling.
         int64_t first_uses = 0;
         int64_t dispatches = 0;
         int64_t draws = 0;
@@ -30,7 +31,7 @@ public:
         int64_t waits = 0;
         /// Transfers from the GPU to host memory.
         int64_t readbacks = 0;
-        /// Questions about bindings and switches.
+        /// Queries of bindings and other state.
         int64_t state_queries = 0;
         int64_t debug_groups = 0;
 
@@ -44,22 +45,22 @@ public:
 
     static GLADapiproc loader(const char* name);
 
-    /// Hazards, broken limits and GL errors since the last call, a line for each of the first few.
+    /// Returns the hazards, broken limits and GL errors since the last call, with a line for each of the first few.
     std::string take_problems();
 
-    /// Of this thread's commands. Tests may reset them.
+    /// Counts of this thread's commands. Tests may reset them.
     Counts counts;
 
-    /// Holds commands to the limits that OpenGL 4.3 guarantees.
+    /// Whether to report commands that exceed the limits that OpenGL 4.3 guarantees.
     bool minimum_limits = false;
 
-    /// Fills buffers that are made without data with NaN.
+    /// Whether to fill buffers that are created without data with NaN.
     bool poison = true;
 
-    /// Fences and queries seem unfinished, as on a GPU that lags.
+    /// Whether fences and queries appear unfinished, as on a GPU that lags behind.
     bool lagging = false;
 
-    /// The barrier that would make counts.barriers reach this number is left out.
+    /// If set, the barrier that would bring counts.barriers to this number is dropped.
     std::optional<int64_t> dropped_barrier;
 
     /// If set, timestamps come from `clock_ns`, which each dispatch advances by this function's result.

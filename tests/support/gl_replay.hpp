@@ -9,7 +9,7 @@ namespace tp::test {
 /// Works out what memory a command reaches, from the bindings of the current context, and enters it in a hazard log.
 class GlReplay {
 public:
-    /// `gl` is the driver's own functions.
+    /// `gl` must hold the driver's own functions, without hooks.
     GlReplay(const GladGLContext& gl, std::function<void(const std::string&)> report)
         : gl_(gl), report_(std::move(report)) {}
 
@@ -19,10 +19,10 @@ public:
     GlObject bound_buffer(GLenum target) const;
     GlObject bound_texture(GLenum target) const;
 
-    /// Does nothing for the object 0.
+    /// Logs an access, and reports any hazard. It does nothing for the object 0.
     void touch(const Touch& access);
 
-    /// The resources that the current program declares.
+    /// Logs the accesses to the resources that the current program declares.
     void run_program(const std::vector<Declaration>& declarations, bool minimum_limits);
 
     void read_vertices();

@@ -77,7 +77,7 @@ std::optional<std::string> HazardLog::touch(const Touch& access) {
             hazard = describe(record.access, access);
         }
     }
-    // A write hides all that it covers, and a read hides the reads.
+    // Forget the earlier accesses that this one covers: all of them for a write, and only the reads for a read.
     std::erase_if(records, [&](const Record& record) {
         return access.begin <= record.access.begin && record.access.end <= access.end &&
                (access.writes || !record.access.writes);

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-// OpenGL's rules for memory barriers (4.3 core, section 7.12.2), with no driver.
+// A model of OpenGL's rules for memory barriers (4.3 core, section 7.12.2), which needs no driver.
 namespace tp::test {
 
 /// A resource that a shader declares.
@@ -26,7 +26,7 @@ struct Declaration {
     bool operator==(const Declaration&) const = default;
 };
 
-/// Storage blocks and images count as written unless they are `readonly`.
+/// Returns the resources that a shader declares. Storage blocks and images count as written unless they are `readonly`.
 std::vector<Declaration> parse_declarations(std::string_view glsl);
 
 struct GlObject {
@@ -46,27 +46,27 @@ struct Touch {
     int64_t begin = 0;
     int64_t end = INT64_MAX;
 
-    /// GL orders every other kind of write by itself.
+    /// Only a shader's stores need barriers. OpenGL orders every other kind of write by itself.
     bool is_shader_store() const {
         return writes && (bit == GL_SHADER_STORAGE_BARRIER_BIT || bit == GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
     }
 };
 
-/// One context's accesses and barriers, in order. When two accesses overlap and either is a shader's store, a barrier
-/// with the later one's bit must lie between them.
+/// Records one context's accesses and barriers, in order. When two accesses overlap and either is a shader's store, a
+/// barrier with the later one's bit must lie between them.
 class HazardLog {
 public:
-    /// Describes the hazard, if the access makes one.
+    /// Records an access, and returns a description of the hazard if it causes one.
     std::optional<std::string> touch(const Touch& access);
     void barrier(GLbitfield bits);
 
-    /// The object was deleted, or given new storage.
+    /// Forgets an object that was deleted or given new storage.
     void forget(GlObject object) { history_.erase(object); }
 
-    /// Grows with each access and barrier.
+    /// Returns a clock that advances with each access and barrier.
     uint64_t now() const { return clock_; }
 
-    /// True if the CPU could not make this access before the GPU had finished something later than `time`.
+    /// Returns true if the CPU could not make this access until the GPU had finished a command later than `time`.
     bool in_use_after(uint64_t time, const Touch& access) const;
 
 private:
@@ -76,7 +76,7 @@ private:
     };
 
     std::map<GlObject, std::vector<Record>> history_;
-    /// By bit.
+    /// The time of the last barrier with each bit.
     std::array<uint64_t, 32> last_barrier_{};
     uint64_t clock_ = 0;
 };

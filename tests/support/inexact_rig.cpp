@@ -11,8 +11,8 @@ namespace {
 
 using namespace hooks;
 
-// The bounds are those of "Range and Precision" in the GLSL specification, less the driver's own rounding. That leaves
-// sin and cos open, so they get Vulkan's bound. Doubles are off by as many of their own ULP.
+// The error bounds are those of "Range and Precision" in the GLSL specification, minus the driver's own rounding. It
+// gives none for sin and cos, so they get Vulkan's. Doubles are off by the same number of their own ULP.
 constexpr const char* kInexactBuiltIns = R"(
 uniform int inexact_direction;
 
@@ -60,7 +60,8 @@ std::string with_quotient(std::string glsl, const char* replacement) {
     return at == std::string::npos ? glsl : glsl.replace(at, kQuotient.size(), replacement);
 }
 
-/// `%` binds as `/` does, but takes only integers, so with it in each division's place the compiler finds the others.
+/// Replaces each division with `%`, except between float literals. `%` has the same precedence but takes only integers,
+/// so the compiler then rejects any division of floats.
 std::string with_remainders(const std::string& glsl) {
     static const std::regex literals(R"((\d\.\d+(lf)?) / \d+\.\d+(lf)?)");
     std::istringstream lines(glsl);

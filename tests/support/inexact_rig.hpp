@@ -10,13 +10,14 @@ struct InexactRig : Rig {
     InexactRig();
     ~InexactRig();
 
-    /// 1 if results err away from zero, -1 if toward it, 0 if not at all. Changing it compiles nothing.
+    /// This is 1 if results err away from zero, -1 if toward it, and 0 if not at all. Changing it recompiles nothing.
     int direction = 1;
-    /// The dispatches so far whose programs use anything inexact.
+    /// The number of dispatches so far whose programs use an inexact built-in.
     int64_t inexact_dispatches = 0;
 };
 
-/// True if a compute shader compiles, and its own `/` and `/=` divide only integers and literals. Needs a Rig.
+/// Returns true if a compute shader compiles, and its own `/` and `/=` divide only integers and literals. A Rig must
+/// exist.
 bool divides_floats_only_by_macro(const std::string& glsl);
 
 }  // namespace tp::test

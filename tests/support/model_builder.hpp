@@ -25,7 +25,8 @@ inline Array int64s(const std::vector<int64_t>& values) {
     return Array::from_integers(ElementType::Int64, {std::ssize(values)}, values);
 }
 
-/// The same on every system. Floats are uniform in [-1, 1), integers in [-100, 100) before they wrap.
+/// Returns random values that are the same on every system. Floats are uniform in [-1, 1), and integers in [-100, 100)
+/// before they wrap.
 inline Array random_array(Shape shape, uint32_t seed = 1, ElementType type = ElementType::Float32) {
     std::mt19937 random(seed);
     std::vector<double> values(element_count(shape));
@@ -42,7 +43,7 @@ public:
 
     explicit ModelBuilder(int64_t opset = 21) : opset_(opset) { model_.graphs.emplace_back(); }
 
-    /// An extent of -1 is free.
+    /// Adds an input. An extent of -1 is free.
     TensorIndex input(const std::string& name, const Shape& shape, ElementType type = ElementType::Float32) {
         model_.graphs[0].inputs.push_back(add({name, TensorKind::Input, type, dimensions(shape)}));
         return model_.graphs[0].inputs.back();
@@ -61,15 +62,15 @@ public:
     TensorIndex reals(const std::vector<double>& values) { return constant(floats({std::ssize(values)}, values)); }
     TensorIndex scalar(double value) { return constant(floats({}, {value})); }
 
-    /// A constant from random_array(), different at each call.
+    /// Adds a constant from random_array(), with different values at each call.
     TensorIndex random(const Shape& shape, ElementType type = ElementType::Float32) {
         return constant(random_array(shape, 1000 + model_.tensors.size(), type));
     }
 
-    /// Stands for an optional input that is left out.
+    /// Adds a tensor that stands for an omitted optional input.
     TensorIndex omitted() { return add({"", TensorKind::Empty}); }
 
-    /// The node is named after its type and position: "Relu_2".
+    /// Adds an operator, and returns its outputs. The node is named after its type and position, as in "Relu_2".
     Tensors op(const std::string& type, Tensors inputs, std::vector<Attribute> attributes, size_t output_count) {
         std::vector<Operator>& operators = model_.graphs[0].operators;
         Tensors outputs;
@@ -83,7 +84,7 @@ public:
         return op(type, std::move(inputs), std::move(attributes), 1)[0];
     }
 
-    /// The model so far, validated.
+    /// Returns the model so far, after validating it.
     Model finish(const Tensors& outputs) const {
         Model model = model_;
         model.graphs[0].outputs = outputs;
@@ -114,7 +115,7 @@ private:
     std::vector<std::byte> blob_;
 };
 
-/// The model's outputs, by the CPU evaluator.
+/// Computes the model's outputs with the CPU evaluator.
 inline std::vector<Array> evaluate(const Model& model, const std::vector<Array>& inputs) {
     std::vector<ops::InputSpec> specs;
     specs.reserve(inputs.size());

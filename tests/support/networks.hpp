@@ -5,14 +5,14 @@
 // Small networks that tests of several layers share.
 namespace tp::test {
 
-/// A square convolution with a bias, which keeps the extents.
+/// Adds a square convolution with a bias, padded so that the height and width stay the same.
 inline TensorIndex same_conv(ModelBuilder& m, TensorIndex x, int64_t from, int64_t to, int64_t kernel = 3,
                              int64_t groups = 1) {
     return m.op("Conv", {x, m.random({to, from / groups, kernel, kernel}), m.random({to})},
                 {{"pads", Shape(4, kernel / 2)}, {"group", groups}});
 }
 
-/// A model of the one input "x" and the one output "y". `build` gives the output from the input.
+/// Returns a model with one input, "x", and one output, "y". `build` makes the output from the input.
 template <typename Build>
 Model x_to_y(const Shape& shape, Build build, ElementType type = ElementType::Float32) {
     ModelBuilder m;
@@ -22,7 +22,8 @@ Model x_to_y(const Shape& shape, Build build, ElementType type = ElementType::Fl
     return model;
 }
 
-/// Three channels in and out, through a branch, a residual, folded constants, a reduction and the usual convolutions.
+/// Returns a network with three channels in and out. It has a branch, a residual, foldable constants, a reduction and
+/// the usual kinds of convolution.
 inline Model image_network(const Shape& shape) {
     return x_to_y(shape, [](ModelBuilder& m, TensorIndex x) {
         const TensorIndex stem = m.op("Relu", {same_conv(m, x, 3, 8)});
@@ -33,7 +34,7 @@ inline Model image_network(const Shape& shape) {
     });
 }
 
-/// From [rows, 16] to [rows, 4].
+/// Returns a two-layer perceptron from [rows, 16] to [rows, 4].
 inline Model perceptron(int64_t rows, int64_t hidden = 32) {
     return x_to_y({rows, 16}, [&](ModelBuilder& m, TensorIndex x) {
         const TensorIndex layer = m.op("Relu", {m.op("Gemm", {x, m.random({16, hidden}), m.random({hidden})})});
@@ -41,7 +42,7 @@ inline Model perceptron(int64_t rows, int64_t hidden = 32) {
     });
 }
 
-/// y = x * factor.
+/// Returns a model of y = x * factor.
 inline Model scaler(const Shape& shape, double factor) {
     return x_to_y(shape, [&](ModelBuilder& m, TensorIndex x) { return m.op("Mul", {x, m.scalar(factor)}); });
 }

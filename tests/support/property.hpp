@@ -22,7 +22,7 @@ inline void check_property(int cases, const std::function<void()>& property) {
     CHECK_MESSAGE(result.is<rc::detail::SuccessResult>(), report.str());
 }
 
-/// Uniform in the inclusive range.
+/// Picks a number uniformly from the inclusive range.
 inline int64_t pick(int64_t low, int64_t high) {
     return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(low, high + 1));
 }
@@ -33,7 +33,7 @@ inline Shape pick_shape(int64_t rank, int64_t low, int64_t high) {
     return shape;
 }
 
-/// A constant of distinct whole numbers from 1 up.
+/// Makes a constant whose elements are 1, 2, 3 and so on.
 inline ir::Value numbered(ir::Builder& builder, const Shape& shape, ElementType type = ElementType::Float32) {
     std::vector<int64_t> values(element_count(shape));
     for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<int64_t>(i) + 1;

@@ -10,7 +10,7 @@
 
 #include "runtime/model/file.hpp"
 
-// For tests of files and of refusals.
+// Helpers for tests of files and of refusals.
 namespace tp::test {
 
 /// A new, empty folder, removed with all it holds at the end of the test.
@@ -32,7 +32,7 @@ public:
     const std::filesystem::path& path() const { return folder_; }
     std::filesystem::path operator/(const std::filesystem::path& name) const { return folder_ / name; }
 
-    /// Makes the folders on the way too.
+    /// Writes a file, creating any folders that its name needs, and returns its path.
     std::filesystem::path write(const std::filesystem::path& name, std::string_view contents) const {
         std::filesystem::create_directories((folder_ / name).parent_path());
         write_file(folder_ / name, std::as_bytes(std::span(contents)));
@@ -43,7 +43,7 @@ public:
         return std::string(as_text(read_file(folder_ / name).span()));
     }
 
-    /// The names in a folder, sorted.
+    /// Returns the sorted names in a folder.
     std::vector<std::string> list(const std::filesystem::path& name = ".") const {
         std::vector<std::string> names;
         for (const auto& entry : std::filesystem::directory_iterator(folder_ / name)) {

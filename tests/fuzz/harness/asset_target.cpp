@@ -1,4 +1,4 @@
-// The asset reader, and what a game then does with the model.
+// Fuzzes the asset reader, and what a game then does with the model.
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/custom/custom_operators.hpp"

@@ -63,7 +63,7 @@ void check_definition(const ir::Program& program, const ir::Definition& definiti
     }
 }
 
-/// False if lowering stopped short.
+/// Returns false if lowering stopped early.
 bool lower_and_evaluate(const Model& model, ops::Decisions decisions) {
     ir::Builder builder;
     const ops::Lowered lowered = lower_briefly(model, builder, decisions);

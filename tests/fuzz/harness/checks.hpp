@@ -9,7 +9,7 @@
 #include "runtime/ops/lower.hpp"
 #include "tests/fuzz/harness/target.hpp"
 
-// What the targets have in common.
+// Checks and helpers that the fuzz targets share.
 namespace tp::fuzz {
 
 /// The most that is computed on the CPU for one file, in the steps of ir::LoweringBudget.
@@ -27,7 +27,7 @@ inline void promise(bool holds, const char* what) {
     if (!holds) throw std::logic_error(std::string("broken promise: ") + what);
 }
 
-/// False if `action` is refused. Any other exception passes through.
+/// Returns false if `action` is refused with an Error. Any other exception passes through.
 template <typename Action>
 bool accepts(Action action) {
     try {
@@ -38,27 +38,28 @@ bool accepts(Action action) {
     }
 }
 
-/// With the checksum that docs/reference/asset-format.md specifies, which a hostile author can compute too.
+/// Returns the file with the right checksum, which the author of a hostile file could compute too.
 File sealed(File file);
-/// Nothing if the asset is refused.
+/// Returns the model, or nothing if the asset is refused.
 std::optional<Model> decoded(const File& file);
-/// The custom operator that the game is taken to register.
+/// Returns the custom operator that the game is assumed to register.
 std::shared_ptr<const CustomOperator> host_operator();
 
-/// Where an ONNX file is taken to lie, for its external data.
+/// Returns the path at which an ONNX file is assumed to lie, for finding its external data.
 std::filesystem::path model_path();
 Model read_model(const File& onnx);
 
-/// With small extents for free dimensions, and values for the inputs that have few.
+/// Makes inputs with small extents for the free dimensions, and with values if they have few elements.
 std::vector<ops::InputSpec> small_inputs(const Model& model);
 
-/// Lowers a valid model for those inputs. The budget is small, so that files which use all of it are quick.
+/// Lowers a valid model for small_inputs(). The budget is small, so that even a file that uses all of it is quick.
 ops::Lowered lower_briefly(const Model& model, ir::Builder& builder, ops::Decisions decisions);
 
-/// Lowers so, checks what later stages trust of the primitives, and evaluates them. False if the model is refused.
+/// Lowers as lower_briefly() does, checks what later stages assume of the primitives, and evaluates them. Returns false
+/// if the model is refused.
 bool lowers(const Model& model);
 
-/// The asset of a valid model loads, and gives the same asset again.
+/// Checks that the asset of a valid model loads, and encodes to the same asset again.
 void check_round_trip(const Model& model);
 
 }  // namespace tp::fuzz

@@ -8,9 +8,9 @@ namespace tp::fuzz {
 namespace {
 
 struct Seed {
-    /// In ONNX's own text syntax.
+    /// The graph, in ONNX's own text syntax.
     const char* graph;
-    /// What that syntax cannot say, as fields of the graph in protobuf's text format.
+    /// Further fields of the graph that this syntax cannot express, in protobuf's text format.
     const char* more = "";
     int opset = 21;
 };

@@ -22,7 +22,7 @@ constexpr std::array kTypes{Float32, Float32, Int64,  Int64, Bool,  Float16, Flo
 constexpr int64_t kMostStoredElements = 64;
 constexpr size_t kMostOperators = 12;
 
-/// Works on one operator, and on the tensors of the whole model.
+/// Mutates one operator, or the tensors of the whole model.
 class Mutation {
 public:
     Mutation(Model& model, Random& random)
@@ -37,7 +37,7 @@ public:
             &Mutation::edit_attribute, &Mutation::edit_attribute, &Mutation::rewire,        &Mutation::change_outputs,
             &Mutation::edit_operand,   &Mutation::edit_operand,   &Mutation::edit_operand,  &Mutation::replace_extent,
             &Mutation::replace_extent, &Mutation::replace_type,   &Mutation::freeze_input,  &Mutation::graft,
-            &Mutation::graft,          &Mutation::narrow_tensor};
+            &Mutation::graft,          &Mutation::quantise_tensor};
         if (graph_.operators.empty())
             graft();
         else
@@ -92,7 +92,7 @@ private:
         return index;
     }
 
-    /// Of a shape that is cut down to a few elements.
+    /// Returns random values, with the shape cut down to a few elements.
     Array arbitrary_array(ElementType type, Shape shape) {
         int64_t count = 1;
         for (int64_t& extent : shape) {
@@ -111,7 +111,7 @@ private:
         return arbitrary_array(random_.pick(kTypes), shape);
     }
 
-    /// A tensor that the operator at `position` may read; mostly one written just before it.
+    /// Picks a tensor that the operator at `position` may read, most often one written just before it.
     TensorIndex visible(size_t position) {
         std::vector<TensorIndex> found = ops::joined(model_.main().inputs, graph_.inputs);
         for (size_t i = 0; i < position; ++i) found = ops::joined(found, graph_.operators[i].outputs);
@@ -119,7 +119,7 @@ private:
         return random_.one_in(2) ? found.back() : random_.pick(found);
     }
 
-    /// An ONNX file has one opset for each domain.
+    /// Sets the opset of all operators in a domain, since an ONNX file has only one for each.
     void set_opset(std::string_view domain, int64_t opset) {
         for (Graph& graph : model_.graphs) {
             for (Operator& each : graph.operators) each.version = each.domain == domain ? opset : each.version;
@@ -238,7 +238,7 @@ private:
         return Array::from_integers(old.type, shape_for(std::ssize(values)), values);
     }
 
-    /// In all inputs at once, so that their shapes still agree.
+    /// Replaces an extent in all inputs at once, so that their shapes still agree.
     void replace_extent() {
         const auto old = static_cast<int64_t>(1 + random_.below(6));
         const Dimension fresh{extent()};
@@ -262,7 +262,7 @@ private:
         }
     }
 
-    /// An input becomes a constant, so that what follows from it can be worked out while lowering. A large one is an
+    /// Makes an input constant, so that what depends on it can be computed during lowering. A large one becomes an
     /// Expand of a scalar.
     void freeze_input() {
         if (op().inputs.empty()) return;
@@ -282,7 +282,7 @@ private:
                                 {"", "Expand", "", op().version, {scalar, extents}, {result}});
     }
 
-    /// A seed's operator comes before this one and feeds it, or comes last and reads what is there.
+    /// Adds an operator from a seed. It either feeds this operator, or comes last and reads existing tensors.
     void graft() {
         if (graph_.operators.size() >= kMostOperators) return swap_type();
         const Model& seed = random_.pick(operator_seeds());
@@ -312,7 +312,7 @@ private:
         graph_.operators.insert(graph_.operators.begin() + position, fresh);
     }
 
-    void narrow_tensor() {
+    void quantise_tensor() {
         static constexpr std::array kStored{Int8, Uint8, Int4, Uint4, Int16, Int32, Float16};
         Tensor& tensor = random_.pick(model_.tensors);
         Quantisation& quantisation = tensor.quantisation = {.real_type = Float32};

@@ -1,4 +1,4 @@
-// The .npy reader.
+// Fuzzes the .npy reader.
 #include <fmt/ranges.h>
 
 #include "editor/importer/array_files.hpp"
@@ -20,7 +20,7 @@ bool run(const File& file) {
     return true;
 }
 
-/// Any version, type, order and shape, with the right amount of data if that is little.
+/// Returns a file of any version, type, order and shape. It has the right amount of data if that amount is small.
 File arbitrary(Random& random) {
     Shape shape(random.below(random.one_in(4) ? kMaxRank + 2 : 4));
     for (int64_t& extent : shape) extent = random.one_in(8) ? random.integer() : static_cast<int64_t>(random.below(4));

@@ -1,4 +1,4 @@
-// The importer, from an ONNX file to an asset.
+// Fuzzes the importer, from an ONNX file to an asset.
 #include <tuple>
 
 #include "editor/importer/convert.hpp"
@@ -15,7 +15,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-/// Past this, the dense form of a sparse tensor is not worth mutating.
+/// A sparse tensor whose dense form is larger than this is not worth mutating.
 constexpr size_t kMostMutatedBytes = size_t{1} << 16;
 
 bool run(const File& file) {
@@ -36,8 +36,8 @@ std::vector<File> seeds() {
     return files;
 }
 
-/// Changes one field of a message or of those inside it, knowing only protobuf's schema. This reaches what the stored
-/// model has no form for: functions, sparse and external tensors, types, and names that clash.
+/// Changes one field of a message, or of a message inside it, using only protobuf's schema. This reaches what the
+/// stored model cannot express: functions, sparse and external tensors, types, and clashing names.
 class FieldMutation {
 public:
     FieldMutation(Message& root, Random& random, const Scramble& scramble) : random_(random), scramble_(scramble) {
@@ -82,7 +82,8 @@ private:
         }
     }
 
-    /// Sets a single field, or adds to a repeated one. A text or a message is mostly a copy of another in the file.
+    /// Sets a single field, or adds to a repeated one. A text or a message is usually copied from elsewhere in the
+    /// file.
     void give(Message& message, const FieldDescriptor& field) {
         using Access = google::protobuf::Reflection;
         const Access& access = *message.GetReflection();
@@ -131,7 +132,8 @@ private:
     std::vector<std::string> texts_{""};
 };
 
-/// Calls of functions and quantising operators stay the nodes that they are. False if the graph is not valid.
+/// Mutates the graph as a stored model, without inlining functions or folding quantisation. Returns false if the graph
+/// is not valid.
 bool mutate_graph(onnx::ModelProto& proto, Random& random) {
     Model model;
     const bool valid = accepts([&] {

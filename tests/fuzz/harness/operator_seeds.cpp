@@ -15,9 +15,10 @@ namespace {
 using enum ElementType;
 using Kind = ops::AttributeRule::Kind;
 
-// Operators, then the words of a node. A word is an input of the model (f2x3), a constant list (i=1,2), a constant
-// scalar (f:0.5), an omitted input (-), an attribute (axis=1), or the number of outputs (>2). Its first letter is the
-// element type: see kTypes. A line gives a seed for each row that accepts it, in the newest opset that does.
+// Each line lists operators, then `|`, then words that describe a node. A word is an input of the model (f2x3), a
+// constant list (i=1,2), a constant scalar (f:0.5), an omitted input (-), an attribute (axis=1), or the number of
+// outputs (>2). A tensor's first letter is its element type, as in kTypes. A line gives a seed for each row of the
+// operator table that accepts it, in the newest opset that does.
 constexpr std::string_view kSignatures = R"(
 Abs Neg Sign Floor Ceil Round Reciprocal Sqrt Exp Log Erf Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh | f2x3
 Asinh Acosh Atanh IsNaN IsInf Relu LeakyRelu ThresholdedRelu Elu Selu Celu Sigmoid HardSigmoid Swish | f2x3
@@ -170,7 +171,7 @@ TensorIndex operand(test::ModelBuilder& m, const std::string& word, size_t slot)
     return m.constant(Array::from_doubles(type, word[1] == '=' ? Shape{std::ssize(values)} : Shape{}, values));
 }
 
-/// Nothing unless it lowers.
+/// Builds a model of one node from `words`. Returns nothing if it cannot be lowered.
 std::optional<Model> build(const ops::Row& row, int opset, const std::vector<std::string>& words) {
     test::ModelBuilder m(opset);
     std::vector<TensorIndex> inputs;

@@ -1,4 +1,4 @@
-// Planning, for the models that the asset reader lets through.
+// Fuzzes planning, with the models that the asset reader accepts.
 #include "runtime/compile/compile.hpp"
 #include "runtime/compile/report.hpp"
 #include "runtime/ir/building/lowering_budget.hpp"
@@ -9,10 +9,12 @@
 namespace tp::fuzz {
 namespace {
 
-/// Tiling plans a model dozens of times over. For a long sort that is a second, and under the sanitizers a minute.
+/// Fitting a memory limit plans a model dozens of times. For a long sort that takes a second, or a minute under the
+/// sanitizers.
 constexpr size_t kMaxPassesToTile = 24;
 
-/// Planning has a budget of seconds for constants, which would leave a fuzzer no time for anything else.
+/// Planning may spend seconds on constants, which would leave the fuzzer no time for anything else, so such models are
+/// skipped.
 bool is_quick_to_plan(const Model& model) {
     ir::Builder builder;
     lower_briefly(model, builder, ops::Decisions::OnGpu);
@@ -51,7 +53,7 @@ void check_pass(const graph::Graph& graph, const graph::Pass& pass, const kernel
     }
 }
 
-/// Gives the number of passes.
+/// Plans the model, checks the plan, and returns its number of passes.
 size_t plan(const Model& model, const compile::Request& request) {
     const compile::Plan plan = compile::compile(model, request);
     for (const graph::Pass& pass : plan.graph.passes) check_pass(plan.graph, pass, request.device.limits);
@@ -66,14 +68,14 @@ bool run(const File& file) {
     if (!model || !accepts([&] { ops::attach_custom_operators(*model, {host_operator()}); })) return false;
     bool quick = false;
     if (!accepts([&] { quick = is_quick_to_plan(*model); }) || !quick) return false;
-    // The device and the options follow from the file, so that the file alone repeats a finding.
+    // The device and the options are derived from the file, so that the file alone reproduces a finding.
     Random random(static_cast<uint32_t>(std::hash<File>{}(file)));
     compile::Request request = some_request(*model, random);
     size_t passes = 0;
     if (!accepts([&] { passes = plan(*model, request); })) return false;
     if (random.one_in(8) && passes <= kMaxPassesToTile) {
         request.options.memory_limit = int64_t{256} << random.below(20);
-        accepts([&] { plan(*model, request); });  // A sound model may not fit.
+        accepts([&] { plan(*model, request); });  // Even a valid model may not fit.
     }
     return true;
 }

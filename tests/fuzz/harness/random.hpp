@@ -9,7 +9,7 @@
 
 namespace tp::fuzz {
 
-/// The choices of a mutation. They are the same on every system, which those of the standard distributions are not.
+/// Makes the random choices of a mutation. Unlike the standard distributions, it gives the same ones on every system.
 class Random {
 public:
     explicit Random(uint32_t seed) : engine_(seed) {}
@@ -23,7 +23,7 @@ public:
         return items[below(std::size(items))];
     }
 
-    /// Mostly small; otherwise at, or one away from, a power of two or a limit, with either sign.
+    /// Usually returns a small number. Otherwise it is within one of a power of two or of a limit, with either sign.
     int64_t integer() {
         if (!one_in(4)) return static_cast<int64_t>(below(10)) - 2;
         static constexpr std::array<int64_t, 4> kEdges{kMaxElements, INT32_MAX, UINT32_MAX, INT64_MAX};

@@ -8,13 +8,14 @@
 // Small valid models to start from.
 namespace tp::fuzz {
 
-/// One operator each, for every row of the table but those with subgraphs.
+/// Returns a model of one operator for every row of the operator table, except those with subgraphs.
 const std::vector<Model>& operator_seeds();
 
-/// ONNX files of several nodes: control flow, functions, quantisation, counted sizes, and the ways to store a tensor.
+/// Returns ONNX files of several nodes. They cover control flow, functions, quantisation, sizes that the GPU decides,
+/// and the ways to store a tensor.
 std::vector<File> graph_seeds();
 
-/// All of those, imported.
+/// Returns all the seeds above as imported models.
 std::vector<Model> seed_models();
 
 }  // namespace tp::fuzz

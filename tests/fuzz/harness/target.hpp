@@ -6,7 +6,7 @@
 
 #include "tests/fuzz/harness/random.hpp"
 
-// What is fuzzed, apart from the engine that drives it: libFuzzer, or the test suite.
+// The fuzz targets. They are independent of the engine that drives them, which is libFuzzer or the test suite.
 namespace tp::fuzz {
 
 /// A file's bytes.
@@ -16,15 +16,15 @@ using File = std::string;
 using Scramble = std::function<void(File&)>;
 
 struct Target {
-    /// True if the file passed every stage, and false if it was refused. A broken promise throws something other than
-    /// Error.
+    /// Returns true if the file passed every stage, and false if it was refused. A failed check throws something other
+    /// than Error.
     bool (*run)(const File&);
     std::vector<File> (*seeds)();
-    /// Takes any bytes.
+    /// Mutates a file, which may hold any bytes at all.
     void (*mutate)(File&, Random&, const Scramble&);
 };
 
-// Each in the file of its name.
+// Each target is defined in the file of its name.
 Target asset_target();
 Target npy_target();
 Target onnx_target();

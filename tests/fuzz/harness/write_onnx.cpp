@@ -57,7 +57,7 @@ private:
         for (const Dimension& dimension : *tensor.shape) shape.add_dim()->set_dim_value(dimension.size);
     }
 
-    // With no type given, the importer goes by the field that is set.
+    // These leave the attribute's type unset, so the importer goes by which field is set.
     static void set(AttributeProto& proto, int64_t value) { proto.set_i(value); }
     static void set(AttributeProto& proto, float value) { proto.set_f(value); }
     static void set(AttributeProto& proto, const std::string& value) { proto.set_s(value); }

@@ -6,7 +6,7 @@
 
 namespace tp::fuzz {
 
-/// Puts the model's graphs and opsets in the place of those in `proto`. Tensors are named by their rows, and lose their
+/// Replaces the graphs and opsets in `proto` with the model's. Tensors are named by their indices, and lose their
 /// quantisation.
 void write_onnx(const Model& model, onnx::ModelProto& proto);
 

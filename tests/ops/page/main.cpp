@@ -48,10 +48,10 @@ std::string tables() {
         }
     }
     return fmt::format(
-        "{}\n{} operators, up to opset {}. After an attribute come its supported values and its opsets, where they "
-        "are\n"
-        "limited. `cmake --build build --target operator_page` writes this section from the table in "
-        "`runtime/ops`.\n{}",
+        "{}\nTensorpass supports these {} operators, up to opset {}. "
+        "Where an attribute is supported only with some values\n"
+        "or in some opsets, those follow it in brackets. For example, `broadcast` (to 6) is accepted up to opset 6.\n"
+        "\n<!-- This section is generated from runtime/ops by `cmake --build build --target operator_page`. -->\n{}",
         kHeading, types.size(), kNewestOpset, text);
 }
 

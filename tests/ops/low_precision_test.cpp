@@ -1,4 +1,5 @@
-// Quantised and half-precision tensors: folded at import, narrow on the GPU, and the same as the operators unfolded.
+// Quantised and float16 tensors must be folded at import, stay small on the GPU, and give the same results as the
+// unfolded operators.
 #include "editor/importer/fold_quantisation.hpp"
 #include "editor/importer/narrowing.hpp"
 #include "runtime/model/quantisation.hpp"
@@ -20,13 +21,14 @@ Model folded(Model model) {
     return model;
 }
 
-TensorIndex through_levels(ModelBuilder& m, TensorIndex x, double scale, int64_t zero, ElementType type = Uint8) {
+TensorIndex quantise_and_dequantise(ModelBuilder& m, TensorIndex x, double scale, int64_t zero,
+                                    ElementType type = Uint8) {
     const TensorIndex step = m.scalar(scale);
     const TensorIndex point = m.constant(Array::from_integers(type, {}, {zero}));
     return m.op("DequantizeLinear", {m.op("QuantizeLinear", {x, step, point}), step, point});
 }
 
-/// Its scales are powers of two, so that every result is exact whichever way it is worked out.
+/// Returns dequantised random weights. The scales are powers of two, so every result is exact however it is computed.
 TensorIndex weights(ModelBuilder& m, const Shape& shape, int64_t axis) {
     Values scales(shape[axis]);
     for (size_t i = 0; i < scales.size(); ++i) scales[i] = i % 2 == 0 ? 0x1p-7 : 0x1p-8;
@@ -51,12 +53,14 @@ int64_t count_of(const Model& model, ElementType type) {
     return std::ranges::count(model.tensors, type, &Tensor::type);
 }
 
-TEST_CASE("pairs fold into the table, and give the very same levels on the GPU") {
+TEST_CASE("Quantize-Dequantize pairs fold into the tensor table, and give the same values on the GPU") {
     Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
     for (const ElementType type : {Uint8, Int8, Int16}) {
         CAPTURE(type);
         const Model model = x_to_y({1, 5, 6, 7}, [&](ModelBuilder& m, TensorIndex x) {
-            const auto quantised = [&](TensorIndex t, double scale) { return through_levels(m, t, scale, 37, type); };
+            const auto quantised = [&](TensorIndex t, double scale) {
+                return quantise_and_dequantise(m, t, scale, 37, type);
+            };
             const TensorIndex a = quantised(
                 m.op("Conv", {quantised(x, 0x1p-6), weights(m, {6, 5, 3, 3}, 0)}, {{"pads", Shape(4, 1)}}), 0x1p-4);
             const TensorIndex b = quantised(
@@ -79,12 +83,13 @@ TEST_CASE("pairs fold into the table, and give the very same levels on the GPU")
 }
 
 TEST_CASE("one requantisation after another keeps both") {
-    const Model model = x_to_y(
-        {4}, [](ModelBuilder& m, TensorIndex x) { return through_levels(m, through_levels(m, x, 0.25, 0), 1, 0); });
+    const Model model = x_to_y({4}, [](ModelBuilder& m, TensorIndex x) {
+        return quantise_and_dequantise(m, quantise_and_dequantise(m, x, 0.25, 0), 1, 0);
+    });
     CHECK(evaluate(folded(model), {row({0.6, 1.4, -3, 100})})[0].reals() == Values{0, 2, 0, 64});
 }
 
-TEST_CASE("deep sums of levels are exact past the precision of float32") {
+TEST_CASE("long sums of quantised values are exact past the precision of float32") {
     Rig rig;
     constexpr int64_t kDepth = 4099;
     ModelBuilder m;
@@ -97,7 +102,7 @@ TEST_CASE("deep sums of levels are exact past the precision of float32") {
     CHECK(rig.context.info().weight_bytes <= kDepth * 8);
 }
 
-TEST_CASE("a host copies levels or real values") {
+TEST_CASE("a host copies quantised or real values") {
     const Rig rig;
     const Model model = folded(x_to_y(
         {3},
@@ -122,8 +127,8 @@ TEST_CASE("scales and zero points that cannot be right are refused, naming the t
     const auto refused = [](const std::string& text, const Array& scales, const Array& zeros) {
         ModelBuilder m;
         const Model model = m.finish(
-            {m.op("DequantizeLinear", {m.input("levels", {2, 3}, Uint8), m.constant(scales), m.constant(zeros)})});
-        check_refused(Fault::BadModel, "tensor 'levels' " + text, [&] { folded(model); });
+            {m.op("DequantizeLinear", {m.input("stored", {2, 3}, Uint8), m.constant(scales), m.constant(zeros)})});
+        check_refused(Fault::BadModel, "tensor 'stored' " + text, [&] { folded(model); });
     };
     const Array zero = Array::from_integers(Uint8, {}, {0});
     refused("has the scale 0", floats({}, {0}), zero);
@@ -136,7 +141,7 @@ TEST_CASE("scales and zero points that cannot be right are refused, naming the t
 TEST_CASE("weights of four bits are read as ONNX Runtime packs them") {
     Rig rig;
     ModelBuilder m;
-    // Two columns of 16 levels: 0 to 15, and all 3.
+    // There are two columns of 16 quantised values: 0 to 15, and all 3.
     const Array packed = Array::from_integers(
         Uint8, {2, 1, 8},
         {0x10, 0x32, 0x54, 0x76, 0x98, 0xba, 0xdc, 0xfe, 0x33, 0x33, 0x33, 0x33, 0x33, 0x33, 0x33, 0x33});
@@ -173,7 +178,7 @@ TEST_CASE("a shrunk model is as small on the GPU as in its asset, and runs as on
         for (const Variant& variant : kTwoVariants) {
             const Rig rig;
             tensorpass::Instance instance = instantiate(rig, small, variant);
-            // A narrowed activation that lies near a tie may round either way.
+            // A low-precision activation that lies near a tie may round either way.
             const bool rounds = each.precision == Precision::Float16 || each.precision == Precision::Int8;
             check_close(run(instance, small, random_inputs(model)), evaluate(small, random_inputs(model)),
                         rounds ? each.error / 5 : 2e-5);
