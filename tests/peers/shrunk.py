@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from plugin import SHARED, Plugin
+from plugin import ROOT, SHARED, Plugin
 from quantised import FORMS, prepare
 from reference import onnxruntime_session
 from workloads import Workload
@@ -51,10 +51,10 @@ def quality(plugin: Plugin, folder: Path) -> None:
         luma = np.asarray(Image.open(path).convert("L").resize(example.shape[:1:-1]), np.float32)[None, None] / 255
         np.save(folder / "samples" / path.stem, luma)
         samples.append({name: luma})
-    wide = onnxruntime_session(workload.model)
+    original = onnxruntime_session(workload.model)
 
     def show(label: str, results: list) -> None:
-        error = np.mean(np.square(np.subtract(results, [wide.run(outputs, sample) for sample in samples])))
+        error = np.mean(np.square(np.subtract(results, [original.run(outputs, sample) for sample in samples])))
         print(f"espcn_x3, {label}: {-10 * np.log10(error):.1f} dB PSNR against float32")
 
     for precision in PRECISIONS:
@@ -66,9 +66,33 @@ def quality(plugin: Plugin, folder: Path) -> None:
     show("ONNX Runtime's int8", [theirs.run(outputs, sample) for sample in samples])
 
 
+def restoration(plugin: Plugin, folder: Path) -> None:
+    """How well the sample upscaler restores halved photographs. The one that calibrates it is not scored."""
+    calibration, *others = sorted((SHARED / "images").glob("*.png"))
+
+    def tensor(picture: Image.Image) -> np.ndarray:
+        return np.asarray(picture, np.float32).transpose(2, 0, 1)[None] / 255
+
+    def halved_and_whole(path: Path) -> tuple[np.ndarray, np.ndarray]:
+        picture = Image.open(path).convert("RGB")
+        picture = picture.crop((0, 0, picture.width // 2 * 2, picture.height // 2 * 2))
+        return tensor(picture.reduce(2)), tensor(picture)
+
+    (folder / "calibration").mkdir()
+    np.save(folder / "calibration/picture", halved_and_whole(calibration)[0])
+    pairs = [halved_and_whole(path) for path in others]
+    for precision in None, *PRECISIONS:
+        flags = [f"--precision={precision}", f"--samples={folder / 'calibration'}"] if precision else []
+        instance = plugin.load(ROOT / "assets/upscaler_x2.onnx", folder / "model.tpass", *flags)
+        errors = [np.mean(np.square(instance.run({"image": half}, ["upscaled"])[0] - whole)) for half, whole in pairs]
+        psnr = np.mean(-10 * np.log10(errors))
+        print(f"upscaler_x2, {precision or 'float32'}: {psnr:.2f} dB PSNR against the originals")
+
+
 def main() -> None:
     plugin = Plugin()
     with tempfile.TemporaryDirectory() as folder:
+        restoration(plugin, Path(folder))
         quality(plugin, Path(folder))
         print(f"\nAs shares of float32's, on {plugin.device}.\n")
         print("| Model | Precision | Asset | Weights | Arena | Time |\n" + "|---" * 6 + "|")
