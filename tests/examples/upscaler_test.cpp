@@ -111,6 +111,10 @@ TEST_SUITE("slow") {
         REQUIRE_MESSAGE(status == 0, read("err"));
         CHECK(has(read("out"), "headless"));
         check_split_view(picture("tensorpass-upscaler.png"), {641, 399}, 2);
+
+        // `./run` starts the example in build/, and the README tells its reader where to look.
+        const std::string readme(as_text(read_file(TENSORPASS_SOURCE_DIR "/README.md").span()));
+        CHECK(has(readme, "`build/tensorpass-upscaler.png`"));
     }
 
     TEST_CASE_FIXTURE(Host, "on a tiny budget the scene goes on, beside the whole of the last finished picture") {

@@ -1,6 +1,7 @@
 // Runs the manual's code.
 #include <imgui.h>
 
+#include <numeric>
 #include <optional>
 #include <tensorpass_inspector.hpp>
 
@@ -28,7 +29,7 @@ struct Reader : Host {
     }
 
     /// Away from the border, where the convolutions see zeros.
-    void check_upscaled() const { check_same(download(full_size_picture).part({12, 12, 8, 8}), flat(8), 0.02F); }
+    void check_upscaled(GLuint picture) const { check_same(download(picture).part({12, 12, 8, 8}), flat(8), 0.02F); }
 
     Scratch folder;
     fs::path previous = fs::current_path();
@@ -40,7 +41,63 @@ struct Reader : Host {
 
 TEST_CASE_FIXTURE(Reader, "the README's host") {
 #include "README_1.inc"
-    check_upscaled();
+    check_upscaled(full_size_picture);
+}
+
+TEST_CASE_FIXTURE(Reader, "the first model") {
+#include "first-model_1.inc"
+#include "first-model_2.inc"
+    check_upscaled(full_size_picture);
+}
+
+TEST_CASE_FIXTURE(Reader, "a time budget") {
+    tensorpass::Instance upscaler(tensorpass::Model(context, "upscaler.tpass"));
+    upscaler.bind_texture("image", half_size_scene);
+    upscaler.bind_texture("upscaled", full_size_picture);
+    while (true) {
+#include "time-budget_1.inc"
+        if (has_new_picture) break;
+    }
+    check_upscaled(full_size_picture);
+}
+
+TEST_CASE_FIXTURE(Reader, "a resize that is prepared in the background never shows an empty picture") {
+#include "avoiding-hitches_1.inc"
+    tensorpass::Instance upscaler(tensorpass::Model(context, "upscaler.tpass"));
+    GLuint scene = half_size_scene;
+    GLuint picture = full_size_picture;
+    upscaler.bind_texture("image", scene);
+    upscaler.bind_texture("upscaled", picture);
+    upscaler.prepare();
+    upscaler.enqueue();
+
+    const GLuint new_scene = texture(GL_RGBA8, {24, 24});
+    const GLuint new_picture = texture(GL_RGBA8, {48, 48});
+    const auto draw_scene_into = [&](GLuint target) { upload(target, flat(target == new_scene ? 24 : 16)); };
+    const auto show = [&](GLuint shown) { check_upscaled(shown); };
+    for (bool resized = true; picture != new_picture; resized = false) {
+#include "avoiding-hitches_2.inc"
+    }
+}
+
+TEST_CASE_FIXTURE(Host, "a crowd's living rows get the actions that the whole batch gives them") {
+    const tensorpass::Model model(context, TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass");
+    constexpr int64_t capacity = 64;
+    constexpr uint32_t living = 5;
+    Floats observations(capacity * 10);
+    std::iota(observations.begin(), observations.end(), -20.0F);
+    for (float& value : observations) value /= 16;
+
+    tensorpass::Instance policy(model);
+#include "state-and-crowds_1.inc"
+    Floats actions = policy.read<float>("action");
+    policy.set_rows(capacity);
+    policy.enqueue();
+    Floats expected = policy.read<float>("action");
+    actions.resize(size_t{2} * living);
+    expected.resize(actions.size());
+    CHECK(actions == expected);
+    CHECK(actions.back() != 0);
 }
 
 TEST_CASE_FIXTURE(Reader, "loading in C, and then the inspector") {

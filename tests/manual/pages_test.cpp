@@ -1,4 +1,6 @@
-// What the pages say of the tree is there.
+// Checks the manual against the tree and the programs: its links, paths, excerpts and printed output.
+#include <cstdlib>
+#include <regex>
 #include <sstream>
 
 #include "tests/support/scratch.hpp"
@@ -19,15 +21,27 @@ std::string without_spaces(std::string text) {
     return text;
 }
 
-std::vector<fs::path> pages() {
-    std::vector<fs::path> found{kRoot / "README.md"};
-    for (const auto& entry : fs::recursive_directory_iterator(kRoot / "docs")) {
+std::vector<fs::path> pages(const fs::path& root = kRoot) {
+    std::vector<fs::path> found{root / "README.md"};
+    for (const auto& entry : fs::recursive_directory_iterator(root / "docs")) {
         if (entry.path().extension() == ".md") found.push_back(entry);
     }
     return found;
 }
 
-/// As GitHub makes them from headings.
+/// The first group of each match of `pattern`, which is tried on one line at a time.
+std::vector<std::string> matches(const std::string& text, const char* pattern) {
+    const std::regex expression(pattern);
+    std::vector<std::string> found;
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        for (std::sregex_iterator at(line.begin(), line.end(), expression), end; at != end; ++at)
+            found.push_back(at->str(1));
+    }
+    return found;
+}
+
+/// Whether a heading of the page has this anchor, by GitHub's rules.
 bool has_anchor(const fs::path& page, const std::string& anchor) {
     std::istringstream lines(text_of(page));
     for (std::string line; std::getline(lines, line);) {
@@ -61,22 +75,41 @@ TEST_CASE("every block of C or C++ is compiled here, or is an excerpt of a sourc
     CHECK(blocks > 5);
 }
 
-TEST_CASE("every link within the project leads somewhere, and the README lists every page") {
-    const std::string readme = text_of(kRoot / "README.md");
-    for (const fs::path& page : pages()) {
-        INFO(page.string());
-        if (page.filename() != "README.md")
-            CHECK(readme.find("](" + page.lexically_relative(kRoot).string() + ")") != std::string::npos);
-        const std::string text = text_of(page);
-        for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
-            const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+// The packaging test sets the variable to the folder of an installed manual.
+TEST_CASE("every link leads to a page, a heading or a picture of the manual") {
+    const char* installed = std::getenv("TENSORPASS_INSTALLED_MANUAL");
+    const fs::path root = installed != nullptr ? installed : kRoot;
+    REQUIRE(pages(root).size() == pages().size());
+    for (const fs::path& page : pages(root)) {
+        for (const std::string& link : matches(text_of(page), R"(\]\(([^)]*)\))")) {
             if (link.starts_with("http")) continue;
-            INFO(link);
+            INFO(page.string(), " links to ", link);
             const size_t hash = link.find('#');
             const fs::path target = hash == 0 ? page : page.parent_path() / link.substr(0, hash);
+            // The source is not installed, so a link to it would be dead there.
+            const std::string top = target.lexically_normal().lexically_relative(root).begin()->string();
+            CHECK((top == "docs" || top == "README.md" || top == "LICENSE"));
             REQUIRE(fs::exists(target));
             if (hash != std::string::npos) CHECK(has_anchor(target, link.substr(hash + 1)));
         }
+    }
+}
+
+TEST_CASE("the README and the index list every page") {
+    for (const fs::path& folder : {kRoot, kRoot / "docs"}) {
+        const std::string list = text_of(folder / "README.md");
+        for (const fs::path& page : pages()) {
+            if (page.filename() == "README.md") continue;
+            const std::string link = "](" + page.lexically_relative(folder).string() + ")";
+            CHECK_MESSAGE(list.find(link) != std::string::npos, folder.string(), " lacks ", link);
+        }
+    }
+}
+
+TEST_CASE("every path into the source that a page names is there") {
+    for (const fs::path& page : pages()) {
+        for (const std::string& path : matches(text_of(page), "`((assets|editor|plugin|runtime|shaders|tests)/[^` ]*)"))
+            CHECK_MESSAGE(fs::exists(kRoot / path), page.string(), " names ", path);
     }
 }
 

@@ -17,6 +17,10 @@ dpkg-deb -f packages/*.deb Depends | grep libprotobuf
 echo "== Nothing points back to the checkout or the build"
 if grep -rlF -e "$source_dir/" -e "$build/" "$prefix"; then false; fi
 
+echo "== The manual has no dead link"
+TENSORPASS_INSTALLED_MANUAL="$prefix/share/doc/tensorpass" "$build/tests/bin/test_manual" -tc='every link*' |
+  tee /dev/stderr | grep -E 'test cases: +1 \| +1 passed' >/dev/null
+
 echo "== find_package, and a model imported as a build step"
 configure_game found -DCMAKE_PREFIX_PATH="$prefix"
 play_game found
