@@ -4,78 +4,143 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/compile/stages.hpp"
+#include "runtime/compile/stages/build_program.hpp"
+#include "runtime/compile/stages/choose_algorithms.hpp"
+#include "runtime/compile/stages/fold.hpp"
+#include "runtime/compile/stages/fusion/fuse.hpp"
+#include "runtime/compile/stages/legalise.hpp"
+#include "runtime/compile/stages/partial_batches.hpp"
+#include "runtime/compile/stages/stream.hpp"
+#include "runtime/compile/stages/sum_quantised.hpp"
+#include "runtime/compile/stages/write_passes.hpp"
 #include "runtime/ir/printer.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::compile {
-
-ir::ValueId Work::terminal_value(size_t terminal) const {
-    const size_t inputs = program.inputs.size();
-    return terminal < inputs ? program.inputs[terminal] : program.outputs[terminal - inputs];
-}
-
 namespace {
 
-/// Tiling gives up on smaller parts once a plan has this many passes.
-constexpr size_t kMaxTiledPasses = 20000;
+/// Streaming stops trying smaller parts once a plan would have this many passes.
+constexpr size_t kMaxStreamedPasses = 20000;
 
-/// The stages up to the writing of kernels.
-Work plan_tasks(const Model& model, const Request& request, bool by_rows, bool winograd) {
-    const auto is_free = [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); };
-    const bool free_extents = request.start.resumes || std::ranges::any_of(model.main().inputs, is_free);
-    Work work{model, request, {request}, by_rows, winograd, free_extents};
-    lower(work);
-    work.plan.primitives = ir::to_text(work.program);
-    if (request.partial_batches) find_batch_axes(work);
-    name_layers(work);
-    sum_quantised(work);
-    choose_algorithms(work);
-    legalise(work);
-    fold(work);
-    fuse(work);
-    return work;
+/// What the stages up to fusion make. Passes can be written from it several times, with different tensors in rings.
+struct Draft {
+    Signature signature;
+    std::string primitives;
+    LayerTuning tuning;
+    int64_t scratch_limit = 0;
+    FoldedProgram folded;
+    Tasks tasks;
+};
+
+/// Runs the stages from the model to fused tasks.
+Draft make_draft(const Model& model, const Request& request, const Mode& mode) {
+    const Options& options = request.options;
+    const size_t weight_bytes = model.blob.size();
+
+    auto [program, signature] = build_program(model, request);
+    std::string primitives = ir::to_text(program);
+    if (mode.partial_batches) signature = find_batch_axes(model, program, std::move(signature));
+    LayerTuning tuning(program, request.device, options.variant);
+    program = sum_quantised(std::move(program), weight_bytes);
+    const int64_t scratch = scratch_limit(program);
+    program = choose_algorithms(std::move(program), tuning, options, mode, weight_bytes);
+    program = legalise(program, options, request.device.tuning);
+    FoldedProgram folded = fold(std::move(program), options.fold, weight_bytes);
+    Tasks tasks =
+        fuse(folded, place_ports(folded.program, signature.terminals, request), options, request.device, mode);
+
+    return {std::move(signature), std::move(primitives), std::move(tuning), scratch,
+            std::move(folded),    std::move(tasks)};
 }
 
-Plan untiled(const Model& model, const Request& request) {
-    Work work = plan_tasks(model, request, false, request.options.winograd);
-    write_passes(work);
-    const auto is_counted = [](const Port& port) { return port.counted_axis >= 0; };
-    if (request.partial_batches && !work.plan.stop && std::ranges::none_of(work.plan.outputs, is_counted))
-        limit_rows(work);
-    return stream(work, 1).value();
+/// Runs the stages from passes to a baked graph. Returns nothing if a ring would not fit a storage block.
+std::optional<Schedule> make_schedule(const Request& request, const Draft& draft, const Passes& passes, int64_t parts) {
+    const kernels::Limits& limits = request.device.limits;
+    std::optional<Schedule> schedule = stream(passes, parts, draft.scratch_limit, limits.block_bytes);
+    const int64_t alignment = std::max<int64_t>(limits.offset_alignment, 64);
+    if (schedule) graph::bake(schedule->graph, {.alignment = alignment, .alias = request.options.alias});
+    return schedule;
 }
 
-/// Puts ever more tensors in ever smaller rings until the arenas fit. `least` follows the smallest that were seen; what
-/// is tried does not depend on the limit, so that size can be asked for.
-std::optional<Plan> tiled(const Work& tasks, int64_t& least) {
-    Work whole = tasks;
-    write_passes(whole);
+/// Gathers what the stages made into a plan.
+Plan assemble(const Request& request, Signature signature, std::string primitives, Passes passes, Schedule schedule) {
+    Plan plan{.request = request,
+              .graph = std::move(schedule.graph),
+              .inputs = std::move(signature.inputs),
+              .outputs = std::move(signature.outputs),
+              .stop = std::move(signature.stop),
+              .random_key = std::move(signature.random_key),
+              .weights = std::move(passes.weights),
+              .notes = std::move(schedule.notes),
+              .contents = std::move(passes.contents),
+              .primitives = std::move(primitives)};
+    // The input values that the plan depends on are in Port::assumed, so the others need not be kept alive.
+    for (InputRequest& input : plan.request.inputs) input.tensor.values.reset();
+    // A tensor that never exists whole cannot be inspected.
+    std::erase_if(plan.contents, [](const Content& content) { return content.placement.span != kernels::Span::Whole; });
+    return plan;
+}
+
+/// Makes the usual plan, in which every tensor but scratch exists whole.
+Plan plan_whole(const Model& model, const Request& request, const Mode& mode) {
+    Draft draft = make_draft(model, request, mode);
+    Passes passes = write_passes(model, draft.folded, draft.tasks, draft.tuning, mode);
+    Signature signature = connect_ports(std::move(draft.signature), draft.folded.program, passes);
+    std::vector<RowLimits> row_limits = mode.partial_batches ? limit_rows(passes, signature) : std::vector<RowLimits>{};
+    Schedule schedule = make_schedule(request, draft, passes, 1).value();
+
+    Plan plan =
+        assemble(request, std::move(signature), std::move(draft.primitives), std::move(passes), std::move(schedule));
+    plan.row_limits = std::move(row_limits);
+    return plan;
+}
+
+/// The size in bytes of the largest intermediate that exists whole.
+int64_t largest_intermediate(const Passes& passes) {
     int64_t largest = 0;
-    for (const Content& content : whole.plan.contents) {
-        const graph::Resource& resource = whole.plan.graph.resources[content.resource];
+    for (const Content& content : passes.contents) {
+        const graph::Resource& resource = passes.graph.resources[content.resource];
         if (!resource.imported && content.placement.span == kernels::Span::Whole)
             largest = std::max(largest, resource.bytes);
     }
+    return largest;
+}
+
+/// Cuts the passes into more and more parts, until the arenas fit the memory limit or stop shrinking. It lowers `least`
+/// to the smallest size of arenas that it sees.
+std::optional<Schedule> fit_schedule(const Request& request, const Draft& draft, const Passes& passes, int64_t& least) {
+    const size_t task_count = draft.tasks.tasks.size();
+    int64_t best = INT64_MAX;
+    int64_t best_parts = 0;
+    for (int64_t parts = 4; parts * task_count <= kMaxStreamedPasses; parts += parts / 2) {
+        std::optional<Schedule> schedule = make_schedule(request, draft, passes, parts);
+        if (!schedule) continue;
+        const int64_t bytes = schedule->graph.arena_bytes();
+        if (bytes <= request.options.memory_limit) return schedule;
+        least = std::min(least, bytes);
+        if (bytes < best) std::tie(best, best_parts) = std::pair(bytes, parts);
+        // The size can rise before it falls, so the search goes on well past the best so far. Rings can share memory
+        // while there are fewer parts than passes, or while parts end where images do.
+        if (parts > 3 * best_parts && parts > static_cast<int64_t>(task_count)) break;
+    }
+    return std::nullopt;
+}
+
+/// Puts more and more tensors in rings, until the arenas fit the memory limit. What it tries does not depend on the
+/// limit, so if it fails, a limit of `least` is sure to succeed.
+std::optional<Plan> plan_streamed(const Model& model, const Request& request, const Mode& mode, int64_t& least) {
+    const Draft draft = make_draft(model, request, mode);
+    const Passes whole = write_passes(model, draft.folded, draft.tasks, draft.tuning, mode);
     std::vector<ir::ValueId> tried;
-    for (const int64_t share : {4, 16, 64}) {
-        const std::vector<ir::ValueId> values = find_streamable(whole, largest / share);
+    for (const int64_t divisor : {4, 16, 64}) {
+        const std::vector<ir::ValueId> values = find_streamable(whole, largest_intermediate(whole) / divisor);
         if (values == std::exchange(tried, values)) continue;
-        Work work = tasks;
-        for (const ir::ValueId id : values) work.placements[id].span = kernels::Span::Ring;
-        write_passes(work);
-        int64_t best = INT64_MAX;
-        int64_t best_steps = 0;
-        for (int64_t steps = 4; steps * work.tasks.size() <= kMaxTiledPasses; steps += steps / 2) {
-            std::optional<Plan> plan = stream(work, steps);
-            if (!plan) continue;
-            const int64_t bytes = plan->graph.arena_bytes();
-            if (bytes <= tasks.request.options.memory_limit) return plan;
-            least = std::min(least, bytes);
-            if (bytes < best) std::tie(best, best_steps) = std::pair(bytes, steps);
-            // More parts may not help at once: rings can share memory while there are fewer parts than passes, or while
-            // parts end where images do.
-            if (steps > 3 * best_steps && steps > std::ssize(work.tasks)) break;
+        Tasks tasks = draft.tasks;
+        for (const ir::ValueId id : values) tasks.placements[id].span = kernels::Span::Ring;
+        Passes passes = write_passes(model, draft.folded, tasks, draft.tuning, mode);
+        if (std::optional<Schedule> schedule = fit_schedule(request, draft, passes, least)) {
+            Signature signature = connect_ports(draft.signature, draft.folded.program, passes);
+            return assemble(request, std::move(signature), draft.primitives, std::move(passes), std::move(*schedule));
         }
     }
     return std::nullopt;
@@ -84,16 +149,24 @@ std::optional<Plan> tiled(const Work& tasks, int64_t& least) {
 }  // namespace
 
 Plan compile(const Model& model, const Request& request) {
-    Plan plan = untiled(model, request);
+    const auto is_free = [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); };
+    Mode mode{.free_extents = request.start.resumes || std::ranges::any_of(model.main().inputs, is_free),
+              .partial_batches = request.partial_batches,
+              .winograd = request.options.winograd};
+    Plan plan = plan_whole(model, request, mode);
     const int64_t limit = request.options.memory_limit;
     int64_t least = plan.graph.arena_bytes();
     if (limit == 0 || least <= limit) return plan;
 
-    // Winograd's tiles of four rows make for longer rings.
-    const bool has_winograd = std::ranges::count(plan.notes, "winograd", &PassNote::kernel) > 0;
-    std::optional<Plan> fitting = tiled(plan_tasks(model, request, true, has_winograd), least);
-    if (!fitting && has_winograd) fitting = tiled(plan_tasks(model, request, true, false), least);
-    if (fitting) return std::move(*fitting);
+    mode.by_rows = true;
+    mode.winograd = std::ranges::count(plan.notes, "winograd", &PassNote::kernel) > 0;
+    std::optional<Plan> streamed = plan_streamed(model, request, mode, least);
+    if (!streamed && mode.winograd) {
+        // Winograd's method works on four rows at a time, so the direct one needs shorter rings.
+        mode.winograd = false;
+        streamed = plan_streamed(model, request, mode, least);
+    }
+    if (streamed) return std::move(*streamed);
     fail(Fault::Unsupported,
          "even in tiles, the model needs {} bytes ({} MiB) of transient memory at this size, and the limit is {} "
          "bytes; raise it or use a smaller input",

@@ -4,7 +4,8 @@
 
 namespace tp::compile {
 
-/// Makes no GL call, and so runs on any thread. A refusal names the operator or tensor at fault.
+/// Makes the plan that runs a model for a request. It makes no GL call, so it may run on any thread. If it refuses the
+/// model, the error names the operator or tensor at fault.
 Plan compile(const Model& model, const Request& request);
 
 }  // namespace tp::compile

@@ -6,47 +6,51 @@
 
 namespace tp::compile {
 
-/// The imported resources of a texture and of its view, unless no pass touches them.
+/// The imported resources of a texture and of its TextureView uniform block. Both are empty if no pass touches them.
 struct TexturePort {
     std::optional<graph::ResourceId> texture;
     std::optional<graph::ResourceId> view;
 };
 
-/// What a buffer holds.
+/// The type and shape of the tensor in a buffer.
 struct Form {
     ElementType type = ElementType::Undefined;
     Shape shape;
-    /// The axis whose extent is only a bound, or -1. The elements are row-major for the true extent, and zeros follow.
+    /// The axis whose extent in `shape` is only an upper bound, or -1. The elements are row-major for the true extent,
+    /// and the rest of the buffer holds zeros.
     int counted_axis = -1;
 
     int64_t bytes() const { return element_count(shape) * element_size(type); }
 };
 
-/// An input or output: the model's tensor, and the imported resource of its buffer if a pass touches one.
+/// An input or output of a plan.
 struct Port : Form {
+    /// The imported resource of its buffer, if a pass touches one.
     std::optional<graph::ResourceId> resource;
-    /// As the request lists them.
+    /// Its textures, in the order in which the request lists them.
     std::vector<TexturePort> textures;
-    /// For an input whose values decided a shape: the values that the plan holds for.
+    /// If an input's values decided a shape, these are the values for which the plan is right.
     std::optional<Array> assumed;
-    /// For a counted output: the true extent, as an int32.
+    /// For a counted output, the resource that receives the true extent as an int32.
     std::optional<graph::ResourceId> count;
-    /// For an output or a state input, if the request asks for partial batches: the axis that holds the batch, or -1.
+    /// The axis that holds the batch, or -1. It is set only for outputs and state inputs, in a plan for partial
+    /// batches.
     int batch_axis = -1;
 };
 
-/// How a segment ends, unless it ends the run.
+/// Says where a plan ends if it does not reach the end of the model. The operators that one plan covers are a segment.
 struct Stop {
-    /// The operator that it stops before, or the number of them in its subgraph.
+    /// The index of the operator that it stops before. At the end of a subgraph, this is the number of operators there.
     size_t end = 0;
-    /// Why, if it stops short.
+    /// Why it stops, unless it has reached the end of a subgraph.
     std::string reason;
-    /// What it leaves for later segments: the tensor that each output is, and those that are constant.
+    /// The model's tensor that each output of the plan holds for later segments.
     std::vector<TensorIndex> outputs;
+    /// The tensors for later segments that were computed on the CPU instead.
     std::vector<std::pair<TensorIndex, Array>> constants;
 };
 
-/// For the first `rows` of the batch, the item that each pass may stop before, by Pass::tag.
+/// Says how many items of each pass are needed for the first `rows` of the batch. `items` is indexed by Pass::tag.
 struct RowLimits {
     int64_t rows = 0;
     std::vector<int64_t> items;
@@ -57,18 +61,18 @@ struct Weights {
     graph::ResourceId resource = 0;
     Array values;
     kernels::Placement placement;
-    /// Equal for weights whose packed bytes are.
+    /// A hash that is equal for weights whose packed bytes are equal, so that plans can share one upload.
     std::pair<uint64_t, uint64_t> key;
 };
 
-/// What a pass is, for people and for the scheduler; Pass::tag is its index.
+/// Describes a pass for reports and for cost estimates. Pass::tag is the index of the pass's note.
 struct PassNote {
     std::string kernel;
     std::string variant;
-    /// Of the main graph, in order.
+    /// The operators of the main graph whose work it holds, in order.
     std::vector<int> operators;
     int64_t multiply_adds = 0;
-    /// Of the tensors that it reads and writes.
+    /// The total size of the tensors that it reads and writes.
     int64_t bytes = 0;
     /// The key under which a variant can be chosen for it, or "".
     std::string layer;
@@ -79,18 +83,19 @@ struct PassNote {
 /// The value that a resource holds, for tools that read it.
 struct Content {
     graph::ResourceId resource = 0;
-    /// The model's, if it has one.
+    /// The model's name for the value, if it has one.
     std::string name;
     ir::Value value;
     kernels::Placement placement;
 };
 
-/// A model for one request, as plain data: no GL object is needed to make or print one.
+/// All that is needed to run a model for one request. It is plain data, so making or printing one needs no GL object.
 struct Plan {
     Request request;
     graph::Graph graph;
     std::vector<Port> inputs;
-    /// The model's, then the pinned intermediates; or else those that `stop` lists.
+    /// The model's outputs, followed by the pinned intermediates. A plan that has a `stop` has the outputs listed
+    /// there.
     std::vector<Port> outputs;
     std::optional<Stop> stop;
     /// The key of the random operators, if there are any.
@@ -98,17 +103,17 @@ struct Plan {
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
     std::vector<Content> contents;
-    /// By rising rows, if the request asks for them.
+    /// Sorted by their number of rows. There are none unless the request asks for partial batches.
     std::vector<RowLimits> row_limits;
     /// The primitives that the passes came from, as text.
     std::string primitives;
 
-    /// Counting inputs first, then outputs.
+    /// Numbers the ports with the inputs first, and then the outputs.
     const Port& port(size_t index) const {
         return index < inputs.size() ? inputs[index] : outputs[index - inputs.size()];
     }
 
-    /// True if the plan can serve a request for the same model and limits.
+    /// Whether this plan can be reused for another request. That request must be for the same model and device limits.
     bool serves(const Request& other) const;
 };
 

@@ -8,10 +8,10 @@
 #include "runtime/kernels/memory_layout.hpp"
 #include "runtime/ops/lower.hpp"
 
-// All that a plan depends on, besides the model.
+// A request holds all that a plan depends on, besides the model.
 namespace tp::compile {
 
-/// Each optimisation's off switch.
+/// The choices that the host can make. Each optimisation has a switch that turns it off.
 struct Options {
     bool fold = true;
     bool fuse = true;
@@ -19,11 +19,11 @@ struct Options {
     bool tiled_kernels = true;
     bool alias = true;
     bool winograd = true;
-    /// Intermediates to keep; they become outputs after the model's own.
+    /// Intermediates to keep for inspection. They become outputs, after the model's own.
     std::vector<TensorIndex> pinned;
-    /// The variant for every layer, in place of the device's choices, unless it is empty.
+    /// If this is not empty, every layer uses this variant of the kernels, whatever the tuner chose.
     std::string variant;
-    /// The most bytes that the arenas may take; 0 for no limit.
+    /// The most bytes that the arenas may take, or 0 for no limit.
     int64_t memory_limit = 0;
 
     bool operator==(const Options&) const = default;
@@ -46,18 +46,20 @@ struct TextureSpec {
     int components = 4;
     /// The format cannot hold values outside 0..1.
     bool normalised = true;
-    /// For an input: the tensor's channels that it feeds; no count means all from the first on.
+    /// For an input, the range of the tensor's channels that the texture feeds. A count of 0 means all the rest.
     int first_channel = 0;
     int channel_count = 0;
-    /// For an output: the size of the picture, and whether its alpha comes from the second texture.
+    /// For an output, the size of the picture.
     int width = 0;
     int height = 0;
+    /// For an output, whether its alpha is copied from the source texture.
     bool keep_alpha = false;
 
     bool operator==(const TextureSpec&) const = default;
 };
 
-/// None for a tensor in a buffer. An output has the texture that it is written to, then maybe a source.
+/// The textures of one port, or none if it is a buffer. An output has the texture that it is written to, and may have a
+/// second, the source, which supplies alpha or chroma.
 using Textures = std::vector<TextureSpec>;
 
 /// A tensor that earlier segments left for a later one.
@@ -79,14 +81,14 @@ struct InputRequest {
 
 struct Request {
     std::vector<InputRequest> inputs;
-    /// One for each output, or fewer.
+    /// The textures of each output. Outputs past the end of this list are buffers.
     std::vector<Textures> output_textures;
     Options options;
     kernels::Device device;
-    /// Work out how much of each pass the first rows of the batch need.
+    /// Whether to work out how much of each pass the first rows of the batch need.
     bool partial_batches = false;
     ops::Start start;
-    /// If it resumes: which tensor each input is. Otherwise the inputs are the model's.
+    /// If the segment resumes a run, this says which tensor each input is. Otherwise the inputs are the model's own.
     std::vector<Received> received;
 };
 

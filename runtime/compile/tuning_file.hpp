@@ -6,7 +6,7 @@
 
 namespace tp::compile {
 
-/// What a tuning file (docs/guides/tuning.md) chooses for this renderer, which may be nothing.
+/// Reads the variants that a file written by `tensorpass tune` chooses for this renderer. There may be none.
 kernels::Choices read_choices(std::string_view text, std::string_view renderer);
 
 }  // namespace tp::compile

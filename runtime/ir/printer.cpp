@@ -4,7 +4,6 @@
 
 #include <unordered_map>
 
-#include "runtime/model/custom_operator.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::ir {
@@ -36,48 +35,6 @@ std::string node_text(const Expr& node, const std::vector<std::string>& args) {
     }
 }
 
-struct PrimitiveText {
-    std::string operator()(const Input& input) const { return input.consulted ? "input, read on the host" : "input"; }
-    std::string operator()(const Constant&) const { return "constant"; }
-    std::string operator()(const Map& map) const {
-        return (map.dequantisation ? "widen " : "map ") + to_text(map.body);
-    }
-    std::string operator()(const Suppress& suppress) const {
-        return fmt::format("suppress %{} by scores %{} past overlap %{}, at most {}", suppress.boxes, suppress.scores,
-                           suppress.overlap, suppress.most);
-    }
-    std::string operator()(const MatMul& matmul) const { return fmt::format("matmul %{} %{}", matmul.a, matmul.b); }
-    std::string operator()(const Winograd& end) const {
-        return fmt::format("winograd %{} {} terms, {}x{} tiles, pads [{}, {}]", end.source,
-                           end.to_domain ? "to" : "from", end.rows, end.columns, end.pad_top, end.pad_left);
-    }
-
-    std::string operator()(const Reduce& reduce) const {
-        return fmt::format("reduce {} over {}: {}", name(reduce.op), to_string(reduce.extents), to_text(reduce.body));
-    }
-    std::string operator()(const Custom& custom) const {
-        std::string text = fmt::format("custom {} output {}", quote(custom.op->name.type), custom.output);
-        for (const ValueId id : custom.inputs) text += fmt::format(" %{}", id);
-        return text;
-    }
-    std::string operator()(const View& view) const {
-        std::string text = "view";
-        for (const Region& region : view.regions) {
-            text += fmt::format(" {{{} of %{} at {} by [{}] to {} by [{}]}}", to_string(region.size), region.source,
-                                region.source_offset, fmt::join(region.source_strides, ", "), region.target_offset,
-                                fmt::join(region.target_strides, ", "));
-        }
-        return text;
-    }
-    std::string operator()(const Conv& conv) const {
-        const ConvGeometry& geometry = conv.geometry;
-        return fmt::format("{}conv %{} %{} strides [{}] dilations [{}] pads [{}] groups {}",
-                           geometry.transposed ? "transposed " : "", conv.input, conv.weights,
-                           fmt::join(geometry.strides, ", "), fmt::join(geometry.dilations, ", "),
-                           fmt::join(geometry.pads_begin, ", "), geometry.groups);
-    }
-};
-
 }  // namespace
 
 std::string to_text(const Expr& expr) {
@@ -105,8 +62,7 @@ std::string to_text(const Expr& expr) {
 std::string to_text(const Definition& definition) {
     const Value& value = definition.value;
     return fmt::format("%{} {} {} = {}{}", value.id, to_string(value.type), to_string(value.shape),
-                       std::visit(PrimitiveText{}, definition.primitive),
-                       definition.name.empty() ? "" : "  # " + quote(definition.name));
+                       definition.primitive->text(), definition.name.empty() ? "" : "  # " + quote(definition.name));
 }
 
 std::string to_text(const Program& program) {

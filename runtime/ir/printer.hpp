@@ -6,13 +6,14 @@
 
 namespace tp::ir {
 
-/// Variables print as i0, i1...; values as %0, %1...; a part that is used twice is written once, as "t0 = ...;".
+/// Prints variables as i0, i1... and values as %0, %1... A subexpression that is used twice is written once, as
+/// "t0 = ...;".
 std::string to_text(const Expr& expr);
 
-/// One line: "%3 float32 1x8 = map ...".
+/// Prints one line, such as "%3 float32 1x8 = map ...".
 std::string to_text(const Definition& definition);
 
-/// A line for each definition that an output depends on.
+/// Prints a line for each definition that an output depends on.
 std::string to_text(const Program& program);
 
 }  // namespace tp::ir

@@ -1,27 +1,65 @@
 #pragma once
 
+#include <array>
+#include <typeinfo>
+
 #include "runtime/kernels/writer/writer.hpp"
 
-// The kernel families behind write_kernel(). Each gives nothing if its tensors cannot be windowed.
+// The table that gives each primitive its kernels.
 namespace tp::kernels {
 
-/// `scattered` is slower, and copes with oversized tensors that are read across their whole length at once.
+/// Which tensor of a primitive is scratch: it is made and used a part at a time, and never exists whole.
+enum class Scratch : uint8_t { None, Operand, Result };
+
+/// The kernels for one kind of primitive. Only a primitive whose fusion is ir::Fusion::Tiled needs more than the first
+/// two members.
+struct Family {
+    const std::type_info& primitive;
+
+    /// Writes the kernel for a task whose anchor is such a primitive. Returns nothing if the task's tensors cannot be
+    /// bound in windows.
+    std::optional<Kernel> (*write)(const Target& target, const Task& task, const ir::Definition& anchor);
+
+    /// A slower kernel to try next, which copes with oversized tensors that are read across their whole length at once.
+    decltype(write) write_scattered = nullptr;
+
+    /// Whether the kernel handles this type and geometry. If it does not, the element expression is planned as a
+    /// reduction. Null means that it always does.
+    bool (*accepts)(const ir::Program& program, const ir::Definition& definition) = nullptr;
+
+    /// The layout in which the kernel reads an operand fastest.
+    Layout (*operand_layout)(const ir::Program& program, const ir::Definition& definition, int operand) = nullptr;
+
+    /// The layout in which the kernel stores its result fastest.
+    Layout (*result_layout)(const ir::Definition& definition) = nullptr;
+
+    /// Says which tensor is scratch. Null means that none is.
+    Scratch (*scratch)(const ir::Definition& definition) = nullptr;
+
+    /// Whether the number of times that the kernel uses each operand element can change with free extents.
+    bool reuse_follows_extents = false;
+};
+
+// Each of these is defined beside its kernel.
+extern const Family kConvFamily;
+extern const Family kCustomFamily;
+extern const Family kMatMulFamily;
+extern const Family kReduceFamily;
+extern const Family kSuppressFamily;
+extern const Family kWinogradFamily;
+
+/// Every family. Elementwise primitives need none, because write_map() serves them all.
+inline constexpr std::array kFamilies{
+    &kConvFamily, &kCustomFamily, &kMatMulFamily, &kReduceFamily, &kSuppressFamily, &kWinogradFamily,
+};
+
+/// Finds the family of a definition's primitive, which must have one.
+const Family& family_of(const ir::Definition& definition);
+
+/// Writes the kernel for a task that has no anchor. `scattered` asks for the slower kernel; see Family.
 std::optional<Kernel> write_map(const Target& target, const Task& task, bool scattered);
-std::optional<Kernel> write_reduce(const Target& target, const Task& task, ir::ValueId reduction, bool scattered);
 
-std::optional<Kernel> write_conv(const Target& target, const Task& task, const ir::Definition& product);
-
-/// A MatMul, or a Conv for which is_pointwise() holds.
-std::optional<Kernel> write_matmul(const Target& target, const Task& task, const ir::Definition& definition);
-
-std::optional<Kernel> write_winograd(const Target& target, const Task& task, const ir::Definition& definition);
-std::optional<Kernel> write_suppress(const Target& target, const ir::Definition& definition);
-std::optional<Kernel> write_custom(const Target& target, const ir::Definition& definition);
-
-bool conv_has_kernel(const ir::Program& program, const ir::Definition& product);
-bool is_pointwise(const ir::Program& program, const ir::Definition& product);
-
-/// The task's result at `coords`, given the anchor's value there.
+/// Applies the task's epilogue: returns its result at `coords`, given the anchor's value there.
 ir::Expr epilogue(const Task& task, const ir::Coords& coords, const ir::Expr& anchor);
 
 }  // namespace tp::kernels

@@ -20,9 +20,9 @@ struct Task {
     /// Each element of the result. With an anchor this is the epilogue, and loads the anchor at the element's own
     /// place.
     ir::Expr body;
-    /// A Reduce, MatMul, Conv or Winograd that is computed in registers.
+    /// The value whose primitive chooses the kernel. A task that is only elementwise has none.
     std::optional<ir::ValueId> anchor;
-    /// A Reduce's body, or the elements of the other anchors' operands.
+    /// The body of a reduction, or an expression for the elements of each operand of a tiled primitive.
     std::vector<ir::Expr> operands;
 };
 
@@ -93,12 +93,8 @@ struct Kernel {
 /// Refuses a task whose tensors cannot be windowed into the device's block size.
 Kernel write_kernel(const Target& target, const Task& task);
 
-/// True if a Conv or MatMul has a tiled kernel; any other is planned as a reduction.
-bool has_tiled_kernel(const ir::Program& program, const ir::Definition& product);
-
-/// How a product's tiled kernel would like an operand (0 or 1) to be stored, and how it stores its own result.
-Layout operand_layout(const ir::Program& program, const ir::Definition& product, int operand);
-Layout result_layout(const ir::Definition& product);
+/// Whether a tiled primitive's kernel handles this definition. If not, it is planned as a reduction.
+bool has_tiled_kernel(const ir::Program& program, const ir::Definition& definition);
 
 /// The loads that `body` makes to give the elements at `lanes`, counting once a vec4 that several share.
 int count_loads(const Target& target, const ir::Expr& body, const std::vector<ir::Coords>& lanes);

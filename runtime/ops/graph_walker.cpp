@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/input.hpp"
 #include "runtime/ops/custom/custom_operators.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"
@@ -161,11 +162,11 @@ Origin GraphWalker::origin(const Value& value) {
     if (builder_.is_constant(value)) return Origin::Settings;
     while (origins_.size() <= value.id) {
         const ir::Definition& definition = builder_.program().definitions[origins_.size()];
-        const auto* input = std::get_if<ir::Input>(&definition.primitive);
+        const auto* input = definition.as<ir::Input>();
         Origin found = input != nullptr ? input_origin(definition.value, *input, resumes_) : Origin::Settings;
-        if (std::holds_alternative<ir::Custom>(definition.primitive) || definition.counted) found = Origin::Data;
+        if ((input == nullptr && !definition.primitive->is_foldable()) || definition.counted) found = Origin::Data;
         if (random_key_ && random_key_->id == definition.value.id) found = Origin::Data;
-        for (const ir::ValueId operand : operands(definition.primitive)) found = std::max(found, origins_[operand]);
+        for (const ir::ValueId operand : operands(definition)) found = std::max(found, origins_[operand]);
         origins_.push_back(found);
     }
     return origins_[value.id];
@@ -188,7 +189,7 @@ Value GraphWalker::random_key() {
 Array GraphWalker::host(const Value& value) {
     if (on_cpu()) return builder_.host(value);
     const ir::Program& program = builder_.program();
-    const bool from_host = !resumes_ && std::holds_alternative<ir::Input>(program.definitions[value.id].primitive);
+    const bool from_host = !resumes_ && program.definitions[value.id].as<ir::Input>() != nullptr;
     if (origin(value) == Origin::Data && !from_host) throw ir::Undecided("it needs values that the GPU computes");
     return builder_.host(value);
 }

@@ -18,7 +18,7 @@ using kernels::Device;
 const Device kMinimalSoftware{{}, kernels::software_tuning()};
 const Device kMinimalHardware{{}, kernels::hardware_tuning()};
 
-/// Each pass's kernel and operators: "conv(Conv Relu) map(Add)".
+/// Lists each pass's kernel and operators, as in "conv(Conv Relu) map(Add)".
 std::string outline(const Model& model, const Options& options = {}) {
     const Plan plan = plan_for(model, declared_shape(model), options);
     std::vector<std::string> passes;
@@ -35,7 +35,7 @@ std::string outline(const Shape& shape, Build build) {
     return outline(x_to_y(shape, build));
 }
 
-/// Returns the largest number of bands in a pass.
+/// Checks that every window keeps to the device's limits, and returns the largest number of bands in a pass.
 size_t check_windows(const Plan& plan, const kernels::Limits& limits) {
     size_t most = 0;
     for (const graph::Pass& pass : plan.graph.passes) {

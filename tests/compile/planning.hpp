@@ -3,7 +3,7 @@
 #include "runtime/compile/compile.hpp"
 #include "tests/support/networks.hpp"
 
-// Plans for models of one input.
+// Helpers that plan a model which has one input.
 namespace tp::test {
 
 inline const kernels::Device kSoftware{{.block_bytes = 1 << 27, .offset_alignment = 16, .buffer_texels = 1 << 27},

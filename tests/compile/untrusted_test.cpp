@@ -17,8 +17,8 @@ namespace {
 using compile::Plan;
 using namespace std::string_literals;
 
-/// Ends a comment, a line, a string and a C string; has fields for two formatters, a path, and bytes that are not
-/// UTF-8.
+/// This text would end a GLSL comment, a line, a quoted string and a C string. It also holds fields for fmt and printf,
+/// a relative path, and bytes that are not UTF-8.
 const std::string kAwkward = "*/\n#error \"\\ {} {0:s} %n%s ../..\x1b[2J\0\xff\xc0\xed\xa0\x80 "s;
 
 Model with_awkward_names(Model model) {
@@ -34,7 +34,7 @@ Model with_awkward_names(Model model) {
     return model;
 }
 
-/// A quarter of what a thread gets on Windows.
+/// Runs `work` on a stack of 256 KiB, which is a quarter of what a thread gets on Windows.
 void on_small_stack(const std::function<void()>& work) {
     std::packaged_task<void()> task(work);
     std::future<void> done = task.get_future();
@@ -52,7 +52,7 @@ void on_small_stack(const std::function<void()>& work) {
     done.get();
 }
 
-/// `link` applied to its own result, again and again.
+/// A model that applies `link` to its own result `length` times.
 template <typename Link>
 Model chain(const Shape& shape, int length, Link link) {
     return x_to_y(shape, [&](ModelBuilder& m, TensorIndex x) {
@@ -151,15 +151,16 @@ TEST_CASE("a pass lists a bounded number of operators, though views cancel") {
 }
 
 TEST_CASE("shaders stay small where each layer would double the expression") {
-    const auto mirrored = [](ModelBuilder& m, TensorIndex x) { return m.op("Add", {x, m.op("Transpose", {x})}); };
+    const auto symmetrised = [](ModelBuilder& m, TensorIndex x) { return m.op("Add", {x, m.op("Transpose", {x})}); };
     const auto shuffled = [](ModelBuilder& m, TensorIndex x) {
-        const TensorIndex turned = m.op("Transpose", {m.op("Reshape", {x, m.ints({5, 6, 77})})});
-        return m.op("Transpose", {m.op("Reshape", {turned, m.ints({21, 10, 11})})});
+        const TensorIndex transposed = m.op("Transpose", {m.op("Reshape", {x, m.ints({5, 6, 77})})});
+        return m.op("Transpose", {m.op("Reshape", {transposed, m.ints({21, 10, 11})})});
     };
     const auto padded = [](ModelBuilder& m, TensorIndex x) {
         return m.op("Pad", {x, m.ints({1, 2, 1, 0})}, {{"mode", "reflect"s}});
     };
-    for (const Model& model : {chain({8, 8}, 100, mirrored), chain({2310}, 50, shuffled), chain({9, 9}, 100, padded)})
+    for (const Model& model :
+         {chain({8, 8}, 100, symmetrised), chain({2310}, 50, shuffled), chain({9, 9}, 100, padded)})
         CHECK(longest_program(plan_for(model, declared_shape(model))) < 128 << 10);
 }
 

@@ -12,7 +12,7 @@ namespace {
 using ir::Coords;
 using ir::Index;
 
-/// An index beside its value at each position of a space, worked out with plain integers.
+/// An index, together with its value at each position of a shape. The values are computed with plain integers.
 struct Tracked {
     Index index;
     std::vector<int64_t> values;
@@ -61,7 +61,7 @@ Tracked random_step(const Tracked& a, const Tracked& b) {
     }
 }
 
-/// The variables of the space, then expressions that each build on those before.
+/// Returns the variables of the shape, followed by random expressions that each build on earlier ones.
 std::vector<Tracked> random_indices(const Shape& space) {
     std::vector<Tracked> pool = variables(space);
     for (int64_t steps = pick(1, 8); steps > 0; --steps) {
@@ -83,7 +83,7 @@ void assert_holds(const Tracked& tracked, const Shape& space) {
 
 }  // namespace
 
-TEST_CASE("extremes hold every value that an index takes over a range") {
+TEST_CASE("extremes bound every value that an index takes over a range") {
     check_property(300, [] {
         const Shape space{pick(2, 60), pick(1, 3)};
         std::vector<Tracked> pool = variables(space);
@@ -130,7 +130,7 @@ TEST_CASE("substitution composes indices") {
     });
 }
 
-TEST_CASE("digits recombine") {
+TEST_CASE("flattening and unflattening cancel") {
     check_property(500, [] {
         const Shape shape = pick_shape(pick(1, 5), 1, 6);
         const Index position = ir::coordinate(0, element_count(shape));

@@ -65,7 +65,7 @@ TEST_CASE("floats become integers by truncation, and saturate") {
     CHECK(result(0.5, Bool) == 1);
 }
 
-TEST_CASE("minimum and maximum pass NaN on from either side") {
+TEST_CASE("minimum and maximum propagate NaN from either side") {
     for (const Op op : {Op::Min, Op::Max}) {
         CHECK(std::isnan(apply(op, Float32, Scalar::of_real(NAN), Scalar::of_real(1)).real));
         CHECK(std::isnan(apply(op, Float32, Scalar::of_real(1), Scalar::of_real(NAN)).real));

@@ -75,7 +75,7 @@ TEST_CASE("sorts, scans and scatters of millions lower to few primitives") {
     CHECK(program.definitions.size() < 100);
     for (const ir::Definition& definition : program.definitions) {
         CHECK(definition.value.count() <= n);
-        CHECK_FALSE(std::holds_alternative<ir::Reduce>(definition.primitive));
+        CHECK(definition.as<ir::Reduce>() == nullptr);
     }
 }
 

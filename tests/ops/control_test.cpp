@@ -4,6 +4,8 @@
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 
+#include "runtime/ir/primitives/input.hpp"
+
 namespace tp::test {
 namespace {
 
@@ -15,7 +17,7 @@ std::string function(const std::string& name, const std::string& nodes) {
 
 bool consults(const Model& model, const std::vector<ops::InputSpec>& inputs, size_t which) {
     const ir::Program program = ops::lower(model, inputs);
-    return std::get<ir::Input>(program.definitions[program.inputs[which]].primitive).consulted;
+    return program.definitions[program.inputs[which]].as<ir::Input>()->consulted;
 }
 
 const std::string kOwn = "domain: 'own' ";

@@ -8,12 +8,13 @@ namespace {
 
 using namespace std::string_literals;
 
-const ir::Primitive& last_primitive(const ir::Program& program) {
-    return program.definitions[program.outputs[0]].primitive;
+const ir::Definition& last_definition(const ir::Program& program) {
+    return program.definitions[program.outputs[0]];
 }
 
 int64_t count_nodes(const ir::Program& program, ir::Op op) {
-    const std::vector<ir::Expr> nodes = ir::post_order({std::get<ir::Map>(last_primitive(program)).body});
+    const std::vector<ir::Expr> nodes =
+        ir::post_order({dynamic_cast<const ir::Map&>(*last_definition(program).primitive).body});
     return std::ranges::count_if(nodes, [&](const ir::Expr& node) { return node->op == op; });
 }
 
@@ -28,7 +29,7 @@ TEST_CASE("data movement is one view of the input") {
                                                     {21, "Pad", {x, int64s({0, 0, -1, 0, 0, 0, 0, -1})}}}) {
         INFO(single.type);
         const ir::Program program = single.program();
-        CHECK(std::holds_alternative<ir::View>(last_primitive(program)));
+        CHECK(last_definition(program).as<ir::View>() != nullptr);
         CHECK(operands(last_primitive(program)) == program.inputs);
     }
 }
@@ -50,8 +51,8 @@ TEST_CASE("a range of reflected rows reads little more than those rows") {
     const ir::Program program =
         Single{19, "Pad", {random_array({1000}), int64s({4, 4})}, {{"mode", "reflect"s}}}.program();
     for (const int64_t first : {0, 450, 908}) {
-        const ir::Expr read =
-            substitute(std::get<ir::Map>(last_primitive(program)).body, {ir::coordinate(0, 100) + first});
+        const ir::Expr read = substitute(dynamic_cast<const ir::Map&>(*last_definition(program).primitive).body,
+                                         {ir::coordinate(0, 100) + first});
         CHECK(read->args[0]->high - read->args[0]->low < 104);
     }
 }

@@ -171,7 +171,7 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
                 refusal([&] {
                     const ir::Program program = ops::lower(model, {{single.inputs[0].shape, single.inputs[0]}});
                     const auto is_large = [](const ir::Definition& definition) {
-                        const auto* reduce = std::get_if<ir::Reduce>(&definition.primitive);
+                        const auto* reduce = definition.as<ir::Reduce>();
                         return definition.value.count() > 4096 || (reduce && element_count(reduce->extents) > 4096);
                     };
                     if (std::ranges::any_of(program.definitions, is_large)) return;

@@ -13,7 +13,7 @@ Expr power(const Expr& base, double exponent) {
     return unary(ir::Op::Exp, unary(ir::Op::Log, base) * exponent);
 }
 
-// IEC 61966-2-1.
+// The sRGB transfer function and its inverse are those of IEC 61966-2-1.
 Expr encode_srgb(const Expr& x) {
     return select(less_equal(x, 0.0031308), x * 12.92, power(x, 1 / 2.4) * 1.055 - 0.055);
 }
@@ -22,10 +22,12 @@ Expr decode_srgb(const Expr& x) {
     return select(less_equal(x, 0.04045), x / 12.92, power((x + 0.055) / 1.055, 2.4));
 }
 
+/// Clamps to the range 0 to 1, and turns NaN into 0.
 Expr saturate(const Expr& x) {
     return select(less(0, x), select(less(x, 1), x, number(1)), number(0));
 }
 
+/// Luma with the weights of Rec. 601.
 Expr luma(const Colour& colour) {
     return colour[0] * 0.299 + colour[1] * 0.587 + colour[2] * 0.114;
 }
@@ -45,6 +47,7 @@ bool model_is_linear(const TextureSpec& spec) {
     return space == ColourSpace::AsStored ? stores_linear(spec) : space == ColourSpace::Linear;
 }
 
+/// Clamps the colour of a float texture to the range 0 to 1, unless the convention allows HDR.
 Colour clamped(Colour colour, const TextureSpec& spec) {
     if (spec.convention.hdr || spec.normalised) return colour;
     for (Expr& component : colour) component = saturate(component);

@@ -13,7 +13,8 @@ using ir::Coords;
 using ir::Expr;
 using ir::Index;
 
-/// Where both could be, an axis this short is taken for the channels before a longer one.
+/// If the layout is unspecified, the last axis is taken for the channels when it is at most this long and the first
+/// is longer.
 constexpr int64_t kUsualChannels = 16;
 
 /// An 8-bit tensor holds 0..255 unless its convention says otherwise.
@@ -36,7 +37,7 @@ void require_channels(const std::string& name, const ImageConvention& convention
     if (convention.luma && count != 1) fail(Fault::Shape, "luma is one channel, but {} has {}", quote(name), count);
 }
 
-/// One of `options`, by an index; the choice folds away once a kernel fixes the lane.
+/// Picks one of `options` by an index. The choice is simplified away once a kernel makes the index a constant.
 Expr pick(const std::vector<Expr>& options, const Index& which) {
     Expr result = options[0];
     for (size_t i = 1; i < options.size(); ++i)
@@ -48,11 +49,13 @@ std::vector<Expr> texel(const ir::Value& texture, const Index& y, const Index& x
     return {load(texture, {y, x, 0}), load(texture, {y, x, 1}), load(texture, {y, x, 2}), load(texture, {y, x, 3})};
 }
 
-/// Where a row or column of the picture falls between two of the tensor's.
+/// The two rows or columns of the tensor that one of the picture lies between, for bilinear filtering.
 struct Taps {
     Index first = 0;
     Index second = 0;
+    /// The weight of the second one.
     Expr share;
+    /// Whether the position lies within the tensor at all.
     Expr inside;
 };
 

@@ -4,17 +4,17 @@
 
 #include "runtime/compile/plan.hpp"
 
-// Between tensors and textures. A texture is a float32 value of shape [height, width, 4], so conversions are ordinary
-// maps, and fuse into their neighbours.
+// Conversions between tensors and textures. A texture is a float32 value of shape [height, width, 4], so conversions
+// are ordinary maps, and fuse into their neighbours.
 namespace tp::compile {
 
-/// Which axes of a tensor are an image's.
+/// The axes of a tensor that hold an image's channels, rows and columns.
 struct ImageAxes {
     int channel = 0;
     int y = 0;
     int x = 0;
 
-    /// Refuses a tensor that is not one image with a fixed number of channels. Extents below zero are free.
+    /// Refuses a tensor that is not one image with a fixed number of channels. A negative extent in `shape` is free.
     ImageAxes(const std::string& name, const Shape& shape, TensorLayout layout);
 };
 
@@ -23,9 +23,11 @@ struct Extent {
     int64_t height = 0;
 };
 
-/// Takes a tensor's (u, v) to a picture's (m0 u + m1 v + m2, m3 u + m4 v + m5), each from 0 to 1.
+/// Maps the point (u, v) of a tensor to the point (m0 u + m1 v + m2, m3 u + m4 v + m5) of a picture. Coordinates run
+/// from 0 to 1 in both.
 using Transform = std::array<float, 6>;
 
+/// The transform that fits a picture of one size to a tensor of another.
 Transform fit_transform(Fit fit, Extent tensor, Extent picture);
 
 /// Whether elements are filtered from the picture, and do not match its texels one for one.
@@ -36,10 +38,10 @@ constexpr bool resamples(Fit fit) {
 /// Refuses sizes that the fit cannot match.
 void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture);
 
-/// Adds an input to the program for each texture, in order.
+/// Builds the tensor that the textures feed. It adds an input to the program for each texture, in order.
 ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures);
 
-/// Adds an input to the program if there is a source texture.
+/// Builds the texels that the tensor is written as. It adds an input to the program if there is a source texture.
 ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures);
 
 }  // namespace tp::compile

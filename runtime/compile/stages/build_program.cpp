@@ -1,6 +1,9 @@
+#include "runtime/compile/stages/build_program.hpp"
+
+#include <map>
+
 #include "runtime/compile/images/texture_conversion.hpp"
-#include "runtime/compile/stages.hpp"
-#include "runtime/ir/building/builder.hpp"
+#include "runtime/ir/primitives/input.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/scopes.hpp"
 #include "runtime/ops/lower.hpp"
@@ -12,11 +15,11 @@ using ir::Coords;
 using ir::Expr;
 using ir::Value;
 
-/// A larger constant, or one that costs too much to compute, reaches later segments through the GPU, as anything else
-/// does.
+/// The most elements of a constant that is handed to later segments on the CPU. A larger one, or one that costs too
+/// much to compute, is left in a GPU buffer like any other tensor.
 constexpr int64_t kMaxCarriedConstant = int64_t{1} << 24;
 
-/// A counted value as Form::counted_axis says that a buffer holds it.
+/// Rearranges a counted value as a buffer holds it: row-major for its true extent, followed by zeros.
 Value compacted(ir::Builder& builder, const Value& counted) {
     const auto [axis, count_id] = builder.counted(counted).value();
     const Expr count = load(builder.program().value(count_id), {});
@@ -56,25 +59,26 @@ void require_consistent_symbols(const Model& model, const Request& request) {
     }
 }
 
-class Lowerer {
+class ProgramBuilder {
 public:
-    explicit Lowerer(Work& work) : work_(work), model_(work.model), request_(work.request), plan_(work.plan) {}
+    ProgramBuilder(const Model& model, const Request& request) : model_(model), request_(request) {}
 
-    void run() {
+    BuiltProgram run() {
+        std::vector<Terminal>& terminals = signature_.terminals;
         std::vector<std::pair<TensorIndex, Value>> given;
         for (size_t i = 0; i < request_.inputs.size(); ++i) given.push_back(add_input(i));
         lowered_ = ops::lower_segment(model_, builder_, request_.start, given);
-        if (builder_.program().inputs.size() > work_.terminals.size())
-            work_.terminals.push_back({false, Terminal::kRandomKey});
+        if (builder_.program().inputs.size() > terminals.size()) terminals.push_back({false, Terminal::kRandomKey});
         request_.start.graph == 0 && lowered_.reason.empty() ? add_model_outputs() : add_stop();
 
-        work_.program = builder_.finish(outputs_);
-        for (size_t i = 0; i < work_.program.inputs.size(); ++i) {
-            const auto& input = std::get<ir::Input>(work_.program.definitions[work_.program.inputs[i]].primitive);
+        ir::Program program = builder_.finish(outputs_);
+        for (size_t i = 0; i < program.inputs.size(); ++i) {
+            const ir::Input& input = *program.definitions[program.inputs[i]].as<ir::Input>();
             if (input.consulted && input.values->count() > 0)
-                plan_.inputs[work_.terminals[i].port].assumed = input.values;
+                signature_.inputs[terminals[i].port].assumed = input.values;
         }
-        work_.terminals.insert(work_.terminals.end(), output_terminals_.begin(), output_terminals_.end());
+        terminals.insert(terminals.end(), output_terminals_.begin(), output_terminals_.end());
+        return {std::move(program), std::move(signature_)};
     }
 
 private:
@@ -84,28 +88,27 @@ private:
                                     ? request_.received[i]
                                     : Received{model_.main().inputs[i], model_.tensors[model_.main().inputs[i]].type};
         const std::string& name = model_.tensors[source.tensor].name;
-        Port& port = plan_.inputs.emplace_back(Port{{source.type, input.tensor.shape}});
+        Port& port = signature_.inputs.emplace_back(Port{{source.type, input.tensor.shape}});
         port.textures.resize(input.textures.size());
-        plan_.request.inputs[i].tensor.values.reset();
         if (source.kind == Received::Kind::Constant) {
             port.assumed = input.tensor.values;
             return {source.tensor, builder_.constant(port.assumed.value())};
         }
-        for (size_t k = 0; k < input.textures.size(); ++k) work_.terminals.push_back({false, i, k});
+        for (size_t k = 0; k < input.textures.size(); ++k) signature_.terminals.push_back({false, i, k});
         if (!input.textures.empty()) return {source.tensor, from_textures(builder_, name, port, input.textures)};
-        work_.terminals.push_back({false, i});
+        signature_.terminals.push_back({false, i});
         return {source.tensor, builder_.input(name, source.type, input.tensor.shape, input.tensor.values)};
     }
 
     void add_output(const std::string& name, const Value& value, const Textures& textures) {
-        const size_t index = plan_.outputs.size();
+        const size_t index = signature_.outputs.size();
         const std::optional<ir::Counted> counted = builder_.counted(value);
-        plan_.outputs.push_back({{value.type, value.shape, counted ? counted->axis : -1}});
-        plan_.outputs.back().textures.resize(textures.size());
+        signature_.outputs.push_back({{value.type, value.shape, counted ? counted->axis : -1}});
+        signature_.outputs.back().textures.resize(textures.size());
         if (!textures.empty()) {
             if (counted)
                 fail(Fault::Shape, "the GPU decides the size of {}, so it cannot go to a texture", quote(name));
-            if (textures.size() > 1) work_.terminals.push_back({true, index, 1});
+            if (textures.size() > 1) signature_.terminals.push_back({true, index, 1});
             outputs_.push_back(to_texture(builder_, name, value, textures));
             output_terminals_.push_back({true, index, 0});
             return;
@@ -118,13 +121,14 @@ private:
         output_terminals_.push_back({.of_output = true, .port = index, .is_count = true});
     }
 
+    /// Ends a program that reaches the end of the model. Pinned tensors follow the model's own outputs.
     void add_model_outputs() {
         std::vector<TensorIndex> wanted = model_.main().outputs;
         wanted.insert(wanted.end(), request_.options.pinned.begin(), request_.options.pinned.end());
         for (size_t i = 0; i < wanted.size(); ++i) {
             const std::string& name = model_.tensors[wanted[i]].name;
             std::optional<Value> value = lowered_.values[wanted[i]];
-            // Which branches a run takes is not known when its tensors are pinned.
+            // A pinned tensor may lie in a branch that this run did not take. It is then empty.
             if (!value && request_.start.resumes) value = builder_.view(ElementType::Float32, {0}, {});
             if (!value)
                 fail(Fault::UnknownName, "{} has no value in the main graph, so it cannot be pinned", quote(name));
@@ -132,6 +136,7 @@ private:
         }
     }
 
+    /// Ends a program that stops early. Its outputs are the tensors that it wrote and that later operators need.
     void add_stop() {
         const Graph& graph = model_.graphs[request_.start.graph];
         std::vector<bool> fresh = tensors_written(model_, graph, request_.start.op, lowered_.end);
@@ -139,7 +144,7 @@ private:
         for (const TensorIndex input : model_.main().inputs) fresh[input] = !request_.start.resumes;
         for (const TensorIndex pinned : request_.options.pinned) needed[pinned] = true;
 
-        Stop& stop = plan_.stop.emplace(Stop{lowered_.end, lowered_.reason});
+        Stop& stop = signature_.stop.emplace(Stop{lowered_.end, lowered_.reason});
         for (TensorIndex tensor = 0; tensor < fresh.size(); ++tensor) {
             const std::optional<Value>& value = lowered_.values[tensor];
             if (!fresh[tensor] || !needed[tensor] || !value) continue;
@@ -152,10 +157,9 @@ private:
         }
     }
 
-    Work& work_;
     const Model& model_;
     const Request& request_;
-    Plan& plan_;
+    Signature signature_;
     ir::Builder builder_;
     ops::Lowered lowered_;
     std::vector<Value> outputs_;
@@ -164,9 +168,9 @@ private:
 
 }  // namespace
 
-void lower(Work& work) {
-    if (!work.request.start.resumes) require_consistent_symbols(work.model, work.request);
-    Lowerer(work).run();
+BuiltProgram build_program(const Model& model, const Request& request) {
+    if (!request.start.resumes) require_consistent_symbols(model, request);
+    return ProgramBuilder(model, request).run();
 }
 
 }  // namespace tp::compile

@@ -1,14 +1,14 @@
-// Products restated as other products that a device does sooner.
+#include "runtime/compile/stages/choose_algorithms.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
 
-#include "runtime/compile/stages.hpp"
 #include "runtime/compile/stages/folding_budget.hpp"
-#include "runtime/compile/stages/fusion/usage.hpp"
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/ir/building/rewriter.hpp"
+#include "runtime/ir/primitives/winograd.hpp"
 
 namespace tp::compile {
 namespace {
@@ -18,28 +18,43 @@ using ir::Coords;
 using ir::Value;
 using ir::Winograd;
 
-/// Transformed weights are four times the size; no layer's may pass this.
-constexpr int64_t kMaxTermBytes = int64_t{1} << 24;
-/// Sums of integers come out 64 times too large, and must still fit int32.
+/// The most bytes that one layer's weights may take in the Winograd domain, where they are four times as large.
+constexpr int64_t kMaxTransformedWeightBytes = int64_t{1} << 24;
+/// In integers, Winograd's method gives sums that are 64 times too large, and those must still fit int32.
 constexpr int64_t kMaxExactSum = (int64_t{1} << 25) - 1;
-/// With fewer tiles, reading the weights takes longer than multiplying by them.
+/// With fewer tiles than this, reading the weights takes longer than multiplying by them.
 constexpr int64_t kFewestTiles = 16;
-/// Terms may take two fifths of the largest image, which keeps an arena within a quarter of its least size, between
-/// these bounds. In smaller rounds dispatches cost more than the work, and larger ones fall out of the cache.
+/// The bounds on scratch_limit(). A convolution runs in rounds that each fit the limit. In smaller rounds the
+/// dispatches cost more than the work, and larger rounds do not fit the processor's cache.
 constexpr int64_t kLeastScratch = 3 << 19;
 constexpr int64_t kMostScratch = 8 << 20;
-/// In a direct convolution's multiply-adds, on llvmpipe: one between terms, making one term of an image or of the
-/// weights, and a round of three dispatches.
+
+// The costs of Winograd's method on llvmpipe, counted in multiply-adds of a direct convolution.
+/// One multiply-add in the Winograd domain.
 constexpr double kProductCost = 2;
-constexpr double kTermCost = 32;
-constexpr double kWeightTermCost = 60;
+/// Transforming one element of an image, in either direction.
+constexpr double kTransformCost = 32;
+/// Transforming one element of the weights.
+constexpr double kWeightTransformCost = 60;
+/// The three dispatches of one round.
 constexpr double kRoundCost = 1e7;
 
-/// A split sum has at least this many parts, each at least this deep.
+/// A sum is split only if that gives at least this many parts, each at least this deep.
 constexpr int64_t kFewestParts = 4;
 constexpr int64_t kShallowestPart = 64;
 
-/// The 36x9 matrix that takes a filter to its terms, at the points of shaders/library/winograd.glsl.
+/// The size in bytes of the largest result of a product.
+int64_t largest_product(const ir::Program& program) {
+    int64_t largest = 0;
+    for (const ir::Definition& definition : program.definitions) {
+        if (definition.as<ir::Product>() != nullptr)
+            largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
+    }
+    return largest;
+}
+
+/// The 36x9 matrix that takes a 3x3 filter to the Winograd domain. Its interpolation points must match those in
+/// winograd.glsl. For int32 it is scaled so that its entries are whole numbers.
 Array filter_transform(ElementType type) {
     const bool whole = type == Int32;
     const double b = whole ? 2 : std::numbers::sqrt2;
@@ -53,9 +68,9 @@ Array filter_transform(ElementType type) {
         line[i] = {1 / spread, points[i] / spread, points[i] * points[i] / spread};
     }
     std::vector<double> matrix;
-    for (size_t term = 0; term < Winograd::kDomainSize; ++term) {
+    for (size_t row = 0; row < Winograd::kDomainSize; ++row) {
         for (size_t tap = 0; tap < 9; ++tap) {
-            const double factor = line[term / Winograd::kPatch][tap / 3] * line[term % Winograd::kPatch][tap % 3];
+            const double factor = line[row / Winograd::kPatch][tap / 3] * line[row % Winograd::kPatch][tap % 3];
             matrix.push_back(whole ? std::round(factor * 24 * 24) : factor);
         }
     }
@@ -64,16 +79,23 @@ Array filter_transform(ElementType type) {
 
 class Chooser : public ir::Rewriter {
 public:
-    Chooser(const Work& work, int64_t largest)
-        : Rewriter(work.program), work_(work), largest_(largest), budget_(work.model, builder_.program()) {}
+    Chooser(const ir::Program& program, const LayerTuning& tuning, const Mode& mode, bool fold, size_t weight_bytes)
+        : Rewriter(program),
+          tuning_(tuning),
+          mode_(mode),
+          fold_(fold),
+          largest_(largest_product(program)),
+          scratch_limit_(scratch_limit(program)),
+          budget_(builder_.program(), weight_bytes) {}
 
 private:
     Value rewritten(const ir::Definition& definition) override {
-        const std::vector<ir::ValueId> old = product_operands(definition);
-        if (old.empty() || !kernels::has_tiled_kernel(old_, definition) || builder_.is_constant(values_[old[0]]))
+        const auto* product = definition.as<ir::Product>();
+        if (product == nullptr || !kernels::has_tiled_kernel(old_, definition) ||
+            builder_.is_constant(values_[product->operands()[0]]))
             return Rewriter::rewritten(definition);
-        const kernels::Device device = work_.device_for(definition.source);
-        if (work_.winograd && suits_winograd(definition, device)) return by_winograd(definition);
+        const kernels::Device device = tuning_.device_for(definition.source);
+        if (mode_.winograd && suits_winograd(definition, device)) return by_winograd(definition);
         const int64_t parts = parts_of(definition, device.tuning);
         return parts >= kFewestParts ? in_parts(definition, parts) : Rewriter::rewritten(definition);
     }
@@ -82,30 +104,32 @@ private:
         return dequantisation_of(builder_.program().definitions[value.id]);
     }
 
-    /// The same numbers as another type, which they fit. Whatever was narrow stays so.
+    /// Gives the same numbers as another type that can hold them. It converts by dequantising, so that a quantised or
+    /// low-precision value is still stored in its small type.
     Value as(ElementType type, const Value& value) {
         if (value.type == type) return value;
         if (type == Float32)
             return builder_.dequantise(type, {value.id, ir::literal(type, 0.0), ir::literal(type, 1.0)});
-        const ir::Dequantisation levels = *dequantisation(value);
-        return builder_.dequantise(
-            type, {levels.quantised, cast(levels.zero, type), cast(levels.scale, type), levels.nibbles});
+        const ir::Dequantisation old = *dequantisation(value);
+        return builder_.dequantise(type, {old.quantised, cast(old.zero, type), cast(old.scale, type), old.nibbles});
     }
 
+    /// Casts a result to another type.
     Value converted(ElementType type, const Value& value) {
         return value.type == type
                    ? value
                    : builder_.map(value.shape, [&](const Coords& at) { return cast(load(value, at), type); });
     }
 
-    /// Only float32 constants are transformed beforehand, so that narrow weights stay small.
+    /// Whether the weights are transformed while planning. Quantised and float16 weights are instead transformed in
+    /// each run, so that they stay small in memory.
     bool transforms_once(const Value& weights) const {
-        return work_.request.options.fold && weights.type == Float32 && builder_.is_constant(weights) &&
-               dequantisation(weights) == nullptr;
+        return fold_ && weights.type == Float32 && builder_.is_constant(weights) && dequantisation(weights) == nullptr;
     }
 
+    /// Whether Winograd's method can compute the definition accurately, and is expected to be faster.
     bool suits_winograd(const ir::Definition& definition, const kernels::Device& device) const {
-        const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
+        const auto* conv = definition.as<ir::Conv>();
         const Value& result = definition.value;
         if (conv == nullptr || result.rank() != 4 || device.tuning.winograd == kernels::UseWinograd::Never)
             return false;
@@ -118,39 +142,41 @@ private:
             inputs % 4 != 0)
             return false;
 
-        // In float32 it rounds too coarsely for levels of 16 bits.
+        // Quantised values need exact sums in int32, because the transforms in float32 round too coarsely for them.
         const ir::Dequantisation* input = dequantisation(values_[conv->input]);
-        const bool of_levels =
+        const bool is_quantised =
             result.type == Int32 || (input != nullptr && is_integer(builder_.program().value(input->quantised).type));
-        if (conv->exact_bound > kMaxExactSum || (of_levels && conv->exact_bound == 0)) return false;
+        if (conv->exact_bound > kMaxExactSum || (is_quantised && conv->exact_bound == 0)) return false;
 
         const int64_t tiles =
             result.shape[0] * ceil_div(result.shape[2], Winograd::kTile) * ceil_div(result.shape[3], Winograd::kTile);
-        const int64_t tile_terms = Winograd::kDomainSize * std::max(inputs, outputs);
+        const int64_t tile_elements = Winograd::kDomainSize * std::max(inputs, outputs);
         const int64_t fewest_at_once =
             int64_t{device.tuning.matrix.max_width} *
             std::max(device.tuning.matrix.run,
                      device.tuning.sharing == kernels::Sharing::None ? 1 : device.tuning.matrix.workgroup);
-        if (Winograd::kDomainSize * inputs * outputs * 4 > kMaxTermBytes || tiles * tile_terms > kMaxElements / 2 ||
-            tile_terms * 4 * fewest_at_once > device.limits.block_bytes / 4)
+        if (Winograd::kDomainSize * inputs * outputs * 4 > kMaxTransformedWeightBytes ||
+            tiles * tile_elements > kMaxElements / 2 ||
+            tile_elements * 4 * fewest_at_once > device.limits.block_bytes / 4)
             return false;
         if (device.tuning.winograd == kernels::UseWinograd::Always) return true;
 
         const auto pairs = static_cast<double>(inputs * outputs);
         const double each_tile =
-            Winograd::kDomainSize * (kProductCost * pairs + kTermCost * static_cast<double>(inputs + outputs));
-        // Under free extents the choice ignores them, so that a resize keeps its programs.
-        if (work_.free_extents) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
-        const int64_t rounds = ceil_div(tiles * Winograd::kDomainSize * (inputs + outputs) * 4, work_.scratch_bytes);
+            Winograd::kDomainSize * (kProductCost * pairs + kTransformCost * static_cast<double>(inputs + outputs));
+        // With free extents the choice ignores the size of the image, so that a resize keeps its programs.
+        if (mode_.free_extents) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
+        const int64_t rounds = ceil_div(tiles * Winograd::kDomainSize * (inputs + outputs) * 4, scratch_limit_);
         const double fixed = kRoundCost * static_cast<double>(rounds) +
-                             (transforms_once(weights) ? 0 : kWeightTermCost * Winograd::kDomainSize * pairs);
+                             (transforms_once(weights) ? 0 : kWeightTransformCost * Winograd::kDomainSize * pairs);
         return tiles >= kFewestTiles && each_tile * static_cast<double>(tiles) + fixed <
                                             0.9 * static_cast<double>(multiply_adds(old_, definition));
     }
 
-    /// Each of the 36 terms has a matrix of its own, so between the transforms lies a 1x1 convolution in 36 groups.
+    /// Builds the input transform, the products and the output transform. Each of the 36 elements of a tile has its own
+    /// matrix of weights, so the products are a 1x1 convolution with 36 groups.
     Value by_winograd(const ir::Definition& definition) {
-        const auto& conv = std::get<ir::Conv>(definition.primitive);
+        const auto& conv = *definition.as<ir::Conv>();
         const Value& result = definition.value;
         const ElementType type = conv.exact_bound > 0 ? Int32 : Float32;
         const Value weights = values_[conv.weights];
@@ -170,22 +196,23 @@ private:
         const int64_t columns = ceil_div(result.shape[3], Winograd::kTile);
         const int64_t tiles = result.shape[0] * rows * columns;
         const Shape& pads = conv.geometry.pads_begin;
-        const Value terms =
+        const Value transformed =
             builder_.add(type, {1, Winograd::kDomainSize * inputs, tiles},
                          Winograd{as(type, values_[conv.input]).id, true, rows, columns, pads[0], pads[1]});
-        const Value sums = builder_.conv(terms, filters, {tiles}, {{1}, {1}, {0}, Winograd::kDomainSize});
+        const Value sums = builder_.conv(transformed, filters, {tiles}, {{1}, {1}, {0}, Winograd::kDomainSize});
         return converted(result.type, builder_.add(type, result.shape, Winograd{sums.id, false, rows, columns}));
     }
 
-    /// The most parts of whole quads that the sum can be cut into while the result stays small.
+    /// How many parts the sum should be split into. Each part is a whole number of vec4s deep, and the partial sums
+    /// must stay small.
     int64_t parts_of(const ir::Definition& definition, const kernels::Tuning& tuning) const {
         const Value& result = definition.value;
-        const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
-        const Value& left = old_.value(product_operands(definition)[0]);
-        const int axis = conv ? 1 : result.rank() - 1;
-        if (work_.free_extents && result.count() != result.shape[axis]) return 1;
+        const auto* conv = definition.as<ir::Conv>();
+        const Value& left = old_.value(definition.primitive->operands()[0]);
+        const int axis = definition.as<ir::Product>()->channel_axis(result);
+        if (mode_.free_extents && result.count() != result.shape[axis]) return 1;
         if (conv ? conv->geometry.transposed || conv->geometry.groups != 1 || result.shape[1] % 4 != 0
-                 : old_.value(product_operands(definition)[1]).rank() != 2)
+                 : old_.value(definition.primitive->operands()[1]).rank() != 2)
             return 1;
         const int64_t depth = multiply_adds(old_, definition) / result.count();
         int64_t parts =
@@ -195,16 +222,17 @@ private:
         return parts;
     }
 
+    /// Computes the parts as the groups of a convolution, or as a batch of matrices, and then adds them up.
     Value in_parts(const ir::Definition& definition, int64_t parts) {
         const Value& result = definition.value;
         const ElementType type = result.type == Int32 ? Int32 : Float32;
-        const std::vector<ir::ValueId> old = product_operands(definition);
+        const std::vector<ir::ValueId> old = definition.primitive->operands();
         const Value left = as(type, values_[old[0]]);
         const Value right = as(type, values_[old[1]]);
 
         Value sums;
         std::function<Coords(Coords, const ir::Index&)> place;
-        if (const auto* conv = std::get_if<ir::Conv>(&definition.primitive)) {
+        if (const auto* conv = definition.as<ir::Conv>()) {
             Shape shape = right.shape;
             const int64_t filter = right.count() / shape[0];
             const Value by_part =
@@ -237,23 +265,25 @@ private:
                          }));
     }
 
-    const Work& work_;
-    /// The bytes of the largest product.
+    const LayerTuning& tuning_;
+    Mode mode_;
+    bool fold_;
     int64_t largest_;
+    int64_t scratch_limit_;
     FoldingBudget budget_;
 };
 
 }  // namespace
 
-void choose_algorithms(Work& work) {
-    int64_t largest = 0;
-    for (const ir::Definition& definition : work.program.definitions) {
-        if (!product_operands(definition).empty())
-            largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
-    }
-    work.scratch_bytes = std::clamp(largest * 2 / 5, kLeastScratch, kMostScratch);
-    if (work.request.options.tiled_kernels && work.request.options.pack_channels)
-        work.program = Chooser(work, largest).run();
+int64_t scratch_limit(const ir::Program& program) {
+    // Two fifths of the largest image keeps an arena within a quarter of the least size that it could have.
+    return std::clamp(largest_product(program) * 2 / 5, kLeastScratch, kMostScratch);
+}
+
+ir::Program choose_algorithms(ir::Program program, const LayerTuning& tuning, const Options& options, const Mode& mode,
+                              size_t weight_bytes) {
+    if (!options.tiled_kernels || !options.pack_channels) return program;
+    return Chooser(program, tuning, mode, options.fold, weight_bytes).run();
 }
 
 }  // namespace tp::compile

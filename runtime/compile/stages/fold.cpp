@@ -1,62 +1,72 @@
+#include "runtime/compile/stages/fold.hpp"
+
 #include <algorithm>
 
-#include "runtime/compile/stages.hpp"
 #include "runtime/compile/stages/folding_budget.hpp"
+#include "runtime/ir/evaluation/evaluator.hpp"
 #include "runtime/ir/evaluation/interpreter.hpp"
-#include "runtime/ir/expand.hpp"
+#include "runtime/ir/primitives/map.hpp"
+#include "runtime/ir/primitives/reduce.hpp"
 
 namespace tp::compile {
 namespace {
 
-/// A constant that grows from less (an Expand, a ConstantOfShape) is cheaper to read through its view than to store,
-/// unless it is as small as this.
+/// A constant that is larger than its operands, such as the result of Expand, is cheaper to compute where it is read
+/// than to store. It is folded only if it has at most this many elements.
 constexpr int64_t kAlwaysFolded = 64;
-/// Folding stops at larger narrow weights, so that they stay small.
-constexpr int64_t kLargestWidened = 4096;
+/// Nothing that depends on a dequantised value of more elements than this is folded, so that weights stay quantised.
+constexpr int64_t kLargestDequantised = 4096;
 
-void mark_folded(Work& work) {
-    const ir::Program& program = work.program;
+std::vector<bool> find_folded(const ir::Program& program, bool enabled, size_t weight_bytes) {
     std::vector<bool> is_output(program.definitions.size());
     for (const ir::ValueId id : program.outputs) is_output[id] = true;
-    // For a value that follows from constants alone, the elements that must be stored to give it; otherwise -1.
+    std::vector<bool> folded;
+    // For each value, the number of elements that must be stored to give it, or -1 if it cannot be folded.
     std::vector<int64_t> stored;
-    FoldingBudget budget(work.model, program);
+    FoldingBudget budget(program, weight_bytes);
     for (const ir::Definition& definition : program.definitions) {
-        const ir::Primitive& primitive = definition.primitive;
+        const ir::Primitive& primitive = *definition.primitive;
         const int64_t count = definition.value.count();
-        int64_t read = std::holds_alternative<ir::Input>(primitive) ? -1 : 0;
-        if (std::holds_alternative<ir::Custom>(primitive)) read = -1;
-        for (const ir::ValueId id : ir::operands(primitive))
+        int64_t read = primitive.is_foldable() ? 0 : -1;
+        for (const ir::ValueId id : ir::operands(definition))
             read = read < 0 || stored[id] < 0 ? -1 : std::min(read + stored[id], kMaxElements);
-        const bool widens = dequantisation_of(definition) != nullptr;
-        if (widens && count > kLargestWidened) read = -1;
+        const bool dequantises = primitive.dequantisation() != nullptr;
+        if (dequantises && count > kLargestDequantised) read = -1;
         const bool worthwhile =
-            read >= 0 && count <= (widens ? 1 : std::max(read, kAlwaysFolded)) && !is_output[definition.value.id];
-        work.folded.push_back(std::holds_alternative<ir::Constant>(primitive) ||
-                              (work.request.options.fold && worthwhile && budget.affords(definition.value.id)));
-        stored.push_back(work.folded.back() ? count : read);
+            read >= 0 && count <= (dequantises ? 1 : std::max(read, kAlwaysFolded)) && !is_output[definition.value.id];
+        const bool is_constant = primitive.fusion() == ir::Fusion::Source && primitive.is_foldable();
+        folded.push_back(is_constant || (enabled && worthwhile && budget.affords(definition.value.id)));
+        stored.push_back(folded.back() ? count : read);
     }
+    return folded;
 }
 
 }  // namespace
 
-void fold(Work& work) {
-    mark_folded(work);
-    ir::Program& program = work.program;
+FoldedProgram fold(ir::Program program, bool enabled, size_t weight_bytes) {
+    std::vector<bool> folded = find_folded(program, enabled, weight_bytes);
     ir::Evaluator evaluator(program);
     const auto inline_scalars = [&](const ir::Expr& leaf) -> std::optional<ir::Expr> {
         if (leaf->op != ir::Op::Load) return std::nullopt;
         const ir::Value& value = program.value(leaf->immediate.integer);
-        if (!work.request.options.fold || !work.folded[value.id] || value.count() != 1) return std::nullopt;
+        if (!enabled || !folded[value.id] || value.count() != 1) return std::nullopt;
         return literal(value.type, ir::element(evaluator.evaluate(value.id), 0));
     };
     for (ir::Definition& definition : program.definitions) {
-        if (work.folded[definition.value.id]) continue;
-        if (std::holds_alternative<ir::View>(definition.primitive)) definition.primitive = as_map(program, definition);
-        if (auto* map = std::get_if<ir::Map>(&definition.primitive)) map->body = ir::rewrite(map->body, inline_scalars);
-        if (auto* sum = std::get_if<ir::Reduce>(&definition.primitive))
-            sum->body = ir::rewrite(sum->body, inline_scalars);
+        const ir::Fusion fusion = definition.primitive->fusion();
+        if (folded[definition.value.id] || (fusion != ir::Fusion::Elementwise && fusion != ir::Fusion::Reduction))
+            continue;
+        const ir::ElementExpression element = element_expression(program, definition).value();
+        const ir::Expr body = ir::rewrite(element.body, inline_scalars);
+        if (fusion == ir::Fusion::Reduction) {
+            definition.primitive = std::make_shared<ir::Reduce>(element.op, element.extents, body);
+        } else if (const ir::Dequantisation* dequantisation = dequantisation_of(definition)) {
+            definition.primitive = std::make_shared<ir::Map>(body, *dequantisation);
+        } else {
+            definition.primitive = std::make_shared<ir::Map>(body);
+        }
     }
+    return {std::move(program), std::move(folded)};
 }
 
 }  // namespace tp::compile

@@ -2,28 +2,27 @@
 
 #include <algorithm>
 
-#include "runtime/ir/building/lowering_budget.hpp"
-
 namespace tp::compile {
 namespace {
 
-/// About a second's work, whatever the model.
+/// Every model gets this many CPU steps, which is about a second's work.
 constexpr double kBaseSteps = 1 << 28;
-/// Enough to transform every weight, or to move it several times.
+/// Each byte of weights adds enough steps to transform it, or to move it several times.
 constexpr double kStepsPerByte = 256;
 
 }  // namespace
 
-FoldingBudget::FoldingBudget(const Model& model, const ir::Program& program)
-    : program_(program), left_(kBaseSteps + kStepsPerByte * static_cast<double>(model.blob.size())) {}
+FoldingBudget::FoldingBudget(const ir::Program& program, size_t weight_bytes)
+    : program_(program), left_(kBaseSteps + kStepsPerByte * static_cast<double>(weight_bytes)) {}
 
 bool FoldingBudget::affords(ir::ValueId id) {
     verdicts_.resize(program_.definitions.size());
+    // A chain of constants may be as long as the graph, so this keeps its own stack instead of recursing.
     std::vector<ir::ValueId> pending{id};
     while (!pending.empty()) {
         const ir::Definition& definition = program_.definitions[pending.back()];
         if (Verdict& verdict = verdicts_[definition.value.id]; verdict == Verdict::Open) {
-            const std::vector<ir::ValueId> operands = ir::operands(definition.primitive);
+            const std::vector<ir::ValueId> operands = ir::operands(definition);
             const auto find = [&](Verdict wanted) {
                 return std::ranges::find(operands, wanted, [&](ir::ValueId operand) { return verdicts_[operand]; });
             };

@@ -3,21 +3,22 @@
 #include <vector>
 
 #include "runtime/ir/program.hpp"
-#include "runtime/model/model.hpp"
 
 namespace tp::compile {
 
-/// Bounds what one stage computes on the CPU by choice, in proportion to the model's weights. A few operators can
-/// describe a constant of any cost; one that is not afforded is left to the GPU, where a run can be sliced.
+/// Bounds the optional work that one stage does on the CPU, in proportion to the size of the model's weights. A few
+/// operators can describe a constant of any cost. One that does not fit is not refused, as it would be by
+/// ir::LoweringBudget, but is left to the GPU, where the work can be spread over frames.
 class FoldingBudget {
 public:
     /// The program may grow between calls.
-    FoldingBudget(const Model& model, const ir::Program& program);
+    FoldingBudget(const ir::Program& program, size_t weight_bytes);
 
-    /// Pays for a constant value and for all that it follows from, each once, if they can be afforded.
+    /// Returns whether a constant value fits the budget, and charges for it and for all that it depends on. No value is
+    /// charged for twice.
     bool affords(ir::ValueId id);
 
-    /// Pays for other work, in the steps of ir::LoweringBudget, if it can be afforded.
+    /// Charges for other work, in the CPU steps of ir::LoweringBudget. Returns false if it does not fit.
     bool spend(double steps);
 
 private:
@@ -25,7 +26,7 @@ private:
 
     const ir::Program& program_;
     double left_;
-    /// By value.
+    /// Indexed by ValueId.
     std::vector<Verdict> verdicts_;
 };
 

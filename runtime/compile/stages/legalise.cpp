@@ -1,9 +1,9 @@
+#include "runtime/compile/stages/legalise.hpp"
+
 #include <map>
 
-#include "runtime/compile/stages.hpp"
-#include "runtime/compile/stages/fusion/usage.hpp"
 #include "runtime/ir/building/rewriter.hpp"
-#include "runtime/ir/expand.hpp"
+#include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
@@ -14,7 +14,8 @@ using ir::Value;
 
 class Legaliser : public ir::Rewriter {
 public:
-    explicit Legaliser(const Work& work) : Rewriter(work.program), work_(work) {}
+    Legaliser(const ir::Program& program, bool tiled_kernels, const kernels::Tuning& tuning)
+        : Rewriter(program), tiled_kernels_(tiled_kernels), tuning_(tuning) {}
 
 private:
     Value output(ir::ValueId id) override { return copy(id); }
@@ -27,52 +28,44 @@ private:
         return result;
     }
 
-    /// Products that want one value in the same layout share a copy, which therefore belongs to none of them. Of a
-    /// dequantisation, it is the levels that are copied.
-    ir::ValueId operand(const ir::Definition& product, int which, ir::ValueId id) {
+    /// Copies an operand of a tiled primitive. Primitives that want one value in the same layout share the copy, which
+    /// is therefore attributed to no operator. If the operand is dequantised, its quantised values are copied instead.
+    Value operand(const ir::Definition& tiled, int which, ir::ValueId id) {
         const ir::Dequantisation* dequantisation = dequantisation_of(old_.definitions[id]);
-        const ir::ValueId held = dequantisation ? dequantisation->quantised : id;
-        const auto key = std::make_pair(held, kernels::operand_layout(old_, product, which).order);
+        const ir::ValueId stored = dequantisation ? dequantisation->quantised : id;
+        const auto key = std::make_pair(stored, kernels::family_of(tiled).operand_layout(old_, tiled, which).order);
         builder_.set_source(ir::kNoOperator);
-        if (!copies_.contains(key)) copies_[key] = copy(held).id;
-        builder_.set_source(product.source);
+        if (!copies_.contains(key)) copies_[key] = copy(stored);
+        builder_.set_source(tiled.source);
         if (dequantisation == nullptr) return copies_[key];
         ir::Dequantisation of_copy = renumbered(*dequantisation);
-        of_copy.quantised = copies_[key];
-        return builder_.dequantise(old_.value(id).type, of_copy).id;
+        of_copy.quantised = copies_[key].id;
+        return builder_.dequantise(old_.value(id).type, of_copy);
     }
 
     Value rewritten(const ir::Definition& definition) override {
         const Value& value = definition.value;
-        const std::vector<ir::ValueId> old = product_operands(definition);
-        if (const auto* reduce = std::get_if<ir::Reduce>(&definition.primitive))
-            return staged(value, {reduce->op, reduce->extents, renumbered(reduce->body)});
-        if (old.empty()) return Rewriter::rewritten(definition);
-        if (!work_.request.options.tiled_kernels || !kernels::has_tiled_kernel(old_, definition)) {
-            const ir::Reduce sum = as_reduce(old_, definition);
-            return staged(value, {sum.op, sum.extents, renumbered(sum.body)});
+        const ir::Fusion fusion = definition.primitive->fusion();
+        if (fusion != ir::Fusion::Reduction && fusion != ir::Fusion::Tiled) return Rewriter::rewritten(definition);
+        if (fusion == ir::Fusion::Reduction || !tiled_kernels_ || !kernels::has_tiled_kernel(old_, definition)) {
+            if (const std::optional<ir::ElementExpression> element = element_expression(old_, definition))
+                return staged(value, {element->op, element->extents, renumbered(element->body)});
         }
-        const ir::ValueId left = operand(definition, 0, old[0]);
-        if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive)) {
-            ir::Winograd of_copy = *end;
-            of_copy.source = left;
-            return builder_.add(value.type, value.shape, of_copy);
-        }
-        const ir::ValueId right = operand(definition, 1, old[1]);
-        const auto* conv = std::get_if<ir::Conv>(&definition.primitive);
-        return builder_.add(value.type, value.shape,
-                            conv ? ir::Primitive(ir::Conv{left, right, conv->geometry}) : ir::MatMul{left, right});
+        std::vector<Value> copies;
+        for (const ir::ValueId id : definition.primitive->operands())
+            copies.push_back(operand(definition, static_cast<int>(copies.size()), id));
+        return builder_.add(value.type, value.shape, definition.primitive->with_operands(copies));
     }
 
-    /// Reduces chunks first, and then their results, while one invocation would take too long over it all.
+    /// Adds a reduction. If it is too long for one invocation, or has too few results to fill the device, this reduces
+    /// chunks first, and then reduces their results in the same way.
     Value staged(const Value& value, const ir::Reduce& reduce) {
-        const kernels::Tuning& tuning = work_.request.device.tuning;
         const int64_t length = element_count(reduce.extents);
-        const bool starves = length > tuning.reduce_serial && value.count() < 16 * tuning.parallelism;
+        const bool starves = length > tuning_.reduce_serial && value.count() < 16 * tuning_.parallelism;
         const int64_t longest = kernels::glsl::has_loop(reduce.body) ? 8 : kernels::kMaxLoopSteps;
         if (!starves && length <= longest) return builder_.add(value.type, value.shape, reduce);
 
-        const int64_t chunk = std::min(starves ? tuning.reduce_chunk : longest, longest);
+        const int64_t chunk = std::min(starves ? tuning_.reduce_chunk : longest, longest);
         const ElementType precision = value.type == ElementType::Float16 ? ElementType::Float32 : value.type;
         Shape shape = value.shape;
         shape.push_back(ceil_div(length, chunk));
@@ -89,14 +82,15 @@ private:
         return builder_.map(value.shape, [&](const Coords& at) { return cast(load(total, at), value.type); });
     }
 
-    const Work& work_;
-    std::map<std::pair<ir::ValueId, Shape>, ir::ValueId> copies_;
+    bool tiled_kernels_;
+    const kernels::Tuning& tuning_;
+    std::map<std::pair<ir::ValueId, Shape>, Value> copies_;
 };
 
 }  // namespace
 
-void legalise(Work& work) {
-    work.program = Legaliser(work).run();
+ir::Program legalise(const ir::Program& program, const Options& options, const kernels::Tuning& tuning) {
+    return Legaliser(program, options.tiled_kernels, tuning).run();
 }
 
 }  // namespace tp::compile

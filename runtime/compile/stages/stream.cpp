@@ -1,10 +1,9 @@
-// Passes that take turns over a large tensor, so that only a moving part of it need exist. Nothing is computed twice:
-// what a reader still needs of the last part, such as a convolution's halo, stays in the ring.
+#include "runtime/compile/stages/stream.hpp"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-
-#include "runtime/compile/stages.hpp"
-#include "runtime/model/error.hpp"
 
 namespace tp::compile {
 namespace {
@@ -13,20 +12,20 @@ using graph::ResourceId;
 using kernels::Footprint;
 using kernels::Span;
 
-/// Rings begin and end on this, which every unit divides.
+/// Rings begin and end on a multiple of this many bytes. Every size of load and store divides it.
 constexpr int64_t kRingAlignment = 16;
 
-/// One use of one pass.
+/// Identifies one use of a resource by one pass.
 struct Site {
     size_t pass = 0;
     size_t use = 0;
 };
 
-/// The passes that matter, and who writes and reads each resource.
+/// The graph without its unused passes, and the writer and readers of each resource.
 struct Wiring {
-    explicit Wiring(const Work& from)
-        : work(from),
-          graph(from.plan.graph),
+    explicit Wiring(const Passes& from)
+        : footprints(from.footprints),
+          graph(from.graph),
           writers(graph.resources.size()),
           readers(writers.size()),
           spans(writers.size()) {
@@ -41,17 +40,15 @@ struct Wiring {
                 }
             }
         }
-        for (const Content& content : work.plan.contents) spans[content.resource] = content.placement.span;
+        for (const Content& content : from.contents) spans[content.resource] = content.placement.span;
     }
 
-    const Footprint& footprint(const Site& site) const {
-        return work.footprints[graph.passes[site.pass].tag][site.use];
-    }
+    const Footprint& footprint(const Site& site) const { return footprints[graph.passes[site.pass].tag][site.use]; }
     int64_t items(size_t pass) const { return graph.passes[pass].items(); }
     ResourceId result(size_t pass) const {
         return std::ranges::find_if(graph.passes[pass].uses, graph::writes, &graph::Use::access)->resource;
     }
-    /// The read by which a pass takes scratch, if it does.
+    /// The use through which a pass reads scratch, if it has one.
     std::optional<Site> scratch_read(size_t pass) const {
         const std::vector<graph::Use>& uses = graph.passes[pass].uses;
         for (size_t i = 0; i < uses.size(); ++i) {
@@ -61,30 +58,30 @@ struct Wiring {
     }
     ResourceId resource(const Site& site) const { return graph.passes[site.pass].uses[site.use].resource; }
 
-    const Work& work;
+    const std::vector<std::vector<Footprint>>& footprints;
     graph::Graph graph;
     std::vector<Site> writers;
     std::vector<std::vector<Site>> readers;
     std::vector<Span> spans;
 };
 
-/// The items that each pass takes at a turn.
-class Portions {
+/// The number of items in one part of each pass.
+class PartSizes {
 public:
-    Portions(const Wiring& wiring, int64_t steps) : wiring_(wiring) {
+    PartSizes(const Wiring& wiring, int64_t ring_parts, int64_t scratch_limit) : wiring_(wiring) {
         for (size_t pass = 0; pass < wiring.graph.passes.size(); ++pass) {
             const auto in_ring = [&](const graph::Use& use) { return wiring.spans[use.resource] == Span::Ring; };
             int64_t parts = 1;
             int64_t scratch = 0;
+            // Passes that are joined by scratch move in step, so this follows their chain back to its first pass.
             for (size_t link = pass;;) {
-                if (std::ranges::any_of(wiring.graph.passes[link].uses, in_ring)) parts = steps;
+                if (std::ranges::any_of(wiring.graph.passes[link].uses, in_ring)) parts = ring_parts;
                 const std::optional<Site> read = wiring.scratch_read(link);
                 if (!read) break;
                 scratch += wiring.footprint(*read).bytes;
                 link = wiring.writers[wiring.resource(*read)].pass;
             }
-            items_.push_back(
-                ceil_div(wiring.items(pass), std::max(parts, ceil_div(scratch, wiring.work.scratch_bytes))));
+            items_.push_back(ceil_div(wiring.items(pass), std::max(parts, ceil_div(scratch, scratch_limit))));
             if (wiring.spans[wiring.result(pass)] != Span::Scratch) align(pass);
         }
     }
@@ -92,7 +89,8 @@ public:
     int64_t operator[](size_t pass) const { return items_[pass]; }
 
 private:
-    /// Has the writer of a pass's scratch make just enough at a turn, and the pass then take all of that.
+    /// Sizes the parts of a pass and of the pass that writes its scratch, so that one part of the writer makes just
+    /// enough for one part of the reader, and the reader uses all of it.
     void align(size_t pass) {
         const std::optional<Site> read = wiring_.scratch_read(pass);
         if (!read) return;
@@ -109,52 +107,53 @@ private:
     std::vector<int64_t> items_;
 };
 
-/// Runs each pass only as far as its readers need it to.
+/// Builds the schedule on demand: a pass that writes a ring runs its next part only when a reader needs it.
 class Streamer {
 public:
-    Streamer(const Work& work, int64_t steps)
-        : wiring_(work),
-          portions_(wiring_, steps),
-          plan_(work.plan),
+    Streamer(const Passes& passes, int64_t parts, int64_t scratch_limit)
+        : wiring_(passes),
+          part_sizes_(wiring_, parts, scratch_limit),
+          schedule_{passes.graph, passes.notes},
           done_(wiring_.graph.passes.size()),
           rings_(wiring_.spans.size()) {}
 
-    std::optional<Plan> run() {
-        plan_.graph.passes.clear();
+    std::optional<Schedule> run(int64_t block_bytes) {
+        schedule_.graph.passes.clear();
         for (size_t pass = 0; pass < done_.size(); ++pass) {
-            while (wiring_.spans[wiring_.result(pass)] == Span::Whole && !finished(pass)) take_turn(pass);
+            while (wiring_.spans[wiring_.result(pass)] == Span::Whole && !finished(pass)) schedule_part(pass);
         }
-        for (const Access& access : accesses_) {
+        // The length of each ring is known now, so the windows and uniforms of its users can be filled in.
+        for (const RingUse& use : ring_uses_) {
             const int64_t size =
-                plan_.graph.resources[plan_.graph.passes[access.site.pass].uses[access.site.use].resource].bytes;
-            if (size > plan_.request.device.limits.block_bytes) return std::nullopt;
-            const int64_t start = access.low - (access.low - access.origin) % size;
-            for (graph::Band& band : plan_.graph.passes[access.site.pass].bands) {
-                band.windows[access.site.use] = {0, size};
-                band.uniforms[access.footprint->ring_uniform] =
-                    static_cast<int32_t>(start / access.footprint->unit_bytes);
-                band.uniforms[access.footprint->ring_uniform + 1] =
-                    static_cast<int32_t>(size / access.footprint->unit_bytes);
+                schedule_.graph.resources[schedule_.graph.passes[use.site.pass].uses[use.site.use].resource].bytes;
+            if (size > block_bytes) return std::nullopt;
+            const int64_t start = use.low - (use.low - use.origin) % size;
+            for (graph::Band& band : schedule_.graph.passes[use.site.pass].bands) {
+                band.windows[use.site.use] = {0, size};
+                band.uniforms[use.footprint->ring_uniform] = static_cast<int32_t>(start / use.footprint->unit_bytes);
+                band.uniforms[use.footprint->ring_uniform + 1] = static_cast<int32_t>(size / use.footprint->unit_bytes);
             }
         }
-        std::erase_if(plan_.contents, [](const Content& content) { return content.placement.span != Span::Whole; });
-        return std::move(plan_);
+        return std::move(schedule_);
     }
 
 private:
-    /// In bytes of the whole tensor. A ring that empties is followed by a new resource.
+    /// The state of one ring. Positions are byte offsets in the whole tensor. Whenever a ring becomes empty it
+    /// continues as a new resource, so that baking can reuse its memory in between.
     struct Ring {
         std::optional<ResourceId> resource;
-        /// Where the resource began, and the first byte that it must still hold.
+        /// The position at which the present resource began.
         int64_t origin = 0;
+        /// The first position that the ring must still hold.
         int64_t low = 0;
-        /// All before `ready` is written, and nothing from `high` on.
+        /// Everything before this position has been written.
         int64_t ready = 0;
+        /// Nothing from this position on has been written.
         int64_t high = 0;
     };
 
-    /// A use of a ring by a pass of the new graph, which is completed once the ring's length is known.
-    struct Access {
+    /// A use of a ring by a pass of the schedule. run() completes it once the ring's length is known.
+    struct RingUse {
         Site site;
         const Footprint* footprint;
         int64_t origin;
@@ -163,21 +162,21 @@ private:
 
     bool finished(size_t pass) const { return done_[pass] == wiring_.items(pass); }
 
-    /// Where what a pass has yet to touch begins.
+    /// The first position that the remaining items of a pass touch through this use.
     int64_t ahead(const Site& site) const {
         const Footprint& footprint = wiring_.footprint(site);
         return finished(site.pass) ? footprint.bytes : footprint.low(done_[site.pass], wiring_.items(site.pass));
     }
 
-    /// Has the writers of a pass's rings take turns until it can take one itself. A chain of rings may be as long as
-    /// the graph, so this keeps a stack of its own.
-    void take_turn(size_t last) {
+    /// Schedules the next part of a pass, after as many parts of its rings' writers as it needs. A chain of rings may
+    /// be as long as the graph, so this keeps its own stack instead of recursing.
+    void schedule_part(size_t last) {
         // Each pass that waits, and the use that it waits at.
         std::vector<Site> waiting{{last, 0}};
         while (!waiting.empty()) {
             const Site site = waiting.back();
             const int64_t first = done_[site.pass];
-            const int64_t end = std::min(first + portions_[site.pass], wiring_.items(site.pass));
+            const int64_t end = std::min(first + part_sizes_[site.pass], wiring_.items(site.pass));
             if (site.use == wiring_.graph.passes[site.pass].uses.size()) {
                 waiting.pop_back();
                 done_[site.pass] = end;
@@ -192,20 +191,21 @@ private:
         }
     }
 
-    /// True if the site reads a ring that does not yet hold all that these items need.
+    /// Whether the site reads a ring that does not yet hold all that these items need.
     bool lacks(const Site& site, int64_t first, int64_t end) const {
         const graph::Use& use = wiring_.graph.passes[site.pass].uses[site.use];
         return !writes(use.access) && wiring_.spans[use.resource] != Span::Whole &&
                rings_[use.resource].ready < wiring_.footprint(site).high(first, end);
     }
 
+    /// Drops what no reader needs any more from a ring, and lengthens the ring to hold what these items write.
     void make_room(ResourceId id, int64_t first, int64_t end) {
         Ring& ring = rings_[id];
         int64_t low = ring.ready;
         for (const Site& reader : wiring_.readers[id]) low = std::min(low, ahead(reader));
         const bool empty = low >= ring.high;
         ring.low = std::max(ring.low, low / kRingAlignment * kRingAlignment);
-        std::vector<graph::Resource>& resources = plan_.graph.resources;
+        std::vector<graph::Resource>& resources = schedule_.graph.resources;
         if (empty) {
             if (ring.resource) resources.push_back(wiring_.graph.resources[id]);
             ring.resource = ring.resource ? resources.size() - 1 : id;
@@ -218,18 +218,19 @@ private:
         size = std::max(size, round_up(ring.high - ring.low, kRingAlignment));
     }
 
+    /// Appends the items from `first` to before `end` of a pass to the schedule, with their share of its costs.
     void add_pass(size_t index, int64_t first, int64_t end) {
         graph::Pass pass = wiring_.graph.passes[index];
         if (const int64_t items = pass.items(); end - first < items) {
-            PassNote note = plan_.notes[pass.tag];
+            PassNote note = schedule_.notes[pass.tag];
             for (int64_t* total : {&note.multiply_adds, &note.bytes}) {
                 const double each = static_cast<double>(*total) / static_cast<double>(items);
                 *total =
                     std::llround(each * static_cast<double>(end)) - std::llround(each * static_cast<double>(first));
             }
-            pass.label += fmt::format(", part {}", first / portions_[index] + 1);
-            pass.tag = plan_.notes.size();
-            plan_.notes.push_back(std::move(note));
+            pass.label += fmt::format(", part {}", first / part_sizes_[index] + 1);
+            pass.tag = schedule_.notes.size();
+            schedule_.notes.push_back(std::move(note));
             std::erase_if(pass.bands, [&](const graph::Band& band) { return band.end <= first || band.first >= end; });
             pass.bands.front().first = first;
             pass.bands.back().end = end;
@@ -238,31 +239,34 @@ private:
             if (wiring_.spans[pass.uses[i].resource] == Span::Whole) continue;
             const Ring& ring = rings_[pass.uses[i].resource];
             pass.uses[i].resource = ring.resource.value();
-            accesses_.push_back(
-                {{plan_.graph.passes.size(), i}, &wiring_.footprint({index, i}), ring.origin, ring.low});
+            ring_uses_.push_back(
+                {{schedule_.graph.passes.size(), i}, &wiring_.footprint({index, i}), ring.origin, ring.low});
         }
-        plan_.graph.passes.push_back(std::move(pass));
+        schedule_.graph.passes.push_back(std::move(pass));
     }
 
     Wiring wiring_;
-    Portions portions_;
-    Plan plan_;
-    /// By pass of the old graph, and by its resources.
+    PartSizes part_sizes_;
+    Schedule schedule_;
+    /// For each pass of the old graph, the number of its items that are scheduled.
     std::vector<int64_t> done_;
+    /// Indexed by the resources of the old graph.
     std::vector<Ring> rings_;
-    std::vector<Access> accesses_;
+    std::vector<RingUse> ring_uses_;
 };
 
 }  // namespace
 
-std::vector<ir::ValueId> find_streamable(const Work& work, int64_t least_bytes) {
-    const Wiring wiring(work);
+std::vector<ir::ValueId> find_streamable(const Passes& passes, int64_t least_bytes) {
+    const Wiring wiring(passes);
+    // A use counts as in order if the two halves of its items overlap in less than half of the tensor.
     const auto in_order = [&](const Site& site) {
         const Footprint& footprint = wiring.footprint(site);
         const int64_t items = wiring.items(site.pass);
         return items > 1 && footprint.high(0, items / 2) - footprint.low(items / 2, items) < footprint.bytes / 2;
     };
-    // By pass: the one whose turns call for its own. A ring that served two of those would have to hold everything.
+    // The leader of a pass is the later pass whose demand drives it, or the pass itself if its result is stored whole.
+    // A ring whose readers have different leaders would have to hold everything, so such a value is not streamable.
     std::vector<size_t> leaders(wiring.graph.passes.size());
     std::vector<bool> streamable(wiring.spans.size());
     for (size_t pass = leaders.size(); pass-- > 0;) {
@@ -278,17 +282,14 @@ std::vector<ir::ValueId> find_streamable(const Work& work, int64_t least_bytes) 
         leaders[pass] = scratch || streamable[id] ? leaders[readers[0].pass] : pass;
     }
     std::vector<ir::ValueId> values;
-    for (const Content& content : work.plan.contents) {
+    for (const Content& content : passes.contents) {
         if (streamable[content.resource]) values.push_back(content.value.id);
     }
     return values;
 }
 
-std::optional<Plan> stream(const Work& work, int64_t steps) {
-    std::optional<Plan> plan = Streamer(work, steps).run();
-    const int64_t alignment = std::max<int64_t>(work.request.device.limits.offset_alignment, 64);
-    if (plan) graph::bake(plan->graph, {.alignment = alignment, .alias = work.request.options.alias});
-    return plan;
+std::optional<Schedule> stream(const Passes& passes, int64_t parts, int64_t scratch_limit, int64_t block_bytes) {
+    return Streamer(passes, parts, scratch_limit).run(block_bytes);
 }
 
 }  // namespace tp::compile

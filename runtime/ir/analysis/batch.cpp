@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/ir/expand.hpp"
-
 namespace tp::ir {
 namespace {
 
-/// The axis of a value of this shape whose rows are `row`, which is an expression of the value's coordinates.
+/// Finds the axis and stride that explain `row`, which gives an element's row in terms of its coordinates in `shape`.
 std::optional<BatchAxis> axis_of(const Index& row, const Shape& shape, int64_t capacity) {
     std::vector<Expr> variables = post_order({row.expr()});
     std::erase_if(variables, [](const Expr& node) { return node->op != Op::Coordinate; });
@@ -29,12 +27,13 @@ std::optional<BatchAxis> axis_of(const Index& row, const Shape& shape, int64_t c
     return std::nullopt;
 }
 
+/// The batch axis of one definition, if all the loads in its element expression agree on one.
 std::optional<BatchAxis> follow(const Program& program, const Definition& definition, int64_t capacity,
                                 const std::vector<std::optional<BatchAxis>>& found) {
-    const std::optional<Expr> element = element_expression(program, definition);
+    const std::optional<ElementExpression> element = element_expression(program, definition);
     if (!element) return std::nullopt;
     std::optional<BatchAxis> result;
-    for (const Expr& node : post_order({*element})) {
+    for (const Expr& node : post_order({element->body})) {
         const std::optional<BatchAxis> source = node->op == Op::Load ? found[node->immediate.integer] : std::nullopt;
         if (!source) continue;
         const Index row = Index(node->args[source->axis]) / source->stride % capacity;
@@ -49,7 +48,7 @@ std::optional<BatchAxis> follow(const Program& program, const Definition& defini
 
 void follow_batch(const Program& program, int64_t capacity, std::vector<std::optional<BatchAxis>>& found) {
     for (const Definition& definition : program.definitions) {
-        if (std::ranges::any_of(operands(definition.primitive), [&](ValueId id) { return found[id].has_value(); }))
+        if (std::ranges::any_of(operands(definition), [&](ValueId id) { return found[id].has_value(); }))
             found[definition.value.id] = follow(program, definition, capacity, found);
     }
 }

@@ -4,18 +4,19 @@
 
 #include "runtime/ir/program.hpp"
 
-// Values with an extent that the GPU decides.
+// Follows an extent that the GPU decides from one value to the next; see Counted.
 namespace tp::ir {
 
-/// Lowering cannot go on until something that the GPU computes is known on the host. This is no refusal: the plan ends
-/// before the operator, and the rest is lowered after a readback.
+/// Thrown when lowering cannot go on until the host knows something that the GPU computes. This is not an error: the
+/// plan ends before the operator, and the rest is lowered after a readback.
 class Undecided : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
-/// For a definition that reads counted values: the axis of its own that follows theirs index for index, and their
-/// count. Throws Undecided unless each of its slices depends on just the same slice of those, and not on its position.
+/// For a definition that reads counted values, finds the axis of its result that matches their counted axis index for
+/// index. Throws Undecided unless each slice of the result along that axis depends only on the same slice of those
+/// operands, and not on its own position.
 Counted follow_count(const Program& program, const Definition& definition);
 
 }  // namespace tp::ir

@@ -6,6 +6,9 @@
 
 #include "runtime/ir/analysis/counted.hpp"
 #include "runtime/ir/building/movement.hpp"
+#include "runtime/ir/primitives/constant.hpp"
+#include "runtime/ir/primitives/input.hpp"
+#include "runtime/ir/primitives/matmul.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::ir {
@@ -46,35 +49,31 @@ void Builder::name(const Value& value, const std::string& name) {
     if (current.empty()) current = name;
 }
 
-Value Builder::add(ElementType type, Shape shape, Primitive primitive) {
+Value Builder::add(ElementType type, Shape shape, PrimitivePtr primitive) {
     if (!is_supported(type)) fail(Fault::Unsupported, "the element type {} is not supported", to_string(type));
-    const bool is_input = std::holds_alternative<Input>(primitive);
-    Definition definition{{0, type, std::move(shape)}, std::move(primitive)};
+    Definition definition{{0, type, std::move(shape)}, std::move(primitive), source_};
     budget_.spend_work(work_to_build(definition));
-    if (definition.value.count() == 0 && !is_input) definition.primitive = Constant{{type, definition.value.shape, {}}};
-    return append(std::move(definition));
-}
+    const bool is_input = definition.as<Input>() != nullptr;
+    if (definition.value.count() == 0 && !is_input)
+        definition.primitive = std::make_shared<Constant>(Array{type, definition.value.shape, {}});
 
-Value Builder::append(Definition definition) {
-    const std::vector<ValueId> read = operands(definition.primitive);
+    const std::vector<ValueId> read = operands(definition);
     if (read.size() > kMaxOperands) throw std::logic_error("a primitive reads too many values");
     if (std::ranges::any_of(read, [&](ValueId id) { return program_.definitions[id].counted.has_value(); }))
         definition.counted = inherit_count(definition);
-
-    const bool is_input = std::holds_alternative<Input>(definition.primitive);
-    const bool is_opaque = is_input || std::holds_alternative<Custom>(definition.primitive);
-    constant_.push_back(!is_opaque && std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
+    constant_.push_back(definition.primitive->is_foldable() &&
+                        std::ranges::all_of(read, [&](ValueId id) { return constant_[id]; }));
     definition.value.id = static_cast<ValueId>(program_.definitions.size());
-    definition.source = source_;
     if (is_input) program_.inputs.push_back(definition.value.id);
     return program_.definitions.emplace_back(std::move(definition)).value;
 }
 
+/// Follows the count of a definition's operands. If the definition crops the counted axis, it crops the count too.
 Counted Builder::inherit_count(const Definition& definition) {
     budget_.spend_work(work_to_expand(definition));
     Counted counted = follow_count(program_, definition);
     const int64_t bound = definition.value.shape[counted.axis];
-    const bool crops = std::ranges::any_of(operands(definition.primitive), [&](ValueId id) {
+    const bool crops = std::ranges::any_of(operands(definition), [&](ValueId id) {
         const Definition& source = program_.definitions[id];
         return source.counted && source.value.shape[source.counted->axis] > bound;
     });
@@ -99,13 +98,13 @@ Value Builder::with_count(const Value& value, std::optional<Counted> counted) {
 }
 
 Value Builder::dequantise(ElementType type, const Dequantisation& dequantisation) {
-    const Value levels = program_.value(dequantisation.quantised);
-    Expr level = load(levels, coordinates(levels.shape));
+    const Value quantised = program_.value(dequantisation.quantised);
+    Expr element = load(quantised, coordinates(quantised.shape));
     // Converting a signed integer takes one instruction, and an unsigned one may take several.
-    if (is_integer(levels.type)) level = cast(level, ElementType::Int32);
-    level = cast(level, dequantisation.zero.type());
-    return add(type, levels.shape,
-               Map{cast((level - dequantisation.zero) * dequantisation.scale, type), dequantisation});
+    if (is_integer(quantised.type)) element = cast(element, ElementType::Int32);
+    element = cast(element, dequantisation.zero.type());
+    return add(type, quantised.shape,
+               Map{cast((element - dequantisation.zero) * dequantisation.scale, type), dequantisation});
 }
 
 Value Builder::input(const std::string& input_name, ElementType type, Shape shape, std::optional<Array> values) {
@@ -127,7 +126,7 @@ Value Builder::view(ElementType type, Shape shape, std::vector<Region> regions) 
 }
 
 Value Builder::map(Shape shape, const std::function<Expr(const Coords&)>& body) {
-    element_count(shape);
+    element_count(shape);  // Refuses a shape that is too large.
     const Expr expr = body(coordinates(shape));
     return add(expr.type(), std::move(shape), Map{expr});
 }
@@ -146,7 +145,7 @@ Value Builder::elementwise(const std::vector<Value>& inputs,
 
 Value Builder::reduce(Op op, Shape shape, Shape extents,
                       const std::function<Expr(const Coords&, const Coords&)>& body) {
-    element_count(shape);
+    element_count(shape);  // Refuses a shape that is too large.
     const int64_t count = element_count(extents);
     const Expr expr = body(coordinates(shape), coordinates(extents, static_cast<int64_t>(shape.size())));
     if (count == 0) return add(expr.type(), std::move(shape), Map{identity(op, expr.type())});
@@ -192,7 +191,7 @@ std::vector<ValueId> Builder::missing(const Value& value) {
 }
 
 double Builder::steps_to_host(const Value& value, const std::vector<ValueId>& missing) const {
-    // The caller goes through the result.
+    // The caller will also read each element of the result once.
     auto steps = static_cast<double>(value.count());
     for (const ValueId id : missing) steps += steps_to_evaluate(program_, program_.definitions[id]);
     return steps;
@@ -200,19 +199,20 @@ double Builder::steps_to_host(const Value& value, const std::vector<ValueId>& mi
 
 Array Builder::host(const Value& value) {
     const std::vector<ValueId> ids = missing(value);
-    std::vector<Input*> inputs;
+    std::vector<std::pair<ValueId, Array>> consulted;
     for (const ValueId id : ids) {
-        Definition& definition = program_.definitions[id];
-        auto* input = std::get_if<Input>(&definition.primitive);
+        const Definition& definition = program_.definitions[id];
+        const auto* input = definition.as<Input>();
         if (input == nullptr) continue;
         if (!input->values) {
             fail(Fault::MissingInput, "a shape depends on the values of the input {}; write it from host memory first",
                  quote(definition.name));
         }
-        inputs.push_back(input);
+        consulted.emplace_back(id, *input->values);
     }
     budget_.spend_steps(steps_to_host(value, ids));
-    for (Input* input : inputs) input->consulted = true;
+    for (const auto& [id, values] : consulted)
+        program_.definitions[id].primitive = std::make_shared<Input>(values, true);
     return evaluator_.evaluate(value.id);
 }
 

@@ -6,28 +6,30 @@
 
 namespace tp::ir {
 
-/// Bounds the time and memory that building one program may take, since a few bytes of a model can ask for any amount.
-/// It counts and never reads a clock, so a model is refused on every machine or on none. It starts with no limits.
+/// Bounds the time and memory that lowering one program may take, since a few bytes of a model can ask for any amount.
+/// It counts work and never reads a clock, so a model is refused on every machine or on none. It starts with no limits.
 ///
-/// A charge that does not fit is Fault::Unsupported, and is not deducted.
+/// A charge that does not fit throws Fault::Unsupported, and is not deducted.
 class LoweringBudget {
 public:
-    // A limit only ever goes down.
+    /// Lowers the limit on units of work. A larger number than the present limit has no effect.
     void limit_work(int64_t units);
+
+    /// Lowers the limit on CPU steps in the same way.
     void limit_steps(int64_t steps);
 
-    /// For making or walking operators, primitives and expressions. A unit is about what one operand of an expression
-    /// takes.
+    /// Charges for building or walking operators, primitives and expressions. One unit is about the time that one
+    /// operand of an expression takes.
     void spend_work(int64_t units);
 
-    /// For work that is already done. It is the next charge that is refused.
+    /// Records work that is already done. This never throws, but the next charge may.
     void note_work(int64_t units) { work_ += units; }
 
-    /// For working out values on the CPU, before doing so. A step is about one operation on one element, and leaves at
-    /// most two bytes behind.
+    /// Charges for computing values on the CPU, before that is done. One CPU step is about one operation on one
+    /// element, and allocates at most two bytes.
     void spend_steps(double steps);
 
-    /// For work that is optional: whether half of the steps would still be left.
+    /// Whether half of the CPU steps would still be left after this charge. Optional work asks this first.
     bool can_spare(double steps) const { return 2 * (steps_ + steps) <= static_cast<double>(max_steps_); }
 
 private:
@@ -37,12 +39,10 @@ private:
     double steps_ = 0;
 };
 
+/// The units of work that it takes to build a definition.
 int64_t work_to_build(const Definition& definition);
 
-/// To restate it as an expression of its coordinates, and to rewrite that.
+/// The units of work that it takes to get a definition's element expression and rewrite it once.
 int64_t work_to_expand(const Definition& definition);
-
-/// By the Evaluator, given its operands. The number can be past any integer type.
-double steps_to_evaluate(const Program& program, const Definition& definition);
 
 }  // namespace tp::ir

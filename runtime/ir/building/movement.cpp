@@ -10,11 +10,11 @@
 namespace tp::ir {
 namespace {
 
-/// Each movement of a widened value can lengthen the expressions for its zero point and scale. Past this size it is
-/// the widened elements that move.
+/// Each movement of a dequantised value can lengthen the expressions for its zero point and scale. Once they have more
+/// nodes than this, the value is dequantised first and moved afterwards.
 constexpr size_t kMaxMovedNodes = 128;
 
-/// Copies all of `value` into a box of a tensor of `shape`.
+/// The region that copies all of `value` to `offset` in a tensor of `shape`.
 Region place(const Value& value, const Shape& shape, int64_t offset) {
     return {value.id, value.shape, 0, contiguous_strides(value.shape), offset, contiguous_strides(shape)};
 }
@@ -22,17 +22,17 @@ Region place(const Value& value, const Shape& shape, int64_t offset) {
 }  // namespace
 
 Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t offset, const Shape& strides) {
-    element_count(shape);
+    element_count(shape);  // Refuses a shape that is too large.
     const Shape contiguous = contiguous_strides(shape);
     if (shape == value.shape && offset == 0 && strides == contiguous) return value;
     if (const Dequantisation* source = dequantisation_of(builder.program().definitions[value.id]);
         source && element_count(shape) > 0 && post_order({source->zero, source->scale}).size() <= kMaxMovedNodes) {
-        // It is the levels that move, so that they stay narrow.
+        // Moving the quantised values and dequantising afterwards keeps the stored tensors small.
         Dequantisation moved = *source;
         const Coords at = coordinates(shape);
         Index position = offset;
         for (size_t axis = 0; axis < at.size(); ++axis) position = position + at[axis] * strides[axis];
-        for (Expr* term : {&moved.zero, &moved.scale}) *term = substitute(*term, unflatten(position, value.shape));
+        for (Expr* expr : {&moved.zero, &moved.scale}) *expr = substitute(*expr, unflatten(position, value.shape));
         moved.quantised = strided(builder, Value(builder.program().value(moved.quantised)), shape, offset, strides).id;
         return builder.dequantise(value.type, moved);
     }
@@ -101,7 +101,7 @@ Value concat(Builder& builder, const std::vector<Value>& values, int axis) {
         }
         shape[axis] += value.shape[axis];
     }
-    element_count(shape);
+    element_count(shape);  // Refuses a shape that is too large.
     if (values.size() > kMaxOperands) {
         const size_t group = ceil_div(static_cast<int64_t>(values.size()), kMaxOperands);
         std::vector<Value> joined;

@@ -2,24 +2,25 @@
 
 #include "runtime/ir/building/builder.hpp"
 
-// The usual data movements, as strided regions. One that changes nothing gives its input back.
+// Functions that build the usual views. A movement that would change nothing returns its input.
 namespace tp::ir {
 
-/// The most general view of one value: element r of the result is the source's at offset + r . strides.
+/// The most general view of one value: the result's element at r is the value's at offset + dot(r, strides).
 Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t offset, const Shape& strides);
 
+/// Gives the same elements, in the same row-major order, another shape.
 Value reshape(Builder& builder, const Value& value, const Shape& shape);
 
 /// Axis i of the result is axis order[i] of the value.
 Value transpose(Builder& builder, const Value& value, const std::vector<int64_t>& order);
 
-/// For each axis, shape[i] elements from starts[i] in steps of steps[i], all of which must lie inside the value.
+/// Takes shape[i] elements along axis i, from starts[i] in steps of steps[i]. All of them must lie inside the value.
 Value slice(Builder& builder, const Value& value, const Shape& shape, const Shape& starts, const Shape& steps);
 
 /// Broadcasts to exactly `shape`.
 Value expand(Builder& builder, const Value& value, const Shape& shape);
 
-/// Any number of values.
+/// Joins any number of values along an axis.
 Value concat(Builder& builder, const std::vector<Value>& values, int axis);
 
 /// Grows each axis to `shape` with zeros at its end.

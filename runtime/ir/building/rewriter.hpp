@@ -4,28 +4,32 @@
 
 namespace tp::ir {
 
-/// Copies a program's inputs, and all that its outputs need, into a builder; a subclass changes what it likes on the
-/// way.
+/// The base of stages that turn one program into another. It copies the inputs, and all that the outputs depend on,
+/// into a builder. A subclass overrides rewritten() to replace the definitions that it cares about.
 class Rewriter {
 public:
     explicit Rewriter(const Program& old) : old_(old) {}
     virtual ~Rewriter() = default;
 
+    /// Builds the new program.
     Program run();
 
 protected:
-    /// The definition's value in the new program. By default, the same primitive.
+    /// Adds what a definition of the old program becomes, and returns its value. The default copies the primitive.
     virtual Value rewritten(const Definition& definition);
+
+    /// The value that stands for an output of the old program.
     virtual Value output(ValueId id) { return values_[id]; }
 
-    /// The same, reading the new program's values.
+    /// Makes an expression of the old program read the new program's values.
     Expr renumbered(const Expr& expr) const;
+
+    /// Does the same for a dequantisation.
     Dequantisation renumbered(const Dequantisation& dequantisation) const;
-    Primitive renumbered(Primitive primitive) const;
 
     const Program& old_;
     Builder builder_;
-    /// By the old program's ids.
+    /// The new value for each of the old program's ids.
     std::vector<Value> values_;
 };
 

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/reduce.hpp"
+
 namespace tp::ir {
 namespace {
 
-using Known = std::unordered_map<ValueId, Array>;
-
-/// Evaluates an expression at consecutive positions of a space, one node for many positions at a time.
+/// Evaluates an expression at each position of a shape, in row-major order. It takes one node at a time for a batch of
+/// positions, which spreads the cost of dispatching on the operation.
 class Interpreter {
 public:
     static constexpr int64_t kBatch = 128;
 
-    Interpreter(const Expr& body, Shape space, const Known& known)
+    Interpreter(const Expr& body, Shape space, const Arrays& known)
         : nodes_(post_order({body})),
           space_(std::move(space)),
           strides_(contiguous_strides(space_)),
@@ -37,6 +38,7 @@ public:
     }
 
 private:
+    /// Computes one node at `count` positions from `first` on.
     void step(const Expr& node, const std::vector<const Scalar*>& args, int64_t first, int64_t count,
               Scalar* out) const {
         const auto each = [&](auto function) {
@@ -80,10 +82,19 @@ private:
     std::vector<Expr> nodes_;
     Shape space_;
     Shape strides_;
-    const Known& known_;
+    const Arrays& known_;
     std::vector<Scalar> results_;
     std::vector<std::vector<const Scalar*>> args_;
 };
+
+/// What one node costs at one position. The figures are ratios of times on x86-64 with glibc, for the slowest operands.
+double steps_per_node(const Expr& node) {
+    // fmod() takes an iteration for each bit by which the exponents differ.
+    if (node->op == Op::Rem && is_float(node.type())) return node.type() == ElementType::Float64 ? 2048 : 256;
+    if (node->op == Op::Pow || (node->op >= Op::Exp && node->op <= Op::Atan)) return 24;
+    const bool converts = node->op == Op::Load || node->op == Op::Cast || node->op == Op::BitCast;
+    return static_cast<double>(node->args.size()) + (converts && node.type() == ElementType::Float16 ? 8 : 1);
+}
 
 Array to_array(const Value& value, const std::vector<Scalar>& scalars) {
     if (is_float(value.type)) {
@@ -102,23 +113,28 @@ Scalar element(const Array& array, int64_t index) {
     return is_float(array.type) ? Scalar::of_real(array.real(index)) : Scalar{array.integer(index)};
 }
 
-Array interpret(const Value& result, const Map& map, const Known& known) {
-    std::vector<Scalar> scalars(result.count());
-    Interpreter(map.body, result.shape, known).run(result.count(), [&](int64_t at, Scalar x) { scalars[at] = x; });
+Array interpret(const Value& result, const ElementExpression& expression, const Arrays& known) {
+    Shape space = result.shape;
+    space.insert(space.end(), expression.extents.begin(), expression.extents.end());
+    Interpreter interpreter(expression.body, space, known);
+    std::vector<Scalar> scalars(result.count(), identity(expression.op, result.type)->immediate);
+    if (expression.extents.empty()) {
+        interpreter.run(result.count(), [&](int64_t at, Scalar x) { scalars[at] = x; });
+        return to_array(result, scalars);
+    }
+    const int64_t length = element_count(expression.extents);
+    const ElementType precision = is_float(result.type) ? ElementType::Float64 : result.type;
+    interpreter.run(result.count() * length, [&](int64_t at, Scalar x) {
+        Scalar& total = scalars[at / length];
+        total = apply(expression.op, precision, total, x);
+    });
     return to_array(result, scalars);
 }
 
-Array interpret(const Value& result, const Reduce& reduce, const Known& known) {
-    Shape space = result.shape;
-    space.insert(space.end(), reduce.extents.begin(), reduce.extents.end());
-    const int64_t length = element_count(reduce.extents);
-    const ElementType precision = is_float(result.type) ? ElementType::Float64 : result.type;
-    std::vector<Scalar> scalars(result.count(), identity(reduce.op, result.type)->immediate);
-    Interpreter(reduce.body, space, known).run(result.count() * length, [&](int64_t at, Scalar x) {
-        Scalar& total = scalars[at / length];
-        total = apply(reduce.op, precision, total, x);
-    });
-    return to_array(result, scalars);
+double steps_to_interpret(const ElementExpression& expression) {
+    double steps = 1;
+    for (const Expr& node : post_order({expression.body})) steps += steps_per_node(node);
+    return steps * static_cast<double>(element_count(expression.extents));
 }
 
 }  // namespace tp::ir

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <unordered_map>
+#include "runtime/ir/primitive.hpp"
 
-#include "runtime/ir/program.hpp"
-
-// Runs expressions on the CPU, for the evaluator.
 namespace tp::ir {
 
-/// `known` holds every value that the body loads.
-Array interpret(const Value& result, const Map& map, const std::unordered_map<ValueId, Array>& known);
-Array interpret(const Value& result, const Reduce& reduce, const std::unordered_map<ValueId, Array>& known);
+/// Computes every element of `result` on the CPU. `known` must hold every value that the expression loads. Floats are
+/// reduced in float64.
+Array interpret(const Value& result, const ElementExpression& expression, const Arrays& known);
 
+/// What interpret() spends on one element, in the CPU steps of LoweringBudget.
+double steps_to_interpret(const ElementExpression& expression);
+
+/// The element of an array at a row-major position.
 Scalar element(const Array& array, int64_t index);
 
 }  // namespace tp::ir

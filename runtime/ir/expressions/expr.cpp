@@ -14,13 +14,13 @@
 namespace tp::ir {
 namespace {
 
-/// For the tables of one walk. On the heap their small blocks would make long graphs slow.
+/// Stack memory for the hash tables of one traversal. Allocating their entries on the heap makes long graphs slow.
 struct Scratch {
     std::array<std::byte, 8192> room;
     std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
 };
 
-/// SplitMix64's finaliser over the running key and the next word.
+/// Adds a word to a hash, with SplitMix64's finaliser.
 uint64_t mix(uint64_t key, uint64_t word) {
     uint64_t x = std::rotl(key, 23) * 0x9e3779b97f4a7c15 + word + 1;
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
@@ -43,6 +43,7 @@ uint64_t key_of(const Node& node) {
     return key;
 }
 
+/// Whether the operation is defined for the type. This relies on the order of the groups in Op.
 bool takes(Op op, ElementType type) {
     if (op >= Op::ShiftLeft) return is_unsigned_integer(type);
     if (op >= Op::And) return !is_float(type);
@@ -73,6 +74,7 @@ void require_same_type(const Expr& a, const Expr& b) {
     fail(Fault::Type, "its operands are {} and {}, but must have one type", to_string(a.type()), to_string(b.type()));
 }
 
+/// Builds an operation, or computes it at once if its arguments are literals.
 Expr operation(Op op, std::vector<Expr> args) {
     const ElementType type = args[0].type();
     if (!takes(op, type)) fail(Fault::Type, "the operation '{}' does not take {}", name(op), to_string(type));
@@ -100,6 +102,7 @@ std::optional<Expr> shortcut(Op op, const Expr& a, const Expr& b) {
     return std::nullopt;
 }
 
+/// Applies a node's operation to new arguments, and simplifies the result.
 Expr rebuild(const Expr& old, std::vector<Expr> args) {
     switch (old->op) {
         case Op::Load: return Expr({Op::Load, old.type(), old->immediate, std::move(args)});

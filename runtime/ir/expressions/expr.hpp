@@ -12,14 +12,15 @@ namespace tp::ir {
 
 struct Node;
 
+/// A handle to an expression. Copies share their nodes.
 class Expr {
 public:
-    /// For expr.cpp and index.cpp; everything else builds expressions with the functions below.
+    /// Wraps a node without simplifying it. Most code should build expressions with the functions below instead.
     explicit Expr(Node node);
 
     const Node* operator->() const { return node_.get(); }
     ElementType type() const;
-    /// Equal for expressions of the same structure.
+    /// A hash of the structure. Expressions with equal keys are treated as the same expression.
     uint64_t key() const;
 
 private:
@@ -29,14 +30,15 @@ private:
 struct Node {
     Op op = Op::Literal;
     ElementType type = ElementType::Int32;
-    /// Literal, Parameter: the value. Coordinate: its number. Load: the value's id. Linear: the constant term.
-    /// FloorDiv, FloorMod: the divisor. AtLeast: the threshold.
+    /// The meaning depends on `op`. It is the value of a Literal or Parameter, the number of a Coordinate, the ValueId
+    /// of a Load, the constant term of a Linear, the divisor of a FloorDiv or FloorMod, and the threshold of an
+    /// AtLeast.
     Scalar immediate;
-    /// A Load has one for each axis.
+    /// The operands. A Load has one coordinate for each axis.
     std::vector<Expr> args;
-    /// Linear: a factor for each argument. Clamp: the two limits.
+    /// A Linear has a factor for each argument here, and a Clamp has its two limits.
     std::vector<int64_t> constants;
-    /// Inclusive bounds, for an index.
+    /// If the node is an index, its value always lies within these inclusive bounds.
     int64_t low = INT32_MIN;
     int64_t high = INT32_MAX;
     uint64_t key = 0;
@@ -49,9 +51,10 @@ inline uint64_t Expr::key() const {
     return node_->key;
 }
 
+/// A literal whose value is already in the type's range and precision.
 Expr literal(ElementType type, Scalar value);
 
-/// `value` as a literal of `type`. For float16 it keeps float32's precision.
+/// Converts `value` to a literal of `type`. A float16 literal keeps float32's precision.
 Expr literal(ElementType type, double value);
 
 /// A float32 that follows from a tensor's extents, such as the count a mean divides by. Unlike a literal it stays out
@@ -61,16 +64,17 @@ Expr parameter(double value);
 /// The value, if `expr` is a literal.
 std::optional<Scalar> literal_value(const Expr& expr);
 
-/// Operands must have one type, which the operation must take (see Op); otherwise Fault::Type.
+/// Applies an operation. It throws Fault::Type unless the operands have one type, which the operation takes (see Op).
 Expr unary(Op op, const Expr& a);
 Expr binary(Op op, const Expr& a, const Expr& b);
 
+/// Converts to another type, as convert() describes.
 Expr cast(const Expr& value, ElementType type);
 
-/// The same bits as a type of the same size. A bool counts as the byte 0 or 1.
+/// Reads the same bits as another type of the same size. A bool counts as the byte 0 or 1.
 Expr reinterpret(const Expr& value, ElementType type);
 
-/// Both sides are always evaluated; loads out of range are harmless.
+/// Picks one of two values. Both are always evaluated, which is safe because a load out of range is harmless.
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 
 // A number beside an expression takes the expression's type.
@@ -104,14 +108,14 @@ inline Expr operator!(const Expr& a) {
     return unary(Op::Not, a);
 }
 
-/// Each distinct node under the roots once, arguments first.
+/// Lists each distinct node under the roots once, with arguments before the nodes that use them.
 std::vector<Expr> post_order(const std::vector<Expr>& roots);
 
-/// True if it does no arithmetic on values, and only picks among loads and literals by their coordinates.
+/// Whether the expression only picks among loads and literals by coordinates, and does no arithmetic on elements.
 bool only_moves(const Expr& expr);
 
-/// Rebuilds an expression from the leaves up, simplifying again. `replace` sees each leaf (a load with its coordinates
-/// already rebuilt), and may give an expression in its place.
+/// Rebuilds an expression from the leaves up, simplifying again. `replace` is called for each leaf, and may return an
+/// expression to put in its place. A load counts as a leaf, and its coordinates have been rebuilt by then.
 Expr rewrite(const Expr& root, const std::function<std::optional<Expr>(const Expr&)>& replace);
 
 }  // namespace tp::ir

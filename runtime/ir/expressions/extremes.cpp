@@ -8,7 +8,7 @@
 namespace tp::ir {
 namespace {
 
-/// Enough to go down to one value of the variable twice over.
+/// Halving a 32-bit range 32 times reaches a single value. This allows for two such descents.
 constexpr int kMaxSplits = 64;
 
 }  // namespace
@@ -19,26 +19,26 @@ Extremes::Extremes(const std::vector<Index>& indices) {
     for (const Index& index : indices) roots.push_back(index.expr());
     std::unordered_map<uint64_t, size_t> places;
     for (const Expr& node : post_order(roots)) {
-        Step step{node};
-        for (const Expr& arg : node->args) step.args.push_back(places.at(arg.key()));
-        places[node.key()] = steps_.size();
-        steps_.push_back(std::move(step));
+        Entry entry{node};
+        for (const Expr& arg : node->args) entry.args.push_back(places.at(arg.key()));
+        places[node.key()] = entries_.size();
+        entries_.push_back(std::move(entry));
     }
     for (const Expr& root : roots) roots_.push_back(places.at(root.key()));
 }
 
-Extremes::Interval Extremes::bound(const Step& step, const std::vector<Interval>& known, Interval variable) {
-    const Expr& node = step.node;
+Extremes::Interval Extremes::bound(const Entry& entry, const std::vector<Interval>& known, Interval variable) {
+    const Expr& node = entry.node;
     const int64_t number = node->immediate.integer;
     const Interval any = node.type() == ElementType::Bool ? Interval{0, 1} : Interval{node->low, node->high};
-    const Interval a = step.args.empty() ? any : known[step.args[0]];
+    const Interval a = entry.args.empty() ? any : known[entry.args[0]];
     switch (node->op) {
         case Op::Coordinate: return number == 0 ? variable : any;
         case Op::Linear: {
             Interval sum{number, number};
-            for (size_t i = 0; i < step.args.size(); ++i) {
+            for (size_t i = 0; i < entry.args.size(); ++i) {
                 const int64_t factor = node->constants[i];
-                const Interval& term = known[step.args[i]];
+                const Interval& term = known[entry.args[i]];
                 sum.low += factor * (factor > 0 ? term.low : term.high);
                 sum.high += factor * (factor > 0 ? term.high : term.low);
             }
@@ -50,20 +50,20 @@ Extremes::Interval Extremes::bound(const Step& step, const std::vector<Interval>
         case Op::Clamp: return {std::clamp(a.low, any.low, any.high), std::clamp(a.high, any.low, any.high)};
         case Op::AtLeast: return {a.low >= number, a.high >= number};
         case Op::Select: {
-            const Interval& yes = known[step.args[a.high != 0 ? 1 : 2]];
-            const Interval& no = known[step.args[a.low == 0 ? 2 : 1]];
+            const Interval& yes = known[entry.args[a.high != 0 ? 1 : 2]];
+            const Interval& no = known[entry.args[a.low == 0 ? 2 : 1]];
             return {std::min(yes.low, no.low), std::max(yes.high, no.high)};
         }
         default: return any;
     }
 }
 
-// Intervals forget that a quotient and its remainder move together, so the range with the worst bound is halved until
-// that bound is met.
+// Interval arithmetic gives loose bounds, because it treats a quotient and its remainder as independent. So this is a
+// branch-and-bound search: it keeps halving the range with the lowest bound, until that bound is known to be reached.
 int64_t Extremes::search(int64_t first, int64_t end, int sign) const {
-    std::vector<Interval> known(steps_.size());
+    std::vector<Interval> known(entries_.size());
     const auto least_in = [&](int64_t from, int64_t count) {
-        for (size_t i = 0; i < steps_.size(); ++i) known[i] = bound(steps_[i], known, {from, from + count - 1});
+        for (size_t i = 0; i < entries_.size(); ++i) known[i] = bound(entries_[i], known, {from, from + count - 1});
         int64_t least = INT64_MAX;
         for (const size_t root : roots_) least = std::min(least, sign > 0 ? known[root].low : -known[root].high);
         return least;

@@ -6,15 +6,19 @@
 
 namespace tp::ir {
 
-/// Bounds on the values of some indices while variable 0 stays in a range, and the other variables take any value.
+/// Finds bounds on some indices when variable 0 is limited to a range, and the other variables take any of their
+/// values. With the item of a kernel as variable 0, this gives the addresses that a range of items can touch.
 class Extremes {
 public:
     Extremes() = default;
     explicit Extremes(const std::vector<Index>& indices);
 
     bool empty() const { return roots_.empty(); }
-    /// For variable 0 from `first` to before `end`. They never err inward, and seldom outward.
+
+    /// A lower bound on all the indices while first <= variable 0 < end. It is always safe, and usually tight.
     int64_t least(int64_t first, int64_t end) const { return search(first, end, 1); }
+
+    /// The matching upper bound, which is inclusive.
     int64_t greatest(int64_t first, int64_t end) const { return -search(first, end, -1); }
 
 private:
@@ -22,17 +26,18 @@ private:
         int64_t low = 0;
         int64_t high = 0;
     };
-    struct Step {
+    /// One node of the indices, in an order in which they can be evaluated.
+    struct Entry {
         Expr node;
-        /// The steps that give its arguments.
+        /// The positions of its arguments in that order.
         std::vector<size_t> args;
     };
 
-    static Interval bound(const Step& step, const std::vector<Interval>& known, Interval variable);
+    static Interval bound(const Entry& entry, const std::vector<Interval>& known, Interval variable);
     /// The least value of `sign` times any of the indices.
     int64_t search(int64_t first, int64_t end, int sign) const;
 
-    std::vector<Step> steps_;
+    std::vector<Entry> entries_;
     std::vector<size_t> roots_;
 };
 

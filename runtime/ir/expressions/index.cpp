@@ -64,11 +64,11 @@ struct Sum {
     }
 };
 
-/// sum = divisor * quotient + rest, where the least value of `rest` lies in [0, divisor).
+/// Writes a sum as divisor * quotient + rest, such that the least value of `rest` lies in [0, divisor).
 struct Split {
     Sum quotient;
     Sum rest;
-    /// `rest` stays below the divisor, so the two are the quotient and the remainder.
+    /// Whether `rest` always stays below the divisor. If so, the two parts are the true quotient and remainder.
     bool exact = false;
 
     Split(const Sum& sum, int64_t divisor) {
@@ -93,7 +93,8 @@ int64_t common_factor(const Sum& sum, int64_t divisor) {
     return best;
 }
 
-/// Puts one pair of digits back together: k * (x / k) + x % k is x, and k * (x / k % m) + x % k is x % (k * m).
+/// Merges one pair of terms that are neighbouring digits of the same number, and returns whether it found any. The
+/// rules are that k * (x / k) + x % k is x, and that k * (x / k % m) + x % k is x % (k * m).
 bool recombine(Sum& sum) {
     if (sum.divisions() < 2) return false;
     for (size_t i = 0; i < sum.terms.size(); ++i) {
@@ -108,7 +109,7 @@ bool recombine(Sum& sum) {
             trial.add(digit, -factor);
             trial.add(higher.expr(), -factor * base);
             trial.add(joined.expr(), factor);
-            // Digits that only look adjacent would trade a division for bounds so wide that they overflow.
+            // If the terms only look like neighbouring digits, merging them widens the bounds and may overflow.
             const bool simpler = trial.divisions() < sum.divisions() && trial.width() <= sum.width();
             if (simpler) sum = trial;
             return simpler;
@@ -134,7 +135,7 @@ Index divide_rest(const Sum& rest, int64_t divisor) {
     if (const int64_t factor = common_factor(rest, divisor); factor > 1) {
         return Split(rest, factor).quotient.index() / (divisor / factor);
     }
-    // (y + x / k) / m is (k * y + x) / (k * m). One spelling for both lets recombine() match digits.
+    // (y + x / k) / m is (k * y + x) / (k * m). Always using the second form lets recombine() match digits.
     for (size_t i = 0; i < rest.terms.size(); ++i) {
         const Expr& term = rest.terms[i];
         if (term->op != Op::FloorDiv || rest.factors[i] != 1) continue;
@@ -226,17 +227,17 @@ Index clamp(const Index& a, int64_t low, int64_t high) {
 }
 
 Index to_index(const Expr& value, int64_t low, int64_t high) {
-    Expr narrowed = value;
+    Expr saturated = value;
     if (value.type() == Uint32 || element_size(value.type()) == 8) {
-        narrowed = minimum(narrowed, INT32_MAX);
-        if (value.type() == Int64) narrowed = maximum(narrowed, INT32_MIN);
+        saturated = minimum(saturated, INT32_MAX);
+        if (value.type() == Int64) saturated = maximum(saturated, INT32_MIN);
     }
-    return clamp(Index(cast(narrowed, Int32)), low, high);
+    return clamp(Index(cast(saturated, Int32)), low, high);
 }
 
 Expr at_least(const Index& a, int64_t threshold) {
     if (a.low() >= threshold || a.high() < threshold) return literal(Bool, Scalar{a.low() >= threshold});
-    // Dividing out what the factors share lets the four lanes of a vec4 share one test.
+    // Dividing by the common divisor of the factors lets the four lanes of a vec4 share one test.
     Sum sum(a.expr());
     int64_t shared = 0;
     for (const int64_t factor : sum.factors) shared = std::gcd(shared, factor);

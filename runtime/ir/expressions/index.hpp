@@ -5,8 +5,9 @@
 #include "runtime/ir/expressions/expr.hpp"
 #include "runtime/model/shape.hpp"
 
-// Index arithmetic. It tracks bounds and undoes its own divisions, which is what lets strided regions compose, shows
-// that four lanes read one vec4, and finds the window of a tensor that a range of invocations touches.
+// Index arithmetic that tracks bounds and cancels divisions: 4 * (i / 4) + i % 4 simplifies to i. The planner relies on
+// this to compose views, to prove that four lanes read one vec4, and to find the part of a tensor that a dispatch
+// touches.
 namespace tp::ir {
 
 /// An int32 expression that does not overflow.
@@ -25,7 +26,7 @@ private:
 
 using Coords = std::vector<Index>;
 
-/// The variable numbered `number`, from 0 to `extent` - 1.
+/// The variable with the given number, which takes values from 0 to `extent` - 1.
 Index coordinate(int64_t number, int64_t extent);
 
 /// A variable for each axis, numbered from `first`.
@@ -42,19 +43,25 @@ Index operator*(const Index& a, int64_t factor);
 Index operator/(const Index& a, int64_t divisor);
 Index operator%(const Index& a, int64_t divisor);
 
+/// Limits an index to the inclusive range. The clamp is left out if the bounds show that it is not needed.
 Index clamp(const Index& a, int64_t low, int64_t high);
 
-/// A computed integer of any type as an index, clamped to the inclusive range.
+/// Converts a computed integer of any type to an index, clamped to the inclusive range.
 Index to_index(const Expr& value, int64_t low, int64_t high);
 
-/// Conditions, of type bool. inside() is begin <= a < end.
+/// The condition a >= threshold, of type bool.
 Expr at_least(const Index& a, int64_t threshold);
+
+/// The condition begin <= a < end.
 Expr inside(const Index& a, int64_t begin, int64_t end);
 
+/// select() for indices.
 Index choose(const Expr& condition, const Index& if_true, const Index& if_false);
 
-/// Between coordinates and a row-major position. A position past the end shows in the outermost coordinate.
+/// The row-major position of an element.
 Index flatten(const Coords& coords, const Shape& shape);
+
+/// The coordinates of a row-major position. For a position past the end, the outermost coordinate is out of range.
 Coords unflatten(const Index& position, const Shape& shape);
 
 /// Puts coords[n] in the place of the variable numbered n.

@@ -26,8 +26,8 @@ enum class Op : uint8_t {
     Less,
     LessEqual,
     Equal,
-    // Numbers. Integers wrap; their Div and Rem truncate toward zero, and give 0 for a divisor of 0. Min and Max pass
-    // NaN on.
+    // Numbers. Integers wrap; their Div and Rem truncate toward zero, and give 0 for a divisor of 0. Min and Max
+    // propagate NaN.
     Add,
     Sub,
     Mul,
@@ -60,10 +60,10 @@ enum class Op : uint8_t {
     ShiftRight,
 };
 
-/// In lower case; the shader library calls its function "tp_" and this.
+/// The operation's name in lower case. Its function in the shader library has this name with the prefix "tp_".
 const char* name(Op op);
 
-/// Floats use `real`. Integers and bool use `integer`, a uint64 keeping its bits there.
+/// One element of any type. Floats use `real`. Integers and bool use `integer`, which holds a uint64 as its bits.
 union Scalar {
     int64_t integer = 0;
     double real;
@@ -75,17 +75,18 @@ union Scalar {
     }
 };
 
-/// Applies an operation from Less on to operands of `type`; `b` is ignored by unary ones. Arithmetic on float16 keeps
-/// float32's precision: values round to float16 only in a cast or when stored.
+/// Applies Less, or any operation listed after it, to operands of `type`. Unary ones ignore `b`. Arithmetic on float16
+/// keeps float32's precision: values round to float16 only in a cast or when stored.
 Scalar apply(Op op, ElementType type, Scalar a, Scalar b);
 
-/// Floats become integers by truncation, saturating at 32 bits (64 for the 64-bit types); narrower integers then wrap.
+/// Converts between types. A float becomes an integer by truncation, and saturates at 32 bits, or at 64 for the 64-bit
+/// types. For a smaller integer type the result then wraps.
 Scalar convert(Scalar value, ElementType from, ElementType to);
 
-/// Between a float and the unsigned integer of its width, keeping the bits. A NaN's payload may change.
+/// Reads a float as the unsigned integer of its width, or the reverse. A NaN's payload may change.
 Scalar reinterpret(Scalar value, ElementType from, ElementType to);
 
-/// The ends of a type's range: infinities for floats.
+/// The two ends of a type's range. For floats they are the infinities.
 Scalar lowest(ElementType type);
 Scalar highest(ElementType type);
 

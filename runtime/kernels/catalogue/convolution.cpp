@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/ir/primitives/conv.hpp"
+#include "runtime/kernels/catalogue/products.hpp"
 #include "runtime/kernels/writer/tiling.hpp"
 
 // Writes the kernels of dense, grouped, depthwise and transposed convolutions in one or two dimensions.
@@ -37,7 +39,7 @@ struct Conv2d {
     Axis x;
 
     Conv2d(const ir::Program& program, const ir::Definition& product) : rank(product.value.rank()) {
-        const auto& conv = std::get<ir::Conv>(product.primitive);
+        const auto& conv = *product.as<ir::Conv>();
         const ir::ConvGeometry& geometry = conv.geometry;
         const Shape& input = program.value(conv.input).shape;
         const Shape& output = product.value.shape;

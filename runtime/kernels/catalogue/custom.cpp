@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/custom.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/model/custom_operator.hpp"
 
@@ -83,10 +84,8 @@ void store_result(Writer& writer, const ir::Value& result, int64_t vec4s) {
     writer.add_store(store, result.id, elements);
 }
 
-}  // namespace
-
-std::optional<Kernel> write_custom(const Target& target, const ir::Definition& definition) {
-    const auto& custom = std::get<ir::Custom>(definition.primitive);
+std::optional<Kernel> write_custom(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
+    const auto& custom = *definition.as<ir::Custom>();
     const CustomSignature& signature = *custom.signature;
     Writer writer(target);
     writer.define_text("TP_OUTPUT", fmt::format("output{}", custom.output));
@@ -122,5 +121,9 @@ std::optional<Kernel> write_custom(const Target& target, const ir::Definition& d
     }
     return kernel;
 }
+
+}  // namespace
+
+constinit const Family kCustomFamily{.primitive = typeid(ir::Custom), .write = write_custom};
 
 }  // namespace tp::kernels

@@ -1,3 +1,6 @@
+#include "runtime/ir/primitives/matmul.hpp"
+#include "runtime/ir/primitives/conv.hpp"
+#include "runtime/kernels/catalogue/products.hpp"
 #include "runtime/kernels/writer/tiling.hpp"
 
 // Writes the kernel of matrix products and 1x1 convolutions. They share a shader and differ only in their accessors.
@@ -11,8 +14,8 @@ using ir::Index;
 class Product {
 public:
     Product(const ir::Program& program, const ir::Definition& product) {
-        const auto* conv = std::get_if<ir::Conv>(&product.primitive);
-        const auto* matmul = std::get_if<ir::MatMul>(&product.primitive);
+        const auto* conv = product.as<ir::Conv>();
+        const auto* matmul = product.as<ir::MatMul>();
         const ir::Value& left = program.value(conv ? conv->input : matmul->a);
         is_conv = conv != nullptr;
         right_rank_ = program.value(conv ? conv->weights : matmul->b).rank();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "runtime/ir/primitives/reduce.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/vec4_walk.hpp"
 
@@ -14,10 +15,7 @@ using ir::Index;
 /// literals.
 constexpr int64_t kUnrolledLength = 16;
 
-}  // namespace
-
-std::optional<Kernel> write_reduce(const Target& target, const Task& task, ir::ValueId reduction, bool scattered) {
-    const auto& reduce = std::get<ir::Reduce>(target.program.definitions[reduction].primitive);
+std::optional<Kernel> write_reduce(const Target& target, const Task& task, const ir::Reduce& reduce, bool scattered) {
     const ElementType type = reduce.body.type();
     const Expr identity = ir::identity(reduce.op, type);
     const int64_t length = element_count(reduce.extents);
@@ -59,5 +57,15 @@ std::optional<Kernel> write_reduce(const Target& target, const Task& task, ir::V
     }
     return kernel;
 }
+
+template <bool Scattered>
+std::optional<Kernel> write_reduce(const Target& target, const Task& task, const ir::Definition& anchor) {
+    return write_reduce(target, task, *anchor.as<ir::Reduce>(), Scattered);
+}
+
+}  // namespace
+
+constinit const Family kReduceFamily{
+    .primitive = typeid(ir::Reduce), .write = write_reduce<false>, .write_scattered = write_reduce<true>};
 
 }  // namespace tp::kernels

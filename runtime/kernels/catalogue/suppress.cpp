@@ -1,4 +1,5 @@
 // Writes the kernel of NonMaxSuppression.
+#include "runtime/ir/primitives/suppress.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/writer.hpp"
 #include "runtime/model/error.hpp"
@@ -22,10 +23,8 @@ int64_t rounds_for(int64_t boxes, int64_t most) {
         most, boxes, kMaxRounds * kSteps * kBoxesPerStep);
 }
 
-}  // namespace
-
-std::optional<Kernel> write_suppress(const Target& target, const ir::Definition& definition) {
-    const auto& suppress = std::get<ir::Suppress>(definition.primitive);
+std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
+    const auto& suppress = *definition.as<ir::Suppress>();
     const ir::Value& scores = target.program.value(suppress.scores);
     const int64_t lists = definition.value.shape[0];
     const int64_t boxes = scores.shape[2];
@@ -65,5 +64,9 @@ std::optional<Kernel> write_suppress(const Target& target, const ir::Definition&
     }
     return kernel;
 }
+
+}  // namespace
+
+constinit const Family kSuppressFamily{.primitive = typeid(ir::Suppress), .write = write_suppress};
 
 }  // namespace tp::kernels

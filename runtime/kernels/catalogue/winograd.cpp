@@ -1,15 +1,17 @@
 // Writes the kernels that transform an image into the Winograd domain and back. An item is four channels of one tile.
+#include "runtime/ir/primitives/winograd.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/tiling.hpp"
 
 namespace tp::kernels {
+namespace {
 
 using ir::Coords;
 using ir::Index;
 using ir::Winograd;
 
 std::optional<Kernel> write_winograd(const Target& target, const Task& task, const ir::Definition& definition) {
-    const auto& end = std::get<Winograd>(definition.primitive);
+    const auto& end = *definition.as<Winograd>();
     const Shape& image = (end.to_domain ? target.program.value(end.source) : definition.value).shape;
     const int64_t channels = image[1];
     const int64_t vec4s = channels / 4;
@@ -56,5 +58,26 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
     }
     return kernel;
 }
+
+Layout result_layout(const ir::Definition& definition) {
+    return Layout::packed(definition.value.rank(), 1);
+}
+
+Layout operand_layout(const ir::Program& program, const ir::Definition& definition, int /*operand*/) {
+    return Layout::packed(program.value(definition.as<Winograd>()->source).rank(), 1);
+}
+
+/// The tensors in the Winograd domain are 2.25 times as large as the images, so they are made a part at a time.
+Scratch scratch(const ir::Definition& definition) {
+    return definition.as<Winograd>()->to_domain ? Scratch::Result : Scratch::Operand;
+}
+
+}  // namespace
+
+constinit const Family kWinogradFamily{.primitive = typeid(Winograd),
+                                       .write = write_winograd,
+                                       .operand_layout = operand_layout,
+                                       .result_layout = result_layout,
+                                       .scratch = scratch};
 
 }  // namespace tp::kernels

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/custom.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/ops/call.hpp"
 

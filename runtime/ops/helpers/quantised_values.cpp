@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/ir/expand.hpp"
 #include "runtime/model/quantisation.hpp"
 #include "runtime/ops/helpers/math.hpp"
 
@@ -61,10 +60,9 @@ std::optional<Value> moved_quantised(ir::Builder& builder, ir::ValueId id, const
                           dequantisation->scale.key() == format.scale.key();
         return same ? std::optional(quantised) : std::nullopt;
     }
-    const auto* map = std::get_if<ir::Map>(&definition.primitive);
-    if (moves == 0 || (!map && !std::holds_alternative<ir::View>(definition.primitive))) return std::nullopt;
+    if (moves == 0 || definition.primitive->fusion() != ir::Fusion::Elementwise) return std::nullopt;
     builder.budget().spend_work(work_to_expand(definition));
-    const Expr body = map ? map->body : as_map(builder.program(), definition).body;
+    const Expr body = element_expression(builder.program(), definition).value().body;
     if (!only_moves(body)) return std::nullopt;
     std::map<ir::ValueId, Value> sources;
     for (const ir::ValueId source : operands(body)) {

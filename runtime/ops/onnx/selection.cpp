@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/ir/primitives/suppress.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/math.hpp"

@@ -7,7 +7,6 @@
 
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
-#include "runtime/ir/expand.hpp"
 #include "runtime/ir/printer.hpp"
 #include "runtime/ops/support.hpp"
 
@@ -41,10 +40,9 @@ void check_indices(const ir::Expr& body) {
 }
 
 void check_definition(const ir::Program& program, const ir::Definition& definition) {
-    const ir::Primitive& primitive = definition.primitive;
     const ir::Value& value = definition.value;
-    for (const ir::ValueId id : ir::operands(primitive)) promise(id < value.id, "a primitive follows its operands");
-    if (const auto* view = std::get_if<ir::View>(&primitive)) {
+    for (const ir::ValueId id : ir::operands(definition)) promise(id < value.id, "a primitive follows its operands");
+    if (const auto* view = definition.as<ir::View>()) {
         for (const ir::Region& region : view->regions) {
             const ir::Value& source = program.value(region.source);
             promise(source.type == value.type, "a view keeps the type");
@@ -52,14 +50,11 @@ void check_definition(const ir::Program& program, const ir::Definition& definiti
                         lies_inside(region.size, region.target_offset, region.target_strides, value.count()),
                     "a region lies inside its tensors");
         }
-        promise(as_map(program, definition).body.type() == value.type, "a view is a map of its type");
-    } else if (const auto* map = std::get_if<ir::Map>(&primitive)) {
-        promise(map->body.type() == value.type, "a map has the type of its body");
-        check_indices(map->body);
-    } else if (const auto* reduce = std::get_if<ir::Reduce>(&primitive)) {
-        check_indices(reduce->body);
-    } else if (std::holds_alternative<ir::Conv>(primitive) || std::holds_alternative<ir::MatMul>(primitive)) {
-        check_indices(as_reduce(program, definition).body);
+    }
+    if (const std::optional<ir::ElementExpression> element = element_expression(program, definition)) {
+        promise(!element->extents.empty() || element->body.type() == value.type,
+                "an element has the type of its value");
+        if (definition.as<ir::View>() == nullptr) check_indices(element->body);
     }
 }
 

@@ -1,8 +1,12 @@
+#include "runtime/compile/stages/fusion/fuse.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <set>
 
 #include "runtime/compile/stages/fusion/layout_choice.hpp"
+#include "runtime/ir/building/builder.hpp"
+#include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
@@ -12,10 +16,12 @@ using ir::Expr;
 using ir::ValueId;
 using kernels::Storage;
 
-/// Bounds on a fused expression, which keep shaders quick to compile. An epilogue is repeated for a whole tile.
+/// The most nodes in a fused expression. This keeps shaders quick to compile.
 constexpr size_t kMaxNodes = 300;
+/// The limit for an epilogue is lower, because the shader repeats it for each element of a tile.
 constexpr size_t kMaxEpilogueNodes = 80;
-/// Views can cancel, and then add no nodes; but every value and pass lists the operators that it holds.
+/// The most operators that are fused into one value. Views that cancel add no nodes, but each value keeps a list of its
+/// operators, so without this limit a long chain would take quadratic time.
 constexpr size_t kMaxOperators = 512;
 
 /// A product's tile does about this many multiply-adds with each element that it loads.
@@ -25,6 +31,7 @@ size_t node_count(const Expr& expr) {
     return ir::post_order({expr}).size();
 }
 
+/// Whether a fused body is within the limits on nodes and on operands.
 bool is_small(const Expr& body) {
     const std::vector<Expr> nodes = ir::post_order({body});
     std::set<int64_t> operands;
@@ -34,7 +41,7 @@ bool is_small(const Expr& body) {
     return nodes.size() <= kMaxNodes && operands.size() <= ir::kMaxOperands;
 }
 
-/// Both are sorted, and so is the result.
+/// Adds `more` to `operators`. Both lists are sorted, and the result stays sorted.
 void unite(std::vector<int>& operators, const std::vector<int>& more) {
     std::vector<int> all;
     all.reserve(operators.size() + more.size());
@@ -42,92 +49,94 @@ void unite(std::vector<int>& operators, const std::vector<int>& more) {
     operators = std::move(all);
 }
 
-/// Its kernel may read any element any number of times, so its inputs are stored; and it has no epilogue.
-bool is_opaque(const ir::Definition& definition) {
-    return std::holds_alternative<ir::Custom>(definition.primitive) ||
-           std::holds_alternative<ir::Suppress>(definition.primitive);
-}
-
-/// Walks the program forward. Each value gets a body in terms of stored values alone; a candidate stays virtual unless
-/// some reader cannot afford it.
+/// Goes through the program in order, and gives each value a body that loads only stored values. A candidate for fusion
+/// starts out virtual, which means that its body is substituted into its readers. It is stored after all if that would
+/// cost some reader too much.
 class Fuser {
 public:
-    explicit Fuser(Work& work)
-        : work_(work), program_(work.program), usage_(analyse_usage(work)), states_(program_.definitions.size()) {}
+    Fuser(const FoldedProgram& folded, std::vector<kernels::Placement> placements, const Options& options,
+          const kernels::Device& device, const Mode& mode)
+        : folded_(folded),
+          program_(folded.program),
+          options_(options),
+          mode_(mode),
+          placements_(std::move(placements)),
+          target_(kernel_target(program_, placements_, device, mode)),
+          usage_(analyse_usage(folded, options.fuse)),
+          states_(program_.definitions.size()) {}
 
-    void run() {
-        place_ports();
+    Tasks run() {
         for (const ir::Definition& definition : program_.definitions) {
             const ValueId id = definition.value.id;
-            if (!usage_[id].live || std::holds_alternative<ir::Input>(definition.primitive)) continue;
+            if (!usage_[id].live) continue;
             if (const ir::Dequantisation* dequantisation = dequantisation_of(definition);
-                dequantisation && work_.folded[dequantisation->quantised])
-                work_.placements[dequantisation->quantised].nibbles |= dequantisation->nibbles;
-            if (work_.folded[id]) {
-                work_.placements[id].layout = usage_[id].demanded.value_or(kernels::Layout{});
-            } else if (is_opaque(definition)) {
-                visit_opaque(definition);
-            } else if (const Expr* body = body_of(definition)) {
-                visit_expression(definition, *body);
-            } else {
-                visit_product(definition);
+                dequantisation && folded_.folded[dequantisation->quantised])
+                placements_[dequantisation->quantised].nibbles |= dequantisation->nibbles;
+            if (folded_.folded[id]) {
+                placements_[id].layout = usage_[id].demanded.value_or(kernels::Layout{});
+                continue;
+            }
+            switch (definition.primitive->fusion()) {
+                case ir::Fusion::Source: break;
+                case ir::Fusion::Elementwise:
+                case ir::Fusion::Reduction:
+                    add_expression(definition, *definition.primitive->stored_expression());
+                    break;
+                case ir::Fusion::Tiled: add_tiled(definition); break;
+                case ir::Fusion::Opaque: add_opaque(definition); break;
             }
         }
-        gather_tasks();
+        std::vector<FusedTask> tasks = gather_tasks();
+        return {std::move(tasks), std::move(placements_)};
     }
 
 private:
     struct State {
-        /// Of a map or reduction, its one body; of a product, its two operands.
+        /// A map or reduction has its one body here. A tiled primitive has an expression for each operand.
         std::vector<Expr> bodies;
+        /// The operators whose work the bodies hold, in order.
         std::vector<int> operators;
         bool is_virtual = false;
+        /// The number of passes that read the value.
         int readers = 0;
     };
 
-    void place_ports() {
-        const Request& request = work_.request;
-        work_.placements.resize(states_.size());
-        for (size_t i = 0; i < work_.terminals.size(); ++i) {
-            const Terminal& terminal = work_.terminals[i];
-            kernels::Placement& placement = work_.placements[work_.terminal_value(i)];
-            placement.storage = terminal.texture ? Storage::Texture : Storage::Exact;
-            if (!terminal.texture) continue;
-            const Textures& specs =
-                terminal.of_output ? request.output_textures[terminal.port] : request.inputs[terminal.port].textures;
-            placement.texture = specs[*terminal.texture].access;
-        }
-    }
+    ir::Fusion fusion_of(ValueId id) const { return program_.definitions[id].primitive->fusion(); }
 
+    /// Gives a map or reduction a pass of its own, and chooses its layout unless it is a port.
     void store(ValueId id) {
         states_[id].is_virtual = false;
-        if (work_.placements[id].storage != Storage::Padded) return;
-        work_.placements[id].layout = choose_layout(work_, usage_[id], program_.value(id), states_[id].bodies[0]);
+        if (placements_[id].storage != Storage::Padded || !options_.pack_channels) return;
+        placements_[id].layout = choose_layout(target_, usage_[id], program_.value(id), states_[id].bodies[0]);
     }
 
+    /// Replaces each load of a virtual value with that value's body.
     Expr inline_virtuals(const Expr& body) const {
         return ir::rewrite(body, [&](const Expr& leaf) -> std::optional<Expr> {
             if (leaf->op != ir::Op::Load || !states_[leaf->immediate.integer].is_virtual) return std::nullopt;
             const ir::Value& value = program_.value(leaf->immediate.integer);
             const Expr& inlined = states_[value.id].bodies[0];
-            // Most loads are in place, and need no walk over all that has been fused so far.
+            // Most loads are in place. Skipping the substitution for those saves traversing all that is fused so far.
             if (leaf.key() == load(value, ir::coordinates(value.shape)).key()) return inlined;
             return ir::substitute(inlined, ir::Coords(leaf->args.begin(), leaf->args.end()));
         });
     }
 
+    /// Records the definition's operator, and those of the virtual values that it reads.
     void note_operators(State& state, const ir::Definition& definition) {
         if (definition.source != ir::kNoOperator) unite(state.operators, {definition.source});
-        for (const ValueId id : ir::operands(definition.primitive)) {
+        for (const ValueId id : ir::operands(definition)) {
             if (states_[id].is_virtual) unite(state.operators, states_[id].operators);
         }
     }
 
+    /// Whether the value is larger than a storage block, and so can only be bound in windows.
     bool is_oversized(ValueId id) const {
-        return stored_bytes(program_.value(id), work_.placements[id]) > work_.request.device.limits.block_bytes;
+        return stored_bytes(program_.value(id), placements_[id]) > target_.device.limits.block_bytes;
     }
 
-    void visit_expression(const ir::Definition& definition, const Expr& own_body) {
+    /// Substitutes the virtual operands into a map or reduction. While the body is too large, it stores the largest.
+    void add_expression(const ir::Definition& definition, const Expr& own_body) {
         const ValueId id = definition.value.id;
         std::vector<ValueId> operands = ir::operands(own_body);
         const auto weight = [&](ValueId v) { return states_[v].is_virtual ? node_count(states_[v].bodies[0]) : 0; };
@@ -145,59 +154,66 @@ private:
         if (!usage_[id].candidate || state.operators.size() > kMaxOperators) store(id);
     }
 
-    /// Reading through a view repeats its loads for every tile; storing it costs a pass.
+    /// Whether a tiled kernel should read an operand through its view. That repeats the view's loads for every tile,
+    /// while storing the operand first costs a pass.
     bool reads_through(const ir::Definition& product, ValueId id) const {
         const ir::Value& value = program_.value(id);
         const Expr& body = states_[id].bodies[0];
         const std::vector<ValueId> sources = ir::operands(body);
         if (sources.size() > 2 || !ir::only_moves(body)) return false;
-        if (std::ranges::any_of(sources, [&](ValueId source) { return work_.placements[source].texture.resampled; }))
+        if (std::ranges::any_of(sources, [&](ValueId source) { return placements_[source].texture.resampled; }))
             return false;
-        if (!work_.request.options.pack_channels) return true;
-        const int loads = loads_per_vec4(work_, value, body, usage_[id].demanded.value());
+        if (!options_.pack_channels) return true;
+        const int loads = loads_per_vec4(target_, value, body, usage_[id].demanded.value());
         if (loads > 1 && std::ranges::any_of(sources, [&](ValueId source) { return is_oversized(source); }))
             return false;
         const double reuse = static_cast<double>(multiply_adds(program_, product)) / static_cast<double>(value.count());
-        // Under free extents, reuse that follows from a matrix's size must not change the choice.
-        const bool steady = !std::holds_alternative<ir::MatMul>(product.primitive) || !work_.free_extents;
+        // The choice must not depend on free extents, or a resize would need new programs.
+        const bool steady = !kernels::family_of(product).reuse_follows_extents || !mode_.free_extents;
         return loads <= 1 || (steady && (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3);
     }
 
-    /// For a product's operand, once it is settled whether its levels are stored. Its tables always are.
-    void widen(const ir::Definition& definition) {
-        const ValueId levels = dequantisation_of(definition)->quantised;
-        for (const ValueId id : ir::operands(definition.primitive)) {
-            if (id != levels && states_[id].is_virtual) store(id);
+    /// Fuses a dequantisation into the tiled kernel that reads it. Call this once it is settled whether the quantised
+    /// values are stored. Tables of scales and zero points always are.
+    void fuse_dequantisation(const ir::Definition& definition) {
+        const ValueId quantised = dequantisation_of(definition)->quantised;
+        for (const ValueId id : ir::operands(definition)) {
+            if (id != quantised && states_[id].is_virtual) store(id);
         }
-        states_[definition.value.id] = {.bodies = {inline_virtuals(*body_of(definition))}, .is_virtual = true};
+        const Expr body = inline_virtuals(*definition.primitive->stored_expression());
+        states_[definition.value.id] = {.bodies = {body}, .is_virtual = true};
         note_operators(states_[definition.value.id], definition);
     }
 
-    void visit_product(const ir::Definition& definition) {
-        State& state = states_[definition.value.id];
-        for (const ValueId id : product_operands(definition)) {
-            const ValueId held = held_operand(work_, id);
-            if (states_[held].is_virtual && !reads_through(definition, held)) store(held);
-            if (held != id) widen(program_.definitions[id]);
+    void add_tiled(const ir::Definition& definition) {
+        const kernels::Family& family = kernels::family_of(definition);
+        const ValueId result = definition.value.id;
+        State& state = states_[result];
+        for (const ValueId id : definition.primitive->operands()) {
+            const ValueId stored = stored_operand(folded_, id);
+            if (states_[stored].is_virtual && !reads_through(definition, stored)) store(stored);
+            if (stored != id) fuse_dequantisation(program_.definitions[id]);
             const ir::Value& operand = program_.value(id);
             state.bodies.push_back(inline_virtuals(load(operand, ir::coordinates(operand.shape))));
         }
         note_operators(state, definition);
-        if (work_.request.options.pack_channels || element_size(definition.value.type) < 4) {
-            work_.placements[definition.value.id].layout = kernels::result_layout(definition);
-        }
-        if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive);
-            end && (work_.by_rows || !work_.request.partial_batches)) {
-            const ValueId terms = end->to_domain ? definition.value.id : ir::operands(state.bodies[0]).at(0);
-            work_.placements[terms].span = kernels::Span::Scratch;
-        }
+        if (options_.pack_channels || element_size(definition.value.type) < 4)
+            placements_[result].layout = family.result_layout(definition);
+
+        // Row limits apply to whole passes, so a plan for partial batches keeps its scratch whole unless it is
+        // streamed.
+        if (family.scratch == nullptr || (mode_.partial_batches && !mode_.by_rows)) return;
+        const kernels::Scratch scratch = family.scratch(definition);
+        if (scratch == kernels::Scratch::None) return;
+        const ValueId id = scratch == kernels::Scratch::Result ? result : ir::operands(state.bodies[0]).at(0);
+        placements_[id].span = kernels::Span::Scratch;
     }
 
-    void visit_opaque(const ir::Definition& definition) {
+    void add_opaque(const ir::Definition& definition) {
         State& state = states_[definition.value.id];
-        // One body makes it a pass, even with no input.
+        // A value without bodies would get no pass, so one that has no operands needs this placeholder.
         state.bodies = {ir::literal(definition.value.type, 0.0)};
-        for (const ValueId id : ir::operands(definition.primitive)) {
+        for (const ValueId id : ir::operands(definition)) {
             if (states_[id].is_virtual) store(id);
             state.bodies.push_back(load(program_.value(id), ir::coordinates(program_.value(id).shape)));
         }
@@ -212,41 +228,43 @@ private:
         return ids;
     }
 
-    /// True if the stored map `id` can be the epilogue of `anchor`, which is then never stored.
-    bool can_finish(ValueId anchor, ValueId id) const {
+    /// Whether the stored map `id` can be the epilogue of `anchor`. If it is, the anchor is never stored.
+    bool can_be_epilogue(ValueId anchor, ValueId id) const {
         const ir::Definition& definition = program_.definitions[anchor];
         const State& state = states_[anchor];
         const ir::Value& value = program_.value(id);
         const Expr& body = states_[id].bodies[0];
-        if (state.bodies.empty() || state.readers != 1 || std::holds_alternative<ir::Map>(definition.primitive))
-            return false;
-        if (is_opaque(definition)) return false;
+        const bool takes_epilogue =
+            fusion_of(anchor) == ir::Fusion::Reduction || fusion_of(anchor) == ir::Fusion::Tiled;
+        if (!takes_epilogue || state.bodies.empty() || state.readers != 1) return false;
         if (!reads_in_place(body, value.shape, definition.value) || kernels::glsl::has_loop(body)) return false;
         if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > ir::kMaxOperands) return false;
-        const kernels::Placement& placement = work_.placements[id];
+        const kernels::Placement& placement = placements_[id];
         if (placement.storage == Storage::Texture || node_count(body) > kMaxEpilogueNodes) return false;
-        // A product stores elements one at a time where their layout is not its own.
-        const bool same_layout = placement.layout == work_.placements[anchor].layout && !placement.layout.is_plain();
+        // In any layout but its own, a kernel stores one element at a time. That needs whole words, and no windows.
+        const bool same_layout = placement.layout == placements_[anchor].layout && !placement.layout.is_plain();
         return same_layout || (element_size(value.type) >= 4 && !is_oversized(id) && !is_oversized(anchor));
     }
 
-    void gather_tasks() {
+    /// Makes a task for each stored value, and merges each epilogue with its anchor.
+    std::vector<FusedTask> gather_tasks() {
         const auto is_pass = [&](ValueId id) { return !states_[id].bodies.empty() && !states_[id].is_virtual; };
         // Simplification may have left a stored value with no reader; its pass is culled later.
         for (ValueId id = 0; id < states_.size(); ++id) {
             for (const ValueId operand : is_pass(id) ? read_by(states_[id].bodies) : std::set<ValueId>{})
                 ++states_[operand].readers;
         }
+        std::vector<FusedTask> tasks;
         std::vector<bool> absorbed(states_.size());
         for (auto id = static_cast<ValueId>(states_.size()); id-- > 0;) {
             if (!is_pass(id) || absorbed[id]) continue;
             const ir::Value& value = program_.value(id);
             State& state = states_[id];
             kernels::Task task{id, load(value, ir::coordinates(value.shape)), id, state.bodies};
-            if (std::holds_alternative<ir::Map>(program_.definitions[id].primitive)) {
+            if (fusion_of(id) == ir::Fusion::Elementwise) {
                 task = {id, state.bodies[0]};
                 for (const ValueId operand : read_by(state.bodies)) {
-                    if (work_.request.options.fuse && can_finish(operand, id)) task.anchor = operand;
+                    if (options_.fuse && can_be_epilogue(operand, id)) task.anchor = operand;
                 }
             }
             if (task.anchor && task.anchor != id) {
@@ -254,21 +272,42 @@ private:
                 task.operands = states_[*task.anchor].bodies;
                 unite(state.operators, states_[*task.anchor].operators);
             }
-            work_.tasks.push_back({std::move(task), std::move(state.operators)});
+            tasks.push_back({std::move(task), std::move(state.operators)});
         }
-        std::ranges::reverse(work_.tasks);
+        std::ranges::reverse(tasks);
+        return tasks;
     }
 
-    Work& work_;
+    const FoldedProgram& folded_;
     const ir::Program& program_;
+    const Options& options_;
+    Mode mode_;
+    std::vector<kernels::Placement> placements_;
+    kernels::Target target_;
     std::vector<Usage> usage_;
     std::vector<State> states_;
 };
 
 }  // namespace
 
-void fuse(Work& work) {
-    Fuser(work).run();
+std::vector<kernels::Placement> place_ports(const ir::Program& program, const std::vector<Terminal>& terminals,
+                                            const Request& request) {
+    std::vector<kernels::Placement> placements(program.definitions.size());
+    for (size_t i = 0; i < terminals.size(); ++i) {
+        const Terminal& terminal = terminals[i];
+        kernels::Placement& placement = placements[terminal_value(program, i)];
+        placement.storage = terminal.texture ? Storage::Texture : Storage::Exact;
+        if (!terminal.texture) continue;
+        const Textures& specs =
+            terminal.of_output ? request.output_textures[terminal.port] : request.inputs[terminal.port].textures;
+        placement.texture = specs[*terminal.texture].access;
+    }
+    return placements;
+}
+
+Tasks fuse(const FoldedProgram& folded, std::vector<kernels::Placement> placements, const Options& options,
+           const kernels::Device& device, const Mode& mode) {
+    return Fuser(folded, std::move(placements), options, device, mode).run();
 }
 
 }  // namespace tp::compile

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/map.hpp"
+#include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
@@ -14,13 +16,13 @@ using ir::ValueId;
 constexpr int64_t kNobody = -1;
 constexpr int64_t kSeveral = -2;
 
-/// What the readers of a value do with it, gathered from the last value back.
+/// What the readers of a value do with it.
 struct Demand {
-    /// The one stored value whose pass would compute it, if there is only one.
+    /// The stored value whose pass would compute this one if it were fused, or kNobody, or kSeveral.
     int64_t owner = kNobody;
-    /// How many times an element would be computed, all told, if it were fused.
+    /// How many elements would be computed in all if it were fused, counting repeats.
     double evaluations = 0;
-    /// All readers are maps of its own shape that read it in place.
+    /// Whether all its readers are maps of the same shape that read it in place.
     bool in_place = true;
 };
 
@@ -30,12 +32,12 @@ std::vector<Expr> loads_in(const Expr& body) {
     return loads;
 }
 
-/// Costs no more to repeat than a load or two.
+/// Whether repeating the expression costs no more than a load or two.
 bool is_cheap(const Expr& body) {
     return loads_in(body).size() <= 2 && ir::only_moves(body);
 }
 
-/// The axis of a load that steps with the reader's `axis`, or -1.
+/// The axis of the loaded value whose coordinate follows the reader's `axis`, or -1.
 int axis_following(const Expr& load, int axis) {
     const auto is_it = [&](const Expr& e) { return e->op == Op::Coordinate && e->immediate.integer == axis; };
     const auto found = std::ranges::find_if(load->args, [&](const Expr& arg) {
@@ -44,37 +46,43 @@ int axis_following(const Expr& load, int axis) {
     return found == load->args.end() ? -1 : static_cast<int>(found - load->args.begin());
 }
 
-/// By value: it could be a product's or reduction's epilogue, since elementwise maps alone lead to it from one.
-std::vector<bool> find_epilogues(const Work& work, const std::vector<Demand>& demands) {
+/// Says for each value whether it is an anchor, or could be an anchor's epilogue because only in-place maps lie
+/// between.
+std::vector<bool> find_anchored(const FoldedProgram& folded, const std::vector<Demand>& demands) {
     std::vector<bool> anchored;
-    for (const ir::Definition& definition : work.program.definitions) {
-        const ir::Primitive& primitive = definition.primitive;
+    for (const ir::Definition& definition : folded.program.definitions) {
+        const ir::Fusion fusion = definition.primitive->fusion();
         const auto leads_here = [&](ValueId id) { return anchored[id] && demands[id].in_place; };
-        const bool is_map = std::holds_alternative<ir::Map>(primitive);
-        const bool computed = !work.folded[definition.value.id] && !std::holds_alternative<ir::Input>(primitive);
-        anchored.push_back(computed && (!is_map || std::ranges::any_of(ir::operands(primitive), leads_here)));
+        const bool computed = !folded.folded[definition.value.id] && fusion != ir::Fusion::Source;
+        anchored.push_back(computed && (fusion != ir::Fusion::Elementwise ||
+                                        std::ranges::any_of(ir::operands(definition), leads_here)));
     }
     return anchored;
 }
 
+/// Records the layouts that a tiled kernel wants for its operands.
+void demand_layouts(const FoldedProgram& folded, const ir::Definition& tiled, std::vector<Usage>& usage) {
+    const ir::Program& program = folded.program;
+    const std::vector<ValueId> operands = tiled.primitive->operands();
+    for (size_t i = 0; i < operands.size(); ++i) {
+        const kernels::Layout layout = kernels::family_of(tiled).operand_layout(program, tiled, static_cast<int>(i));
+        const ValueId stored = stored_operand(folded, operands[i]);
+        usage[stored].demanded = layout;
+        usage[stored].preferred_axis = layout.is_plain() ? -1 : static_cast<int>(layout.order.back());
+        if (stored == operands[i]) continue;
+        // Tables of scales and zero points for each block are read alongside the quantised values, in the same order.
+        for (const ValueId table : ir::operands(program.definitions[operands[i]])) {
+            if (folded.folded[table] && program.value(table).rank() == program.value(stored).rank())
+                usage[table].demanded = layout;
+        }
+    }
+}
+
 }  // namespace
 
-const Expr* body_of(const ir::Definition& definition) {
-    if (const auto* map = std::get_if<ir::Map>(&definition.primitive)) return &map->body;
-    const auto* reduce = std::get_if<ir::Reduce>(&definition.primitive);
-    return reduce ? &reduce->body : nullptr;
-}
-
-std::vector<ValueId> product_operands(const ir::Definition& definition) {
-    if (const auto* conv = std::get_if<ir::Conv>(&definition.primitive)) return {conv->input, conv->weights};
-    if (const auto* matmul = std::get_if<ir::MatMul>(&definition.primitive)) return {matmul->a, matmul->b};
-    if (const auto* end = std::get_if<ir::Winograd>(&definition.primitive)) return {end->source};
-    return {};
-}
-
-ValueId held_operand(const Work& work, ValueId operand) {
-    const ir::Dequantisation* dequantisation = dequantisation_of(work.program.definitions[operand]);
-    return dequantisation != nullptr && !work.folded[operand] ? dequantisation->quantised : operand;
+ValueId stored_operand(const FoldedProgram& folded, ValueId operand) {
+    const ir::Dequantisation* dequantisation = dequantisation_of(folded.program.definitions[operand]);
+    return dequantisation != nullptr && !folded.folded[operand] ? dequantisation->quantised : operand;
 }
 
 bool reads_in_place(const Expr& body, const Shape& shape, const ir::Value& operand) {
@@ -85,60 +93,51 @@ bool reads_in_place(const Expr& body, const Shape& shape, const ir::Value& opera
     });
 }
 
-std::vector<Usage> analyse_usage(const Work& work) {
-    const ir::Program& program = work.program;
+std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse) {
+    const ir::Program& program = folded.program;
     const size_t size = program.definitions.size();
     std::vector<Usage> usage(size);
     std::vector<Demand> demands(size);
     std::vector<bool> is_output(size);
     for (const ValueId id : program.outputs) usage[id].live = is_output[id] = true;
 
+    // Both loops go from the last value to the first, so that all readers of a value are seen before the value is.
     for (size_t id = size; id-- > 0;) {
-        if (!usage[id].live || work.folded[id]) continue;
+        if (!usage[id].live || folded.folded[id]) continue;
         const ir::Definition& definition = program.definitions[id];
-        const auto* map = std::get_if<ir::Map>(&definition.primitive);
-        for (const ValueId operand : ir::operands(definition.primitive)) {
+        const ir::Primitive& primitive = *definition.primitive;
+        const bool elementwise = primitive.fusion() == ir::Fusion::Elementwise;
+        for (const ValueId operand : ir::operands(definition)) {
             usage[operand].live = true;
             demands[operand].in_place &=
-                map && !usage[id].demanded && reads_in_place(map->body, definition.value.shape, program.value(operand));
+                elementwise && !usage[id].demanded &&
+                reads_in_place(*primitive.stored_expression(), definition.value.shape, program.value(operand));
         }
-        const std::vector<ValueId> operands = product_operands(definition);
-        for (size_t i = 0; i < operands.size(); ++i) {
-            const kernels::Layout layout = kernels::operand_layout(program, definition, static_cast<int>(i));
-            const ValueId held = held_operand(work, operands[i]);
-            usage[held].demanded = layout;
-            usage[held].preferred_axis = static_cast<int>(layout.order.back());
-            if (held == operands[i]) continue;
-            // Scales and zero points by the block are read beside the levels.
-            for (const ValueId table : ir::operands(program.definitions[operands[i]].primitive)) {
-                if (work.folded[table] && program.value(table).rank() == program.value(held).rank())
-                    usage[table].demanded = layout;
-            }
-        }
+        if (primitive.fusion() == ir::Fusion::Tiled) demand_layouts(folded, definition, usage);
     }
 
-    const std::vector<bool> anchored = find_epilogues(work, demands);
+    const std::vector<bool> anchored = find_anchored(folded, demands);
 
     for (size_t id = size; id-- > 0;) {
         const ir::Definition& definition = program.definitions[id];
-        const Expr* body = body_of(definition);
-        if (!usage[id].live || work.folded[id] || body == nullptr) continue;
-        const auto* reduce = std::get_if<ir::Reduce>(&definition.primitive);
+        const Expr* body = definition.primitive->stored_expression();
+        if (!usage[id].live || folded.folded[id] || body == nullptr) continue;
         Demand& demand = demands[id];
         const auto count = static_cast<double>(definition.value.count());
         if (usage[id].demanded) demand.owner = kSeveral;
-        if (!reduce && !is_output[id]) {
-            // Padding reads a little more than there is, so a quarter over still counts as once.
+        if (definition.primitive->fusion() == ir::Fusion::Elementwise && !is_output[id]) {
+            // Padding reads a little more than there is, so up to a quarter more still counts as once.
             const bool once =
                 demand.owner >= 0 && demand.evaluations <= 1.25 * count && !kernels::glsl::has_loop(*body);
-            // An epilogue joins only another map in place; it is better off in its anchor's pass than in a reader's.
+            // A map that could be an epilogue is better off in its anchor's pass than in a reader's. It is merged only
+            // into maps that read it in place, since those can be part of the same epilogue.
             const bool pays = is_cheap(*body) || (once && (demand.in_place || !anchored[id]));
-            usage[id].candidate =
-                usage[id].demanded || dequantisation_of(definition) || (work.request.options.fuse && pays);
+            usage[id].candidate = usage[id].demanded || dequantisation_of(definition) || (fuse && pays);
         }
         if (!usage[id].candidate) {
+            const int64_t length = element_count(element_expression(program, definition).value().extents);
             demand.owner = static_cast<int64_t>(id);
-            demand.evaluations = count * (reduce ? static_cast<double>(element_count(reduce->extents)) : 1);
+            demand.evaluations = count * static_cast<double>(length);
         }
         const std::vector<Expr> loads = loads_in(*body);
         for (const Expr& node : loads) {

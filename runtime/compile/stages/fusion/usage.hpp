@@ -1,33 +1,31 @@
 #pragma once
 
-#include "runtime/compile/stages.hpp"
+#include "runtime/compile/stages/fold.hpp"
+#include "runtime/kernels/memory_layout.hpp"
 
-// How each value is used, and so whether fusing it away could pay.
 namespace tp::compile {
 
+/// How a value is used, and so whether fusing it into its readers could pay.
 struct Usage {
-    /// Some output depends on it other than through a folded value.
+    /// Some output depends on it, other than through a folded value.
     bool live = false;
-    /// A map that may be substituted into those that read it, and never stored.
+    /// It is a map that may be substituted into its readers, and then never stored.
     bool candidate = false;
-    /// The layout that a product asks of it, as its operand.
+    /// The layout that a tiled kernel asks for, if the value is an operand of one.
     std::optional<kernels::Layout> demanded;
-    /// The axis that readers further on would like innermost, or -1.
+    /// The axis that later readers would like innermost, or -1.
     int preferred_axis = -1;
 };
 
-/// By value.
-std::vector<Usage> analyse_usage(const Work& work);
+/// Finds the usage of each value. If `fuse` is false, the only candidates are those that must never be stored, and the
+/// copies that legalise() made for tiled kernels.
+std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse);
 
-/// A map's or reduction's expression; null for other primitives.
-const ir::Expr* body_of(const ir::Definition& definition);
+/// The value that a tiled kernel reads from memory for an operand. That is the quantised value if the operand is
+/// dequantised in registers, and otherwise the operand itself.
+ir::ValueId stored_operand(const FoldedProgram& folded, ir::ValueId operand);
 
-/// A product's operands, in order; none for other primitives. Winograd's transforms count as products of one.
-std::vector<ir::ValueId> product_operands(const ir::Definition& definition);
-
-/// What a product's operand is read from: its levels if it is widened in registers, or else itself.
-ir::ValueId held_operand(const Work& work, ir::ValueId operand);
-/// True if `body`, which defines a value of `shape`, loads `operand` only at the element's own place.
+/// Whether `body`, which defines a value of `shape`, loads `operand` only at the element's own coordinates.
 bool reads_in_place(const ir::Expr& body, const Shape& shape, const ir::Value& operand);
 
 }  // namespace tp::compile

@@ -1,6 +1,11 @@
-#include "runtime/ir/expand.hpp"
+#include <algorithm>
+#include <iterator>
 
 #include "runtime/ir/building/movement.hpp"
+#include "runtime/ir/primitives/custom.hpp"
+#include "runtime/ir/primitives/matmul.hpp"
+#include "runtime/ir/primitives/suppress.hpp"
+#include "runtime/ir/primitives/winograd.hpp"
 #include "runtime/ir/printer.hpp"
 #include "tests/support/property.hpp"
 
@@ -61,11 +66,13 @@ Value random_view(ir::Builder& builder, const Value& x) {
     }
 }
 
-/// The value's own primitive, and the general one that `restate` makes of it, give the same elements.
-template <typename Rewrite>
-void assert_restated(ir::Builder& builder, const Value& value, Rewrite rewritten) {
+/// Asserts that a primitive's own CPU evaluation agrees with its element expression.
+void assert_expression_agrees(ir::Builder& builder, const Value& value) {
     const ir::Definition definition = builder.program().definitions[value.id];
-    const Value general = builder.add(value.type, value.shape, rewritten(builder.program(), definition));
+    const ir::ElementExpression element = element_expression(builder.program(), definition).value();
+    const Value general = element.extents.empty() ? builder.add(value.type, value.shape, ir::Map{element.body})
+                                                  : builder.add(value.type, value.shape,
+                                                                ir::Reduce{element.op, element.extents, element.body});
     RC_LOG() << to_text(definition) << "\n" << to_text(builder.program().definitions[general.id]) << "\n";
     RC_ASSERT(builder.host(general).reals() == builder.host(value).reals());
 }
@@ -77,8 +84,8 @@ TEST_CASE("a view as a map gives what copying its regions gives") {
         ir::Builder builder;
         random_view(builder, random_view(builder, numbered(builder, pick_shape(pick(1, 4), 1, 4))));
         for (ir::ValueId id = builder.program().definitions.size(); id-- > 0;) {
-            if (!std::holds_alternative<ir::View>(builder.program().definitions[id].primitive)) continue;
-            assert_restated(builder, Value(builder.program().value(id)), ir::as_map);
+            if (builder.program().definitions[id].as<ir::View>() == nullptr) continue;
+            assert_expression_agrees(builder, Value(builder.program().value(id)));
         }
     });
 }
@@ -98,7 +105,7 @@ TEST_CASE("a convolution as a sum gives what the direct one gives") {
         ir::Builder builder;
         const Value x = numbered(builder, input);
         const Value w = numbered(builder, weights);
-        assert_restated(builder, builder.conv(x, w, pick_shape(axes, 1, 4), geometry), ir::as_reduce);
+        assert_expression_agrees(builder, builder.conv(x, w, pick_shape(axes, 1, 4), geometry));
     });
 }
 
@@ -114,8 +121,41 @@ TEST_CASE("a matrix product as a sum gives what the direct one gives") {
             return numbered(builder, shape);
         };
         const Value a = matrices(pick(1, 4), depth);
-        assert_restated(builder, builder.matmul(a, matrices(depth, pick(1, 4))), ir::as_reduce);
+        assert_expression_agrees(builder, builder.matmul(a, matrices(depth, pick(1, 4))));
     });
+}
+
+TEST_CASE("every primitive can be given other operands") {
+    ir::Builder builder;
+    const Value a = numbered(builder, {4, 4});
+    const Value b = numbered(builder, {4, 4});
+    const Value c = numbered(builder, {4, 4});
+    const std::vector<Value> others{numbered(builder, {4, 4}), numbered(builder, {4, 4}), numbered(builder, {4, 4})};
+    const ir::Coords at = ir::coordinates(a.shape);
+    const ir::Expr sum = load(a, at) + load(b, at);
+    const Value dequantised = builder.dequantise(a.type, {a.id, ir::literal(a.type, 1.0), load(b, at)});
+    const std::vector<ir::PrimitivePtr> primitives{
+        std::make_shared<ir::View>(std::vector<ir::Region>{{a.id, {8}, 0, {1}, 0, {1}}, {a.id, {8}, 0, {1}, 8, {1}}}),
+        std::make_shared<ir::Map>(sum),
+        builder.program().definitions[dequantised.id].primitive,
+        std::make_shared<ir::Reduce>(ir::Op::Add, Shape{4}, sum),
+        std::make_shared<ir::MatMul>(a.id, a.id),
+        std::make_shared<ir::Conv>(a.id, b.id, ir::ConvGeometry{}),
+        std::make_shared<ir::Winograd>(a.id, true, 1, 1),
+        std::make_shared<ir::Suppress>(a.id, b.id, c.id, 1),
+        std::make_shared<ir::Custom>(nullptr, nullptr, std::vector{a.id, b.id}, 0)};
+    for (size_t i = 0; i < primitives.size(); ++i) {
+        CAPTURE(i);
+        const std::vector<Value> values(others.begin(), others.begin() + std::ssize(primitives[i]->operands()));
+        std::vector<ir::ValueId> ids;
+        std::ranges::transform(values, std::back_inserter(ids), &Value::id);
+        const ir::PrimitivePtr copy = primitives[i]->with_operands(values);
+        CHECK(copy->operands() == ids);
+        if (const ir::Dequantisation* moved = copy->dequantisation()) {
+            CHECK(moved->quantised == ids[0]);
+            CHECK(operands(moved->scale) == std::vector{ids[1]});
+        }
+    }
 }
 
 }  // namespace tp::test
