@@ -10,15 +10,15 @@
 #include "runtime/kernels/devices/device.hpp"
 #include "runtime/kernels/memory_layout.hpp"
 
-// From a fused piece of a program to a shader and the dispatches that run it.
+// Writes the shader for a fused piece of a program, and plans the dispatches that run it.
 namespace tp::kernels {
 
-/// The work of one pass. Its expressions load only values that are stored.
+/// The work of one pass. Its expressions load only values that are stored in memory, and the anchor.
 struct Task {
-    /// The value that it stores.
+    /// The value that the pass stores.
     ir::ValueId result = 0;
-    /// Each element of the result. With an anchor this is the epilogue, and loads the anchor at the element's own
-    /// place.
+    /// The expression for each element of the result. With an anchor, this is the epilogue, and it loads the anchor
+    /// only at that element's own coordinates.
     ir::Expr body;
     /// The value whose primitive chooses the kernel. A task that is only elementwise has none.
     std::optional<ir::ValueId> anchor;
@@ -26,17 +26,18 @@ struct Task {
     std::vector<ir::Expr> operands;
 };
 
-/// What all of a plan's kernels are written against.
+/// The program, device and options for which all of a plan's kernels are written.
 struct Target {
     const ir::Program& program;
-    /// By value.
+    /// Each value's placement, by ValueId.
     const std::vector<Placement>& placements;
     const Device& device;
-    /// The model leaves extents free, so numbers that follow from them become uniforms.
+    /// True if the model has free extents. Numbers that depend on them then become uniforms, so that a resize keeps the
+    /// same shaders.
     bool free_extents = false;
-    /// Kernels note what their items touch in every buffer, and not only in oversized ones.
+    /// Whether to record footprints for every buffer, and not only for those larger than a storage block.
     bool track_footprints = false;
-    /// Kernels finish the rows of an image in order, whatever its layout.
+    /// Whether kernels must finish the rows of an image in order, whatever its layout.
     bool by_rows = false;
 };
 
@@ -44,59 +45,63 @@ using dispatch::Access;
 using dispatch::Band;
 using dispatch::Window;
 
-/// The size of shaders/library/texture.glsl's TextureView.
+/// The size of a TextureView in shaders/library/texture.glsl.
 constexpr int64_t kViewBytes = 80;
 
-/// A resource of a kernel. With Access::Uniform, it is the TextureView that goes with the texture or image `value`.
+/// A resource that a kernel binds. With Access::Uniform, it is the TextureView for the texture or image `value`.
 struct Binding {
     ir::ValueId value = 0;
     Access access = Access::StorageRead;
     int slot = 0;
-    /// A buffer texture's texel: this many 32-bit words, of floats or unsigned integers. Two words hold four floats.
+    /// The texel format of a buffer texture: the number of 32-bit words, and whether they are floats or unsigned
+    /// integers. Two words with `floats` set hold four float16.
     int components = 4;
     bool floats = true;
 };
 
-/// What a kernel touches through one binding.
+/// The part of a tensor that a kernel's items touch through one binding.
 struct Footprint {
     int64_t bytes = 0;
     int unit_bytes = 0;
-    /// For a tensor too large to bind whole, the uniform that takes the number of its window's first unit; otherwise
-    /// -1.
+    /// For a tensor that is too large to bind whole, the uniform that receives the index of the window's first unit. It
+    /// is -1 otherwise.
     int base_uniform = -1;
-    /// For a tensor in a ring, the uniform that takes the number of the unit at the ring's start; the next takes the
-    /// ring's length. Otherwise -1.
+    /// For a tensor in a ring buffer, the uniform that receives the index of the unit at the ring's start. The next
+    /// uniform receives the ring's length. It is -1 otherwise.
     int ring_uniform = -1;
-    /// The units touched, in terms of the item (variable 0); none if they were not noted.
+    /// The indices of the units that are touched, as a function of the item (variable 0). It is empty if they were not
+    /// recorded.
     ir::Extremes units;
 
-    /// In bytes: where what the items from `first` to before `end` touch begins, and where it ends.
+    /// These return the byte offsets of the start and the end of what the items from `first` up to `end` touch.
     int64_t low(int64_t first, int64_t end) const;
     int64_t high(int64_t first, int64_t end) const;
-    /// For a write by `items` items: the first from which on nothing is written below `needed` bytes.
+    /// For a binding that `items` items write, returns how many of them must run to complete its first `needed` bytes.
     int64_t items_for(int64_t needed, int64_t items) const;
 };
 
 struct Kernel {
-    /// "conv", "pointwise", "map"...
+    /// The kernel's name in reports, such as "conv", "pointwise" or "map".
     std::string name;
     /// Its parameters in words, such as "tile 8x16".
     std::string variant;
     std::string source;
     int workgroup = 0;
     std::vector<Binding> bindings;
-    /// One for each binding.
+    /// The footprint of each binding.
     std::vector<Footprint> footprints;
     std::vector<Band> bands;
 };
 
-/// Refuses a task whose tensors cannot be windowed into the device's block size.
+/// Writes the kernel for a task. Refuses a task whose tensors cannot be cut into windows that fit the device's storage
+/// blocks.
 Kernel write_kernel(const Target& target, const Task& task);
 
 /// Whether a tiled primitive's kernel handles this definition. If not, it is planned as a reduction.
 bool has_tiled_kernel(const ir::Program& program, const ir::Definition& definition);
 
-/// The loads that `body` makes to give the elements at `lanes`, counting once a vec4 that several share.
+/// Returns how many loads `body` makes to compute the elements at `lanes`. A vec4 that several of them share counts
+/// once.
 int count_loads(const Target& target, const ir::Expr& body, const std::vector<ir::Coords>& lanes);
 
 }  // namespace tp::kernels
