@@ -142,6 +142,26 @@ TEST_SUITE("slow") {
     }
 
     // Its only tensor larger than a storage block is an upsampled picture, which is never stored when fusion is on.
+    TEST_CASE_FIXTURE(Rig, "one row of two advances both halves of a voice detector's state, and only its own" *
+                               doctest::skip(lacks_shared())) {
+        const Model model = importer::import_onnx(shared_path("models/silero_vad/model.onnx"),
+                                                  {.state_pairs = {{"stateN", "state", importer::kInferBatchAxis}}});
+        const Array start = random_array({2, 2, 128}, 2);
+        const auto state_after = [&](uint32_t rows, uint32_t row) {
+            tensorpass::Instance instance = instantiate(model);
+            write_inputs(instance, model,
+                         {random_array({2, 576}), start, Array::from_integers(ElementType::Int64, {}, {16000})});
+            instance.set_rows(rows);
+            instance.enqueue();
+            std::vector<float> values(2 * 128);
+            instance.read_state("state", row, 1, values);
+            return values;
+        };
+        CHECK(state_after(1, 0) == state_after(2, 0));
+        CHECK(state_after(1, 0) != state_after(0, 0));
+        CHECK(state_after(1, 1) == state_after(0, 1));
+    }
+
     TEST_CASE("unfused, the style network needs windows, and is still right" * doctest::skip(lacks_shared())) {
         CHECK(check_model("style_mosaic", TP_CONTEXT_MINIMAL_DEVICE, TP_OPTIMISE_FUSION) > 1);
     }
