@@ -27,6 +27,17 @@ function(tensorpass_check_includes sources allowed)
   endforeach()
 endfunction()
 
+# Stops the configuration if a source in the folder, or below it, includes a path that matches the pattern.
+function(tensorpass_forbid_includes folder pattern reason)
+  file(GLOB_RECURSE sources ${folder}/*.cpp ${folder}/*.hpp)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} lines REGEX "^#include .*(${pattern})")
+    if(lines)
+      message(SEND_ERROR "${source} may not have ${lines}, because ${reason}")
+    endif()
+  endforeach()
+endfunction()
+
 # tensorpass_confine(PATTERN WHAT FOLDER...)
 #
 # Stops the configuration if a line of the runtime or the C API matches the pattern outside the given folders of runtime.

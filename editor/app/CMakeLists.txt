@@ -1,13 +1,13 @@
 find_package(glfw3 REQUIRED)
 find_package(Fontconfig REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "app;inspector;cli;importer;model;asset;ops;headless;examples")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+tensorpass_check_includes("${sources}" "app;toolkit;inspector;importer;model;asset;ops;headless;demo")
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tp_editor STATIC ${sources})
 target_link_libraries(tp_editor
-  PUBLIC tp_inspector tp_cli_core tp_example_scene
-  PRIVATE tp_example_host glfw Fontconfig::Fontconfig)
+  PUBLIC tp_inspector tp_toolkit tp_toolkit_window tp_demo
+  PRIVATE glfw Fontconfig::Fontconfig)
 
 add_executable(tensorpass-editor main.cpp)
 target_compile_definitions(tensorpass-editor PRIVATE TENSORPASS_VERSION="${PROJECT_VERSION}")

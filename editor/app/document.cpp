@@ -1,6 +1,6 @@
 #include "editor/app/document.hpp"
 
-#include "editor/cli/model_file.hpp"
+#include "editor/toolkit/files/model_file.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/support.hpp"
 
@@ -17,15 +17,15 @@ fs::file_time_type time_of(const fs::path& path) {
 }  // namespace
 
 Origin read_origin(const fs::path& path) {
-    Origin origin{.model = cli::inspect_model(path, {})};
-    (cli::is_asset(path) ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
+    Origin origin{.model = toolkit::inspect_model(path, {})};
+    (toolkit::is_asset(path) ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
     origin.saved = importer::stored_options(origin.model);
     return origin;
 }
 
-cli::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking,
-                   inspector::Progress& progress) {
-    return cli::shrink(model, shrinking, origin.folder(), [&](float share) {
+toolkit::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking,
+                       inspector::Progress& progress) {
+    return toolkit::shrink(model, shrinking, origin.folder(), [&](float share) {
         progress.share = share;
         return !progress.cancelled;
     });

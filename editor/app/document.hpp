@@ -3,10 +3,10 @@
 #include <optional>
 #include <tensorpass.hpp>
 
-#include "editor/cli/shrink.hpp"
 #include "editor/importer/importer.hpp"
-#include "editor/inspector/catalogue.hpp"
-#include "editor/inspector/task.hpp"
+#include "editor/inspector/probes/catalogue.hpp"
+#include "editor/inspector/support/task.hpp"
+#include "editor/toolkit/jobs/shrink.hpp"
 #include "runtime/model/model.hpp"
 
 // Files on their way to being an open model. None of this touches GL, so it runs off the UI's thread.
@@ -28,8 +28,9 @@ struct Origin {
 /// Reads an .onnx or .tpass file.
 Origin read_origin(const std::filesystem::path& path);
 
-/// cli::shrink() as a task.
-cli::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking, inspector::Progress& progress);
+/// toolkit::shrink() as a task.
+toolkit::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking,
+                       inspector::Progress& progress);
 
 struct Document {
     Origin origin;

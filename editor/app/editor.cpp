@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "editor/cli/data_files.hpp"
-#include "editor/cli/program.hpp"
-#include "editor/importer/array_files.hpp"
+#include "editor/importer/arrays/array_files.hpp"
+#include "editor/toolkit/files/data_files.hpp"
+#include "editor/toolkit/program/exit_status.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -16,12 +16,12 @@ namespace fs = std::filesystem;
 constexpr float kBudgetMs = 40;
 
 void write_png(const inspector::Pixels& pixels, const fs::path& path) {
-    write_file(path, cli::encode_png(pixels.colours.data(), pixels.width, pixels.height, 4).span());
+    write_file(path, toolkit::encode_png(pixels.colours.data(), pixels.width, pixels.height, 4).span());
 }
 
 }  // namespace
 
-Editor::Editor(Window& window, Settings& settings, Start start)
+Editor::Editor(toolkit::Window& window, Settings& settings, Start start)
     : window_(window),
       settings_(settings),
       start_(std::move(start)),
@@ -70,7 +70,7 @@ void Editor::finish_loading() {
             import_dialog_.reset();
         }
     } catch (const std::exception& error) {
-        (import_dialog_ ? import_dialog_->problem : message) = cli::message_of(error);
+        (import_dialog_ ? import_dialog_->problem : message) = toolkit::message_of(error);
     }
 }
 
@@ -112,8 +112,8 @@ inspector::Host Editor::make_host(Open& open) {
                 name.empty() ? "tensor" : name});
     };
     host.open_values = [this](const std::function<void(inspector::Values)>& take) {
-        browse({"Open a reference", cli::data_extensions(false), [take](const fs::path& path) {
-                    const auto array = std::make_shared<Array>(cli::read_array_file(path));
+        browse({"Open a reference", toolkit::data_extensions(false), [take](const fs::path& path) {
+                    const auto array = std::make_shared<Array>(toolkit::read_array_file(path));
                     take({static_cast<int32_t>(array->type), array->shape, array->bytes.data(), array});
                 }});
     };
@@ -213,7 +213,7 @@ bool Editor::update() {
         try {
             action();
         } catch (const std::exception& error) {
-            message = cli::message_of(error);
+            message = toolkit::message_of(error);
         }
     }
     if (loading() && jobs_.back().ready()) {

@@ -2,12 +2,12 @@
 
 #include <list>
 
-#include "editor/app/file_browser.hpp"
-#include "editor/app/import_dialog.hpp"
-#include "editor/app/runs.hpp"
+#include "editor/app/dialogs/file_browser.hpp"
+#include "editor/app/dialogs/import_dialog.hpp"
+#include "editor/app/dialogs/tune_dialog.hpp"
+#include "editor/app/run_controls.hpp"
 #include "editor/app/settings.hpp"
-#include "editor/app/tune_dialog.hpp"
-#include "editor/app/window.hpp"
+#include "editor/toolkit/window/window.hpp"
 
 namespace tp::editor {
 
@@ -23,7 +23,7 @@ public:
         bool run = true;
     };
 
-    Editor(Window& window, Settings& settings, Start start);
+    Editor(toolkit::Window& window, Settings& settings, Start start);
 
     /// Reads the file on another thread. With `ask`, an ONNX file goes through the import dialog.
     void open(const std::filesystem::path& path, bool ask);
@@ -84,7 +84,7 @@ private:
     void draw_help();
     void draw_tuner();
 
-    Window& window_;
+    toolkit::Window& window_;
     Settings& settings_;
     Start start_;
     Theme theme_;

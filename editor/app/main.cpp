@@ -1,6 +1,6 @@
 #include "editor/app/editor.hpp"
-#include "editor/cli/flags.hpp"
-#include "editor/inspector/widgets.hpp"
+#include "editor/inspector/support/widgets.hpp"
+#include "editor/toolkit/program/flags.hpp"
 #include "runtime/model/file.hpp"
 
 namespace {
@@ -21,7 +21,7 @@ struct Arguments {
     std::filesystem::path model;
     std::filesystem::path screenshot;
     std::filesystem::path landmarks;
-    std::optional<example::Size> size;
+    std::optional<demo::Size> size;
     float scale = 0;
     Editor::Start start;
 };
@@ -38,7 +38,7 @@ void write_landmarks(std::vector<ui::Landmark> landmarks, int frame, bool idle, 
     write_file(path, std::as_bytes(std::span(text)));
 }
 
-void show(Window& window, Editor& editor, const Arguments& arguments) {
+void show(toolkit::Window& window, Editor& editor, const Arguments& arguments) {
     const bool once = !arguments.screenshot.empty();
     std::vector<ui::Landmark> landmarks;
     if (!arguments.landmarks.empty()) ui::landmarks = &landmarks;
@@ -76,7 +76,7 @@ void run(const Arguments& arguments) {
         settings.width = arguments.size->width;
         settings.height = arguments.size->height;
     }
-    Window window({settings.width, settings.height}, !arguments.screenshot.empty());
+    toolkit::Window window({settings.width, settings.height}, !arguments.screenshot.empty());
     Editor editor(window, settings, arguments.start);
     if (!arguments.model.empty()) editor.open(arguments.model, false);
     show(window, editor, arguments);
@@ -85,13 +85,14 @@ void run(const Arguments& arguments) {
     if (!settings_path.empty()) settings.save(settings_path);
 }
 
-example::Size parse_size(const std::string& text) {
-    example::Size size;
+demo::Size parse_size(const std::string& text) {
+    demo::Size size;
     char rest = 0;
-    if (std::sscanf(text.c_str(), "%5dx%5d%c", &size.width, &size.height, &rest) != 2 || size.width < kLeastWidth ||
-        size.height < kLeastHeight || std::max(size.width, size.height) > kLongestWindowSide) {
-        throw CLI::ValidationError("--size", fmt::format("give a size from {0}x{1} to {2}x{2}", kLeastWidth,
-                                                         kLeastHeight, kLongestWindowSide));
+    if (std::sscanf(text.c_str(), "%5dx%5d%c", &size.width, &size.height, &rest) != 2 ||
+        size.width < toolkit::kLeastWidth || size.height < toolkit::kLeastHeight ||
+        std::max(size.width, size.height) > kLongestWindowSide) {
+        throw CLI::ValidationError("--size", fmt::format("give a size from {0}x{1} to {2}x{2}", toolkit::kLeastWidth,
+                                                         toolkit::kLeastHeight, kLongestWindowSide));
     }
     return size;
 }
@@ -99,9 +100,9 @@ example::Size parse_size(const std::string& text) {
 void parse_and_run(int count, char** words) {
     Arguments arguments;
     CLI::App app("Imports a model, and shows what happens inside it while it runs.", "tensorpass-editor");
-    cli::set_help_style(app);
+    toolkit::set_help_style(app);
     app.set_version_flag("--version", "tensorpass-editor " TENSORPASS_VERSION, "Print the version and exit");
-    CLI::Option* model = cli::add_path(app, "MODEL", "", arguments.model, "A .tpass or .onnx file");
+    CLI::Option* model = toolkit::add_path(app, "MODEL", "", arguments.model, "A .tpass or .onnx file");
     app.add_option("--input", arguments.start.inputs, "A .npy, .pb, PNG or JPEG file for an input; may be repeated")
         ->option_text("[NAME=]FILE")
         ->allow_extra_args(false)
@@ -121,15 +122,15 @@ void parse_and_run(int count, char** words) {
     app.add_option("--scale", arguments.scale, "The size of text, on top of the desktop's scale")
         ->check(CLI::Range(kLeastScale, kMostScale))
         ->option_text("X");
-    cli::add_path(app, "--screenshot", "OUT.png", arguments.screenshot,
-                  "Save the window once all is ready, and exit; needs no display");
+    toolkit::add_path(app, "--screenshot", "OUT.png", arguments.screenshot,
+                      "Save the window once all is ready, and exit; needs no display");
     // For tests that drive the window. With no group it stays out of the help, and out of the stable flags.
-    cli::add_path(app, "--landmarks", "FILE", arguments.landmarks, "")->group("");
-    if (cli::parse_arguments(app, count, words)) run(arguments);
+    toolkit::add_path(app, "--landmarks", "FILE", arguments.landmarks, "")->group("");
+    if (toolkit::parse_arguments(app, count, words)) run(arguments);
 }
 
 }  // namespace
 
 int main(int count, char** words) {
-    return cli::run_program("tensorpass-editor", parse_and_run, count, words);
+    return toolkit::run_program("tensorpass-editor", parse_and_run, count, words);
 }

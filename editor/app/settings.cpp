@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "editor/toolkit/window/window.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -29,8 +30,8 @@ fs::path Settings::default_path() {
 Settings Settings::load(const fs::path& path) {
     try {
         auto settings = nlohmann::json::parse(as_text(read_file(path, kMostBytes).span())).get<Settings>();
-        settings.width = std::clamp(settings.width, kLeastWidth, kLongestWindowSide);
-        settings.height = std::clamp(settings.height, kLeastHeight, kLongestWindowSide);
+        settings.width = std::clamp(settings.width, toolkit::kLeastWidth, kLongestWindowSide);
+        settings.height = std::clamp(settings.height, toolkit::kLeastHeight, kLongestWindowSide);
         settings.scale = std::clamp(settings.scale, kLeastScale, kMostScale);
         for (float* share : {&settings.left_pane, &settings.top_pane}) *share = std::clamp(*share, 0.15F, 0.85F);
         return settings;

@@ -7,8 +7,6 @@
 
 namespace tp::editor {
 
-constexpr int kLeastWidth = 640;
-constexpr int kLeastHeight = 400;
 constexpr int kLongestWindowSide = 8192;
 constexpr float kLeastScale = 0.75F;
 constexpr float kMostScale = 3;

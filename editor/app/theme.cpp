@@ -8,7 +8,7 @@
 #include <cmath>
 #include <memory>
 
-#include "editor/inspector/widgets.hpp"
+#include "editor/inspector/support/widgets.hpp"
 
 namespace tp::editor {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "editor/cli/plan_options.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/toolkit/running/plan_options.hpp"
 
 // The commands, one file each; docs/reference/command-line.md describes them. Each prints its result, or throws its
 // refusal.
@@ -29,8 +29,8 @@ struct Arguments {
     bool glsl = false;
     bool primitives = false;
     bool passes = false;
-    DeviceOptions device;
-    PlanOptions plan;
+    toolkit::DeviceOptions device;
+    toolkit::PlanOptions plan;
 };
 
 void import_command(const Arguments& arguments);

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "editor/cli/commands.hpp"
-#include "editor/cli/flags.hpp"
+#include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/option_text.hpp"
-#include "editor/importer/pinned_shapes.hpp"
+#include "editor/toolkit/program/flags.hpp"
 
 namespace tp::cli {
 namespace {
@@ -29,7 +29,7 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
 }
 
 void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass or .onnx file") {
-    add_path(command, "MODEL", "", arguments.model, help)->required();
+    toolkit::add_path(command, "MODEL", "", arguments.model, help)->required();
     add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; may be repeated", arguments.options.shapes,
              importer::parse_pinned_shape);
 }
@@ -63,7 +63,7 @@ void add_shrinking(CLI::App& command, Arguments& arguments) {
             fmt::format("Shrink a float32 model, and report what that costs:\n{}", fmt::join(kNames, ", ")))
         ->check(CLI::IsMember(kNames))
         ->option_text("NAME");
-    add_path(command, "--samples", "DIR", arguments.samples, "Inputs to calibrate and measure --precision on");
+    toolkit::add_path(command, "--samples", "DIR", arguments.samples, "Inputs to calibrate and measure --precision on");
     command.add_option("--keep-float", shrinking.keep_float, "An operator that --precision spares; may be repeated")
         ->allow_extra_args(false)
         ->option_text("NAME");
@@ -80,7 +80,7 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
     static const std::map<std::string, uint32_t> kOptimisations{
         {"folding", TP_OPTIMISE_FOLDING}, {"fusion", TP_OPTIMISE_FUSION},     {"layout", TP_OPTIMISE_LAYOUT},
         {"kernels", TP_OPTIMISE_KERNELS}, {"aliasing", TP_OPTIMISE_ALIASING}, {"winograd", TP_OPTIMISE_WINOGRAD}};
-    PlanOptions& plan = arguments.plan;
+    toolkit::PlanOptions& plan = arguments.plan;
     const auto choose = [&plan](const std::string& name) { plan.kernel_set = kKernelSets.at(name); };
     const auto disable = [&plan](const Texts& names) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
@@ -109,8 +109,8 @@ void add_planning(CLI::App& command, Arguments& arguments) {
         if (text.starts_with('-')) throw CLI::ValidationError("the size is negative");
         return text;
     };
-    add_path(command, "--tuning", "FILE", arguments.device.tuning, "Use the kernels that `tune` chose");
-    add_path(command, "--cache", "DIR", arguments.device.cache, "Keep compiled programs in this folder");
+    toolkit::add_path(command, "--tuning", "FILE", arguments.device.tuning, "Use the kernels that `tune` chose");
+    toolkit::add_path(command, "--cache", "DIR", arguments.device.cache, "Keep compiled programs in this folder");
     command
         .add_option("--memory-limit", arguments.plan.memory_limit,
                     "Run in tiles to keep intermediates within this, such as 64MiB")
@@ -126,11 +126,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     };
 
     CLI::App& importing = add("import", import_command, "Convert an ONNX model to a .tpass asset");
-    add_path(importing, "-o,--output", "FILE", arguments.output, "The asset to write")->required();
+    toolkit::add_path(importing, "-o,--output", "FILE", arguments.output, "The asset to write")->required();
     add_model(importing, arguments, "An .onnx file");
     add_settings(importing, arguments.options);
     add_shrinking(importing, arguments);
-    add_path(importing, "--settings", "ASSET", arguments.settings, "Start from the import settings of this asset");
+    toolkit::add_path(importing, "--settings", "ASSET", arguments.settings,
+                      "Start from the import settings of this asset");
 
     CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
     add_model(info, arguments);
@@ -146,7 +147,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& run = add("run", run_command, "Run a model once on files, and write its outputs");
     run.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
         ->option_text("[NAME=]FILE...");
-    add_path(run, "-o,--output-dir", "DIR", arguments.output, "The folder for output_K.npy; it is made if need be")
+    toolkit::add_path(run, "-o,--output-dir", "DIR", arguments.output,
+                      "The folder for output_K.npy; it is made if need be")
         ->required();
     add_model(run, arguments);
     add_planning(run, arguments);
@@ -166,20 +168,21 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_planning(bench, arguments);
 
     CLI::App& tune = add("tune", tune_command, "Find the fastest kernels for a model on this device");
-    add_path(tune, "-o,--output", "FILE", arguments.output, "The file to add to; by default MODEL.tuning.json");
+    toolkit::add_path(tune, "-o,--output", "FILE", arguments.output,
+                      "The file to add to; by default MODEL.tuning.json");
     add_model(tune, arguments);
 }
 
 void dispatch(int count, char** words) {
     Arguments arguments;
     CLI::App app("Imports, inspects and runs neural networks on OpenGL 4.3 compute shaders.", "tensorpass");
-    set_help_style(app);
+    toolkit::set_help_style(app);
     app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION, "Print the version and exit");
     app.require_subcommand(0, 1);
     add_commands(app, arguments);
     app.footer("`tensorpass COMMAND --help` lists a command's flags.");
-    if (parse_arguments(app, count, words) && app.get_subcommands().empty())
-        throw UsageError("name a command: import, info, plan, run, verify, bench or tune");
+    if (toolkit::parse_arguments(app, count, words) && app.get_subcommands().empty())
+        throw toolkit::UsageError("name a command: import, info, plan, run, verify, bench or tune");
 }
 
 }  // namespace

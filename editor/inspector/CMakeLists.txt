@@ -1,8 +1,12 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET GLOBAL libgvc)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "inspector")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+# Hosts compile these sources outside this project, so they include each other by relative paths, and nothing else of ours
+# but the public headers.
+tensorpass_forbid_includes(. "(runtime|editor|plugin)/|\\.\\./(\\.\\.|app|cli|importer|toolkit)/" "hosts get this folder alone")
+tensorpass_forbid_includes(probes "panels/|views/|imgui|widgets" "probes do not draw")
+tensorpass_forbid_includes(support "panels/|views/|probes/" "the other folders build on this one")
 add_library(tp_inspector STATIC ${sources})
 target_include_directories(tp_inspector PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(tp_inspector PRIVATE TENSORPASS_GRAPHVIZ)

@@ -2,7 +2,7 @@
 # two Tensorpass libraries.
 if(NOT TARGET tensorpass::inspector)
   find_package(Threads REQUIRED)
-  file(GLOB tensorpass_inspector_sources "${CMAKE_CURRENT_LIST_DIR}/*.cpp")
+  file(GLOB_RECURSE tensorpass_inspector_sources "${CMAKE_CURRENT_LIST_DIR}/*.cpp")
   add_library(tensorpass::inspector INTERFACE IMPORTED GLOBAL)
   target_sources(tensorpass::inspector INTERFACE ${tensorpass_inspector_sources})
   target_include_directories(tensorpass::inspector INTERFACE "${CMAKE_CURRENT_LIST_DIR}/include")

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workspace.hpp"
+#include "panels/workspace.hpp"
 
 namespace tp::inspector {
 namespace {

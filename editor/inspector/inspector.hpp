@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "picture.hpp"
+#include "views/picture.hpp"
 
 // The panels with all that the editor needs of them. Games use include/tensorpass_inspector.hpp.
 namespace tp::inspector {

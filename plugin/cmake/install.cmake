@@ -24,7 +24,22 @@ install(DIRECTORY assets/ ${PROJECT_BINARY_DIR}/share/tensorpass/samples/ DESTIN
         FILES_MATCHING PATTERN *.onnx PATTERN *.tpass PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY plugin/examples/minimal DESTINATION ${data_dir}/samples)
 
-install(DIRECTORY editor/inspector DESTINATION ${data_dir} PATTERN CMakeLists.txt EXCLUDE)
+# A host without CMake compiles share/tensorpass/inspector/*.cpp. So the inspector's sources are installed in one folder,
+# and their #include lines lose the names of the subfolders.
+file(GLOB_RECURSE inspector_sources CONFIGURE_DEPENDS editor/inspector/*.cpp editor/inspector/*.hpp)
+list(FILTER inspector_sources EXCLUDE REGEX "/include/[^/]+$")
+install(FILES ${inspector_sources} editor/inspector/inspector.cmake DESTINATION ${data_dir}/inspector)
+install(DIRECTORY editor/inspector/include DESTINATION ${data_dir}/inspector)
+install(CODE "set(inspector_dir [[${data_dir}/inspector]])")
+install(CODE [[
+  cmake_path(ABSOLUTE_PATH inspector_dir BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+  file(GLOB inspector_sources "$ENV{DESTDIR}${inspector_dir}/*pp")
+  foreach(source IN LISTS inspector_sources)
+    file(READ "${source}" text)
+    string(REGEX REPLACE "#include \"(\\.\\./|panels/|probes/|support/|views/)+" "#include \"" text "${text}")
+    file(WRITE "${source}" "${text}")
+  endforeach()
+]])
 
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

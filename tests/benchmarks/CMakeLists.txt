@@ -2,10 +2,10 @@
 add_library(tp_benchmark_context MODULE context.cpp)
 target_link_libraries(tp_benchmark_context PRIVATE tp_headless)
 
-if(TARGET tp_example_gl)
+if(TARGET tp_demo)
   foreach(name budget hitches)
     add_executable(tensorpass-${name} ${name}.cpp)
-    target_link_libraries(tensorpass-${name} PRIVATE tensorpass tp_importer tp_example_gl tp_headless)
+    target_link_libraries(tensorpass-${name} PRIVATE tensorpass tp_importer tp_demo tp_headless)
   endforeach()
 endif()
 

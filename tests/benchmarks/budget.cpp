@@ -44,8 +44,8 @@ private:
         })";
 
     const Gl& gl_;
-    example::Program program_{gl_, {{GL_COMPUTE_SHADER, {kSource}}}};
-    example::Buffer sink_{gl_, 16};
+    demo::Program program_{gl_, {{GL_COMPUTE_SHADER, {kSource}}}};
+    demo::Buffer sink_{gl_, 16};
     GLuint groups_ = 16;
 };
 

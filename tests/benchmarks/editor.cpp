@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "editor/inspector/widgets.hpp"
+#include "editor/inspector/support/widgets.hpp"
 #include "runtime/asset/asset.hpp"
 #include "tests/support/model_builder.hpp"
 
@@ -32,7 +32,7 @@ Model generate(int operators) {
 
 class Subject {
 public:
-    Subject(editor::Window& window, editor::Theme& theme, std::string label, const Model& model)
+    Subject(toolkit::Window& window, editor::Theme& theme, std::string label, const Model& model)
         : name(std::move(label)), window_(window) {
         const Bytes asset = asset::encode(model);
         const tp_model_desc desc{sizeof(tp_model_desc), nullptr, asset.data(), asset.size()};
@@ -75,7 +75,7 @@ private:
         return milliseconds_since(start);
     }
 
-    editor::Window& window_;
+    toolkit::Window& window_;
     std::optional<inspector::Inspector> inspector_;
 };
 
@@ -85,7 +85,7 @@ int main(int count, char** paths) try {
     // Off screen, no display paces the frames.
     unsetenv("DISPLAY");
     unsetenv("WAYLAND_DISPLAY");
-    editor::Window window({1280, 720}, true);
+    toolkit::Window window({1280, 720}, true);
     editor::Theme theme;
     theme.update(1, 1);
     std::list<Subject> subjects;

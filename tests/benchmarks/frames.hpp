@@ -7,9 +7,9 @@
 #include <cmath>
 #include <tensorpass.hpp>
 
+#include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/importer.hpp"
-#include "editor/importer/pinned_shapes.hpp"
-#include "plugin/examples/common/graphics.hpp"
+#include "plugin/demo/graphics.hpp"
 #include "runtime/model/error.hpp"
 
 // What the benchmarks of a host's frames share. They run a model from one picture to another of its size, such as
@@ -17,8 +17,8 @@
 namespace tp::bench {
 
 using Clock = std::chrono::steady_clock;
-using example::Gl;
-using example::Size;
+using demo::Gl;
+using demo::Size;
 
 inline double milliseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
@@ -77,8 +77,8 @@ struct Textures {
         instance.bind_texture(model.output.c_str(), result.texture());
     }
 
-    example::Target source;
-    example::Target result;
+    demo::Target source;
+    demo::Target result;
 };
 
 }  // namespace tp::bench

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "editor/importer/array_files.hpp"
+#include "editor/importer/arrays/array_files.hpp"
 #include "tests/importer/onnx_text.hpp"
 
 namespace tp::test {

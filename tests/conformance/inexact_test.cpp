@@ -1,8 +1,8 @@
 // Runs the public suites again, on a driver that is as inexact as GLSL allows.
 #include <fmt/format.h>
 
-#include "editor/cli/case_runner.hpp"
-#include "editor/importer/test_case.hpp"
+#include "editor/importer/arrays/test_case.hpp"
+#include "editor/toolkit/running/case_runner.hpp"
 #include "tests/support/inexact_rig.hpp"
 #include "tests/support/shared.hpp"
 
@@ -17,12 +17,13 @@ void check_suite(const std::string& suite) {
     for (const std::filesystem::path& folder : importer::find_cases(shared_path(suite))) {
         const auto passes = [&](int direction) {
             rig.direction = direction;
-            const cli::CaseResult result = cli::run_case(rig.context, folder, {.kernel_set = TP_KERNELS_HARDWARE});
-            if (result.verdict != cli::Verdict::Refused) {
-                CHECK_MESSAGE(result.verdict == cli::Verdict::Passed, folder.string(), ", direction ", direction, ": ",
-                              result.message);
+            const toolkit::CaseResult result =
+                toolkit::run_case(rig.context, folder, {.kernel_set = TP_KERNELS_HARDWARE});
+            if (result.verdict != toolkit::Verdict::Refused) {
+                CHECK_MESSAGE(result.verdict == toolkit::Verdict::Passed, folder.string(), ", direction ", direction,
+                              ": ", result.message);
             }
-            return result.verdict == cli::Verdict::Passed;
+            return result.verdict == toolkit::Verdict::Passed;
         };
         const int64_t before = rig.inexact_dispatches;
         if (!passes(1)) continue;

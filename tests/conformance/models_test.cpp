@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "editor/importer/arrays/test_case.hpp"
 #include "editor/importer/importer.hpp"
-#include "editor/importer/test_case.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/lower.hpp"
 #include "tests/support/rig.hpp"

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <map>
 
-#include "editor/importer/test_case.hpp"
+#include "editor/importer/arrays/test_case.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/shared.hpp"

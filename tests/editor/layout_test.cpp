@@ -1,4 +1,4 @@
-#include "editor/inspector/layout.hpp"
+#include "editor/inspector/views/graph_layout.hpp"
 
 #include <doctest/doctest.h>
 

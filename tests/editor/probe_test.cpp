@@ -1,9 +1,9 @@
-#include "editor/inspector/probe.hpp"
+#include "editor/inspector/probes/probe.hpp"
 
 #include <cmath>
 #include <thread>
 
-#include "editor/inspector/picture.hpp"
+#include "editor/inspector/views/picture.hpp"
 #include "tests/support/model_builder.hpp"
 #include "tests/support/rig.hpp"
 

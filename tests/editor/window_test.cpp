@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "editor/importer/array_files.hpp"
+#include "editor/importer/arrays/array_files.hpp"
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 #include "tests/cli/help_flags.hpp"

@@ -1,5 +1,5 @@
 if(TENSORPASS_EXAMPLES)
-  tensorpass_suite(tp_example_host tp_example_scene tp_headless tp_asset tp_ops)
+  tensorpass_suite(tp_example_host tp_headless tp_asset tp_ops)
   target_compile_definitions(test_examples PRIVATE
     TENSORPASS_PROGRAM_DIR="$<TARGET_FILE_DIR:tensorpass-upscaler>"
     TENSORPASS_SAMPLE_DIR="${PROJECT_BINARY_DIR}/share/tensorpass/samples")

@@ -6,12 +6,12 @@
 
 #include <cstdlib>
 
-#include "plugin/examples/common/graphics.hpp"
+#include "plugin/demo/graphics.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tp::test {
 
-using example::Size;
+using demo::Size;
 
 inline constexpr const char* kInWindow = "xvfb-run -a -s '-screen 0 1280x720x24'";
 

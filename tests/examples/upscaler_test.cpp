@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "plugin/examples/common/scene.hpp"
+#include "plugin/demo/scene.hpp"
 #include "plugin/headless/headless_context.hpp"
 #include "tests/examples/host.hpp"
 
@@ -18,12 +18,12 @@ constexpr const char* kUpscaler = "tensorpass-upscaler";
 
 Picture render(Size size, float seconds) {
     const tp::HeadlessContext context;
-    tp::example::Gl gl{};
+    tp::demo::Gl gl{};
     gladLoadGLContext(&gl, tp::HeadlessContext::loader);
-    tp::example::Target target(gl);
+    tp::demo::Target target(gl);
     target.resize(size);
-    tp::example::Scene(gl).draw(target, seconds);
-    const std::vector<uint8_t> rows = tp::example::read_pixels(gl, target.framebuffer(), size);
+    tp::demo::Scene(gl).draw(target, seconds);
+    const std::vector<uint8_t> rows = tp::demo::read_pixels(gl, target.framebuffer(), size);
     Picture picture{size};
     for (auto end = rows.end(); end != rows.begin(); end -= 3 * size.width) {
         picture.pixels.insert(picture.pixels.end(), end - 3 * size.width, end);

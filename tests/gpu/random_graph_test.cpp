@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "editor/importer/test_case.hpp"
+#include "editor/importer/arrays/test_case.hpp"
 #include "runtime/ir/printer.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/support/property.hpp"

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "editor/importer/arrays/test_case.hpp"
 #include "editor/importer/importer.hpp"
-#include "editor/importer/test_case.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/shared.hpp"
 

@@ -5,7 +5,7 @@ add_test(NAME headers.warnings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh $
 
 if(TARGET tp_inspector)
   # A host compiles the panels against its own Dear ImGui, which it may have configured so.
-  file(GLOB panels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/editor/inspector/*.cpp)
+  file(GLOB_RECURSE panels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/editor/inspector/*.cpp)
   add_test(NAME headers.imgui
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DIMGUI_DEFINE_MATH_OPERATORS
                    -DIMGUI_DISABLE_OBSOLETE_FUNCTIONS -DIMGUI_DISABLE_OBSOLETE_KEYIO -isystem ${IMGUI_INCLUDE_DIR}

@@ -1,8 +1,8 @@
-#include "editor/importer/array_files.hpp"
+#include "editor/importer/arrays/array_files.hpp"
 
 #include <cmath>
 
-#include "editor/importer/test_case.hpp"
+#include "editor/importer/arrays/test_case.hpp"
 #include "tests/importer/onnx_text.hpp"
 
 using namespace tp;

@@ -1,6 +1,6 @@
+#include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/option_text.hpp"
-#include "editor/importer/pinned_shapes.hpp"
 #include "runtime/asset/asset.hpp"
 #include "tests/importer/onnx_text.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "editor/importer/arrays/test_case.hpp"
 #include "editor/importer/importer.hpp"
-#include "editor/importer/test_case.hpp"
 #include "runtime/ops/support.hpp"
 #include "tests/support/model_builder.hpp"
 

@@ -1,7 +1,7 @@
 // Quantised and float16 tensors must be folded at import, stay small on the GPU, and give the same results as the
 // unfolded operators.
-#include "editor/importer/fold_quantisation.hpp"
-#include "editor/importer/narrowing.hpp"
+#include "editor/importer/edits/fold_quantisation.hpp"
+#include "editor/importer/edits/precision.hpp"
 #include "runtime/model/quantisation.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/ops/single_operator.hpp"

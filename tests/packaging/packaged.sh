@@ -32,6 +32,8 @@ ldd found/release_tensorpass | grep -F "$prefix"
 echo "== The inspector's sources compile against the game's Dear ImGui"
 configure_game found -DINSPECTOR=ON
 ninja -C found -j1 panels
+# A host without CMake takes only the sources at the top of that folder, so there must be none below.
+if find "$prefix/share/tensorpass/inspector" -mindepth 2 -name '*.cpp' | grep .; then false; fi
 
 echo "== pkg-config, with the installed copy of the minimal host"
 export PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tensorpass.pc)")

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "editor/importer/test_case.hpp"
+#include "editor/importer/arrays/test_case.hpp"
 #include "runtime/asset/asset.hpp"
 
 namespace tp::test {

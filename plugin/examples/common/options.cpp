@@ -9,10 +9,10 @@
 namespace tp::example {
 namespace {
 
-Size parse_size(const std::string& text) {
+demo::Size parse_size(const std::string& text) {
     constexpr int kLeast = 16;
     constexpr int kMost = 8192;
-    Size size;
+    demo::Size size;
     const char* end = text.data() + text.size();
     const char* cursor = std::from_chars(text.data(), end, size.width).ptr;
     if (*cursor == 'x') cursor = std::from_chars(cursor + 1, end, size.height).ptr;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "plugin/examples/common/graphics.hpp"
+#include "plugin/demo/graphics.hpp"
 
 namespace tp::example {
 
@@ -13,7 +13,7 @@ struct Options {
     std::string name;
     std::string summary;
     std::string model;
-    Size size{960, 540};
+    demo::Size size{960, 540};
     /// 0 runs until the window closes.
     int frames = 0;
     std::string screenshot;

@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "plugin/examples/common/screenshot.hpp"
+#include "plugin/demo/screenshot.hpp"
 #include "plugin/headless/headless_context.hpp"
 
 namespace tp::example {
@@ -23,17 +23,17 @@ public:
     virtual ~Surface() { ImGui::DestroyContext(); }
 
     /// Gives ImGui its input, time and display size. Returns the size in pixels, which is empty once closed.
-    virtual Size poll() = 0;
+    virtual demo::Size poll() = 0;
     virtual GLuint framebuffer() const = 0;
     virtual void present() = 0;
     virtual bool bind_shared_context(bool current) = 0;
 
-    Gl gl{};
+    demo::Gl gl{};
     GLADloadfunc loader = nullptr;
     bool pressed_f1 = false;
 
 protected:
-    const Gl& load(GLADloadfunc function) {
+    const demo::Gl& load(GLADloadfunc function) {
         loader = function;
         gladLoadGLContext(&gl, loader);
         return gl;
@@ -69,10 +69,10 @@ public:
         glfwTerminate();
     }
 
-    Size poll() override {
+    demo::Size poll() override {
         for (glfwPollEvents(); !glfwWindowShouldClose(window_); glfwWaitEvents()) {
             if (glfwGetKey(window_, GLFW_KEY_ESCAPE) == GLFW_PRESS) break;
-            Size size;
+            demo::Size size;
             glfwGetFramebufferSize(window_, &size.width, &size.height);
             if (size.width == 0 || size.height == 0) continue;  // Minimised.
             ImGui_ImplGlfw_NewFrame();
@@ -99,11 +99,11 @@ private:
 
 class OffScreen : public Surface {
 public:
-    explicit OffScreen(Size size) : target_(load(HeadlessContext::loader)) { target_.resize(size); }
+    explicit OffScreen(demo::Size size) : target_(load(HeadlessContext::loader)) { target_.resize(size); }
 
-    Size poll() override {
+    demo::Size poll() override {
         const auto now = std::chrono::steady_clock::now();
-        const Size size = target_.size();
+        const demo::Size size = target_.size();
         ImGuiIO& io = ImGui::GetIO();
         io.DeltaTime = std::max(std::chrono::duration<float>(now - std::exchange(last_frame_, now)).count(), 1e-6F);
         io.DisplaySize = ImVec2(size.width, size.height);
@@ -123,7 +123,7 @@ public:
 private:
     HeadlessContext context_;
     HeadlessContext shared_ = HeadlessContext::sharing(context_);
-    Target target_;
+    demo::Target target_;
     std::chrono::steady_clock::time_point last_frame_ = std::chrono::steady_clock::now();
 };
 
@@ -151,7 +151,7 @@ Window::~Window() {
     ImGui_ImplOpenGL3_Shutdown();
 }
 
-const Gl& Window::gl() const {
+const demo::Gl& Window::gl() const {
     return surface_->gl;
 }
 
@@ -165,8 +165,8 @@ bool Window::bind_shared_context(bool current) {
 
 bool Window::begin_frame() {
     if (options_.frames > 0 && frame_ == options_.frames) return false;
-    const Size size = surface_->poll();
-    if (size == Size{}) return false;
+    const demo::Size size = surface_->poll();
+    if (size == demo::Size{}) return false;
     size_ = size;
     ImGui_ImplOpenGL3_NewFrame();
     ImGui::NewFrame();
@@ -183,7 +183,7 @@ void Window::end_frame() {
     ImGui::Render();
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
     if (++frame_ == options_.frames && !options_.screenshot.empty()) {
-        save_screenshot(gl(), surface_->framebuffer(), size_, options_.screenshot);
+        demo::save_screenshot(gl(), surface_->framebuffer(), size_, options_.screenshot);
         std::printf("Wrote %s, drawn %s.\n", std::filesystem::absolute(options_.screenshot).c_str(),
                     surface_->framebuffer() == 0 ? "in a window" : "headless");
     }

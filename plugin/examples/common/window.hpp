@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "plugin/examples/common/graphics.hpp"
+#include "plugin/demo/graphics.hpp"
 #include "plugin/examples/common/options.hpp"
 
 namespace tp::example {
@@ -19,7 +19,7 @@ public:
     explicit Window(Options options);
     ~Window();
 
-    const Gl& gl() const;
+    const demo::Gl& gl() const;
     GLADloadfunc loader() const;
 
     /// Makes a second context, which shares objects with the first, current on the calling thread, or releases it.
@@ -37,7 +37,7 @@ public:
     bool pressed_f1() const;
 
     /// In pixels, and never empty.
-    Size size() const { return size_; }
+    demo::Size size() const { return size_; }
 
     /// Seconds of animation since the last frame: 1/60 if the number of frames is fixed, so that such runs repeat.
     float time_step() const;
@@ -45,7 +45,7 @@ public:
 private:
     Options options_;
     std::unique_ptr<Surface> surface_;
-    Size size_;
+    demo::Size size_;
     int frame_ = 0;
 };
 

@@ -9,12 +9,13 @@
 #include <random>
 #include <tensorpass.hpp>
 
-#include "plugin/examples/common/samples.hpp"
+#include "plugin/demo/samples.hpp"
 #include "plugin/examples/common/window.hpp"
 
 namespace {
 
 using namespace tp::example;
+namespace demo = tp::demo;
 
 constexpr const char* kGlsl =
 #include "crowd.glsl.inc"
@@ -36,7 +37,7 @@ struct Disc {
 };
 using Obstacles = std::array<Disc, 7>;
 
-Program::Stage stage(GLenum type, const char* name) {
+demo::Program::Stage stage(GLenum type, const char* name) {
     return {type, {"#version 430 core\n#define ", name, "\n", kGlsl}};
 }
 
@@ -127,14 +128,14 @@ private:
         gl_.DispatchCompute((alive() + 63) / 64, 1, 1);
     }
 
-    const Gl& gl_;
-    Buffer agents_{gl_, kCapacity * sizeof(Agent)};
-    Buffer observations_{gl_, kCapacity * sizeof(float[10])};
-    Buffer actions_{gl_, kCapacity * sizeof(float[2])};
-    Program observe_{gl_, {stage(GL_COMPUTE_SHADER, "OBSERVE")}};
-    Program move_{gl_, {stage(GL_COMPUTE_SHADER, "MOVE")}};
-    Program field_{gl_, {stage(GL_VERTEX_SHADER, "FIELD_VERTEX"), stage(GL_FRAGMENT_SHADER, "FIELD_FRAGMENT")}};
-    Program arrows_{gl_, {stage(GL_VERTEX_SHADER, "AGENT_VERTEX"), stage(GL_FRAGMENT_SHADER, "AGENT_FRAGMENT")}};
+    const demo::Gl& gl_;
+    demo::Buffer agents_{gl_, kCapacity * sizeof(Agent)};
+    demo::Buffer observations_{gl_, kCapacity * sizeof(float[10])};
+    demo::Buffer actions_{gl_, kCapacity * sizeof(float[2])};
+    demo::Program observe_{gl_, {stage(GL_COMPUTE_SHADER, "OBSERVE")}};
+    demo::Program move_{gl_, {stage(GL_COMPUTE_SHADER, "MOVE")}};
+    demo::Program field_{gl_, {stage(GL_VERTEX_SHADER, "FIELD_VERTEX"), stage(GL_FRAGMENT_SHADER, "FIELD_FRAGMENT")}};
+    demo::Program arrows_{gl_, {stage(GL_VERTEX_SHADER, "AGENT_VERTEX"), stage(GL_FRAGMENT_SHADER, "AGENT_FRAGMENT")}};
     GLuint vertex_array_ = 0;
     tensorpass::Instance policy_;
     /// The seconds that each agent has left.
@@ -157,7 +158,7 @@ void drag_nearest(Obstacles& obstacles) {
 void run(const Options& options) {
     Window window(options);
     Crowd crowd(window, options.model);
-    GpuTimer timer(window.gl());
+    demo::GpuTimer timer(window.gl());
     Obstacles obstacles{{{-4.8F, 1.8F, 0.9F},
                          {-4, -1.9F, 1.1F},
                          {-1.2F, 3, 0.6F},
@@ -190,7 +191,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) {
     const Options defaults{.name = "tensorpass-crowd",
                            .summary = "Steers thousands of agents with a trained policy, with no readback.",
-                           .model = sample_path("crowd_policy.tpass"),
+                           .model = demo::sample_path("crowd_policy.tpass"),
                            .screenshot_frames = 400};
     return run_example(argc, argv, defaults, run);
 }

@@ -11,33 +11,34 @@
 #include <tensorpass.hpp>
 #include <tensorpass_inspector.hpp>
 
-#include "plugin/examples/common/samples.hpp"
-#include "plugin/examples/common/scene.hpp"
+#include "plugin/demo/samples.hpp"
+#include "plugin/demo/scene.hpp"
 #include "plugin/examples/common/window.hpp"
 
 namespace {
 
 using namespace tp::example;
+namespace demo = tp::demo;
 
 /// The end of the slider.
 constexpr float kUnlimited = 100;
 
 /// The textures for one size of the window.
 struct Pictures {
-    Pictures(const Gl& gl, Size size, int factor) : source(gl), result(gl) {
+    Pictures(const demo::Gl& gl, demo::Size size, int factor) : source(gl), result(gl) {
         source.resize(size);
         result.resize({factor * size.width, factor * size.height});
     }
 
-    Target source;
-    Target result;
+    demo::Target source;
+    demo::Target result;
 };
 
 /// All of the host's dealings with Tensorpass.
 class Upscaler {
 public:
     /// Blocks until the model is ready, as a loading screen would.
-    Upscaler(Window& window, const std::string& path, Size size)
+    Upscaler(Window& window, const std::string& path, demo::Size size)
         : gl_(window.gl()), context_(describe(window)), model_(context_, path.c_str()), instance_(model_) {
         const auto inputs = model_.inputs();
         const auto outputs = model_.outputs();
@@ -58,7 +59,7 @@ public:
     }
 
     /// Gives the target to draw this frame's scene into. After a resize it is the old one until the new plan is ready.
-    const Target& begin_frame(Size size) {
+    const demo::Target& begin_frame(demo::Size size) {
         if (running_ == bound_ && size != bound_->source.size()) resize(size);
         context_.update();
         const tp_instance_status status = instance_.status();
@@ -77,7 +78,7 @@ public:
     }
 
     /// Of the last finished run.
-    const Target& result() const { return shown_->result; }
+    const demo::Target& result() const { return shown_->result; }
     tp_instance_status status() { return instance_.status(); }
     tp_instance instance() const { return instance_.handle(); }
     tp_context_info device() const { return context_.info(); }
@@ -95,7 +96,7 @@ private:
         return desc;
     }
 
-    void bind(const std::string& name, const Target& target) {
+    void bind(const std::string& name, const demo::Target& target) {
         tp_convention convention = model_.convention(name.c_str());
         convention.flags |= TP_IMAGE_FLIP;  // GL draws the bottom row first, and models expect the top.
         instance_.bind_texture(name.c_str(), {.size = sizeof(tp_texture_desc),
@@ -104,7 +105,7 @@ private:
                                               .next_use = TP_USE_SAMPLE});
     }
 
-    void resize(Size size) {
+    void resize(demo::Size size) {
         bound_ = std::make_shared<Pictures>(gl_, size, factor_);
         bind(input_, bound_->source);
         bind(output_, bound_->result);
@@ -116,7 +117,7 @@ private:
             "out to use the sample.");
     }
 
-    const Gl& gl_;
+    const demo::Gl& gl_;
     /// The pictures of the bindings, of the present run and of the last finished one. They differ only around a resize.
     std::shared_ptr<Pictures> bound_, running_, shown_;
     tensorpass::Context context_;
@@ -135,7 +136,7 @@ void draw_label(const char* text, ImVec2 place, ImVec2 pivot) {
 
 /// Fills the window: `source`, stretched, to the left of the divider and `upscaled` to its right. Dragging anywhere
 /// moves `split`, the divider's share of the width.
-void draw_split_view(const Target& source, const Target& upscaled, float& split) {
+void draw_split_view(const demo::Target& source, const demo::Target& upscaled, float& split) {
     const ImGuiIO& io = ImGui::GetIO();
     if (ImGui::IsMouseDown(ImGuiMouseButton_Left) && !io.WantCaptureMouse && ImGui::IsMousePosValid()) {
         split = std::clamp(io.MousePos.x / io.DisplaySize.x, 0.0F, 1.0F);
@@ -147,7 +148,7 @@ void draw_split_view(const Target& source, const Target& upscaled, float& split)
     const ImVec2 extent(even(io.DisplaySize.x, io.DisplayFramebufferScale.x),
                         even(io.DisplaySize.y, io.DisplayFramebufferScale.y));
     // ImTextureID is a pointer in some versions, and an integer in others.
-    const auto id = [](const Target& target) { return (ImTextureID)uintptr_t{target.texture()}; };
+    const auto id = [](const demo::Target& target) { return (ImTextureID)uintptr_t{target.texture()}; };
     ImDrawList& canvas = *ImGui::GetBackgroundDrawList();
     canvas.AddImage(id(source), {0, 0}, {x, extent.y}, {0, 1}, {x / extent.x, 0});
     canvas.AddImage(id(upscaled), {x, 0}, extent, {x / extent.x, 1}, {1, 0});
@@ -175,16 +176,16 @@ void draw_inspector(const Window& window, tp_instance instance, std::optional<te
     if (!open) inspector.reset();
 }
 
-Size halved(Size size) {
+demo::Size halved(demo::Size size) {
     return {(size.width + 1) / 2, (size.height + 1) / 2};
 }
 
 void run(const Options& options) {
     Window window(options);
     Upscaler upscaler(window, options.model, halved(options.size));
-    Scene scene(window.gl());
-    GpuTimer scene_timer(window.gl());
-    GpuTimer upscale_timer(window.gl());
+    demo::Scene scene(window.gl());
+    demo::GpuTimer scene_timer(window.gl());
+    demo::GpuTimer upscale_timer(window.gl());
     const tp_context_info device = upscaler.device();
     float budget_ms = std::min(options.budget_ms.value_or(kUnlimited), kUnlimited);
     float seconds = 0;
@@ -194,11 +195,11 @@ void run(const Options& options) {
 
     while (window.begin_frame()) {
         if (!paused) seconds += window.time_step();
-        const Target& half = upscaler.begin_frame(halved(window.size()));
+        const demo::Target& half = upscaler.begin_frame(halved(window.size()));
         scene_timer.measure([&] { scene.draw(half, seconds); });
         upscale_timer.measure([&] { upscaler.advance(budget_ms); });
 
-        const Target& full = upscaler.result();
+        const demo::Target& full = upscaler.result();
         const tp_instance_status status = upscaler.status();
         draw_split_view(half, full, split);
         begin_box("Timings", {10, ImGui::GetIO().DisplaySize.y - 10}, {0, 1});
@@ -226,7 +227,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) {
     const Options defaults{.name = "tensorpass-upscaler",
                            .summary = "Upscales an animated scene every frame, beside bilinear filtering.",
-                           .model = sample_path("upscaler_x2.tpass"),
+                           .model = demo::sample_path("upscaler_x2.tpass"),
                            .budget_ms = kUnlimited};
     return run_example(argc, argv, defaults, run);
 }

@@ -4,8 +4,8 @@
 #include <functional>
 #include <sstream>
 
-#include "editor/importer/pinned_shapes.hpp"
-#include "editor/importer/rewriting.hpp"
+#include "editor/importer/edits/graph_editing.hpp"
+#include "editor/importer/edits/pinned_shapes.hpp"
 #include "runtime/model/quantisation.hpp"
 #include "runtime/ops/table.hpp"
 #include "tests/fuzz/harness/checks.hpp"

@@ -1,7 +1,7 @@
 // Fuzzes the .npy reader.
 #include <fmt/ranges.h>
 
-#include "editor/importer/array_files.hpp"
+#include "editor/importer/arrays/array_files.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 
 namespace tp::fuzz {

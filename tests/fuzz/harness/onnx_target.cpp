@@ -1,8 +1,8 @@
 // Fuzzes the importer, from an ONNX file to an asset.
 #include <tuple>
 
-#include "editor/importer/convert.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/importer/onnx/convert.hpp"
 #include "runtime/model/validate.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 #include "tests/fuzz/harness/mutate_model.hpp"

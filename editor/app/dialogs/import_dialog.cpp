@@ -1,0 +1,238 @@
+#include "editor/app/dialogs/import_dialog.hpp"
+
+#include <algorithm>
+
+#include "editor/app/dialogs/dialog.hpp"
+#include "editor/importer/edits/pinned_shapes.hpp"
+#include "editor/importer/option_text.hpp"
+#include "editor/inspector/support/text.hpp"
+#include "editor/toolkit/files/model_file.hpp"
+#include "runtime/model/file.hpp"
+#include "runtime/ops/support.hpp"
+
+namespace tp::editor {
+namespace {
+
+/// As parse_pinned_shape() reads it.
+std::string shape_text(const std::vector<Dimension>& shape) {
+    const bool plain = std::ranges::none_of(shape, &Dimension::is_free);
+    std::string text;
+    for (const Dimension& dimension : shape) {
+        text += text.empty() ? "" : plain ? "x" : ",";
+        text += !dimension.is_free()       ? std::to_string(dimension.size)
+                : dimension.symbol.empty() ? "?"
+                                           : dimension.symbol;
+    }
+    return text.empty() ? "scalar" : text;
+}
+
+std::vector<Dimension> parse_shape(const std::string& text) {
+    return importer::parse_pinned_shape("shape=" + text).shape;
+}
+
+template <typename Enum>
+void choose(const char* name, Enum& value, const std::vector<std::string>& choices) {
+    int index = static_cast<int>(value);
+    field_label(name);
+    if (ui::combo(name, index, choices, ImGui::GetContentRegionAvail().x)) value = static_cast<Enum>(index);
+}
+
+}  // namespace
+
+ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
+                           std::unique_ptr<ConventionPreview> preview, ImFont* const& bold)
+    : origin(std::move(given)),
+      precision(origin, options.shrinking, bold),
+      kept_(options.kept_operators),
+      unsupported_(ops::find_unsupported(origin.model).size()),
+      preview_(std::move(preview)),
+      bold_(bold) {
+    const Model& model = origin.model;
+    for (const TensorIndex input : model.main().inputs) ports_.push_back({&model.tensors[input], true});
+    for (const TensorIndex output : model.main().outputs) {
+        if (model.tensors[output].kind != TensorKind::Input) ports_.push_back({&model.tensors[output]});
+        state_choices_.push_back(model.tensors[output].name);
+    }
+    for (Port& port : ports_) {
+        const std::string& name = port.tensor->name;
+        for (const PinnedShape& pin : options.shapes) {
+            if (pin.input == name) port.shape = shape_text(pin.shape);
+        }
+        for (const ImageSetting& image : options.images) {
+            if (image.tensor == name) port.image = image.convention;
+        }
+        for (const StatePair& pair : options.state_pairs) {
+            const auto output = std::find(state_choices_.begin() + 1, state_choices_.end(), pair.output);
+            if (pair.input != name || output == state_choices_.end()) continue;
+            port.state = static_cast<int>(output - state_choices_.begin());
+            port.batch_axis = pair.batch_axis;
+        }
+    }
+}
+
+importer::ImportOptions ImportDialog::options() const {
+    importer::ImportOptions options{.kept_operators = kept_, .shrinking = precision.shrinking()};
+    for (const Port& port : ports_) {
+        const std::string& name = port.tensor->name;
+        if (!port.shape.empty()) options.shapes.push_back({name, parse_shape(port.shape)});
+        if (port.image) options.images.push_back({name, *port.image});
+        if (port.state > 0) options.state_pairs.push_back({state_choices_[port.state], name, port.batch_axis});
+    }
+    return options;
+}
+
+void ImportDialog::draw_list() {
+    ui::heading("Model", bold_);
+    if (ui::selectable(kPrecision, selected_ == kPrecision)) selected_ = kPrecision;
+    ui::text("Precision");
+    ui::mark("page Precision");
+    ui::text(importer::kPrecisionNames.at(static_cast<size_t>(precision.shrinking().precision)), ui::kDim);
+    ImGui::Spacing();
+    for (int index = 0; index < std::ssize(ports_); ++index) {
+        const Port& port = ports_[index];
+        if (index == 0 || port.is_input != ports_[index - 1].is_input)
+            ui::heading(port.is_input ? "Inputs" : "Outputs", bold_);
+        if (ui::selectable(index, index == selected_)) selected_ = index;
+        ui::text(port.tensor->name);
+        ui::mark("port " + port.tensor->name);
+        const std::string shape =
+            port.shape.empty() ? toolkit::declared_type(*port.tensor) : to_string(port.tensor->type) + " " + port.shape;
+        ui::text(shape + (port.image ? ", image" : "") + (port.state > 0 ? ", state" : ""), ui::kDim);
+        ImGui::Spacing();
+    }
+}
+
+void ImportDialog::draw_convention(ImageConvention& convention) {
+    choose("Layout", convention.layout, {"Automatic", "NCHW", "NHWC"});
+    choose("Fit", convention.fit, {"Exact", "Stretch", "Crop", "Letterbox", "Pad"});
+    if (convention.fit == Fit::Pad) {
+        field_label("Multiple", "Free extents are rounded up to this");
+        ImGui::InputInt("##multiple", &convention.multiple);
+    } else {
+        convention.multiple = 1;
+    }
+    choose("Colours", convention.colour_space, {"As stored", "sRGB", "Linear"});
+    constexpr const char* kFormula = "tensor = (colour × scale - mean) / deviation, with colours from 0 to 1";
+    field_label("Scale", kFormula);
+    ImGui::InputFloat("##scale", &convention.scale, 0, 0, "%g");
+    field_label("Mean", kFormula);
+    ImGui::InputFloat4("##mean", convention.mean.data(), "%g");
+    field_label("Deviation", kFormula);
+    ImGui::InputFloat4("##deviation", convention.deviation.data(), "%g");
+    field_label("");
+    for (const auto& [name, flag] : {std::pair("BGR", &convention.bgr),
+                                     {"Luma", &convention.luma},
+                                     {"Flip", &convention.flip},
+                                     {"HDR", &convention.hdr}}) {
+        ImGui::Checkbox(name, flag);
+        ui::mark(name);
+        ImGui::SameLine();
+    }
+    ImGui::NewLine();
+}
+
+void ImportDialog::draw_preview(const Port& port) {
+    if (!port.is_input)
+        return ui::paragraph("An output is converted back: colour = (tensor × deviation + mean) / scale.", ui::kDim);
+    Tensor pinned = *port.tensor;
+    try {
+        if (!port.shape.empty()) pinned.shape = parse_shape(port.shape);
+    } catch (const Error&) {
+        return;  // Still being typed. Import says what is wrong.
+    }
+    const std::optional<PictureAxes> axes = picture_axes(pinned, port.image->layout);
+    if (!axes) return ui::paragraph("A preview needs one picture of rank 4, with 1, 3 or 4 channels.", ui::kDim);
+    const float width = ImGui::GetContentRegionAvail().x;
+    preview_->draw(pinned, trial_shape(origin.model, pinned, axes), *port.image, {width, width});
+}
+
+void ImportDialog::draw_image(Port& port) {
+    const auto presets = importer::convention_presets();
+    std::vector<std::string> choices{"Not set"};
+    int index = port.image ? static_cast<int>(presets.size()) + 1 : 0;
+    const auto with_preset = [&](const ImageConvention& preset) {
+        ImageConvention convention = port.image.value_or(preset);
+        std::tie(convention.scale, convention.mean, convention.deviation, convention.bgr, convention.luma) =
+            std::tie(preset.scale, preset.mean, preset.deviation, preset.bgr, preset.luma);
+        return convention;
+    };
+    for (const importer::ConventionPreset& preset : presets) {
+        if (port.image == with_preset(preset.convention)) index = static_cast<int>(choices.size());
+        choices.push_back(fmt::format("{}: {}", preset.name, preset.description));
+    }
+    choices.emplace_back("Custom");
+    field_label("Image", "How a texture's colours become this tensor's numbers");
+    if (ui::combo("preset", index, choices, ImGui::GetContentRegionAvail().x)) {
+        if (index == 0) return port.image.reset();
+        port.image = index <= std::ssize(presets) ? with_preset(presets[index - 1].convention)
+                                                  : port.image.value_or(ImageConvention());
+    }
+    if (!port.image) return;
+    if (ImGui::BeginChild("convention", {-ui::em(12.5F), 0})) draw_convention(*port.image);
+    ImGui::EndChild();
+    ImGui::SameLine();
+    if (ImGui::BeginChild("preview")) draw_preview(port);
+    ImGui::EndChild();
+}
+
+void ImportDialog::draw_port(Port& port) {
+    ui::heading(port.tensor->name, bold_);
+    ImGui::Separator();
+    if (port.is_input) {
+        field_label(
+            "Shape",
+            "Pins the shape. Each dimension is a number, a symbol or ?, as in 1x3x224x224 or batch,3,?,?. Leave it "
+            "empty to keep the model's.");
+        ui::input("shape", port.shape,
+                  ui::legible(port.tensor->shape ? shape_text(*port.tensor->shape) : "any").c_str(), -1);
+        field_label("State from", "After each run, that output becomes this input");
+        if (ui::combo("state", port.state, state_choices_, ImGui::GetContentRegionAvail().x))
+            port.batch_axis = importer::kInferBatchAxis;
+        if (port.state > 0) {
+            std::vector<std::string> axes{"Automatic"};
+            for (size_t axis = 0; port.tensor->shape && axis < port.tensor->shape->size(); ++axis)
+                axes.push_back(std::to_string(axis));
+            int axis = port.batch_axis + 1;
+            choose("Batch axis", axis, axes);
+            port.batch_axis = axis - 1;
+        }
+    }
+    draw_image(port);
+}
+
+ImportDialog::Outcome ImportDialog::draw() {
+    if (!begin_dialog("Import settings", 54, 31)) return Outcome::Open;
+    ui::text(to_utf8(origin.onnx.empty() ? origin.asset : origin.onnx), ui::kDim);
+    if (unsupported_ > 0) {
+        ui::text(inspector::plural(static_cast<int64_t>(unsupported_), "part", "parts") +
+                     " of this model cannot run. It opens for inspection only.",
+                 ui::kWarning);
+    }
+    const float footer = ImGui::GetFrameHeightWithSpacing() + (problem.empty() ? 0 : ui::em(3.6F));
+    if (ImGui::BeginChild("ports", {ui::em(16), -footer}, true)) draw_list();
+    ImGui::EndChild();
+    ImGui::SameLine(0, ui::em(0.8F));
+    ImGui::PushID(selected_);
+    Outcome outcome = Outcome::Open;
+    Port* port = selected_ == kPrecision || ports_.empty() ? nullptr : &ports_[selected_];
+    if (ImGui::BeginChild("port", {0, -footer})) {
+        if (port != nullptr) draw_port(*port);
+        if (port == nullptr && precision.draw([this] { return options(); })) outcome = Outcome::WantsSamples;
+    }
+    ImGui::EndChild();
+    ImGui::PopID();
+    if (port == nullptr || !port->image || !port->is_input) preview_->stop();
+    if (!problem.empty()) {
+        if (ImGui::BeginChild("problem", {0, -ImGui::GetFrameHeightWithSpacing()})) ui::paragraph(problem, ui::kBad);
+        ImGui::EndChild();
+        ui::mark("problem", problem);
+    }
+    align_buttons({"Cancel", "Import"});
+    if (ui::button("Cancel") || (escape_pressed() && !ImGui::GetIO().WantTextInput)) outcome = Outcome::Cancelled;
+    ImGui::SameLine();
+    if (ui::primary_button("Import")) outcome = Outcome::Confirmed;
+    end_dialog(outcome != Outcome::Open);
+    return outcome;
+}
+
+}  // namespace tp::editor

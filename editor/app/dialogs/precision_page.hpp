@@ -1,0 +1,41 @@
+#pragma once
+
+#include <imgui.h>
+
+#include "editor/app/document.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::editor {
+
+/// The import dialog's page for shrinking: the choices, and what they would cost.
+class PrecisionPage {
+public:
+    PrecisionPage(const Origin& origin, Shrinking shrinking, ImFont* const& bold)
+        : origin_(origin), chosen_(std::move(shrinking)), bold_(bold) {}
+
+    /// `options` gives all of the dialog's settings, or throws. True if the user asks to browse for samples.
+    bool draw(const std::function<importer::ImportOptions()>& options);
+    bool busy() const { return measuring_.active(); }
+
+    Shrinking shrinking() const { return chosen_.precision == Shrinking::Precision::Unchanged ? Shrinking() : chosen_; }
+    void set_samples(const std::filesystem::path& folder) {
+        chosen_.samples = to_utf8(std::filesystem::absolute(folder));
+    }
+
+private:
+    void measure(const importer::ImportOptions& options);
+    void draw_report(const toolkit::ShrinkReport& report);
+    /// `row` tells the boxes apart. A name cannot: it may be listed twice, or hold Dear ImGui's "###".
+    void draw_keep(int row, const std::string& name, const std::string& text);
+
+    const Origin& origin_;
+    Shrinking chosen_;
+    ImFont* const& bold_;
+    /// The choices that the report is for.
+    Shrinking measured_;
+    std::optional<toolkit::ShrinkReport> report_;
+    std::string problem_;
+    inspector::Task<toolkit::ShrinkReport> measuring_;
+};
+
+}  // namespace tp::editor

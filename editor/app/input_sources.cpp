@@ -1,0 +1,238 @@
+#include "editor/app/input_sources.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <random>
+
+#include "editor/importer/edits/pinned_shapes.hpp"
+#include "editor/toolkit/files/data_files.hpp"
+#include "editor/toolkit/files/input_files.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::editor {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Multiples of 32, which suits networks that halve a picture five times.
+constexpr int64_t kTrialHeight = 192;
+constexpr int64_t kTrialWidth = 320;
+constexpr int64_t kTrialExtent = 64;
+/// A photograph is shrunk to this, where the model leaves its size free.
+constexpr int64_t kLongestSide = 1024;
+constexpr int64_t kMostInputElements = int64_t{1} << 26;
+
+const std::vector<Dimension>& declared(const Tensor& tensor) {
+    static const std::vector<Dimension> kUnknown(1);
+    return tensor.shape ? *tensor.shape : kUnknown;
+}
+
+Array generate(const Input& input) {
+    const ElementType type = input.tensor->type;
+    if (element_count(input.shape) > kMostInputElements) {
+        fail(Fault::Unsupported,
+             "input {} has {} elements, past the editor's limit of {}; give it a smaller shape or a file",
+             quote(input.tensor->name), element_count(input.shape), kMostInputElements);
+    }
+    if (input.source == Input::Source::Noise) {
+        std::mt19937 random(input.seed);
+        return toolkit::seeded_array(type, input.shape, random);
+    }
+    std::vector<double> values(element_count(input.shape));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = input.numbers[i % input.numbers.size()];
+    return Array::from_doubles(type, input.shape, values);
+}
+
+}  // namespace
+
+std::optional<PictureAxes> picture_axes(const Tensor& tensor, TensorLayout layout) {
+    const std::vector<Dimension>& shape = declared(tensor);
+    if (shape.size() != 4 || shape[0].size > 1 || !(is_float(tensor.type) || tensor.type == ElementType::Uint8))
+        return std::nullopt;
+    const auto fits = [&](const PictureAxes& axes) {
+        const int64_t channels = shape[axes.channels].size;
+        const auto is_side = [&](int axis) { return shape[axis].is_free() || shape[axis].size > 4; };
+        return (channels == 1 || channels == 3 || channels == 4) && is_side(axes.rows) && is_side(axes.columns);
+    };
+    if (layout != TensorLayout::Nhwc && fits({1, 2, 3})) return PictureAxes{1, 2, 3};
+    if (layout != TensorLayout::Nchw && fits({3, 1, 2})) return PictureAxes{3, 1, 2};
+    return std::nullopt;
+}
+
+Shape trial_shape(const Model& model, const Tensor& tensor, const std::optional<PictureAxes>& axes) {
+    Shape shape;
+    for (const Dimension& dimension : declared(tensor)) {
+        const int axis = static_cast<int>(shape.size());
+        // Only a last axis is likely to be a length that must not be tiny.
+        const bool is_batch = axis == 0 || axis + 1 < std::ssize(declared(tensor)) ||
+                              std::ranges::any_of(model.main().inputs, [&](TensorIndex other) {
+                                  const std::vector<Dimension>& others = declared(model.tensors[other]);
+                                  return !dimension.symbol.empty() && !others.empty() && others.front() == dimension;
+                              });
+        const int64_t picture = axes && axis == axes->rows ? kTrialHeight : kTrialWidth;
+        shape.push_back(!dimension.is_free() ? dimension.size
+                        : axes && axis > 0   ? picture
+                        : is_batch           ? 1
+                                             : kTrialExtent);
+    }
+    return shape;
+}
+
+Inputs::Inputs(const demo::Gl& gl, const Model& model, const tensorpass::Model& loaded, tensorpass::Instance& instance)
+    : gl_(gl), model_(model), loaded_(loaded), instance_(instance) {
+    for (const TensorIndex index : model.main().inputs) {
+        const Tensor& tensor = model.tensors[index];
+        Input& input = all.emplace_back(Input{&tensor});
+        input.axes = picture_axes(tensor, static_cast<TensorLayout>(loaded.convention(tensor.name.c_str()).layout));
+        input.shape = trial_shape(model, tensor, input.axes);
+        input.seed = static_cast<int>(all.size());
+        if (input.axes) input.source = Input::Source::Scene;
+        if (!is_float(tensor.type) && !input.axes) input.source = Input::Source::Numbers;
+        if (toolkit::pair_feeding(model, tensor) != nullptr) input.source = Input::Source::State;
+        textures_.emplace_back();
+    }
+}
+
+void Inputs::load(Input& input, const fs::path& path) const {
+    const Tensor& tensor = *input.tensor;
+    const bool is_picture = !toolkit::is_array_file(path);
+    if (input.source == Input::Source::State) {
+        fail(Fault::InvalidArgument,
+             "input {} is state, which each run carries over; remove its pair in the import settings to feed it a file",
+             quote(tensor.name));
+    }
+    Array file = is_picture ? toolkit::read_picture_file(path) : toolkit::read_array_for(path, tensor);
+    if (is_picture && !input.axes) {
+        fail(Fault::Type, "input {} is {}, which cannot hold a picture such as {}; give a .npy or .pb file",
+             quote(tensor.name), toolkit::declared_type(tensor), quote_path(path));
+    }
+    if (is_picture) {
+        const int64_t shrink = ceil_div(std::max(file.shape[0], file.shape[1]), kLongestSide);
+        if (declared(tensor)[input.axes->rows].is_free())
+            input.shape[input.axes->rows] = ceil_div(file.shape[0], shrink);
+        if (declared(tensor)[input.axes->columns].is_free())
+            input.shape[input.axes->columns] = ceil_div(file.shape[1], shrink);
+    } else {
+        input.shape = file.shape;
+    }
+    input.file = std::move(file);
+    input.file_is_picture = is_picture;
+    input.file_name = to_utf8(path.filename());
+    input.source = Input::Source::File;
+    input.changed = true;
+}
+
+void Inputs::load(const std::vector<std::string>& arguments) {
+    const toolkit::InputFiles files = toolkit::assign_files(model_, arguments);
+    std::vector<Input> next = all;
+    for (size_t i = 0; i < files.size(); ++i) {
+        if (const auto& file = files[i]) load(next[i], *file);
+    }
+    std::ranges::move(next, all.begin());
+}
+
+void Inputs::set_numbers(Input& input, std::string_view text) {
+    constexpr std::string_view kSeparators = " ,;[]\t";
+    std::vector<double> numbers;
+    for (size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
+        const std::string_view word = text.substr(at, text.find_first_of(kSeparators, at) - at);
+        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
+        if (error != std::errc() || end != word.data() + word.size()) {
+            fail(Fault::InvalidArgument, "{} is not a number; give numbers, separated by commas or spaces",
+                 quote(word));
+        }
+        at += word.size();
+    }
+    if (numbers.empty() || element_count(input.shape) % std::ssize(numbers) != 0) {
+        fail(Fault::Shape,
+             "{} numbers cannot fill input {}, which has {} elements; give that many, or a part to repeat",
+             numbers.size(), quote(input.tensor->name), element_count(input.shape));
+    }
+    input.numbers = std::move(numbers);
+    input.changed = true;
+}
+
+void Inputs::set_shape(Input& input, std::string_view text) {
+    Shape shape;
+    for (const Dimension& dimension : importer::parse_pinned_shape("shape=" + std::string(text)).shape) {
+        if (dimension.is_free())
+            fail(Fault::Shape, "{} has a dimension that is no number; give a shape such as 1x3x224x224", quote(text));
+        shape.push_back(dimension.size);
+    }
+    element_count(shape);
+    if (!toolkit::fits(*input.tensor, importer::fixed_dimensions(shape))) {
+        fail(Fault::Shape, "{} does not fit input {}, which is {}; change it, or the shape in the import settings",
+             to_string(shape), quote(input.tensor->name), toolkit::declared_type(*input.tensor));
+    }
+    input.shape = std::move(shape);
+    input.changed = true;
+}
+
+void Inputs::inherit(const Inputs& earlier) {
+    for (Input& input : all) {
+        for (const Input& old : earlier.all) {
+            const Tensor& tensor = *input.tensor;
+            if (old.tensor->name != tensor.name || old.tensor->type != tensor.type ||
+                old.axes.has_value() != input.axes.has_value() || old.source == Input::Source::State ||
+                input.source == Input::Source::State) {
+                continue;
+            }
+            const bool fits = toolkit::fits(tensor, importer::fixed_dimensions(old.shape));
+            if (!fits && !(old.source == Input::Source::File && old.file_is_picture)) continue;
+            Input kept = old;
+            kept.tensor = &tensor;
+            kept.axes = input.axes;
+            kept.changed = true;
+            if (!fits) kept.shape = input.shape;
+            input = std::move(kept);
+        }
+    }
+}
+
+/// By the asset's convention; a picture that it would refuse for its size is stretched instead.
+void Inputs::bind(const Input& input, GLuint texture, int64_t width, int64_t height) {
+    tp_convention convention = loaded_.convention(input.tensor->name.c_str());
+    const bool same = input.shape[input.axes->rows] == height && input.shape[input.axes->columns] == width;
+    if (!same && (convention.fit == TP_FIT_EXACT || convention.fit == TP_FIT_PAD)) convention.fit = TP_FIT_STRETCH;
+    if (toolkit::stored_convention(model_, input.tensor->name) == nullptr && input.shape[input.axes->channels] == 1)
+        convention.flags |= TP_IMAGE_LUMA;
+    // GL draws the bottom row first, and a file starts with the top.
+    convention.flags &= ~TP_IMAGE_FLIP;
+    if (input.source == Input::Source::Scene) convention.flags |= TP_IMAGE_FLIP;
+    instance_.bind_texture(input.tensor->name.c_str(),
+                           {.size = sizeof(tp_texture_desc), .texture = texture, .convention = &convention});
+}
+
+void Inputs::feed(Input& input, float seconds) {
+    const char* name = input.tensor->name.c_str();
+    Textures& textures = textures_[&input - all.data()];
+    if (input.source == Input::Source::Scene) {
+        if (!scene_) scene_.emplace(gl_);
+        if (!textures.scene) textures.scene = std::make_unique<demo::Target>(gl_);
+        textures.scene->resize(
+            {static_cast<int>(input.shape[input.axes->columns]), static_cast<int>(input.shape[input.axes->rows])});
+        scene_->draw(*textures.scene, seconds);
+    }
+    if (!input.changed) return;
+    if (input.source == Input::Source::State) return instance_.set_shape(name, input.shape);
+    instance_.unbind(name);
+    instance_.set_shape(name, input.shape);
+    if (input.source == Input::Source::Scene)
+        return bind(input, textures.scene->texture(), textures.scene->size().width, textures.scene->size().height);
+    if (input.source == Input::Source::File && input.file_is_picture) {
+        if (!textures.file) textures.file = std::make_unique<toolkit::Texture>(gl_);
+        textures.file->upload(input.file);
+        return bind(input, textures.file->name(), input.file.shape[1], input.file.shape[0]);
+    }
+    const Array values = input.source == Input::Source::File ? input.file : generate(input);
+    instance_.write(name, static_cast<tp_type>(values.type), values.bytes.data(), values.bytes.size());
+}
+
+void Inputs::feed(float seconds) {
+    for (Input& input : all) {
+        feed(input, seconds);
+        input.changed = false;
+    }
+}
+
+}  // namespace tp::editor

@@ -1,0 +1,165 @@
+#include "editor/app/run_controls.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "editor/app/dialogs/dialog.hpp"
+#include "editor/inspector/panels/workspace.hpp"
+#include "editor/toolkit/files/data_files.hpp"
+#include "editor/toolkit/files/model_file.hpp"
+#include "editor/toolkit/program/exit_status.hpp"
+#include "runtime/model/error.hpp"
+
+namespace tp::editor {
+
+Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse)
+    : instance(*document.loaded),
+      inputs(gl, document.model, *document.loaded, instance),
+      document_(document),
+      loader_(loader),
+      browse_(std::move(browse)),
+      drafts_(inputs.all.size()) {}
+
+void Runs::run_once() {
+    carrying_ = has_run_ && !document_.model.settings.state_pairs.empty();
+    due_ = true;
+    if (has_run_) seconds_ += static_cast<float>(std::clamp(ImGui::GetTime() - fed_at_, 0.0, 0.25));
+}
+
+void Runs::update(inspector::Inspector& inspector) {
+    try {
+        if (continuous_ && !due_ && !inspector.running()) run_once();
+        if (carrying_) carrying_ = !instance.advance(inspector.host().budget_ms) || instance.status().running != 0;
+        if (!due_ || carrying_) return;
+        due_ = false;
+        inputs.feed(seconds_);
+        fed_at_ = ImGui::GetTime();
+        has_run_ = true;
+        inspector.refresh();
+    } catch (const std::exception& error) {
+        failure = toolkit::message_of(error);
+        due_ = carrying_ = continuous_ = has_run_ = false;
+    }
+}
+
+void Runs::draw_toolbar() {
+    if (ui::primary_button("Run", "Run once (F5)")) run_once();
+    ImGui::SameLine();
+    if (ui::toggle("Every frame", continuous_, "Run again as soon as each run is on show (Shift+F5)"))
+        toggle_continuous();
+}
+
+template <typename Change>
+void Runs::apply(Draft& draft, Change change) {
+    try {
+        change();
+        draft.problem.clear();
+        rerun();
+    } catch (const Error& error) {
+        draft.problem = error.what();
+    }
+}
+
+void Runs::choose_file(Input& input) {
+    browse_(toolkit::data_extensions(input.axes.has_value()), [this, &input](const std::filesystem::path& path) {
+        inputs.load(input, path);
+        rerun();
+    });
+}
+
+void Runs::draw_source(Input& input, Draft& draft) {
+    using Source = Input::Source;
+    std::vector<std::string> sources{"Noise", "Typed values", "File…", "Animated scene"};
+    if (!input.axes) sources.pop_back();
+    int source = static_cast<int>(input.source);
+    if (ui::combo("source", source, sources, ui::em(9.5F))) {
+        if (static_cast<Source>(source) == Source::File) return choose_file(input);
+        input.source = static_cast<Source>(source);
+        input.changed = true;
+        rerun();
+    }
+    ImGui::SameLine();
+    if (input.source == Source::Noise) {
+        ImGui::SetNextItemWidth(ui::em(7));
+        if (ImGui::InputInt("Seed", &input.seed)) apply(draft, [&] { input.changed = true; });
+    } else if (input.source == Source::Numbers) {
+        ui::input("numbers", draft.numbers, "1, 0.5, -2", -1);
+        if (ImGui::IsItemDeactivatedAfterEdit()) apply(draft, [&] { Inputs::set_numbers(input, draft.numbers); });
+        if (!ImGui::IsItemActive()) draft.numbers = fmt::format("{}", fmt::join(input.numbers, ", "));
+        if (ImGui::IsItemHovered()) ui::tooltip("The numbers repeat until they fill the tensor.");
+    } else if (input.source == Source::File) {
+        if (ui::link(input.file_name)) choose_file(input);
+    } else {
+        ImGui::SetNextItemWidth(-1);
+        if (ImGui::DragFloat("##time", &seconds_, 0.02F, 0, 1e5F, "%.2f s", ImGuiSliderFlags_AlwaysClamp)) rerun();
+    }
+}
+
+void Runs::draw_input(Input& input, Draft& draft) {
+    ImGui::TableNextRow();
+    ImGui::TableNextColumn();
+    ImGui::AlignTextToFramePadding();
+    ui::text(input.tensor->name);
+    ImGui::TableNextColumn();
+    if (fixed_shape(*input.tensor) || (input.source == Input::Source::File && !input.file_is_picture)) {
+        ui::text(inspector::shape_text(input.shape), ui::kDim);
+    } else {
+        ui::input("shape", draft.shape, "", -1);
+        if (ImGui::IsItemDeactivatedAfterEdit()) apply(draft, [&] { Inputs::set_shape(input, draft.shape); });
+        if (!ImGui::IsItemActive()) draft.shape = to_string(input.shape);
+    }
+    ImGui::TableNextColumn();
+    if (input.source != Input::Source::State) {
+        draw_source(input, draft);
+    } else if (ui::button("Reset state", "Each run carries this input over from an output. This zeroes it.")) {
+        tp_instance_reset_state(instance.handle(), input.tensor->name.c_str(), 0, TP_ALL_ROWS, nullptr);
+        rerun();
+    }
+    if (!draft.problem.empty()) ui::paragraph(draft.problem, ui::kBad);
+}
+
+void Runs::draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size) {
+    const inspector::Probe::Answer answer = workspace.probe.read(tensor);
+    if (!answer.reading) return ui::placeholder(answer.reason);
+    const ImageConvention* stored = toolkit::stored_convention(document_.model, document_.model.tensors[tensor].name);
+    pictures_.try_emplace(tensor, loader_)
+        .first->second.thumbnail(answer.reading, workspace.catalogue.tensors[tensor].layout,
+                                 stored != nullptr && stored->bgr, size);
+    if (ImGui::IsItemClicked()) workspace.select_tensor(tensor);
+    const inspector::Statistics& statistics = answer.reading->statistics;
+    ui::text(workspace.describe_tensor(tensor), ui::kDim);
+    ui::text(fmt::format("from {:.4g} to {:.4g}", statistics.minimum, statistics.maximum), ui::kDim);
+}
+
+void Runs::draw_panel(inspector::Workspace& workspace) {
+    const float row = ImGui::GetFrameHeight() + 2 * ImGui::GetStyle().CellPadding.y;
+    const float height =
+        std::min(row * (static_cast<float>(inputs.all.size()) + 3), ImGui::GetContentRegionAvail().y / 2);
+    if (ui::begin_table("inputs", {{"Input", 9}, {"Shape", 9}, {"Source"}}, {0, height})) {
+        for (size_t i = 0; i < inputs.all.size(); ++i) {
+            ImGui::PushID(static_cast<int>(i));
+            draw_input(inputs.all[i], drafts_[i]);
+            ImGui::PopID();
+        }
+        ImGui::EndTable();
+    }
+    const float width = (ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ItemSpacing.x) / 2;
+    const auto side = [&](const char* id, const std::vector<TensorIndex>& tensors, int& shown) {
+        if (ImGui::BeginChild(id, {width, 0}) && !tensors.empty()) {
+            std::vector<std::string> names;
+            names.reserve(tensors.size());
+            for (const TensorIndex tensor : tensors)
+                names.push_back(id + (": " + document_.model.tensors[tensor].name));
+            ui::combo(id, shown, names, width);
+            const float room = ImGui::GetContentRegionAvail().y - 2.2F * ImGui::GetTextLineHeightWithSpacing();
+            draw_preview(workspace, static_cast<int>(tensors[shown]), {width, room});
+        }
+        ImGui::EndChild();
+    };
+    side("Input", document_.model.main().inputs, shown_input_);
+    ImGui::SameLine();
+    side("Output", document_.model.main().outputs, shown_output_);
+}
+
+}  // namespace tp::editor

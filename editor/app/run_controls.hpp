@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "editor/app/document.hpp"
+#include "editor/app/input_sources.hpp"
+#include "editor/inspector/inspector.hpp"
+
+namespace tp::editor {
+
+/// The editor's own instance of a model: what it is fed, when it runs, and the Run panel. The instance holds the inputs
+/// and state of the run on show, and itself runs only to carry state over to the next.
+class Runs {
+public:
+    /// Asks the user for a file with one of these extensions, and passes it on.
+    using Browse = std::function<void(std::vector<std::string>, std::function<void(const std::filesystem::path&)>)>;
+
+    Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse);
+
+    /// Shows a run on the present inputs, leaving the state as it is.
+    void rerun() { due_ = true; }
+    /// Carries the state over, and then shows the next run.
+    void run_once();
+    void toggle_continuous() { continuous_ = !continuous_; }
+
+    /// Call between frames.
+    void update(inspector::Inspector& inspector);
+    bool carrying() const { return carrying_; }
+    bool busy() const { return due_ || carrying_ || continuous_; }
+
+    void draw_toolbar();
+    void draw_panel(inspector::Workspace& workspace);
+
+    tensorpass::Instance instance;
+    Inputs inputs;
+    /// Why the inputs could not be fed, until the editor has shown it.
+    std::string failure;
+
+private:
+    /// What is being typed for an input, and why it was refused.
+    struct Draft {
+        std::string shape;
+        std::string numbers;
+        std::string problem;
+    };
+
+    void draw_input(Input& input, Draft& draft);
+    void draw_source(Input& input, Draft& draft);
+    void draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size);
+    void choose_file(Input& input);
+    template <typename Change>
+    void apply(Draft& draft, Change change);
+
+    const Document& document_;
+    inspector::GlLoader loader_;
+    Browse browse_;
+    std::vector<Draft> drafts_;
+    std::map<int, inspector::Picture> pictures_;
+    int shown_input_ = 0;
+    int shown_output_ = 0;
+    bool due_ = false;
+    bool carrying_ = false;
+    bool continuous_ = false;
+    bool has_run_ = false;
+    float seconds_ = 2;
+    double fed_at_ = 0;
+};
+
+}  // namespace tp::editor

@@ -1,0 +1,80 @@
+#include "editor/cli/commands.hpp"
+#include "editor/importer/importer.hpp"
+#include "editor/toolkit/files/model_file.hpp"
+#include "editor/toolkit/jobs/shrink.hpp"
+#include "runtime/asset/asset.hpp"
+
+#include <algorithm>
+
+namespace tp::cli {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An entry of `given` replaces that of `stored` with the same key.
+template <typename Item, typename Key>
+void merge(std::vector<Item>& stored, const std::vector<Item>& given, Key key) {
+    std::erase_if(stored, [&](const Item& item) { return std::ranges::count(given, std::invoke(key, item), key) > 0; });
+    stored.insert(stored.end(), given.begin(), given.end());
+}
+
+importer::ImportOptions options_of(const Arguments& arguments) {
+    importer::ImportOptions options;
+    if (!arguments.settings.empty()) options = importer::stored_options(asset::load(arguments.settings));
+    const importer::ImportOptions& given = arguments.options;
+    merge(options.shapes, given.shapes, &PinnedShape::input);
+    merge(options.images, given.images, &ImageSetting::tensor);
+    merge(options.state_pairs, given.state_pairs, &StatePair::input);
+    merge(options.kept_operators, given.kept_operators, std::identity{});
+    Shrinking& shrinking = options.shrinking;
+    merge(shrinking.keep_float, given.shrinking.keep_float, std::identity{});
+    std::ranges::sort(shrinking.keep_float);
+    if (given.shrinking.precision != Shrinking::Precision::Unchanged) shrinking.precision = given.shrinking.precision;
+    if (!arguments.samples.empty()) shrinking.samples = to_utf8(fs::absolute(arguments.samples));
+    if (shrinking.precision == Shrinking::Precision::Unchanged && shrinking != Shrinking())
+        fail(Fault::InvalidArgument, "--samples and --keep-float are for shrinking; add --precision");
+    return options;
+}
+
+void print_report(const toolkit::ShrinkReport& report) {
+    fmt::print("size: {}\nagainst float32, {}:\n", report.size_text(), report.basis_text());
+    for (const toolkit::ShrinkReport::Output& output : report.outputs)
+        fmt::print("  output {}: {}\n", quote(output.name), toolkit::ShrinkReport::error_text(output));
+    if (!report.losses.empty()) fmt::print("the operators that add most error, for --keep-float:\n");
+    for (const toolkit::ShrinkReport::Loss& loss : report.losses)
+        fmt::print("  {:7.3f}%  {} {}\n", 100 * loss.added_error, printable(loss.type), quote(loss.name));
+    for (const std::string& note : report.notes) fmt::print("note: {}\n", note);
+}
+
+}  // namespace
+
+void import_command(const Arguments& arguments) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(arguments.model, arguments.output, ignored)) {
+        fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass",
+             quote_path(arguments.output));
+    }
+    const fs::path folder = fs::absolute(arguments.model).parent_path();
+    const importer::ImportOptions options = options_of(arguments);
+    toolkit::Shrunk result{importer::import_onnx(arguments.model, options)};
+    const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
+    if (shrinks) result = toolkit::shrink(result.model, options.shrinking, folder, toolkit::progress_bar("shrinking"));
+    const Model& model = result.model;
+    asset::save(model, arguments.output);
+    fmt::print("wrote {}: {} operators, {} bytes of weights\n", quote_path(arguments.output),
+               model.main().operators.size(), model.blob.size());
+    const auto list = [&](const char* role, const std::vector<TensorIndex>& tensors) {
+        for (const TensorIndex index : tensors) {
+            fmt::print("  {} {}: {}\n", role, quote(model.tensors[index].name),
+                       toolkit::declared_type(model.tensors[index]));
+        }
+    };
+    list("input", model.main().inputs);
+    list("output", model.main().outputs);
+    for (const toolkit::SettingLine& line : toolkit::describe_settings(model.settings))
+        fmt::print("  {} {}\n", line.label, line.text);
+    if (shrinks) print_report(result.report);
+}
+
+}  // namespace tp::cli

@@ -1,0 +1,86 @@
+#include <deque>
+
+#include "editor/cli/commands.hpp"
+#include "editor/importer/arrays/array_files.hpp"
+#include "editor/toolkit/files/input_files.hpp"
+#include "editor/toolkit/running/picture_conversion.hpp"
+#include "editor/toolkit/running/session.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_files(const Model& model, const toolkit::InputFiles& files) {
+    for (size_t i = 0; i < files.size(); ++i) {
+        const Tensor& input = model.tensors[model.main().inputs[i]];
+        if (files[i] || toolkit::pair_feeding(model, input) != nullptr) continue;
+        fail(Fault::MissingInput, "input {} ({}) has no file; add --input {}=FILE", quote(input.name),
+             toolkit::declared_type(input), printable(input.name));
+    }
+}
+
+/// Makes a folder and those above it. When it goes, so do those that it made and that are still empty.
+class MadeFolders {
+public:
+    void make(const fs::path& folder) {
+        std::error_code error;
+        fs::path partial;
+        for (const fs::path& part : folder) {
+            partial /= part;
+            if (fs::is_directory(partial, error)) continue;
+            if (!fs::create_directory(partial, error)) {
+                fail(Fault::File, "cannot make the folder {}: {}; name another --output-dir", quote_path(partial),
+                     error.message());
+            }
+            made_.push_front(partial);
+        }
+    }
+
+    ~MadeFolders() {
+        std::error_code ignored;
+        for (const fs::path& folder : made_) fs::remove(folder, ignored);
+    }
+
+private:
+    std::deque<fs::path> made_;
+};
+
+/// No file is replaced until every one has been written.
+void write_outputs(const Model& model, const std::vector<Array>& outputs, const toolkit::Pictures& pictures,
+                   const fs::path& folder) {
+    MadeFolders folders;
+    folders.make(folder);
+    std::deque<StagedFile> files;
+    std::string listing;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        const std::string& name = model.tensors[model.main().outputs[i]].name;
+        const auto stage = [&](const char* extension, const Bytes& bytes) {
+            const fs::path path = folder / fmt::format("output_{}.{}", i, extension);
+            files.emplace_back(path, bytes.span());
+            listing += fmt::format("{}: {} {} {}\n", printable(to_utf8(path)), quote(name), to_string(outputs[i].type),
+                                   to_string(outputs[i].shape));
+        };
+        stage("npy", importer::encode_npy(outputs[i]));
+        if (const std::optional<Bytes> png = pictures.encode_png(outputs[i], name)) stage("png", *png);
+    }
+    for (StagedFile& file : files) file.commit();
+    fmt::print("{}", listing);
+}
+
+}  // namespace
+
+void run_command(const Arguments& arguments) {
+    const toolkit::ModelFile file = toolkit::load_model(arguments.model, arguments.options.shapes);
+    const Model& model = file.model;
+    const toolkit::InputFiles paths = toolkit::assign_files(model, arguments.inputs);
+    require_files(model, paths);
+    const toolkit::Device device(arguments.device);
+    toolkit::Pictures pictures(device, model);
+    const std::vector<Array> inputs = toolkit::read_inputs(model, paths, pictures);
+    write_outputs(model, toolkit::Session(device.context, file, arguments.plan).run(inputs), pictures,
+                  arguments.output);
+}
+
+}  // namespace tp::cli

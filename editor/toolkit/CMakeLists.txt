@@ -1,0 +1,15 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.hpp)
+list(REMOVE_ITEM sources ${window_sources})
+
+tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless")
+add_library(tp_toolkit STATIC ${sources})
+target_link_libraries(tp_toolkit PUBLIC tp_importer tensorpass tp_glad tp_headless PkgConfig::stb)
+
+# The window is a library of its own, so that the command line needs neither GLFW nor Dear ImGui.
+if(TENSORPASS_EDITOR)
+  find_package(glfw3 REQUIRED)
+  tensorpass_check_includes("${window_sources}" "toolkit;model;headless;demo")
+  add_library(tp_toolkit_window STATIC ${window_sources})
+  target_link_libraries(tp_toolkit_window PUBLIC tensorpass tp_demo tp_imgui PRIVATE tp_model tp_headless glfw ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,64 @@
+// EXIF is a TIFF directory inside a JPEG file's APP1 segment. stb skips that segment.
+#include "editor/toolkit/files/exif.hpp"
+
+#include <array>
+#include <cstdint>
+
+namespace tp::toolkit {
+namespace {
+
+constexpr uint64_t kApp1 = 0xe1;
+constexpr uint64_t kStartOfScan = 0xda;
+constexpr uint64_t kFill = 0xff;
+constexpr std::string_view kExifMagic("Exif\0\0", 6);
+constexpr uint64_t kOrientationTag = 0x112;
+constexpr uint64_t kEntryBytes = 12;
+
+/// For the tag's values 1 to 8.
+constexpr std::array<Orientation, 8> kOrientations{{{false, false, false},
+                                                    {false, true, false},
+                                                    {false, true, true},
+                                                    {false, false, true},
+                                                    {true, false, false},
+                                                    {true, true, false},
+                                                    {true, true, true},
+                                                    {true, false, true}}};
+
+/// An unsigned number of `size` bytes; 0 if it runs past the end.
+uint64_t number_at(std::string_view bytes, uint64_t at, uint64_t size, bool big_endian = true) {
+    if (at + size > bytes.size()) return 0;
+    uint64_t number = 0;
+    for (uint64_t i = 0; i < size; ++i)
+        number = number << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? i : size - 1 - i)]);
+    return number;
+}
+
+Orientation tiff_orientation(std::string_view tiff) {
+    const auto number = [&](uint64_t at, uint64_t size) { return number_at(tiff, at, size, tiff.starts_with("MM")); };
+    const uint64_t directory = number(4, 4);
+    for (uint64_t i = 0; i < number(directory, 2); ++i) {
+        const uint64_t entry = directory + 2 + i * kEntryBytes;
+        const uint64_t value = number(entry + 8, 2);
+        if (number(entry, 2) == kOrientationTag && value >= 1 && value <= kOrientations.size())
+            return kOrientations[value - 1];
+    }
+    return {};
+}
+
+}  // namespace
+
+Orientation jpeg_orientation(std::string_view file) {
+    // A segment is 0xff, its marker, a length that counts its own two bytes, and its contents.
+    for (uint64_t at = 2; number_at(file, at, 1) == kFill;) {
+        const uint64_t marker = number_at(file, at + 1, 1);
+        const uint64_t length = number_at(file, at + 2, 2);
+        if (marker == kStartOfScan || length < 2) break;
+        const std::string_view contents = file.substr(at + 4, length - 2);
+        if (marker == kApp1 && contents.starts_with(kExifMagic))
+            return tiff_orientation(contents.substr(kExifMagic.size()));
+        at += marker == kFill ? 1 : 2 + length;
+    }
+    return {};
+}
+
+}  // namespace tp::toolkit

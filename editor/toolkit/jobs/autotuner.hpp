@@ -1,0 +1,43 @@
+// The autotuner: it times every variant of the kernels on this device, and keeps the best for each layer.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "editor/toolkit/files/model_file.hpp"
+#include "editor/toolkit/jobs/progress.hpp"
+
+namespace tp::toolkit {
+
+struct Tuned {
+    struct Layer {
+        std::string key;
+        /// Empty for the default.
+        std::string variant;
+        double default_ms = 0;
+        double best_ms = 0;
+    };
+
+    std::string renderer;
+    bool software = false;
+    std::vector<Layer> layers;
+    /// Of all passes, untuned and with the winners.
+    double before_ms = 0;
+    double after_ms = 0;
+    /// A sentence for each variant that was not used because it failed or gave other results.
+    std::vector<std::string> rejections;
+
+    /// "41.2 ms before, 37.9 ms after; 5 of 20 layers changed".
+    std::string summary() const;
+};
+
+/// This makes a GL context of its own current, so call it on a thread that has none.
+Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher);
+
+/// Refuses a file that is there and is no tuning file.
+void require_tuning_file(const std::filesystem::path& path);
+/// Adds to the file, which keeps what it has for other layers and devices.
+void save_tuning(const Tuned& tuned, const std::filesystem::path& path);
+
+}  // namespace tp::toolkit

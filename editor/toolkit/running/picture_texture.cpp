@@ -1,0 +1,41 @@
+#include "editor/toolkit/running/picture_texture.hpp"
+
+#include <new>
+
+#include "editor/toolkit/files/data_files.hpp"
+
+namespace tp::toolkit {
+
+Texture::Texture(const GladGLContext& gl) : gl_(gl) {
+    gl.GenTextures(1, &name_);
+    gl.BindTexture(GL_TEXTURE_2D, name_);
+    // The default filter needs mipmaps.
+    gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+}
+
+void Texture::store(GLint format, int64_t width, int64_t height, const void* pixels) {
+    gl_.BindTexture(GL_TEXTURE_2D, name_);
+    gl_.TexImage2D(GL_TEXTURE_2D, 0, format, width, height, 0, GL_RGBA, GL_UNSIGNED_SHORT, pixels);
+    gl_.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &width_);
+    gl_.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_HEIGHT, &height_);
+    if (gl_.GetError() == GL_OUT_OF_MEMORY || width_ != width || height_ != height) throw std::bad_alloc();
+}
+
+void Texture::upload(const Array& picture) {
+    store(GL_RGBA16, picture.shape[1], picture.shape[0], picture.bytes.data());
+}
+
+void Texture::reserve(int64_t width, int64_t height) {
+    store(GL_RGBA8, width, height, nullptr);
+}
+
+Bytes Texture::download_png(int channels) const {
+    const GLenum format = channels == 1 ? GL_RED : channels == 3 ? GL_RGB : GL_RGBA;
+    std::vector<uint8_t> pixels(int64_t{width_} * height_ * channels);
+    gl_.BindTexture(GL_TEXTURE_2D, name_);
+    gl_.PixelStorei(GL_PACK_ALIGNMENT, 1);
+    gl_.GetTexImage(GL_TEXTURE_2D, 0, format, GL_UNSIGNED_BYTE, pixels.data());
+    return encode_png(pixels.data(), width_, height_, channels);
+}
+
+}  // namespace tp::toolkit

@@ -1,0 +1,107 @@
+#include "editor/toolkit/running/session.hpp"
+
+#include "runtime/model/error.hpp"
+#include "runtime/model/file.hpp"
+
+namespace tp::toolkit {
+namespace {
+
+std::vector<std::string> names_of(const Model& model, const std::vector<TensorIndex>& tensors) {
+    std::vector<std::string> names;
+    for (const TensorIndex tensor : tensors) {
+        const std::string& name = names.emplace_back(model.tensors[tensor].name);
+        if (name.find('\0') != std::string::npos) {
+            fail(Fault::Unsupported, "the name {} holds a zero byte, which the C API cannot pass; rename the tensor",
+                 quote(name));
+        }
+    }
+    return names;
+}
+
+tensorpass::Context make_context(const DeviceOptions& options) {
+    const std::string tuning = options.tuning.empty() ? "" : std::string(as_text(read_file(options.tuning).span()));
+    const std::string cache = to_utf8(options.cache);
+    return tensorpass::Context({.size = sizeof(tp_context_desc),
+                                .flags = options.minimal ? uint32_t{TP_CONTEXT_MINIMAL_DEVICE} : 0U,
+                                .gl_loader = HeadlessContext::loader,
+                                .cache_directory = cache.empty() ? nullptr : cache.c_str(),
+                                .tuning = options.tuning.empty() ? nullptr : tuning.c_str()});
+}
+
+}  // namespace
+
+Device::Device(const DeviceOptions& options) : context(make_context(options)) {}
+
+// The standard fixes the engine's sequence but not a distribution's, so none is used.
+Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
+    const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
+    std::vector<double> values(element_count(shape));
+    for (double& value : values) {
+        const auto bits = static_cast<uint32_t>(random());
+        value = is_float(type) ? bits * 0x1p-32 : bits & mask;
+    }
+    return Array::from_doubles(type, shape, values);
+}
+
+std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes) {
+    std::mt19937 random;
+    std::vector<Array> inputs;
+    inputs.reserve(shapes.size());
+    for (size_t i = 0; i < shapes.size(); ++i)
+        inputs.push_back(seeded_array(model.tensors[model.main().inputs[i]].type, shapes[i], random));
+    return inputs;
+}
+
+Array read_output(tensorpass::Instance& instance, const std::string& output) {
+    const tp_tensor_info info = instance.tensor(output.c_str());
+    std::vector<std::byte> bytes(info.bytes);
+    const tp_result result = instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
+    bytes.resize(result.bytes);
+    return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank),
+            Bytes(std::move(bytes))};
+}
+
+Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
+    : inputs_(names_of(file.model, file.model.main().inputs)),
+      outputs_(names_of(file.model, file.model.main().outputs)),
+      instance_(tensorpass::Model(context, file.asset.data(), file.asset.size())) {
+    std::vector<const char*> pinned;
+    for (const std::string& name : options.pinned) {
+        pinned.push_back(name.c_str());
+        outputs_.push_back(name);
+    }
+    const tp_inspect_options inspect{sizeof(tp_inspect_options),
+                                     options.disabled,
+                                     options.kernel_set,
+                                     pinned.data(),
+                                     static_cast<uint32_t>(pinned.size()),
+                                     options.variant.empty() ? nullptr : options.variant.c_str()};
+    tensorpass::call(tp_inspect_configure, instance_.handle(), &inspect);
+    instance_.set_memory_limit(options.memory_limit);
+}
+
+void Session::set_shapes(const std::vector<Shape>& shapes) {
+    for (size_t i = 0; i < inputs_.size(); ++i) instance_.set_shape(inputs_[i].c_str(), shapes.at(i));
+}
+
+std::vector<Array> Session::run(const std::vector<Array>& inputs) {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+        const Array& input = inputs.at(i);
+        instance_.set_shape(inputs_[i].c_str(), input.shape);
+        instance_.write(inputs_[i].c_str(), static_cast<tp_type>(input.type), input.bytes.data(), input.bytes.size());
+    }
+    instance_.enqueue();
+    std::vector<Array> outputs;
+    outputs.reserve(outputs_.size());
+    for (const std::string& output : outputs_) outputs.push_back(read_output(instance_, output));
+    return outputs;
+}
+
+std::string Session::report(uint32_t flags) {
+    std::string text;
+    const auto sink = [](void* user, const char* report) { *static_cast<std::string*>(user) = report; };
+    tensorpass::call(tp_inspect_report, instance_.handle(), flags, +sink, &text);
+    return text;
+}
+
+}  // namespace tp::toolkit
