@@ -47,7 +47,7 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
     if (options.shrinking != base.settings.shrinking && document.refusal.empty())
         document.model = shrink(document.origin, document.model, options.shrinking, progress).model;
     document.options = importer::stored_options(document.model);
-    // The asset has only the folder's name, and importing again needs its path.
+    // The asset records only the folder's name, but importing again needs its full path.
     if (!document.options.shrinking.samples.empty()) document.options.shrinking.samples = options.shrinking.samples;
     progress.share = std::max(progress.share.load(), 0.7F);
     document.encoded = asset::encode(document.model);
@@ -86,7 +86,7 @@ bool SourceWatch::update(Origin& origin) {
         try {
             return importer::read_onnx(path);
         } catch (const std::exception&) {
-            return std::nullopt;  // Probably half written. It will change again.
+            return std::nullopt;  // The file is probably half written, and will change again.
         }
     });
     return false;

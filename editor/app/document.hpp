@@ -9,15 +9,15 @@
 #include "editor/toolkit/jobs/shrink.hpp"
 #include "runtime/model/model.hpp"
 
-// Files on their way to being an open model. None of this touches GL, so it runs off the UI's thread.
+// Reads a file and makes it into the editor's open model. Nothing here calls GL, so it can run on another thread.
 namespace tp::editor {
 
-/// A file as it was read.
+/// A model as it was read from its file, and where it came from.
 struct Origin {
-    /// Either may be empty.
+    /// The paths of the ONNX file and of the asset. Either may be empty.
     std::filesystem::path onnx;
     std::filesystem::path asset;
-    /// With no settings applied, if it was read from `onnx`.
+    /// If the model was read from `onnx`, no settings have been applied to it.
     Model model;
     /// The settings that `asset` holds.
     importer::ImportOptions saved;
@@ -28,7 +28,7 @@ struct Origin {
 /// Reads an .onnx or .tpass file.
 Origin read_origin(const std::filesystem::path& path);
 
-/// toolkit::shrink() as a task.
+/// Calls toolkit::shrink() from a task, which can report its progress and be cancelled.
 toolkit::Shrunk shrink(const Origin& origin, const Model& model, const Shrinking& shrinking,
                        inspector::Progress& progress);
 
@@ -37,19 +37,19 @@ struct Document {
     importer::ImportOptions options;
     Model model;
     Bytes encoded;
-    /// Nothing if the model cannot run here.
+    /// The plugin's model, or nothing if the model cannot run here.
     std::optional<tensorpass::Model> loaded;
     inspector::ModelView view;
-    /// Why no asset can be made of it, or "".
+    /// Why the model cannot be saved as an asset, or "" if it can.
     std::string refusal;
-    /// Imported again since it was saved.
+    /// Whether the source has been imported again since the asset was saved.
     bool reimported = false;
 
     bool unsaved() const { return refusal.empty() && (reimported || options != origin.saved); }
     const std::filesystem::path& path() const { return origin.asset.empty() ? origin.onnx : origin.asset; }
 };
 
-/// Applies the settings, and refuses those that do not fit. A model that cannot run for other reasons still opens.
+/// Applies the settings, and throws if they do not fit. A model that cannot run for any other reason still opens.
 Document make_document(const tensorpass::Context& context, Origin origin, const importer::ImportOptions& options,
                        inspector::Progress& progress);
 
@@ -58,11 +58,12 @@ class SourceWatch {
 public:
     void watch(const Origin& origin, bool just_read);
 
-    /// True if there is news. A source that proves unchanged replaces the origin's model, so that pins can be undone.
+    /// Checks the source file, and returns true if there is something new to show. If the source is unchanged, it
+    /// replaces the origin's model, so that pinned shapes can be undone.
     bool update(Origin& origin);
     bool busy() const { return reading_.active(); }
 
-    /// The source as it is now, if it differs.
+    /// The source's new contents, if it has changed.
     std::optional<Model> changed;
 
 private:

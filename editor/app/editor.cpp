@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Long enough to finish most runs in a frame, and short enough for the window to answer during the rest.
+/// The GPU time for a frame. It is enough to finish most runs in one frame, and keeps the window responsive during
+/// longer ones.
 constexpr float kBudgetMs = 40;
 
 void write_png(const inspector::Pixels& pixels, const fs::path& path) {
@@ -136,7 +137,7 @@ void Editor::adopt(Document document) {
     }
     need_characters(next->document.model);
     settings_.remember(next->document.path());
-    // A change that the user has yet to answer must be noticed again.
+    // If the source has changed and the user has not yet responded, the watch must notice that change again.
     watch_.watch(origin, origin.asset.empty() && !same_file);
     open_ = std::move(next);
     apply_start();
@@ -222,7 +223,7 @@ bool Editor::update() {
         news = true;
     }
     jobs_.remove_if([](const auto& job) { return job.cancelled() && job.ready(); });
-    // The inspector prepares its own mirrors, so the instance needs a plan only to carry state over.
+    // The inspector prepares its own mirrors. The editor's instance needs a plan only when it runs to update its state.
     if (open_ && open_->runs && open_->runs->carrying()) context_.update();
     if (open_) news = watch_.update(open_->document.origin) || news;
     if (open_ && open_->runs && message.empty()) {

@@ -11,8 +11,8 @@
 
 namespace tp::editor {
 
-/// The application: one open model, and the menus and dialogs around its inspector. A failure becomes `message`, and
-/// changes nothing else.
+/// The application: one open model, and the menus and dialogs around its inspector. An action that fails sets
+/// `message`, and changes nothing else.
 class Editor {
 public:
     /// What to do with the first model that opens.
@@ -25,25 +25,25 @@ public:
 
     Editor(toolkit::Window& window, Settings& settings, Start start);
 
-    /// Reads the file on another thread. With `ask`, an ONNX file goes through the import dialog.
+    /// Reads the file on another thread. If `ask` is true, an ONNX file goes through the import dialog.
     void open(const std::filesystem::path& path, bool ask);
 
-    /// Does the work between frames. True if there is something new to draw.
+    /// Does the work between frames. Returns true if there is something new to draw.
     bool update();
     void draw();
 
-    /// True while further frames would show more without any input from the user.
+    /// Whether work is in progress, so that more frames should be drawn even without input from the user.
     bool busy() const;
-    /// The message on show, or else why the last run failed, or "".
+    /// Returns the message being shown, or else why the last run failed, or else "".
     std::string failure() const;
     bool animating() const { return open_ && open_->runs && open_->runs->busy(); }
     bool finished() const { return finished_; }
 
-    /// On show until the user dismisses it.
+    /// An error message, which is shown until the user dismisses it.
     std::string message;
 
 private:
-    /// Members are destroyed from the last, which refers to those before it.
+    /// The open model. Each member refers to those before it, so their order matters.
     struct Open {
         explicit Open(Document given) : document(std::move(given)) {}
 
@@ -51,7 +51,7 @@ private:
         std::optional<Runs> runs;
         std::optional<inspector::Inspector> inspector;
     };
-    /// An origin for the dialog, or a whole document.
+    /// The result of loading: an origin to show in the import dialog, or a finished document.
     using Loaded = std::variant<Origin, Document>;
     using Action = std::function<void()>;
 
@@ -70,7 +70,7 @@ private:
     void accept_drop(const std::vector<std::filesystem::path>& paths);
     bool loading() const { return !jobs_.empty() && !jobs_.back().cancelled(); }
 
-    // In editor_view.cpp.
+    // These are defined in editor_drawing.cpp.
     struct Command;
     std::vector<Command> commands();
     void draw_menus();
@@ -92,15 +92,16 @@ private:
     tensorpass::Context context_;
     std::unique_ptr<Open> open_;
     SourceWatch watch_;
-    /// All but the last are cancelled, and have yet to notice.
+    /// The loading tasks. All but the last have been cancelled, and have yet to stop.
     std::list<inspector::Task<Loaded>> jobs_;
     std::string job_name_;
     std::optional<ImportDialog> import_dialog_;
     std::optional<FileBrowser> browser_;
     std::optional<TuneDialog> tune_dialog_;
-    /// What waits for an answer about unsaved settings.
+    /// The action that is waiting for the user to say what to do with unsaved settings.
     Action question_;
-    /// What the last frame chose. It is done between frames, when nothing on screen refers to the model.
+    /// The actions that the user chose in the last frame. They run between frames, when nothing on screen refers to the
+    /// model.
     std::vector<Action> chosen_;
     bool helping_ = false;
     bool finished_ = false;

@@ -1,4 +1,4 @@
-// What the editor draws around the inspector: menus, the welcome page and dialogs.
+// Draws everything around the inspector: the menus, the welcome page and the dialogs.
 #include "editor/app/editor.hpp"
 
 #include <GLFW/glfw3.h>
@@ -170,7 +170,7 @@ void Editor::draw_source_banner() {
 }
 
 void Editor::draw_progress() {
-    // With no frame and no modal state, so that nothing is left to close when the work ends.
+    // This is an ordinary window and not a modal one, so that there is nothing to close when the work ends.
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
     ImGui::SetNextWindowPos({screen.x / 2, screen.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
     ImGui::SetNextWindowSize({ui::em(26), 0});
@@ -239,7 +239,7 @@ bool Editor::has_dialog() const {
     return !message.empty() || question_ || loading() || browser_ || import_dialog_ || tune_dialog_ || helping_;
 }
 
-/// One at a time, the most urgent first.
+/// Draws the most urgent dialog. Only one is shown at a time.
 void Editor::draw_dialog() {
     if (!message.empty()) {
         if (!begin_dialog("That did not work", 36)) return;

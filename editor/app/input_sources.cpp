@@ -14,11 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Multiples of 32, which suits networks that halve a picture five times.
+/// The default size of a picture is a multiple of 32, which suits networks that halve it five times.
 constexpr int64_t kTrialHeight = 192;
 constexpr int64_t kTrialWidth = 320;
 constexpr int64_t kTrialExtent = 64;
-/// A photograph is shrunk to this, where the model leaves its size free.
+/// If the model leaves the size free, a photograph is shrunk until its longer side is no more than this.
 constexpr int64_t kLongestSide = 1024;
 constexpr int64_t kMostInputElements = int64_t{1} << 26;
 
@@ -63,7 +63,7 @@ Shape trial_shape(const Model& model, const Tensor& tensor, const std::optional<
     Shape shape;
     for (const Dimension& dimension : declared(tensor)) {
         const int axis = static_cast<int>(shape.size());
-        // Only a last axis is likely to be a length that must not be tiny.
+        // Most free dimensions can be 1, like a batch. Only the last axis is likely to be a length that must be larger.
         const bool is_batch = axis == 0 || axis + 1 < std::ssize(declared(tensor)) ||
                               std::ranges::any_of(model.main().inputs, [&](TensorIndex other) {
                                   const std::vector<Dimension>& others = declared(model.tensors[other]);
@@ -189,7 +189,8 @@ void Inputs::inherit(const Inputs& earlier) {
     }
 }
 
-/// By the asset's convention; a picture that it would refuse for its size is stretched instead.
+/// Binds a texture to an input, with the asset's convention. If that would refuse the picture's size, the picture is
+/// stretched instead.
 void Inputs::bind(const Input& input, GLuint texture, int64_t width, int64_t height) {
     tp_convention convention = loaded_.convention(input.tensor->name.c_str());
     const bool same = input.shape[input.axes->rows] == height && input.shape[input.axes->columns] == width;

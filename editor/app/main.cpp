@@ -11,7 +11,7 @@ namespace ui = inspector::ui;
 
 /// Dear ImGui needs a few frames to lay out what an event has changed.
 constexpr int kSettlingFrames = 4;
-/// While idle, the editor wakes this often to look at the source file's time, and draws nothing.
+/// While idle, the editor wakes this often to check the source file's modification time. It draws nothing then.
 constexpr double kIdleSeconds = 0.5;
 constexpr double kBusySeconds = 0.008;
 /// Frames that only report progress are painted no more often than this.
@@ -26,7 +26,7 @@ struct Arguments {
     Editor::Start start;
 };
 
-/// A line for each landmark: its name, its text and its corners, between tabs.
+/// Writes a line for each landmark, with its name, its text and its corners separated by tabs.
 void write_landmarks(std::vector<ui::Landmark> landmarks, int frame, bool idle, const std::filesystem::path& path) {
     landmarks.push_back({"frame", std::to_string(frame)});
     if (idle) landmarks.push_back({"idle"});
@@ -124,7 +124,8 @@ void parse_and_run(int count, char** words) {
         ->option_text("X");
     toolkit::add_path(app, "--screenshot", "OUT.png", arguments.screenshot,
                       "Save the window once all is ready, and exit; needs no display");
-    // For tests that drive the window. With no group it stays out of the help, and out of the stable flags.
+    // This flag is for tests that drive the window. An empty group hides it from --help, and it is not one of the
+    // stable flags.
     toolkit::add_path(app, "--landmarks", "FILE", arguments.landmarks, "")->group("");
     if (toolkit::parse_arguments(app, count, words)) run(arguments);
 }

@@ -9,8 +9,9 @@
 
 namespace tp::editor {
 
-/// The editor's own instance of a model: what it is fed, when it runs, and the Run panel. The instance holds the inputs
-/// and state of the run on show, and itself runs only to carry state over to the next.
+/// Owns the editor's instance of a model, decides when it runs, and draws the Run panel. The instance holds the inputs
+/// and state of the run that is shown. Mirrors do the runs that the panels show, so the instance itself runs only to
+/// update its state.
 class Runs {
 public:
     /// Asks the user for a file with one of these extensions, and passes it on.
@@ -18,13 +19,13 @@ public:
 
     Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse);
 
-    /// Shows a run on the present inputs, leaving the state as it is.
+    /// Shows a run on the current inputs, leaving the state as it is.
     void rerun() { due_ = true; }
-    /// Carries the state over, and then shows the next run.
+    /// Updates the state from the run that is shown, and then shows the next run.
     void run_once();
     void toggle_continuous() { continuous_ = !continuous_; }
 
-    /// Call between frames.
+    /// Does the pending work. Call it between frames.
     void update(inspector::Inspector& inspector);
     bool carrying() const { return carrying_; }
     bool busy() const { return due_ || carrying_ || continuous_; }
@@ -34,11 +35,11 @@ public:
 
     tensorpass::Instance instance;
     Inputs inputs;
-    /// Why the inputs could not be fed, until the editor has shown it.
+    /// Why the inputs could not be fed. The editor clears this once it has shown it.
     std::string failure;
 
 private:
-    /// What is being typed for an input, and why it was refused.
+    /// The text that the user is typing for an input, and why it was refused, if it was.
     struct Draft {
         std::string shape;
         std::string numbers;

@@ -13,23 +13,24 @@ constexpr float kMostScale = 3;
 
 /// What the editor remembers between starts. Paths are absolute, in UTF-8.
 struct Settings {
-    /// tensorpass/editor.json in the user's configuration folder; empty if there is none.
+    /// Returns the path of tensorpass/editor.json in the user's configuration folder, or an empty path if there is no
+    /// such folder.
     static std::filesystem::path default_path();
 
-    /// A missing or damaged file gives the defaults.
+    /// Reads the settings. A missing or damaged file gives the defaults.
     static Settings load(const std::filesystem::path& path);
     void save(const std::filesystem::path& path) const;
 
     void remember(const std::filesystem::path& opened);
 
-    /// The latest first.
+    /// The recently opened files, with the latest first.
     std::vector<std::string> recent;
-    /// An asset stores only its source's name. This gives the whole path, by the asset's.
+    /// Maps each asset's path to its source's path, since an asset stores only its source's name.
     std::map<std::string, std::string> sources;
     std::string folder;
     int width = 1280;
     int height = 720;
-    /// On top of the desktop's.
+    /// The interface's scale, which multiplies the desktop's.
     float scale = 1;
     float left_pane = 0.54F;
     float top_pane = 0.36F;

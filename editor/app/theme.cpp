@@ -16,10 +16,10 @@ namespace {
 namespace ui = inspector::ui;
 
 constexpr float kFontSize = 16;
-/// More characters than this are shown as escapes, so that the font's texture stays small.
+/// The fonts hold at most this many characters, so that their texture stays small. Any others are shown as escapes.
 constexpr size_t kMostCharacters = 3000;
 
-/// The best font for a Fontconfig pattern, merged with others for the characters that it lacks.
+/// Adds the best font for a Fontconfig pattern, merged with other fonts for the characters that it lacks.
 ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Theme::Ranges& ranges) {
     const std::unique_ptr<FcPattern, void (*)(FcPattern*)> pattern(
         FcNameParse(reinterpret_cast<const FcChar8*>(wanted)), FcPatternDestroy);
@@ -113,7 +113,7 @@ bool Theme::update(float scale, float pixel_density) {
     ImGui::GetStyle() = make_style(scale);
 
     ImGuiIO& io = ImGui::GetIO();
-#if IMGUI_VERSION_NUM >= 19200  // It draws glyphs as they are needed, at the display's density.
+#if IMGUI_VERSION_NUM >= 19200  // From 1.92, Dear ImGui draws glyphs on demand at the display's density.
     const float size = std::round(kFontSize * scale);
 #else
     const float size = std::round(kFontSize * scale * pixel_density);

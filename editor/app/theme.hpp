@@ -15,10 +15,10 @@ public:
     /// Glyph ranges, which must live as long as their fonts.
     using Ranges = std::list<std::vector<ImWchar>>;
 
-    /// The text's characters can be drawn after the next update().
+    /// Requests the characters of this text. They can be drawn after the next update().
     void need(std::string_view text);
 
-    /// Call between frames. True if the fonts are new.
+    /// Rebuilds the fonts if they need it, and returns whether it did. Call it between frames.
     bool update(float scale, float pixel_density);
     bool outdated() const { return outdated_; }
 

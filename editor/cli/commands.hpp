@@ -7,21 +7,21 @@
 #include "editor/importer/importer.hpp"
 #include "editor/toolkit/running/plan_options.hpp"
 
-// The commands, one file each; docs/reference/command-line.md describes them. Each prints its result, or throws its
-// refusal.
+// The commands, each of which has a file in commands/; docs/reference/command-line.md describes them. A command prints
+// its result, and throws if it fails.
 namespace tp::cli {
 
-/// What the command line said. Each command reads the fields for its own flags.
+/// The parsed command line. Each command reads only the fields that its own flags set.
 struct Arguments {
     std::filesystem::path model;
-    /// The asset for `import`, the folder for `run`, the tuning file for `tune`.
+    /// Where to write: the asset for `import`, a folder for `run`, or the tuning file for `tune`.
     std::filesystem::path output;
-    /// Only `import` sets more than the shapes.
+    /// Every command may set the shapes here. Only `import` sets the other options.
     importer::ImportOptions options;
-    /// For `import`: the folder of samples, and an asset whose settings the flags add to.
+    /// These two are for `import`: a folder of sample inputs, and an asset whose settings the flags add to.
     std::filesystem::path samples;
     std::filesystem::path settings;
-    /// Each is "FILE" or "NAME=FILE".
+    /// The input files, each given as "FILE" or "NAME=FILE".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;
     int runs = 20;

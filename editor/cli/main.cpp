@@ -14,7 +14,7 @@ constexpr int kMaxRuns = 1000000;
 
 using Texts = std::vector<std::string>;
 
-/// A flag that may be repeated, each time with one item for `parse`.
+/// Adds a flag that may be repeated. Each of its values is read by `parse` and appended to `items`.
 template <typename Item>
 void add_list(CLI::App& command, const char* flag, const char* syntax, const char* help, std::vector<Item>& items,
               Item (*parse)(std::string_view)) {
@@ -104,7 +104,8 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
 }
 
 void add_planning(CLI::App& command, Arguments& arguments) {
-    // CLI11 would wrap a negative size round to a huge one. It applies the last transform first.
+    // CLI11 would wrap a negative size round to a huge one, so this check must run first. CLI11 applies transforms in
+    // reverse order.
     const auto refuse_negative = [](const std::string& text) {
         if (text.starts_with('-')) throw CLI::ValidationError("the size is negative");
         return text;

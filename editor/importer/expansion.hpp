@@ -7,17 +7,18 @@
 
 namespace tp::importer {
 
-/// Bounds what an import makes beyond the contents of the ONNX file, so that a small file cannot fill the memory by
-/// describing a large thing, or by referring to one thing many times.
+/// Limits how much data an import may create beyond the size of its files. Otherwise a small file could fill the memory
+/// by describing something large, or by referring to one thing many times.
 class Expansion {
 public:
     static constexpr uint64_t kFreeBytes = uint64_t{256} << 20;
     static constexpr uint64_t kBytesPerFileByte = 4;
 
-    /// Once for each file that the model consists of.
+    /// Raises the limit. Call it once for each file that the model consists of.
     void add_file(uint64_t size) { left_ += kBytesPerFileByte * size; }
 
-    /// `what` is the subject of the refusal: "its functions".
+    /// Counts bytes against the limit, and throws if they exceed it. `what` starts the error message, as in "its
+    /// functions".
     void spend(uint64_t bytes, std::string_view what) {
         if (bytes > left_) {
             fail(Fault::Unsupported,

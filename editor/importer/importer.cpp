@@ -12,8 +12,8 @@
 namespace tp::importer {
 namespace {
 
-/// Nothing if the program depends on what is known only when the model runs: an input's shape or values, or a host's
-/// operator.
+/// Lowers the model. Returns nothing if the result depends on something that is known only at run time: an input's
+/// shape or values, or a host's operator.
 std::optional<ir::Program> try_lowering(const Model& model) {
     std::vector<ops::InputSpec> inputs;
     for (const TensorIndex input : model.main().inputs) {
@@ -29,10 +29,10 @@ std::optional<ir::Program> try_lowering(const Model& model) {
     }
 }
 
-/// The extent to try for a free dimension.
+/// Gives the extent to try for a free dimension.
 using Extents = std::function<int64_t(TensorIndex input, size_t axis)>;
 
-/// The program for these extents, if the model has one.
+/// Lowers the model with these extents for its free dimensions. Returns nothing if that fails.
 std::optional<ir::Program> trial_program(Model model, const Extents& extents) {
     for (const TensorIndex input : model.main().inputs) {
         std::optional<std::vector<Dimension>>& shape = model.tensors[input].shape;
@@ -48,7 +48,7 @@ std::optional<ir::Program> trial_program(Model model, const Extents& extents) {
     }
 }
 
-/// The shapes of a state pair in a trial.
+/// The shapes that a state pair's two tensors have in a trial program.
 struct PairShapes {
     Shape output;
     Shape input;
@@ -71,10 +71,12 @@ std::optional<PairShapes> try_pair(const Model& model, const StatePair& pair, co
     return shapes;
 }
 
-/// Refuses a pair that differs at the least extents that the model takes, and comes no closer as any of them grows.
+/// Refuses a state pair whose shapes cannot agree: they differ at the smallest extents that the model accepts, and come
+/// no closer as any extent grows.
 void require_agreement(const Model& model, const StatePair& pair) {
     constexpr int64_t kMostLeast = 256;
-    // Between them, these are multiples of the usual strides and blocks, and longer than a sliding window.
+    // Between them, these factors are multiples of the usual strides and block sizes, and are longer than a sliding
+    // window.
     constexpr std::array<int64_t, 3> kFactors{2, 960, 967680};
 
     int64_t least = 1;
@@ -109,7 +111,8 @@ void require_agreement(const Model& model, const StatePair& pair) {
          quote(pair.output), to_string(first->output), quote(pair.input), to_string(first->input));
 }
 
-/// Exporters declare recurrent outputs wrongly, so a pair is judged by what the graph computes, where that is known.
+/// Replaces the declared type and shape of each state output with what the graph computes, where that is known.
+/// Exporters often declare recurrent outputs wrongly.
 void correct_state_outputs(Model& model) {
     if (model.settings.state_pairs.empty()) return;
     const std::optional<ir::Program> program = trial_program(model, [](TensorIndex, size_t) { return 1; });
@@ -153,12 +156,13 @@ Model apply_options(Model model, const ImportOptions& options) {
     settings.images = options.images;
     settings.state_pairs = options.state_pairs;
     settings.kept_operators = options.kept_operators;
-    // The order of the flags must not reach the asset.
+    // Sort the settings, so that the order of the flags does not affect the asset.
     std::ranges::stable_sort(settings.images, {}, &ImageSetting::tensor);
     std::ranges::stable_sort(settings.state_pairs, {}, &StatePair::input);
     std::ranges::sort(settings.kept_operators, {}, [](const KeptOperator& k) { return std::tie(k.domain, k.type); });
 
-    // Pins may fix the batch or free it, so whichever of the two shapes shows it is used.
+    // A pin may fix the batch dimension or free it, so look for the batch axis in the shapes both before and after
+    // pinning.
     const Model unpinned = settings.state_pairs.empty() ? Model() : model;
     pin_shapes(model, options.shapes);
     for (StatePair& pair : settings.state_pairs) {
@@ -184,7 +188,7 @@ Model finish_import(Model model) {
         tensor.shape = fixed_dimensions(value.shape);
         if (const auto& counted = program->definitions[value.id].counted) (*tensor.shape)[counted->axis] = {};
     }
-    // What is now known of the outputs may contradict their quantisation or their state pairs.
+    // The outputs' true types and shapes may contradict their quantisation or their state pairs.
     validate(model);
     return model;
 }

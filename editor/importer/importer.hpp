@@ -5,45 +5,46 @@
 
 #include "runtime/model/model.hpp"
 
-// ONNX to the stored model; docs/guides/importing.md describes it.
+// Converts ONNX files to the stored model; docs/guides/importing.md describes how.
 namespace tp::importer {
 
-/// As a StatePair's batch axis: the input's free dimension (of several, the one that another input starts with), else
-/// 0.
+/// Use this as a StatePair's batch axis to have it inferred. The importer takes the input's free dimension, or axis 0
+/// if it has none. Of several free dimensions, it takes the one that another input starts with.
 constexpr int32_t kInferBatchAxis = -1;
 
-/// What the user chooses at import; option_text.hpp reads each from text.
+/// The choices that the user makes at import. option_text.hpp parses each of them from text.
 struct ImportOptions {
     std::vector<PinnedShape> shapes;
     std::vector<ImageSetting> images;
     std::vector<StatePair> state_pairs;
     std::vector<KeptOperator> kept_operators;
-    /// Shrinking runs the model, so it is left to cli/shrink.hpp.
+    /// The importer does not apply this, since that means running the model. editor/toolkit/jobs/shrink.hpp does.
     Shrinking shrinking;
 
     bool operator==(const ImportOptions&) const = default;
 };
 
-/// The options that made a model, to import its source again.
+/// Returns the options that a model was imported with, so that its source can be imported again.
 ImportOptions stored_options(const Model& model);
 
 /// Converts any valid ONNX file, whether or not its operators can run, and applies `options`. The result is validated,
 /// and depends only on the file's name and contents, not on where it lies.
 Model read_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
 
-/// The same for a file that is already in memory. `path` gives its name, and the folder of its external data.
+/// Like read_onnx(), for a file that is already in memory. `path` gives its name, and the folder of its external data.
 Model decode_onnx(Bytes file, const std::filesystem::path& path, const ImportOptions& options = {});
 
-/// A validated copy, sharing the weights, whose images, state pairs and kept operators are those of `options`. Shapes
-/// are applied as pin_shapes() does, which cannot be undone: to try several, keep the model as it was read.
+/// Returns a validated copy of the model, sharing its weights, with the images, state pairs and kept operators of
+/// `options`. The shapes are applied by pin_shapes(), which cannot be undone. To try several, keep the model as it was
+/// read.
 Model apply_options(Model model, const ImportOptions& options);
 
-/// Refuses a model that cannot run, with one report of all that is unsupported. If every input's shape is fixed it also
-/// lowers the model once, so that shapes which do not fit are refused here, and the outputs get their true types and
-/// shapes. That is left to the host if the model has kept operators.
+/// Refuses a model that cannot run, with one report of everything that is unsupported. If every input's shape is fixed,
+/// it also lowers the model once. That refuses shapes which do not fit, and gives the outputs their true types and
+/// shapes. A model with kept operators is not lowered, since only the host knows them.
 Model finish_import(Model model);
 
-/// read_onnx(), then finish_import().
+/// Calls read_onnx() and then finish_import().
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
 
 }  // namespace tp::importer

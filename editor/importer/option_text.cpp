@@ -33,7 +33,7 @@ constexpr std::array kSwitches{Switch{"bgr", &ImageConvention::bgr}, Switch{"lum
                                Switch{"flip", &ImageConvention::flip}, Switch{"hdr", &ImageConvention::hdr}};
 constexpr std::array kKeys{"layout", "colour", "fit", "multiple", "scale", "mean", "deviation"};
 
-// In the order of their enumerations.
+// These names are in the same order as the values of their enumerations.
 constexpr std::array kLayouts{"auto", "nchw", "nhwc"};
 constexpr std::array kColours{"stored", "srgb", "linear"};
 constexpr std::array kFits{"exact", "stretch", "crop", "letterbox", "pad"};
@@ -135,7 +135,7 @@ std::span<const ConventionPreset> convention_presets() {
 }
 
 ImageSetting parse_image_setting(std::string_view text) {
-    // A name may hold '=', so it ends at the first one that a known word follows.
+    // A name may contain '=', so it ends at the first '=' that is followed by a known word.
     size_t equals = text.find('=');
     if (equals == std::string_view::npos) {
         fail(Fault::InvalidArgument, "the image convention {} names no tensor; write NAME=unit,flip", quote(text));

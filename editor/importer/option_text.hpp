@@ -6,8 +6,8 @@
 
 #include "runtime/model/model.hpp"
 
-// Image conventions, state pairs and kept operators as `import` flags spell them; docs/guides/importing.md lists the
-// words.
+// Parses and prints image conventions, state pairs and kept operators as the `import` flags spell them.
+// docs/guides/importing.md lists the words.
 namespace tp::importer {
 
 struct ConventionPreset {
@@ -16,7 +16,7 @@ struct ConventionPreset {
     ImageConvention convention;
 };
 
-/// The ranges and channel orders that most models use.
+/// Returns presets for the ranges and channel orders that most models use.
 std::span<const ConventionPreset> convention_presets();
 
 /// Reads "NAME=imagenet,flip,fit=letterbox,mean=0.4:0.5:0.6". A preset, if there is one, comes first.
@@ -28,10 +28,10 @@ StatePair parse_state_pair(std::string_view text);
 /// Reads "DOMAIN:TYPE", or "TYPE" for ONNX's own domain.
 KeptOperator parse_kept_operator(std::string_view text);
 
-/// By Shrinking::Precision.
+/// The name of each Shrinking::Precision, in order.
 inline constexpr std::array kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights", "int8"};
 
-/// What parse_image_setting() reads back, after "NAME=", as this convention.
+/// Prints a convention in the form that parse_image_setting() reads after "NAME=".
 std::string convention_text(const ImageConvention& image);
 
 }  // namespace tp::importer

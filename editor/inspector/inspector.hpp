@@ -5,18 +5,19 @@
 
 #include "views/picture.hpp"
 
-// The panels with all that the editor needs of them. Games use include/tensorpass_inspector.hpp.
+// The inspector's full interface, which the editor uses. Games use the smaller one in include/tensorpass_inspector.hpp.
 namespace tp::inspector {
 
 struct Workspace;
 
-/// How the window is shared between the panes.
+/// The fractions of the window that the left and top panes take.
 struct Panes {
     float left = 0.54F;
     float top = 0.36F;
 };
 
-/// What the program around the panels supplies. Only the loader is required; a button is left out if its function is.
+/// What the program that shows the panels supplies. Only the loader is required. If a function is missing, its button
+/// is not shown.
 struct Host {
     GlLoader gl_loader = nullptr;
     /// GPU time that inspection may take in a frame.
@@ -25,7 +26,8 @@ struct Host {
     ImFont* monospace = nullptr;
     Panes panes;
 
-    /// Draws the host's own run controls. It then calls refresh() itself; otherwise the panels follow the instance.
+    /// Draws the host's own run controls. A host that sets this must call refresh() itself. Without it, the panels
+    /// follow the instance's runs.
     std::function<void()> toolbar;
     /// Draws a panel named Run.
     std::function<void(Workspace&)> run_panel;
@@ -35,39 +37,40 @@ struct Host {
     std::function<void(std::function<void(Values)>)> open_values;
 };
 
-/// It keeps the contract of tensorpass::Inspector.
+/// The panels for one model. The rules of tensorpass::Inspector apply to it too.
 class Inspector {
 public:
     /// Throws tensorpass::Error if the handle is stale.
     Inspector(tp_instance instance, Host host);
-    /// For a model that cannot run.
+    /// Shows a model that cannot run, and so has no instance.
     Inspector(std::shared_ptr<const tp_model_view> model, Host host);
     ~Inspector();
 
     /// Fills the rest of the current ImGui window.
     void draw();
 
-    /// Shows a run on the instance's present inputs.
+    /// Starts a run on the instance's current inputs, and shows its results.
     void refresh();
     /// Runs one more pass.
     void step();
     /// Times each pass.
     void measure();
 
-    /// Selects the operator or tensor of that name. False if there is none.
+    /// Selects the operator or tensor of that name. Returns false if there is none.
     bool select(std::string_view name);
-    /// Brings "Graph", "Tensors", "Passes", "Memory", "Run" or "Check" to the front. False if there is none.
+    /// Brings "Graph", "Tensors", "Passes", "Memory", "Run" or "Check" to the front. Returns false if there is no such
+    /// panel.
     bool show_panel(std::string_view name);
     void focus_search();
 
-    /// True while further frames would show more without any input from the user.
+    /// Whether work is in progress, so that more frames should be drawn even without input from the user.
     bool busy() const;
-    /// True while the last refresh() is not yet on show.
+    /// Whether the results of the last refresh() are still to come.
     bool running() const;
-    /// Why that run failed, or "".
+    /// Returns why that run failed, or "" if it did not.
     const std::string& failure() const;
 
-    /// To read the panes' sizes, or to give new fonts.
+    /// Gives access to the host's settings, to read the panes' sizes or to set new fonts.
     Host& host() { return host_; }
 
 private:

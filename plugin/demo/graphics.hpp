@@ -8,8 +8,8 @@
 #include <initializer_list>
 #include <vector>
 
-// The little OpenGL plumbing that the examples need. Objects keep a reference to the function table, and must be
-// destroyed while their context is current.
+// The few OpenGL wrappers that the examples and the editor need. Objects keep a reference to the function table, and
+// must be destroyed while their context is current.
 namespace tp::demo {
 
 using Gl = GladGLContext;
@@ -38,11 +38,11 @@ class Program : GlOwner {
 public:
     struct Stage {
         GLenum type;
-        /// Joined in order; the first has the #version line.
+        /// These strings are joined in order, and the first has the #version line.
         std::vector<const char*> sources;
     };
 
-    /// Throws std::runtime_error with the driver's log.
+    /// Compiles and links the stages. On failure it throws std::runtime_error with the driver's log.
     Program(const Gl& gl, std::initializer_list<Stage> stages);
     ~Program() { gl_.DeleteProgram(program_); }
 
@@ -52,7 +52,7 @@ private:
     GLuint program_;
 };
 
-/// A buffer of undefined bytes.
+/// A buffer whose contents start out undefined.
 class Buffer : GlOwner {
 public:
     Buffer(const Gl& gl, size_t bytes);
@@ -83,7 +83,7 @@ private:
     GLuint framebuffer_ = 0;
 };
 
-/// RGB bytes, starting with the framebuffer's row 0. Waits for the GPU.
+/// Reads a framebuffer as RGB bytes, starting with its row 0. It waits for the GPU.
 std::vector<uint8_t> read_pixels(const Gl& gl, GLuint framebuffer, Size size);
 
 /// Times GL commands without ever waiting for them. It uses pairs of timestamps, since llvmpipe reports no
@@ -104,7 +104,7 @@ public:
         gl_.QueryCounter(pair[1], GL_TIMESTAMP);
     }
 
-    /// The median of the latest results, which ignores a frame that had to compile; 0 before the first.
+    /// Returns the median of the latest results, or 0 before the first. The median ignores a frame that had to compile.
     double milliseconds() const;
 
 private:

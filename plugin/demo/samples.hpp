@@ -4,7 +4,8 @@
 
 namespace tp::demo {
 
-/// A sample's file, found from where the running program lies: in the build folder, or wherever it is installed.
+/// Returns the path of a sample file. It is found relative to the running program, so this works both in the build
+/// folder and in an installation.
 std::string sample_path(const char* name);
 
 }  // namespace tp::demo

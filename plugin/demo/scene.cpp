@@ -18,7 +18,7 @@ constexpr const char* kFragment =
 constexpr int kShadowSize = 1024;
 constexpr int kSamples = 4;
 
-/// The locations in scene_common.glsl.
+/// The locations of the uniforms in scene_common.glsl.
 enum Uniform : GLint { kSeconds, kAspect, kFromSun, kShape, kGrid };
 
 /// The vertex shader bends a grid of quads into each shape, so there are no vertex buffers.
@@ -29,7 +29,8 @@ struct Shape {
     bool casts_shadow;
 };
 
-/// In the order of the constants in scene_common.glsl: knot, balls, crystals, pillars, lintel, floor, sky.
+/// The shapes, in the order of the constants in scene_common.glsl: knot, balls, crystals, pillars, lintel, floor and
+/// sky.
 constexpr Shape kShapes[] = {{160, 12, 1, true}, {24, 12, 5, true}, {4, 2, 10, true}, {14, 9, 14, true},
                              {56, 4, 1, true},   {16, 4, 1, false}, {1, 1, 1, false}};
 

@@ -12,7 +12,7 @@ out vec4 colour;
 const vec3 HAZE = vec3(0.95, 0.6, 0.42);
 const vec3 SUNLIGHT = vec3(1.5, 1.15, 0.8);
 
-// The share of the pixel in which the fraction of x is below `width`.
+// Returns how much of the pixel has a fractional part of x below `width`.
 float stripes(float x, float width) {
     float pixel = length(vec2(dFdx(x), dFdy(x))) + 1e-4;
     vec2 ends = x + vec2(-0.5, 0.5) * pixel;
@@ -20,7 +20,7 @@ float stripes(float x, float width) {
     return (covered.y - covered.x) / pixel;
 }
 
-// The share of the pixel in which x is negative.
+// Returns how much of the pixel has a negative x.
 float inside(float x) {
     return clamp(0.5 - x / (length(vec2(dFdx(x), dFdy(x))) + 1e-6), 0, 1);
 }
@@ -74,7 +74,7 @@ vec3 albedo() {
 vec3 shade(vec3 direction) {
     bool polished = shape == KNOT || shape == BALL;
     vec3 n = normalize(polished ? normal : cross(dFdy(view), dFdx(view)));
-    // A smooth normal may face away at a silhouette, so only the faceted ones are turned towards the eye.
+    // A smooth normal may rightly face away at a silhouette, so only faceted normals are flipped towards the eye.
     if (!polished) n = faceforward(n, direction, n);
 
     vec3 in_map = 0.5 + 0.5 * seen_from_sun(position + 0.07 * n);

@@ -9,7 +9,7 @@ flat out int instance;
 const float FOCAL = 1.9;
 const float NEAR = 0.2;
 const ivec2 QUAD[6] = ivec2[](ivec2(0, 0), ivec2(1, 0), ivec2(1, 1), ivec2(0, 0), ivec2(1, 1), ivec2(0, 1));
-// Radius and height, from foot to capital.
+// The radius and height of each ring of a pillar, from the bottom up.
 const vec2 PILLAR_PROFILE[10] = vec2[](vec2(0.62, 0), vec2(0.62, 0.22), vec2(0.48, 0.24), vec2(0.48, 0.4),
                                        vec2(0.38, 0.46), vec2(0.31, 3.5), vec2(0.4, 3.56), vec2(0.36, 3.66),
                                        vec2(0.52, 3.85), vec2(0.52, 4));

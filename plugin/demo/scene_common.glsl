@@ -1,5 +1,5 @@
 #version 430 core
-// What the scene's two stages share. The world's y axis points up.
+// Declarations that the scene's vertex and fragment shaders share. The world's y axis points up.
 
 layout(location = 0) uniform float seconds;
 layout(location = 1) uniform float aspect;
@@ -11,13 +11,13 @@ const int KNOT = 0, BALL = 1, CRYSTAL = 2, PILLAR = 3, LINTEL = 4, FLOOR = 5, SK
 const float TAU = 6.2831853;
 const vec3 SUN = normalize(vec3(-0.75, 0.55, 0.35));
 
-// Right, up and forward, as columns.
+// Returns a matrix whose columns are the right, up and forward directions.
 mat3 looking_along(vec3 forward) {
     vec3 right = normalize(cross(forward, vec3(0, 1, 0)));
     return mat3(right, cross(right, forward), forward);
 }
 
-// The sun's clip space.
+// Transforms a position to the clip space of the shadow map.
 vec3 seen_from_sun(vec3 position) {
     return (position - vec3(0, 2, 0)) * looking_along(-SUN) / vec3(10.5, 8.5, 40);
 }

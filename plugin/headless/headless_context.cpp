@@ -18,7 +18,7 @@ Function extension(const char* name) {
     return reinterpret_cast<Function>(eglGetProcAddress(name));
 }
 
-/// The displays worth trying, best first.
+/// Returns the EGL displays that are worth trying, best first.
 std::vector<EGLDisplay> candidate_displays() {
     const auto query_devices = extension<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT");
     const auto query_string = extension<PFNEGLQUERYDEVICESTRINGEXTPROC>("eglQueryDeviceStringEXT");
@@ -56,12 +56,14 @@ EGLContext create_context(EGLDisplay display, EGLContext share) {
 }  // namespace
 
 HeadlessContext::HeadlessContext() {
-    // Mesa warns on standard error of each device that it cannot open. A level that the user set wins.
+    // Mesa warns on standard error about each device that it cannot open. Silence that, unless the user has set this
+    // variable.
     setenv("EGL_LOG_LEVEL", "fatal", 0);
 
     bool found_driver = false;
     for (EGLDisplay display : candidate_displays()) {
-        // A display is one object for the whole process, with no count of its users, so it is never terminated.
+        // EGL shares each display across the whole process and does not count its users, so it is never safe to
+        // terminate one.
         if (display == EGL_NO_DISPLAY || !eglInitialize(display, nullptr, nullptr)) continue;
         found_driver = true;
         EGLContext context = create_context(display, EGL_NO_CONTEXT);

@@ -9,8 +9,8 @@ public:
     /// the surfaceless platform. Throws std::runtime_error, naming cause and remedy, if none offers OpenGL 4.3.
     HeadlessContext();
 
-    /// A second context that shares buffers, textures and programs with `other`; either may outlive the other. It is
-    /// not made current, since it is usually meant for another thread.
+    /// Creates a second context that shares buffers, textures and programs with `other`. Either may outlive the other.
+    /// It is not made current, since it is usually meant for another thread.
     static HeadlessContext sharing(const HeadlessContext& other);
 
     HeadlessContext(const HeadlessContext&) = delete;
@@ -23,13 +23,13 @@ public:
     /// Leaves the calling thread with no context, if this one is current there.
     void release() const;
 
-    /// The gl_loader for tp_context_desc and for glad.
+    /// Looks up a GL function. Pass this as the loader to tp_context_desc and to glad.
     static void (*loader(const char* name))();
 
 private:
     HeadlessContext(void* display, void* context) : display_(display), context_(context) {}
 
-    // EGLDisplay and EGLContext, so that users need no EGL headers.
+    // These are an EGLDisplay and an EGLContext, stored as void* so that users need no EGL headers.
     void* display_ = nullptr;
     void* context_ = nullptr;
 };

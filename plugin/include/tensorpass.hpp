@@ -1,5 +1,5 @@
-// Owning C++17 classes over tensorpass.h, which states each call's contract. Failures throw tensorpass::Error,
-// or wait in take_error() where exceptions are turned off.
+// C++17 classes that own the objects of tensorpass.h, which states each call's contract. A failure throws
+// tensorpass::Error. If exceptions are turned off, it is stored for take_error() instead.
 #ifndef TENSORPASS_HPP
 #define TENSORPASS_HPP
 
@@ -22,7 +22,7 @@
 
 namespace tensorpass {
 #if !TP_DETAIL_THROWS
-// A program may link files of both kinds, and each must keep its own definitions.
+// A program may link files built with and without exceptions. This namespace keeps their definitions apart.
 inline namespace no_exceptions {
 #endif
 
@@ -49,7 +49,7 @@ inline void report(const tp_error& error) {
 }
 }  // namespace detail
 
-/// The first failure on this thread since it was last asked. A call that fails returns false, zeros or an empty
+/// Returns the first failure on this thread since the last call. A call that fails returns false, zeros or an empty
 /// vector, and a constructor that fails leaves an object whose calls all fail.
 inline std::optional<Error> take_error() {
     return std::exchange(detail::first_error, std::nullopt);
@@ -63,7 +63,7 @@ void call(Function function, Args... args) {
     if (function(args..., &error) != TP_OK) detail::report(error);
 }
 
-/// As call(), but gives false for TP_NOT_READY.
+/// Like call(), but returns false for TP_NOT_READY.
 template <typename Function, typename... Args>
 bool attempt(Function function, Args... args) {
     tp_error error;
@@ -116,7 +116,8 @@ inline tp_context_desc context_desc(tp_gl_function (*gl_loader)(const char*), ui
     return desc;
 }
 
-/// The result's loader serves until this thread calls again, which outlasts the tp_context_create that it is for.
+/// Adapts a loader that returns void*. The result is valid until this thread calls the function again, which is long
+/// enough for tp_context_create.
 inline tp_context_desc with_loader(tp_context_desc desc, void* (*gl_loader)(const char*)) {
     static thread_local void* (*current)(const char*) = nullptr;
     current = gl_loader;
@@ -237,7 +238,7 @@ public:
         return result;
     }
 
-    /// Just the true elements, if the output is counted.
+    /// Reads an output. If the GPU decides its size, the result holds only the elements that were produced.
     template <typename T>
     std::vector<T> read(const char* output) {
         const tp_tensor_info info = tensor(output);
@@ -249,7 +250,7 @@ public:
     }
 
     bool request_readback(const char* name) { return attempt(tp_instance_request_readback, handle_, name); }
-    /// `values` must already have the tensor's size.
+    /// Takes a requested copy if it has arrived. `values` must already have the tensor's size.
     template <typename T>
     bool poll_readback(const char* name, std::vector<T>& values, tp_result* result = nullptr) {
         return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T),
@@ -298,7 +299,7 @@ public:
     }
 
     void prepare() { call(tp_instance_prepare, handle_); }
-    /// These two give false while no plan is ready.
+    /// These two return false while no plan is ready.
     bool enqueue() { return attempt(tp_instance_enqueue, handle_); }
     bool advance(float budget_ms) { return attempt(tp_instance_advance, handle_, budget_ms, nullptr); }
     void set_seed(uint64_t seed) { call(tp_instance_set_seed, handle_, seed); }
@@ -324,7 +325,7 @@ public:
         call(tp_instance_read_state, handle_, input, first_row, rows, values.data(), values.size() * sizeof(T));
     }
 
-    // The same calls, for names in a std::string.
+    // These overloads take names as std::string.
     void set_shape(const std::string& input, const std::vector<int64_t>& dims) { set_shape(input.c_str(), dims); }
     tp_tensor_info tensor(const std::string& name) { return tensor(name.c_str()); }
     void write(const std::string& input, tp_type type, const void* data, size_t bytes) {

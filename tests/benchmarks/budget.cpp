@@ -1,4 +1,4 @@
-// How well tp_instance_advance keeps to its budget, and what slicing costs.
+// Measures how well tp_instance_advance keeps to its budget, and how much slicing a run costs.
 
 #include <numeric>
 
@@ -11,10 +11,10 @@ namespace {
 using namespace tp;
 using namespace tp::bench;
 
-/// Sliced runs that are not measured, in which the plugin learns its costs.
+/// This many sliced runs are not measured, so that the plugin can first learn what its passes cost.
 constexpr int kLearningRuns = 2;
 
-/// The same work every time: its spread is the machine's own noise.
+/// A dispatch that does the same work every time. The spread of its times shows the machine's own noise.
 class FixedDispatch {
 public:
     FixedDispatch(const Gl& gl, double milliseconds) : gl_(gl) {

@@ -8,7 +8,7 @@
 /// Makes a context current for the rest of the process and returns its GL loader, or prints why not and returns null.
 extern "C" [[gnu::visibility("default")]] decltype(&tp::HeadlessContext::loader) open_headless() {
     try {
-        // Never destroyed: at exit the driver may be gone first.
+        // The context is never destroyed, since the driver may already be unloaded when the process exits.
         new tp::HeadlessContext;
         return tp::HeadlessContext::loader;
     } catch (const std::exception& error) {

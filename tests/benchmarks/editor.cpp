@@ -1,5 +1,7 @@
-// How long the editor takes to lay out a graph, whether frames go on meanwhile, and what a frame of panning costs.
-// usage: tensorpass-editor-speed [MODEL]...    Generated graphs of 100 and 10,000 operators come first.
+// Measures how long the editor takes to lay out a graph, whether it keeps drawing meanwhile, and what a frame of
+// panning costs. Generated graphs of 100 and 10,000 operators are measured before the given models.
+//
+// usage: tensorpass-editor-speed [MODEL]...
 #include "editor/app/editor.hpp"
 
 #include <algorithm>
@@ -18,7 +20,7 @@ double milliseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-/// Residual blocks of five operators.
+/// Generates a model from residual blocks of five operators each.
 Model generate(int operators) {
     test::ModelBuilder m;
     TensorIndex x = m.input("x", {1, 4, 8, 8});
@@ -82,7 +84,7 @@ private:
 }  // namespace
 
 int main(int count, char** paths) try {
-    // Off screen, no display paces the frames.
+    // Draw off screen, where no display limits the frame rate.
     unsetenv("DISPLAY");
     unsetenv("WAYLAND_DISPLAY");
     toolkit::Window window({1280, 720}, true);
@@ -92,7 +94,7 @@ int main(int count, char** paths) try {
     for (const int operators : {100, 10'000})
         subjects.emplace_back(window, theme, "generated " + std::to_string(operators), generate(operators));
     for (int i = 1; i < count; ++i) subjects.emplace_back(window, theme, paths[i], editor::read_origin(paths[i]).model);
-    // In turns, so that other load on the machine falls on all alike.
+    // Alternate between the graphs, so that other load on the machine affects them all alike.
     for (int round = 0; round < 5; ++round) {
         for (Subject& subject : subjects) subject.pan(20);
     }

@@ -12,8 +12,8 @@
 #include "plugin/demo/graphics.hpp"
 #include "runtime/model/error.hpp"
 
-// What the benchmarks of a host's frames share. They run a model from one picture to another of its size, such as
-// style_mosaic, texture to texture.
+// Helpers for the benchmarks that measure a host's frames. They run a model such as style_mosaic, which maps a picture
+// to another of the same size, from texture to texture.
 namespace tp::bench {
 
 using Clock = std::chrono::steady_clock;
@@ -24,7 +24,7 @@ inline double milliseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-/// By the wall clock, until the driver has finished: the cost on both processors.
+/// Times the work by the wall clock until the driver has finished, which counts both the CPU and the GPU.
 template <typename Work>
 double time_frame(const Gl& gl, const Work& work) {
     const Clock::time_point start = Clock::now();
@@ -33,18 +33,18 @@ double time_frame(const Gl& gl, const Work& work) {
     return milliseconds_since(start);
 }
 
-/// By nearest rank.
+/// Returns a percentile by the nearest-rank method.
 inline double percentile(std::vector<double> values, double share) {
     std::ranges::sort(values);
     return values.at(static_cast<size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
 }
 
 struct PictureModel {
-    /// With the picture's extents free, and colours from 0 to 255.
+    /// The model, with the picture's extents made free and with colours from 0 to 255.
     Model model;
     std::string input;
     std::string output;
-    /// As the file fixes it.
+    /// The size of picture that the file specifies.
     Size size;
 };
 

@@ -1,4 +1,5 @@
-// The worst frame during a load, a resize and a reload, for each way of preparing and each state of the two caches.
+// Measures the worst frame during a load, a resize and a reload, for each way of preparing and each state of the two
+// caches.
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,7 +23,8 @@ constexpr auto kFramePeriod = std::chrono::microseconds(16667);
 constexpr double kPatienceMs = 600e3;
 constexpr std::array kModes{"blocking", "incremental", "shared"};
 
-/// The folders of our cache and of Mesa's. The first row fills those named "kept".
+/// The folders of our program cache and of Mesa's. The first row of the table fills those named "kept", for later rows
+/// to reuse.
 struct Caches {
     const char* label;
     const char* ours;
@@ -32,7 +34,7 @@ constexpr std::array kCaches{Caches{"cold | cold", "ours-kept", "mesa-kept"},
                              Caches{"warm | cold", "ours-kept", "mesa"}, Caches{"cold | warm", "ours", "mesa-kept"},
                              Caches{"warm | warm", "ours-kept", "mesa-kept"}};
 
-/// As after more training: the same graph, and other weights to pack and upload.
+/// Returns the same graph with different weights, as if after more training. They must be packed and uploaded again.
 Model retrained(Model model) {
     std::vector<std::byte> blob(model.blob.span().begin(), model.blob.span().end());
     for (const Tensor& tensor : model.tensors) {
@@ -81,8 +83,8 @@ private:
                 .cache_directory = cache.c_str()};
     }
 
-    /// `read` runs on a loading thread, unless the mode is blocking, and `change` in the frame that finds it done.
-    /// Frames go on until a run that started after the change took effect has finished.
+    /// Measures one change. `read` runs on a loading thread, unless the mode is blocking, and `change` runs in the
+    /// first frame after that has finished. Frames continue until a run that reflects the change has finished.
     void phase(const std::function<void()>& read, const std::function<void()>& change) {
         const Clock::time_point start = Clock::now();
         auto reading = std::async(mode_ == TP_PREPARE_BLOCKING ? std::launch::deferred : std::launch::async, read);
@@ -118,7 +120,8 @@ private:
     std::optional<tensorpass::Instance> instance_;
 };
 
-/// Mesa reads its cache's place once, and keeps compiled shaders in memory, so each row takes a process of its own.
+/// Does the work in a child process. Each row needs one, since Mesa reads its cache's path only once and keeps compiled
+/// shaders in memory.
 bool in_new_process(const std::function<void()>& work) {
     std::fflush(stdout);
     const pid_t child = fork();

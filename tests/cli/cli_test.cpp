@@ -282,7 +282,7 @@ TEST_CASE("import shrinks a model, reports the cost, and keeps the settings") {
     CHECK(info["weight_bytes"] == 1024);
     CHECK(info["samples"] == "samples");
 
-    // Where the samples lie does not reach the asset, so importing again looks for them beside the model.
+    // The asset does not record where the samples were, so importing again looks for them beside the model.
     CHECK(shell.execute("import models/net.onnx -o again.tpass --settings net.tpass") == 1);
     CHECK_MESSAGE(holds(shell.err, "name the folder of samples"), shell.err);
     std::filesystem::rename(shell / "samples", shell / "models/samples");
@@ -313,7 +313,7 @@ TEST_CASE("tune adds to a file that the other commands take, and spares any othe
     shell.write("ours.json", R"({"tensorpass_tuning": {"another card": {"a layer": "direct"}}})");
     CHECK(holds(shell.succeeds("tune " + model + " -o ours.json"), " of 3 layers changed"));
     CHECK_FALSE(holds(shell.out, "changes output"));
-    CHECK_FALSE(holds(shell.read("ours.json"), "winograd"));  // It changes no matrix product.
+    CHECK_FALSE(holds(shell.read("ours.json"), "winograd"));  // Winograd's method does not apply to a matrix product.
     const json devices = json::parse(shell.read("ours.json"))["tensorpass_tuning"];
     CHECK(devices.size() == 2);
     CHECK(devices["another card"]["a layer"] == "direct");

@@ -1,4 +1,4 @@
-// Real files, cut short or altered, given to the real program.
+// Gives the real program files that have been cut short or altered.
 #include <random>
 
 #include "tests/cli/shell.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kFiles = 300;
 
-/// The samples, and those shared models whose graphs are a large part of their files.
+/// Returns the files to damage: the samples, and those shared models whose graphs make up much of their files.
 std::vector<std::filesystem::path> sources() {
     std::vector<std::filesystem::path> found{TENSORPASS_SOURCE_DIR "/assets/crowd_policy.onnx",
                                              TENSORPASS_SOURCE_DIR "/assets/upscaler_x2.onnx"};
@@ -20,7 +20,7 @@ std::vector<std::filesystem::path> sources() {
     return found;
 }
 
-/// A file has its graph at the ends and its weights between them, so most damage is near an end.
+/// Damages a file at random, mostly near its ends. The graph is stored there, with the weights in between.
 std::string damage(std::string bytes, std::mt19937& random) {
     const auto place = [&] {
         const size_t depth = random() % std::max<size_t>(bytes.size() >> (random() % 8), 1);
@@ -39,7 +39,8 @@ std::string damage(std::string bytes, std::mt19937& random) {
 }
 
 struct Capped : Shell {
-    /// The exit status, under caps of 4 GiB and 5 s of processor time. A refusal must leave a message and no file.
+    /// Runs the program on a file, limited to 4 GiB and 5 s of processor time, and returns the exit status. A refusal
+    /// must print a message and write no file.
     int try_on(const char* name, const std::string& contents, const std::string& arguments) {
         if (!kSanitised) environment = "ulimit -v 4194304 && ulimit -t 5 &&";
         write(name, contents);

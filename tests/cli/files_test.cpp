@@ -1,4 +1,5 @@
-// The files that users have: every ordinary form gives the same numbers, and a wrong kind is named.
+// Tests the files that users have. Every ordinary form must give the same numbers, and the error for a wrong kind of
+// file must name that kind.
 #include <bit>
 
 #include "tests/cli/picture_files.hpp"
@@ -10,7 +11,7 @@ using namespace tp::test;
 namespace {
 
 struct Files : Shell {
-    /// What a float32 input of these dimensions gets from a file.
+    /// Returns the values that a float32 input with these dimensions gets from a file.
     Array through(const char* dimensions, const std::string& name, const std::string& file) {
         identity("m.onnx", dimensions);
         write(path_from_utf8(name), file);
@@ -18,7 +19,7 @@ struct Files : Shell {
         return load("out/output_0.npy");
     }
 
-    /// A PNG's RGBA, as levels from 0 to `most`.
+    /// Returns a PNG file's RGBA values, scaled to run from 0 to `most`.
     Values levels(const std::string& png, double most) {
         Values values = through("1 h w 4", "in.png", png).reals();
         for (double& value : values) {
@@ -68,7 +69,8 @@ TEST_CASE_FIXTURE(Files, "a JPEG is turned upright by its EXIF orientation") {
     const std::string jpeg = jpeg_file(3, 2, {0, 50, 100, 150, 200, 250});
     const Values stored = through("1 1 h w", "in.jpg", jpeg).reals();
     REQUIRE(std::ranges::adjacent_find(stored, std::greater_equal()) == stored.end());
-    // By orientation, the stored pixel that each upright one is. 0 and 9 mean nothing.
+    // For each EXIF orientation, the stored pixel that each upright pixel comes from. The values 0 and 9 are not valid,
+    // and are ignored.
     const std::vector<std::vector<int>> orders{
         {0, 1, 2, 3, 4, 5}, {0, 1, 2, 3, 4, 5}, {2, 1, 0, 5, 4, 3}, {5, 4, 3, 2, 1, 0}, {3, 4, 5, 0, 1, 2},
         {0, 3, 1, 4, 2, 5}, {3, 0, 4, 1, 5, 2}, {5, 2, 4, 1, 3, 0}, {2, 5, 1, 4, 0, 3}, {0, 1, 2, 3, 4, 5}};
@@ -79,7 +81,7 @@ TEST_CASE_FIXTURE(Files, "a JPEG is turned upright by its EXIF orientation") {
         for (int i = 0; i < 6; ++i) CHECK(upright.real(i) == stored[orders[orientation][i]]);
     }
 
-    // The directory's offset leads out of the block.
+    // Make the directory's offset point outside the block.
     std::string damaged = with_orientation(jpeg, 6, true);
     damaged.replace(damaged.find("MM") + 4, 4, "\xff\xff\xff\xff");
     CHECK(through("1 1 h w", "in.jpg", damaged).reals() == stored);

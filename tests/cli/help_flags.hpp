@@ -6,7 +6,7 @@
 
 namespace tp::test {
 
-/// The flags that a --help text lists, sorted, between spaces.
+/// Returns the flags that a --help text lists, sorted and separated by spaces.
 inline std::string flags_in(const std::string& help) {
     std::set<std::string> flags;
     std::istringstream lines(help);

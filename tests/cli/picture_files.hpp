@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// Kinds of picture file that stb cannot write, and what Git LFS leaves in a file's place.
+// Builds the kinds of picture file that stb cannot write, and the pointer that Git LFS leaves in place of a file.
 namespace tp::test {
 
 constexpr const char* kLfsPointer =
@@ -30,7 +30,7 @@ inline std::string png_chunk(const std::string& type, const std::string& content
 
 enum class PngColour : uint8_t { Grey = 0, Rgb = 2, Palette = 3, GreyAlpha = 4, Rgba = 6 };
 
-/// One row of pixels, in one uncompressed block. `chunks` go before them.
+/// Builds a PNG file with one uncompressed row of pixels. `chunks` are inserted before the pixels.
 inline std::string png_file(PngColour colour, int depth, int width, const std::vector<uint8_t>& row,
                             const std::string& chunks = "") {
     const std::string unfiltered = '\0' + std::string(row.begin(), row.end());

@@ -1,4 +1,4 @@
-// The flags and exit statuses, which scripts depend on.
+// Tests the flags and exit statuses, which scripts depend on.
 #include "tests/cli/help_flags.hpp"
 #include "tests/cli/shell.hpp"
 

@@ -39,7 +39,7 @@ struct Shell : Scratch {
 
     Array load(const char* name) const { return importer::read_array(path() / name); }
 
-    /// A model that passes its input on.
+    /// Writes a model that copies its input to its output.
     void identity(const char* name, const char* dimensions, ElementType type = ElementType::Float32) const {
         write(name, onnx_model(value("input", "x", dimensions, type) + node("Identity", {"x"}, "y") + output("y")));
     }
@@ -61,7 +61,7 @@ struct Shell : Scratch {
         return out;
     }
 
-    /// One line that holds `text`, and no new file.
+    /// Checks that the command fails with one line that contains `text`, and creates no file.
     void refuses(const std::string& arguments, const std::string& text, int expected_status = 1) {
         const Names before = list();
         const int status = execute(arguments);
@@ -72,7 +72,7 @@ struct Shell : Scratch {
         CHECK(list() == before);
     }
 
-    /// Shell words that come before the program.
+    /// Shell text to put before the program's name, such as variable assignments.
     std::string environment;
     std::string out;
     std::string err;

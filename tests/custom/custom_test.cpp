@@ -17,7 +17,7 @@ using ShapeFunction = decltype(tp_operator_desc::shape);
 
 constexpr const char* kCopy = "OUTPUT0_TYPE output0(int index) { return input0_flat(index); }";
 
-/// Moves the nodes of the type "Mine" to the host's domain, and keeps them.
+/// Moves the nodes of type "Mine" to the host's domain, and marks them as operators that the host supplies.
 Model keep(Model model) {
     for (Operator& op : model.graphs[0].operators) {
         if (op.type == "Mine") op.domain = "game";

@@ -11,7 +11,7 @@
 namespace tp::test {
 namespace {
 
-/// The limit only ends a test that has hung.
+/// Waits until the condition holds. The time limit is only there to end a test that has hung.
 template <typename Condition>
 bool eventually(Condition condition) {
     for (int tries = 0; tries < 6000; ++tries) {
@@ -25,7 +25,7 @@ std::string contents(const Scratch& folder, const char* name) {
     try {
         return folder.read(name);
     } catch (const Error&) {
-        return "";  // Not there yet, or replaced while it was read.
+        return "";  // The file is not there yet, or was replaced during the read.
     }
 }
 
@@ -71,7 +71,7 @@ int Desktop::exit_status() {
 
 std::optional<Desktop::Landmark> Desktop::find(const std::string& name) const {
     const std::string all = "\n" + contents(folder_, "landmarks");
-    // What is drawn last lies on top.
+    // Take the last match, since what is drawn last lies on top.
     const size_t at = all.rfind("\n" + name + "\t");
     if (at == std::string::npos) return std::nullopt;
     std::istringstream fields(all.substr(at + name.size() + 2));

@@ -8,7 +8,7 @@
 
 namespace tp::test {
 
-/// A program that is ended, if it still runs, with this object.
+/// A child process. The destructor ends it if it is still running.
 class Process {
 public:
     Process(const std::string& command, const Scratch& folder);
@@ -16,15 +16,15 @@ public:
     Process& operator=(const Process&) = delete;
     ~Process();
 
-    /// Its exit status.
+    /// Waits for the process to end, and returns its exit status.
     int wait();
 
 private:
     pid_t id_;
 };
 
-/// The real editor, on an X server of its own, driven by real events. It finds widgets by the editor's --landmarks.
-/// The folder is its working and configuration folder.
+/// Runs the real editor on an X server of its own, and drives it with real events. It finds widgets through the
+/// editor's --landmarks file. The given folder is both the editor's working folder and its configuration folder.
 class Desktop {
 public:
     explicit Desktop(const Scratch& folder);
@@ -33,14 +33,15 @@ public:
     /// Waits for the editor to end, and gives its exit status.
     int exit_status();
 
-    /// Each waits for the landmark, and for the editor to fall idle afterwards. The place is a share of its rectangle.
+    /// Each of these waits for the landmark, acts, and waits for the editor to become idle. Positions are fractions of
+    /// the landmark's rectangle.
     void click(const std::string& name, double x = 0.5, double y = 0.5);
     std::string text(const std::string& name);
     bool shows(const std::string& name);
 
     void key(const std::string& keys, bool settle = true);
     void type(const std::string& text);
-    /// Answers the file browser.
+    /// Chooses a file in the open file browser.
     void choose_file(const std::string& name);
 
 private:

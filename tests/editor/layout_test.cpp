@@ -10,7 +10,7 @@ namespace {
 
 using namespace tp::inspector;
 
-/// Each node is read by up to three of the next `reach`.
+/// Makes a random graph in which each node is read by up to three of the next `reach` nodes.
 Sketch random_sketch(int nodes, int reach) {
     std::mt19937 random(nodes);
     Sketch sketch;

@@ -17,7 +17,7 @@ Array array_of(const Values& values) {
     return {static_cast<ElementType>(values.type), values.shape, Bytes::copy_of(values.data, values.bytes())};
 }
 
-/// Asks in frame after frame, as a panel does.
+/// Requests a tensor in one frame after another, as a panel does, until its values arrive.
 Array watch(Probe& probe, int tensor) {
     for (probe.read(tensor); probe.busy(); probe.read(tensor)) {
         probe.update(4);
@@ -143,7 +143,7 @@ TEST_CASE("a pass that needs no barrier is timed like the others") {
     const Rig rig;
     tensorpass::Instance live = rig.instantiate(model);
     write_inputs(live, model, {random_array({256, 256}), random_array({256, 256})});
-    // llvmpipe puts timestamps off until the next barrier only once it has a framebuffer to draw in.
+    // Bind a framebuffer, since only then does llvmpipe delay its timestamps until the next barrier.
     GLuint target = 0;
     GLuint framebuffer = 0;
     rig.gl.GenTextures(1, &target);
@@ -160,6 +160,6 @@ TEST_CASE("a pass that needs no barrier is timed like the others") {
     probe.measure();
     watch(probe, x);
     REQUIRE(probe.plan().operator_ms.size() == 3);
-    // The three do the same work. The margin is for a busy machine.
+    // The three operators do the same work. The margin allows for a busy machine.
     for (const double time : probe.plan().operator_ms) CHECK(time > probe.plan().total_ms / 300);
 }

@@ -31,7 +31,7 @@ Array on_cpu(Model model, const std::string& tensor, const Array& input) {
     return evaluate(model, {input})[0];
 }
 
-/// Reads "[0, 1, 2, 3] = 0.5".
+/// Checks the viewer's text for a picked element, such as "[0, 1, 2, 3] = 0.5", against the expected array.
 void check_pick(const std::string& picked, const Array& expected) {
     INFO(picked);
     std::array<int, 4> at{};
@@ -52,7 +52,7 @@ int shoot(const Scratch& folder, const std::string& arguments) {
         .wait();
 }
 
-/// Passes on a picture of one channel and any size.
+/// A model that copies a picture of one channel and any size.
 Model grey_model() {
     ModelBuilder m;
     Model model = m.finish({m.op("Relu", {m.input("x", {1, 1, 8, 8})})});
@@ -60,7 +60,7 @@ Model grey_model() {
     return model;
 }
 
-/// sqrt(2 x - 1) + 1, which for x from 0 to 1 is NaN in places from the third operator on.
+/// Computes sqrt(2 x - 1) + 1. For x from 0 to 1, that has some NaNs from the third operator on.
 Model nan_model() {
     ModelBuilder m;
     const auto shifted = m.op("Sub", {m.op("Mul", {m.input("x", {1, 2, 8, 8}), m.scalar(2)}), m.scalar(1)});

@@ -8,13 +8,13 @@ namespace {
 
 constexpr const char* kCrowd = "tensorpass-crowd";
 
-/// The share of pixels that agents cover, in the middle half of the field, above the panel.
+/// The fraction of pixels that agents cover, in the middle half of the field and above the panel.
 struct Coverage {
     double of_ground = 0;
     double of_obstacles = 0;
 };
 
-/// `empty` shows the field before any agent has entered it.
+/// Measures the coverage by comparing with `empty`, which shows the field before any agent has entered it.
 Coverage measure(const Picture& crowded, const Picture& empty) {
     const auto [width, height] = crowded.size;
     double covered[2] = {};

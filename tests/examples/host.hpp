@@ -15,7 +15,7 @@ using demo::Size;
 
 inline constexpr const char* kInWindow = "xvfb-run -a -s '-screen 0 1280x720x24'";
 
-/// RGB, top row first.
+/// A picture as RGB bytes, with the top row first.
 struct Picture {
     Size size;
     std::vector<uint8_t> pixels;
@@ -24,7 +24,7 @@ struct Picture {
 /// Runs examples in an empty folder of its own.
 class Host : public Scratch {
 public:
-    /// `launcher` goes before the program on the shell's command line. Returns the exit status.
+    /// Runs an example, and returns its exit status. `launcher` goes before the program on the shell's command line.
     int run(const std::string& launcher, const char* example, const std::string& arguments) const {
         const std::string command = fmt::format("cd '{}' && env -u DISPLAY -u WAYLAND_DISPLAY {} '{}/{}' {} >out 2>err",
                                                 path().string(), launcher, TENSORPASS_PROGRAM_DIR, example, arguments);

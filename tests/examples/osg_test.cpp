@@ -13,7 +13,7 @@ bool osg_is_missing() {
 
 }  // namespace
 
-// The scene moves, so a picture that lags, or a pane drawn with state that the plugin left, would not match.
+// The scene moves, so the panes would not match if the result lagged or if the plugin had left the GL state changed.
 TEST_CASE_FIXTURE(Host, "inside OpenSceneGraph, one pane is the model's result for the other" *
                             doctest::skip(osg_is_missing())) {
     asset::save(x_to_y({1, 3, -1, -1},

@@ -41,7 +41,8 @@ Picture doubled(const Picture& half, stbir_filter filter) {
 
 enum class Side { Left, Right };
 
-/// Over one side of the screenshot, clear of the divider, the labels and the timings.
+/// Returns the peak signal-to-noise ratio of one side of the screenshot, leaving out the divider, the labels and the
+/// timings.
 double psnr(const Picture& picture, const Picture& truth, Side side) {
     const auto [width, height] = picture.size;
     const int first = side == Side::Left ? 0 : width / 2 + 20;

@@ -17,7 +17,7 @@ public:
     enum class Fault {
         /// A call that makes an object, gives it storage, maps it or links it fails.
         Refusal,
-        /// The context is reset at such a call, a dispatch or a readback. It says that it reports resets.
+        /// The context is reset at such a call, at a dispatch or at a readback. The driver claims to report resets.
         Reset,
     };
 
@@ -25,18 +25,18 @@ public:
 
     static GLADapiproc loader(const char* name);
 
-    /// The fault comes once, after this many calls that could have had it, on any thread.
+    /// Makes the fault happen once, after this many calls that could have failed. Calls on any thread count.
     void fail_after(int64_t calls) {
         failed_ = nullptr;
         calls_left_ = calls;
     }
-    /// The command that had it, or null.
+    /// Returns the name of the GL command that failed, or null if none has.
     const char* failed() const { return failed_; }
 
-    /// As a reset does: later commands do nothing, and answer no query.
+    /// Simulates a GPU reset. Later commands do nothing, and queries give no answer.
     void reset();
 
-    /// Objects made through the loader and not deleted, by kind. A kind with none is left out.
+    /// Counts the objects of each kind that were made through the loader and not deleted. Kinds with none are left out.
     std::map<std::string, int64_t> objects() const;
     int64_t deletions() const { return deletions_; }
 

@@ -1,4 +1,4 @@
-// Writes that cannot finish, and processes that share files.
+// Tests writes that cannot finish, and processes that share files.
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -28,7 +28,8 @@ struct Folder : Scratch {
 
 }  // namespace
 
-// Past a limit on the size of files, a write fails as on a full disk; unless the signal is ignored, it also kills.
+// A limit on the size of files makes a write fail as it would on a full disk. It also kills the process, unless the
+// signal is ignored.
 TEST_CASE_FIXTURE(Folder, "a full disk during a save leaves the old file, and nothing else") {
     write("assets/policy.tpass", "old");
     CHECK(shell("ulimit -f 2; tensorpass import \"$POLICY\" -o assets/policy.tpass") == 1);
@@ -52,7 +53,7 @@ TEST_CASE_FIXTURE(Folder, "so does a kill") {
     CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
     CHECK(read("policy.tpass") == "old");
 
-    // Other file systems keep the temporary file.
+    // On a file system without O_TMPFILE, the temporary file would be left behind.
     const int unnamed = open(path().c_str(), O_TMPFILE | O_WRONLY, 0600);
     WARN(unnamed >= 0);
     if (close(unnamed) == 0) CHECK(list() == Names{"policy.tpass"});
@@ -70,7 +71,7 @@ TEST_CASE_FIXTURE(Folder, "processes that fill one cache at once are all right, 
     for (const std::string& name : list("cache")) CHECK(name.ends_with(".program"));
 
     const std::string cache = to_utf8(path() / "cache");
-    // The monitor would not know programs that another process compiled.
+    // Use a context with no monitor, since the monitor would not recognise programs that another process compiled.
     const HeadlessContext headless;
     const tensorpass::Context context(
         {.size = sizeof(tp_context_desc), .gl_loader = HeadlessContext::loader, .cache_directory = cache.c_str()});

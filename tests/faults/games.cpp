@@ -30,7 +30,7 @@ public:
         attempt_([&] { action(*instance_); });
     }
 
-    /// One whole run. After a failure, a host that prepares in the background asks for another try.
+    /// Does one whole run. After a failure, a host that prepares in the background must ask for another try.
     void run(bool sliced) {
         bool failed = false;
         step([&](tensorpass::Instance& instance) {
@@ -45,7 +45,7 @@ public:
         });
     }
 
-    /// An instance that cannot get ready for the new model logs why, and stays with the old one.
+    /// Reloads the model. An instance that cannot prepare the new one logs why, and keeps running the old one.
     void reload(const Model& model) {
         const Bytes asset = asset::encode(model);
         step([&](tensorpass::Instance& instance) {
@@ -78,7 +78,7 @@ private:
     std::optional<tensorpass::Instance> instance_;
 };
 
-/// Two convolutions, so there are weights and an intermediate: the first swaps red and blue.
+/// A model of two convolutions, so that it has weights and an intermediate tensor. The first swaps red and blue.
 Model tint(double gain) {
     return x_to_y({1, 3, -1, -1}, [&](ModelBuilder& m, TensorIndex x) {
         const TensorIndex swapped = m.op("Conv", {x, m.constant(floats({3, 3, 1, 1}, {0, 0, 1, 0, 1, 0, 1, 0, 0}))});
@@ -103,7 +103,7 @@ void play_pictures(FaultyDriver& driver, tp_prepare_mode mode, const Attempt& at
     const auto expect = [&](const Texel& expected) {
         Texel shown{};
         gl.GetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, shown.data());
-        // A host sees nothing after a reset, and learns of it from its next call.
+        // After a reset the host reads back nothing, and only its next call reports the loss.
         if (shown != expected) player.run(false);
         CHECK(shown == expected);
     };
@@ -130,7 +130,8 @@ void play_state(FaultyDriver& driver, tp_prepare_mode mode, const Attempt& attem
     CHECK(copy == Floats{-2, -14});
 }
 
-/// The GPU decides a shape, which splits the run, and then the size of the output. There are random numbers too.
+/// Plays a model that runs in segments. The GPU decides a shape, which splits the run, and then decides the size of the
+/// output. The model draws random numbers too.
 void play_segments(FaultyDriver& driver, tp_prepare_mode mode, const Attempt& attempt) {
     constexpr int64_t kTooManyForTheHost = 1100;
     Player player(driver, mode, attempt, x_to_y({kTooManyForTheHost}, [](ModelBuilder& m, TensorIndex x) {

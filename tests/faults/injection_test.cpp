@@ -1,4 +1,4 @@
-// Each thing that can fail inside a call fails in turn.
+// Makes each thing that can fail inside a call fail, one at a time.
 #include <fmt/ranges.h>
 
 #include "tests/faults/games.hpp"
@@ -14,7 +14,7 @@ void check_nothing_left(const FaultyDriver& driver) {
     CHECK(driver.gl.GetError() == GL_NO_ERROR);
 }
 
-/// Plays once for each call that can be refused, and counts those by command.
+/// Plays the game once for each call that the driver could refuse, and counts the refusals by GL command.
 void refuse_each_call(const Game& game, tp_prepare_mode mode, Commands& commands) {
     FaultyDriver driver;
     for (int64_t call = 0;; ++call) {
@@ -61,7 +61,7 @@ TEST_CASE("so it is for every such call of every game, in every mode" * doctest:
             refuse_each_call(game, mode, commands);
     }
     MESSAGE(fmt::format("{} failures: {}", total(commands), commands));
-    // All that the driver can refuse but glTexStorage3D, which shares glTexStorage2D's code.
+    // These are all the commands that the driver can refuse, except glTexStorage3D, which shares glTexStorage2D's code.
     CHECK(commands.size() == 13);
 }
 
@@ -70,11 +70,12 @@ TEST_CASE("host memory running out gives an error, leaks nothing, and the call c
     FaultyDriver driver;
     int failures = 0;
     for (const Game& game : games()) {
-        // Tables that are made once must not count as leaks.
+        // Play once first, so that tables which are made on first use do not count as leaks.
         game.play(driver, TP_PREPARE_BLOCKING, [](const std::function<void()>& step) { step(); });
         for (const auto mode : {TP_PREPARE_BLOCKING, TP_PREPARE_INCREMENTAL}) {
             INFO(std::string(game.name), " in mode ", mode);
-            // Each attempt gets further. Planning makes thousands of allocations, so later ones are sampled.
+            // Each attempt lets more allocations succeed. Planning makes thousands, so only a sample of the later ones
+            // is made to fail.
             const Attempt attempt = [&](const std::function<void()>& step) {
                 for (int64_t successes = 0;; successes += 1 + successes / 100) {
                     fail_allocation_after(successes);

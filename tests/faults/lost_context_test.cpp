@@ -31,7 +31,7 @@ TEST_CASE("after a loss, destroying the old context harms nothing in the new one
         if (how == kHostAbandons) old->abandon();
         check_fails(TP_ERROR_CONTEXT_LOST, "make another", [&] { stranded->read<float>("y"); });
 
-        // The new context gives out the same names again.
+        // The new context reuses the old one's object names.
         const HeadlessContext fresh;
         const tensorpass::Context context(HeadlessContext::loader);
         tensorpass::Instance instance = doubler(context);

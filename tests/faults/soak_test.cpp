@@ -1,4 +1,4 @@
-// A long game: instances come and go, and are resized, reloaded and cancelled at random.
+// Plays a long game in which instances are created, resized, reloaded, cancelled and destroyed at random.
 #include <fmt/ranges.h>
 #include <malloc.h>
 
@@ -13,7 +13,7 @@
 namespace tp::test {
 namespace {
 
-/// More than the plans that an instance keeps.
+/// There are more sizes than an instance keeps plans for.
 constexpr int kSizes = 12;
 constexpr size_t kMostActors = 4;
 
@@ -21,7 +21,7 @@ Shape shape_of(int size) {
     return {1, 3, 4 + size, 5};
 }
 
-/// Each version has other weights.
+/// One version of the model. Each has different weights.
 struct Version {
     explicit Version(uint32_t seed) {
         const Model model = x_to_y({1, 3, -1, -1}, [&](ModelBuilder& m, TensorIndex x) {
@@ -39,7 +39,7 @@ struct Version {
 struct Actor {
     tensorpass::Instance instance;
     int size = 0;
-    /// What the run in progress must give; null if it began with an earlier plan.
+    /// The result that the run in progress must give, or null if that run began with an earlier plan.
     const Array* expected = nullptr;
 };
 
@@ -71,12 +71,12 @@ public:
         count();
     }
 
-    /// Brings the world to one fixed state, with its first actor still alive, and measures it.
+    /// Brings the world to one fixed state, with its first actor still alive, and counts the objects and memory in use.
     Census census() {
         actors_.erase(std::next(actors_.begin()), actors_.end());
         Actor& elder = actors_.front();
         elder.instance.cancel();
-        // Arenas are kept, up to one for each instance. With the counter gone, just one is left.
+        // The context keeps up to one arena for each instance. Destroying the counter leaves just one.
         counter_.reset();
         start_counter();
         for (int size = 0; size < kSizes; ++size) {
@@ -133,7 +133,7 @@ private:
             instance.cancel();
             ++events["cancels"];
         }
-        // Frames here take no time, so on a busy machine they would leave the planning thread behind for good.
+        // Frames here take no time, so on a busy machine the planning thread might never catch up without this.
         if (instance.status().outdated != 0 && instance.status().running == 0 && one_in(30)) instance.prepare();
         const tp_instance_status before = instance.status();
         if (before.running == 0) {
@@ -148,7 +148,7 @@ private:
         ++events["results checked"];
     }
 
-    /// State and readbacks.
+    /// Runs the counter, which exercises state and readbacks.
     void count() {
         Floats value(1);
         tp_result result{sizeof result};
@@ -172,7 +172,7 @@ private:
 
 void soak(tp_prepare_mode mode, int frames) {
     constexpr int kCensuses = 10;
-    // Fewer than the reloads, which are the rarest event.
+    // This is less than the number of reloads, the rarest event, so a leak in any event would show.
     constexpr int64_t kBlockSlack = 20;
     // malloc counts the free blocks in its threads' caches as used.
     constexpr size_t kHeapSlack = 256 << 10;
@@ -183,7 +183,7 @@ void soak(tp_prepare_mode mode, int frames) {
         const Census now = world.census();
         MESSAGE(fmt::format("frame {}: heap {} in {} blocks, GPU {}, {}", part * frames / kCensuses, now.heap_bytes,
                             now.blocks, now.gpu_bytes, now.objects));
-        // Caches fill in the first parts.
+        // Caches are still filling during the first parts, so the baseline is taken after them.
         if (part == 2) first = now;
         if (!first) continue;
         CHECK(now.objects == first->objects);

@@ -1,10 +1,10 @@
-// Bindings that disagree with one another, or whose objects are not what they were when they were bound.
+// Tests bindings that disagree with one another, and bindings whose GL objects have changed since they were bound.
 #include "tests/support/host.hpp"
 
 namespace tp::test {
 namespace {
 
-/// y = a + b, where both have the shape [symbol, 2].
+/// Computes y = a + b, where both inputs have the shape [symbol, 2].
 Model sum_with_symbol(const std::string& symbol) {
     ModelBuilder m;
     const TensorIndex a = m.input("a", {-1, 2});

@@ -1,4 +1,5 @@
-// State of the host's that takes more than a binding to respect, and what the host's driver hears from us.
+// Tests the parts of the host's GL state that are more than a binding, and the commands that the plugin sends to the
+// driver.
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
@@ -150,7 +151,8 @@ TEST_CASE("a compatibility context's pixel transfer state neither changes a pict
 }
 
 TEST_CASE("a long pass is cut into short dispatches with flushes between, however it is run") {
-    // Each model takes far longer than 50 ms at the cautious rates: the first in a product, the second in a reduction.
+    // By the plugin's cautious initial estimates, each model takes far longer than 50 ms: the first in a product, and
+    // the second in a reduction.
     const std::vector<Model> models{
         x_to_y({4096, 1024},
                [](ModelBuilder& m, TensorIndex x) {

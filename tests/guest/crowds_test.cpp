@@ -1,4 +1,4 @@
-// State, rows, readback, and what instances share.
+// Tests state, partial batches, readback, and what instances share.
 #include "tests/support/host.hpp"
 
 namespace tp::test {

@@ -63,10 +63,11 @@ constexpr Names kOfEachUnit{GL_TEXTURE_BINDING_1D,
                             GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY,
                             GL_SAMPLER_BINDING};
 
-/// Every name in the state tables of OpenGL 4.6 is below this. Mesa crashes on a later one, the device's LUID.
+/// Every enum in the state tables of OpenGL 4.6 is below this. Mesa crashes when asked for a later one, the device's
+/// LUID.
 constexpr GLenum kNamesEnd = 0x9580;
 
-/// The clock, and two extensions' reports of free memory, change by themselves.
+/// Whether a value changes by itself, as do the clock and two extensions' reports of free memory.
 bool is_volatile(GLenum name) {
     return name == GL_TIMESTAMP || (name >= 0x9047 && name <= 0x904B) || (name >= 0x87FB && name <= 0x87FD);
 }
@@ -106,7 +107,7 @@ HostileState::HostileState(const Host& host) {
     expected_ = snapshot();
 }
 
-// Trying every number finds all the state that the driver has, so no list here can leave a piece out.
+// Finds all of the driver's state by querying every enum, so that there is no list that could leave a piece out.
 void HostileState::find_state_names() {
     std::array<GLint64, 1024> values{};
     gl_.Disable(GL_DEBUG_OUTPUT);
@@ -133,7 +134,7 @@ HostileState::~HostileState() {
     for (const GLenum target : kBufferTargets) gl_.BindBuffer(target, 0);
 }
 
-// Every point gets an object of its own, so that one restored to the wrong place shows.
+// Binds a different object to every binding point, so that one restored to the wrong place is noticed.
 void HostileState::bind_everywhere(const Host& host) const {
     for (GLuint unit = 0; unit < kTextureUnits; ++unit) {
         gl_.ActiveTexture(GL_TEXTURE0 + unit);
@@ -168,7 +169,7 @@ void HostileState::spoil_drawing() const {
     gl_.CullFace(GL_FRONT_AND_BACK);
     gl_.LogicOp(GL_INVERT);
     gl_.PolygonMode(GL_FRONT_AND_BACK, GL_POINT);
-    // The calls without an index would make all of these alike.
+    // Give each index its own values, so that a call that sets all indices at once is noticed.
     for (GLuint index = 0; index < kSlots; ++index) {
         gl_.ViewportIndexedf(index, 1, 2, 3, index + 1.0F);
         gl_.ScissorIndexed(index, 1, index, 1, 1);
@@ -184,7 +185,7 @@ std::vector<HostileState::Entry> HostileState::snapshot() const {
     const auto add = [&](GLenum name, GLuint index = 0) {
         return entries.emplace_back(Entry{name, index}).values.data();
     };
-    // A few names give long lists, of which the start is kept.
+    // A few queries return long lists, of which only the start is kept.
     std::array<GLint64, 1024> values{};
     for (const GLenum name : names_) {
         std::fill_n(values.begin(), 4, 0);

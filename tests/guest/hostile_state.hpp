@@ -6,13 +6,13 @@
 
 namespace tp::test {
 
-/// While it lives, the context is left in a state that would spoil any careless draw, dispatch or transfer.
+/// Puts the GL context in a state that would spoil any careless draw, dispatch or transfer, for as long as it lives.
 class HostileState {
 public:
     explicit HostileState(const Host& host);
     HostileState(const HostileState&) = delete;
     HostileState& operator=(const HostileState&) = delete;
-    /// Puts back only what the host's own downloads need.
+    /// Restores only the state that the test's own downloads need.
     ~HostileState();
 
     /// Names the first piece of state that is not as the constructor left it, or gives "".
@@ -34,7 +34,7 @@ private:
 
     /// The driver's own functions.
     GladGLContext gl_{};
-    /// All that glGet accepts, without an index and with one.
+    /// The enums that glGet accepts, without an index and with one.
     std::vector<GLenum> names_;
     std::vector<std::pair<GLenum, GLuint>> indexed_names_;
     std::vector<Entry> expected_;

@@ -1,11 +1,11 @@
-// What a host may count on in every frame.
+// Tests what a host may count on in every frame.
 #include "tests/guest/hostile_state.hpp"
 #include "tests/support/allocations.hpp"
 
 namespace tp::test {
 namespace {
 
-/// Runs one call of the plugin; the text names it.
+/// Makes one call to the plugin, which the string names.
 using Caller = std::function<void(const char*, const std::function<void()>&)>;
 
 const Caller kPlainCaller = [](const char*, const std::function<void()>& call) { call(); };
@@ -66,7 +66,7 @@ public:
         });
     }
 
-    /// The blocking calls, and the end of the instances.
+    /// Makes the blocking calls, and destroys the instances.
     void quit(const Caller& call) {
         call("enqueue", [&] { filter_->enqueue(); });
         call("read", [&] { crowd_->read<float>("next"); });
@@ -74,7 +74,7 @@ public:
         for (auto* instance : {&filter_, &camera_, &crowd_}) call("destroy", [&] { instance->reset(); });
     }
 
-    /// After quit().
+    /// Returns the results. Call it after quit().
     std::vector<Array> results() const {
         return {host_.download(filtered_).tensor(4), host_.download(preview_).tensor(4),
                 floats({kAgents, 2}, {received_.begin(), received_.end()})};
@@ -100,10 +100,10 @@ private:
     std::optional<tensorpass::Instance> crowd_;
 };
 
-/// Frames that may still set things up: the first sliced run and the first readbacks make their buffers.
+/// This many frames may still allocate, since the first sliced run and the first readbacks create their buffers.
 constexpr int kSettlingFrames = 10;
 
-/// `between` runs before each call.
+/// Plays the game and returns its results. `between` runs before each call to the plugin.
 std::vector<Array> play(uint32_t flags, int frames, const std::function<void(const Host&)>& between = nullptr) {
     Host host(flags);
     Game game(host);
@@ -195,7 +195,7 @@ TEST_CASE("without restoring, runs ask for no state, and none is assumed to last
     const Caller call = [&](const std::string& name, const std::function<void()>& action) {
         host.monitor.counts = {};
         action();
-        // Checking a texture takes questions of its own.
+        // These two calls must query the driver in order to check a texture.
         if (name != "bind_texture" && name != "write_image")
             REQUIRE_MESSAGE(host.monitor.counts.state_queries == 0, name);
     };
@@ -241,7 +241,7 @@ TEST_CASE("a run ends with just the barriers that the next use needs") {
                GL_TEXTURE_UPDATE_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT, kVertices);
     check_bits(0, kVertices | kFetch | GL_BUFFER_UPDATE_BARRIER_BIT, kFetch | GL_TEXTURE_UPDATE_BARRIER_BIT, 0);
 
-    // Our own reads cannot lean on what the host asked for.
+    // The plugin's own reads need their own barriers, whatever next use the host has declared.
     instance.bind_buffer("y", {sizeof(tp_buffer_desc), buffer, 0, TP_USE_DRAW});
     instance.enqueue();
     CHECK(instance.request_readback("y"));

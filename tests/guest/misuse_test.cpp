@@ -1,4 +1,4 @@
-// Each misuse gives a named error before any GL work, and leaves the instance usable.
+// Tests that each misuse gives a named error before any GL work, and leaves the instance usable.
 #include <cmath>
 #include <thread>
 
@@ -19,7 +19,8 @@ struct Victim : Host {
         instance.bind_texture("y", output);
     }
 
-    /// Some faults show only once the run is planned, so a misuse may include the enqueue.
+    /// Checks that the misuse gives this error. Some errors show only once the run is planned, so `misuse` may include
+    /// the enqueue.
     void refuses(tp_status status, const std::string& text, const std::function<void()>& misuse) {
         monitor.counts = {};
         check_fails(status, text, misuse);
@@ -90,7 +91,8 @@ TEST_CASE_FIXTURE(Victim, "a texture of the wrong size, format or kind is refuse
     refuses(kInvalid, "size", [&] { instance.bind_texture("x", Desc{0, input}); });
 }
 
-// OpenGL 4.3 tells a texture's target only by refusing to bind it, so here the driver does see an error.
+// OpenGL 4.3 reveals a texture's target only by refusing to bind it to another, so in this case the driver does see an
+// error.
 TEST_CASE_FIXTURE(Victim, "a texture of another target is refused, and leaves the host no GL error") {
     Desc layered = texture_desc(input);
     layered.target = GL_TEXTURE_2D_ARRAY;

@@ -37,9 +37,10 @@ struct Patient : Host {
         return 1;
     }
 
-    /// Plays frames until `done`, holding each to what the mode promises. `frame` must neither compile nor wait.
+    /// Plays frames until `done`, and checks that each keeps the promises of the prepare mode. `frame` must neither
+    /// compile nor wait.
     void play_until(const std::function<bool()>& done, const std::function<void()>& frame) {
-        // Only so that a fault ends the test.
+        // The deadline is only there to end a test that has hung.
         const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
         while (!done()) {
             if (std::chrono::steady_clock::now() > deadline) FAIL("it never gets ready");
@@ -58,7 +59,8 @@ struct Patient : Host {
         }
     }
 
-    /// In the blocking mode, the next run does the work.
+    /// Plays frames until the instance is prepared. In the blocking mode there is nothing to wait for, since the next
+    /// run prepares it.
     void settle(
         tensorpass::Instance& instance, const std::function<void()>& frame = [] {}) {
         if (mode != TP_PREPARE_BLOCKING) play_until([&] { return instance.status().outdated == 0; }, frame);

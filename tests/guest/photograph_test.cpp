@@ -1,5 +1,5 @@
-// Trained models on a photograph, as a renderer would feed them. If TENSORPASS_PICTURES names a folder, the results are
-// drawn there.
+// Runs trained models on a photograph, fed as a renderer would feed it. If TENSORPASS_PICTURES names a folder, the
+// results are drawn there.
 #include <stb_image.h>
 #include <stb_image_write.h>
 
@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kSide = 512;
 
-/// Rows run from the top.
+/// Loads the photograph, with its top row first.
 Picture astronaut() {
     int width = 0;
     int height = 0;
@@ -44,15 +44,16 @@ Model trained(const std::string& name) {
 
 using Point = std::array<double, 2>;
 
-/// About the middle of the face.
+/// Rotates a point about the middle of the face.
 Point turned(const Point& point, double angle) {
     const double x = point[0] - 224;
     const double y = point[1] - 128;
     return {224 + x * std::cos(angle) - y * std::sin(angle), 128 + x * std::sin(angle) + y * std::cos(angle)};
 }
 
-// Takes BlazeFace's best anchor, and writes the transform of a square round that face, turned so that the eyes are
-// level. The anchors are two in each of 16 by 16 cells, then six in each of 8 by 8; offsets are in pixels of 128.
+// Takes BlazeFace's best anchor, and writes the transform of a square around that face, rotated so that the eyes are
+// horizontal. There are two anchors in each of 16 by 16 cells, and then six in each of 8 by 8. Offsets are in pixels of
+// a picture 128 wide.
 constexpr const char* kDecodeFace = R"(
 layout(local_size_x = 1) in;
 layout(binding = 0, std430) readonly buffer FineScores { float fine_scores[]; };
@@ -178,7 +179,8 @@ TEST_SUITE("slow") {
             };
             const auto on_screen = [&](int index) { return from_crop(points[3 * index], points[3 * index + 1]); };
 
-            // All 468 lie within half a pixel of where the CPU puts them, from a crop of its own.
+            // All 468 landmarks must lie within half a pixel of where the CPU evaluator puts them, working from its own
+            // crop.
             const Picture crop(kCrop, kCrop, [&](int x, int y) {
                 const Point at = from_crop(x + 0.5, y + 0.5);
                 const Colour colour = picture.sample(at[0], at[1]);

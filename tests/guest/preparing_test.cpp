@@ -1,4 +1,4 @@
-// The ways of getting ready, reloads, and the program cache.
+// Tests the prepare modes, reloading, and the program cache.
 #include <map>
 #include <thread>
 
@@ -148,7 +148,7 @@ TEST_CASE("a failed reload keeps the old model") {
         CHECK(instance.status().outdated == 0);
         frame();
 
-        // This one loads, but cannot take three elements.
+        // This model loads, but cannot be planned for an input of three elements.
         host.errors = 0;
         reload(loaded, x_to_y({-1}, [](ModelBuilder& m, TensorIndex x) { return m.op("Add", {x, m.reals({1, 2})}); }));
         mode == TP_PREPARE_BLOCKING ? frame() : host.play_until([&] { return host.errors > 0; }, frame);

@@ -1,4 +1,4 @@
-// Hosts that change something in every frame, while the plugin prepares in the background.
+// Tests hosts that change something in every frame, while the plugin prepares in the background.
 #include <set>
 
 #include "tests/guest/patient.hpp"
@@ -6,7 +6,7 @@
 namespace tp::test {
 namespace {
 
-/// y = x reshaped to the input "shape", so each value of that needs a plan of its own.
+/// Computes y as x reshaped to the input "shape". Each value of that input needs a plan of its own.
 Model steered_reshape() {
     ModelBuilder m;
     const TensorIndex x = m.input("x", {5040});
@@ -16,7 +16,7 @@ Model steered_reshape() {
     return model;
 }
 
-/// The first `n` elements of x, negated.
+/// Computes the first `n` elements of x, negated.
 Model steered_slice() {
     ModelBuilder m;
     const TensorIndex x = m.input("x", {1 << 18});
@@ -26,7 +26,7 @@ Model steered_slice() {
     return model;
 }
 
-/// The number of floats that the last run wrote to a buffer that was all zeros before.
+/// Returns the number of floats that the last run wrote to a buffer that was all zeros before.
 int64_t written(const Host& host, GLuint buffer, int64_t floats) {
     const Array values = host.read_buffer(buffer, 0, ElementType::Float32, {floats});
     int64_t count = 0;

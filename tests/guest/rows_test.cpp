@@ -1,4 +1,4 @@
-// Partial batches follow the batch's axis through the model, and take no other axis for it.
+// Tests that a partial batch follows the batch axis through the model, and mistakes no other axis for it.
 #include "tests/support/host.hpp"
 
 namespace tp::test {
@@ -10,7 +10,7 @@ Array first_rows(const Array& all, int64_t rows) {
     return {all.type, shape, all.bytes.slice(0, bytes)};
 }
 
-/// "next" is made from the input "x" and the state input "state".
+/// Builds a model whose output "next" is computed from the input "x" and the state input "state".
 template <typename Build>
 Model with_state(const Shape& x, const Shape& state, int32_t axis, Build build) {
     ModelBuilder m;

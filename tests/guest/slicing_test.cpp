@@ -1,4 +1,4 @@
-// Runs that span frames.
+// Tests runs that span several frames.
 #include <algorithm>
 
 #include "tests/support/host.hpp"
@@ -8,7 +8,8 @@ namespace {
 
 const Shape kShape{1, 3, 64, 80};
 
-/// A host whose clock is made up: a dispatch takes 10 microseconds, and each workgroup 5 to 35 more, by its program.
+/// A host with a simulated clock. A dispatch takes 10 microseconds, and each workgroup takes 5 to 35 more, depending on
+/// its program.
 struct Clocked : Host {
     explicit Clocked(uint32_t flags = 0) : Host(flags) {
         monitor.dispatch_ns = [](GLuint program, uint64_t workgroups) {

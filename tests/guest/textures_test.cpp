@@ -1,4 +1,4 @@
-// Formats, conventions and fits, against references worked out here.
+// Tests texture formats, conventions and fits against references that are computed here.
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +11,7 @@ struct Format {
     const char* name;
     GLenum id;
     int channels;
-    /// The coarsest step between its values below 1.
+    /// The largest gap between the format's neighbouring values below 1.
     float step;
 };
 
@@ -19,7 +19,7 @@ constexpr float kByte = 1.0F / 255;
 constexpr float kShort = 1.0F / 65535;
 constexpr float kHalf = 0x1p-10F;
 constexpr float kFloat = 1e-6F;
-/// GPUs weigh the texels of a bilinear sample with eight bits.
+/// The tolerance for filtered samples. GPUs use only eight bits for the weights of a bilinear sample.
 constexpr float kFiltered = 1.0F / 128;
 
 #define TP_FORMAT(id, channels, step) \
@@ -86,7 +86,7 @@ struct Bench : Host {
         check_same(download(desc.texture), expected, tolerance);
     }
 
-    /// The tensor that `picture` should give, and the picture that the tensor should give back.
+    /// Checks that `picture` converts to `tensor`, and that `tensor` converts back to `picture`.
     void check_both_ways(const tp_convention& rules, const Picture& picture, const Array& tensor) const {
         check_input(texture_desc(texture(GL_RGBA32F, picture), &rules), tensor);
         check_output(tensor, texture_desc(blank(picture), &rules), picture);
@@ -420,7 +420,7 @@ TEST_CASE_FIXTURE(Bench, "another texture, place or resampled size compiles noth
 TEST_CASE_FIXTURE(Bench, "camera frames upload in any pixel format and pitch, without a wait") {
     struct Pixels {
         tp_pixel_format format;
-        /// Each byte's channel.
+        /// The channel that each byte of a pixel holds.
         std::vector<int> order;
     };
     for (const Pixels& pixels : std::vector<Pixels>{{TP_PIXELS_BGRA8, {2, 1, 0, 3}},

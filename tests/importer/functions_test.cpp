@@ -16,12 +16,12 @@ std::string field(int number, const std::string& bytes) {
     return encoded;
 }
 
-/// The model's field for a function own::F from a to b. `more` holds encoded fields.
+/// Encodes the model's field that defines a function own::F from a to b. `more` holds further encoded fields.
 std::string function(const std::string& nodes, const std::string& more) {
     return field(25, serialised<onnx::FunctionProto>("domain: 'own' name: 'F' input: 'a' output: 'b' " + nodes) + more);
 }
 
-/// The one operator that a call of F becomes.
+/// Imports a model that calls F, and returns the one operator that the call becomes.
 Operator inlined(const std::string& functions, const std::string& attributes, const std::string& more) {
     const std::string call =
         serialised<onnx::NodeProto>("domain: 'own' op_type: 'F' input: 'x' output: 'y' " + attributes);

@@ -26,7 +26,7 @@ inline std::string onnx_tensor(const std::string& fields) {
     return serialised<onnx::TensorProto>(fields);
 }
 
-/// `field` is input, output or value_info; `dimensions` is like "batch 3 224".
+/// Declares a tensor. `field` is input, output or value_info, and `dimensions` is a list such as "batch 3 224".
 inline std::string value(const char* field, const std::string& name, const std::string& dimensions,
                          ElementType type = ElementType::Float32) {
     std::istringstream words(dimensions);

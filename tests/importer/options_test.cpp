@@ -10,7 +10,7 @@ using namespace tp::test;
 
 namespace {
 
-/// The output 'next' is declared wrongly, as recurrent models' often are.
+/// A recurrent model whose output 'next' is declared wrongly, as exporters often do.
 Model recurrent(const char* state = "layers batch 4") {
     const std::string graph = value("input", "x", "batch 4") + value("input", "h", state) +
                               node("Add", {"h", "x"}, "next") + node("Shape", {"x"}, "size") +
@@ -92,7 +92,8 @@ TEST_CASE("a state pair is refused if no extents make its shapes agree") {
         paired(model(join({"h", "x"}, "next")), "next=h");
     });
     check_refused(Fault::Shape, "no closer", [&] { paired(model(join({"h", "h"}, "next")), "next=h"); });
-    // A window of the last 5,000 rows; one that moves on by 512; and twice the rows of another input.
+    // The three states are a window of the last 5,000 rows, a window that moves on by 512, and twice the rows of
+    // another input.
     for (const std::string& nodes : {from(-5000), from(512), join({"x", "x"}, "next")})
         CHECK(paired(model(nodes), "next=h").settings.state_pairs.size() == 1);
 }

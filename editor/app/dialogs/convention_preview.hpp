@@ -6,13 +6,13 @@
 
 namespace tp::editor {
 
-/// The sample scene as an input would receive it. A model that only copies its input does the conversion, so this is
-/// what the runtime does and no imitation.
+/// Shows the sample scene as an input would receive it. The runtime itself does the conversion, by running a model that
+/// only copies its input.
 class ConventionPreview {
 public:
     ConventionPreview(const demo::Gl& gl, const tensorpass::Context& context, inspector::GlLoader loader);
 
-    /// `shape` is the input's, with no free dimension.
+    /// Draws the preview. `shape` is the input's shape, with a value for each free dimension.
     void draw(const Tensor& input, const Shape& shape, ImageConvention convention, ImVec2 size);
     bool busy() const { return trial_ && trial_->mirror.busy(); }
     void stop() { trial_.reset(); }

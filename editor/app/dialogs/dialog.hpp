@@ -8,8 +8,8 @@ namespace tp::editor {
 
 namespace ui = inspector::ui;
 
-/// Opens, or goes on with, a centred modal window. Sizes are in em; with no height it fits its contents. If this gives
-/// true, end it with end_dialog().
+/// Opens or continues a centred modal window. Sizes are in em, and with no height it fits its contents. If this returns
+/// true, call end_dialog().
 inline bool begin_dialog(const char* title, float width, float height = 0) {
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
     if (!ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
@@ -24,7 +24,7 @@ inline void end_dialog(bool close) {
     ImGui::EndPopup();
 }
 
-/// Before a field, which then takes the rest of the line.
+/// Draws the label of the next field, and makes that field fill the rest of the line.
 inline void field_label(const char* name, const char* tip = nullptr) {
     ImGui::AlignTextToFramePadding();
     ui::text(name, ui::kDim);

@@ -21,7 +21,7 @@ FileBrowser::FileBrowser(Theme& theme, const fs::path& folder, Request given)
     std::error_code missing;
     enter(fs::is_directory(folder, missing) ? folder : fs::current_path(missing));
     if (request.suggestion.empty()) return;
-    // A long name is cut between UTF-8 characters.
+    // Shorten a long name, without cutting a UTF-8 character in two.
     size_t length = std::min(request.suggestion.size(), kLongestSuggestion);
     while (length > 1 && (request.suggestion[length] & 0xc0) == 0x80) --length;
     name_ = request.suggestion.substr(0, length);

@@ -14,16 +14,18 @@ class FileBrowser {
 public:
     struct Request {
         const char* title;
-        /// Lower case, with the dot. A name to write that has no extension gets the first.
+        /// The extensions to show, in lower case and with their dot. When saving, a name with no extension gets the
+        /// first.
         std::vector<std::string> extensions;
         std::function<void(const std::filesystem::path&)> chosen;
-        /// Makes it a dialog for writing. A name of a tensor will do: it is made safe.
+        /// A suggested file name, which makes this a dialog for saving. It may be a tensor's name, since unsafe
+        /// characters are replaced.
         std::string suggestion;
     };
 
     FileBrowser(Theme& theme, const std::filesystem::path& folder, Request given);
 
-    /// False once it has closed. What was chosen is then in `choice`.
+    /// Draws the dialog, and returns false once it has closed. The chosen file is then in `choice`.
     bool draw();
 
     Request request;
@@ -46,7 +48,7 @@ private:
     std::string folder_text_;
     std::string name_;
     std::string problem_;
-    /// The existing file that the user has been warned of.
+    /// The existing file that the user has been warned about overwriting.
     std::filesystem::path replacing_;
     bool wants_focus_ = true;
 };

@@ -13,7 +13,7 @@
 namespace tp::editor {
 namespace {
 
-/// As parse_pinned_shape() reads it.
+/// Formats a shape in the form that parse_pinned_shape() reads.
 std::string shape_text(const std::vector<Dimension>& shape) {
     const bool plain = std::ranges::none_of(shape, &Dimension::is_free);
     std::string text;
@@ -138,7 +138,7 @@ void ImportDialog::draw_preview(const Port& port) {
     try {
         if (!port.shape.empty()) pinned.shape = parse_shape(port.shape);
     } catch (const Error&) {
-        return;  // Still being typed. Import says what is wrong.
+        return;  // The user may still be typing. Importing will report the error.
     }
     const std::optional<PictureAxes> axes = picture_axes(pinned, port.image->layout);
     if (!axes) return ui::paragraph("A preview needs one picture of rank 4, with 1, 3 or 4 channels.", ui::kDim);

@@ -14,20 +14,20 @@ public:
     ImportDialog(Origin given, const importer::ImportOptions& options, std::unique_ptr<ConventionPreview> preview,
                  ImFont* const& bold);
 
-    /// After Confirmed it stays as it is, to be drawn again if the import fails.
+    /// Draws the dialog. It keeps its contents after Confirmed, so that it can be shown again if the import fails.
     Outcome draw();
     bool busy() const { return preview_->busy() || (selected_ == kPrecision && precision.busy()); }
 
-    /// Throws if a shape cannot be read.
+    /// Returns the chosen settings. Throws if a shape cannot be parsed.
     importer::ImportOptions options() const;
 
     const Origin origin;
     PrecisionPage precision;
-    /// Why the last attempt failed.
+    /// Why the last import failed.
     std::string problem;
 
 private:
-    /// In place of a port's index.
+    /// `selected_` has this value, instead of a port's index, while the precision page is shown.
     static constexpr int kPrecision = -1;
 
     struct Port {
@@ -35,7 +35,7 @@ private:
         bool is_input = false;
         std::string shape;
         std::optional<ImageConvention> image;
-        /// For an input: the output that it is carried over from, counting from 1, or 0.
+        /// For a state input, the number of the output that feeds it, counting from 1. Otherwise it is 0.
         int state = 0;
         int32_t batch_axis = importer::kInferBatchAxis;
     };

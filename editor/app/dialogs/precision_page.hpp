@@ -7,13 +7,14 @@
 
 namespace tp::editor {
 
-/// The import dialog's page for shrinking: the choices, and what they would cost.
+/// The page of the import dialog that chooses a lower precision, and measures the accuracy that it would cost.
 class PrecisionPage {
 public:
     PrecisionPage(const Origin& origin, Shrinking shrinking, ImFont* const& bold)
         : origin_(origin), chosen_(std::move(shrinking)), bold_(bold) {}
 
-    /// `options` gives all of the dialog's settings, or throws. True if the user asks to browse for samples.
+    /// Draws the page. `options` returns all of the dialog's settings, or throws. Returns true if the user asks to
+    /// browse for samples.
     bool draw(const std::function<importer::ImportOptions()>& options);
     bool busy() const { return measuring_.active(); }
 
@@ -25,13 +26,14 @@ public:
 private:
     void measure(const importer::ImportOptions& options);
     void draw_report(const toolkit::ShrinkReport& report);
-    /// `row` tells the boxes apart. A name cannot: it may be listed twice, or hold Dear ImGui's "###".
+    /// Draws the check box that keeps an operator in float32. `row` is its ImGui identifier. The name cannot serve as
+    /// one, since it may be listed twice or contain "###".
     void draw_keep(int row, const std::string& name, const std::string& text);
 
     const Origin& origin_;
     Shrinking chosen_;
     ImFont* const& bold_;
-    /// The choices that the report is for.
+    /// The choices that `report_` was measured with.
     Shrinking measured_;
     std::optional<toolkit::ShrinkReport> report_;
     std::string problem_;

@@ -10,7 +10,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Untimed runs after the first, which let the driver finish its lazy work.
+/// This many runs after the first are not timed, so that the driver can finish the work that it put off.
 constexpr int kWarmUpRuns = 2;
 
 double milliseconds_since(Clock::time_point start) {
@@ -19,7 +19,7 @@ double milliseconds_since(Clock::time_point start) {
 
 struct Times {
     double first_result = 0;
-    /// Ascending.
+    /// The time of each run, in ascending order.
     std::vector<double> runs;
 
     double median() const { return (runs[(runs.size() - 1) / 2] + runs[runs.size() / 2]) / 2; }

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// An entry of `given` replaces that of `stored` with the same key.
+/// Adds the entries of `given` to `stored`, replacing any entry that has the same key.
 template <typename Item, typename Key>
 void merge(std::vector<Item>& stored, const std::vector<Item>& given, Key key) {
     std::erase_if(stored, [&](const Item& item) { return std::ranges::count(given, std::invoke(key, item), key) > 0; });

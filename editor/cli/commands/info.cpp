@@ -15,10 +15,10 @@
 namespace tp::cli {
 namespace {
 
-/// Text shows the start of a longer attribute list; JSON shows all of it.
+/// The text output shows only this many items of an attribute's list. The JSON output shows them all.
 constexpr size_t kListItemsShown = 16;
 
-/// What is worked out, beyond what the model stores.
+/// The facts that `info` computes, as opposed to those that the model stores.
 struct Analysis {
     std::vector<ops::Refusal> unsupported;
     std::optional<int64_t> multiply_adds;
@@ -57,7 +57,7 @@ toolkit::Json json_list(const Items& items, Convert convert) {
     return list;
 }
 
-/// JSON has no number for NaN or infinity, so those are strings.
+/// Converts an attribute's value to JSON. NaN and infinity become strings, since JSON has no numbers for them.
 struct AttributeJson {
     toolkit::Json operator()(int64_t value) const { return value; }
     toolkit::Json operator()(float value) const {
@@ -149,7 +149,7 @@ toolkit::Json model_json(const Model& model, const Analysis& analysis) {
     return json;
 }
 
-/// Tensors are written "%7", for their row in the table.
+/// Converts an attribute's value to text. A tensor is written as its index in the tensor table, such as "%7".
 struct AttributeText {
     std::string operator()(int64_t value) const { return fmt::to_string(value); }
     std::string operator()(float value) const { return fmt::to_string(value); }

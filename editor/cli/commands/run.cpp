@@ -21,7 +21,7 @@ void require_files(const Model& model, const toolkit::InputFiles& files) {
     }
 }
 
-/// Makes a folder and those above it. When it goes, so do those that it made and that are still empty.
+/// Creates a folder and any missing parents. The destructor removes those that it created, if they are still empty.
 class MadeFolders {
 public:
     void make(const fs::path& folder) {
@@ -47,7 +47,7 @@ private:
     std::deque<fs::path> made_;
 };
 
-/// No file is replaced until every one has been written.
+/// Writes the outputs to files in `folder`. No existing file is replaced until all the new ones have been written.
 void write_outputs(const Model& model, const std::vector<Array>& outputs, const toolkit::Pictures& pictures,
                    const fs::path& folder) {
     MadeFolders folders;

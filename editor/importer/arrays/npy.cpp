@@ -1,4 +1,5 @@
-// The format is that of numpy.lib.format: magic, version, header length, a Python dict literal, then the elements.
+// The .npy format, as numpy.lib.format defines it: a magic number, a version, the header's length, the header as a
+// Python dict literal, and then the elements.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -19,7 +20,7 @@ constexpr int64_t kDataAlignment = 64;
     fail(Fault::BadModel, "{}; save the array again with numpy.save", what);
 }
 
-/// NumPy's code without the byte order: "f4", "u1".
+/// Returns NumPy's code for a type without the byte order, such as "f4" or "u1".
 std::string type_code(ElementType type) {
     const char kind = is_float(type) ? 'f' : is_signed_integer(type) ? 'i' : is_unsigned_integer(type) ? 'u' : 'b';
     return fmt::format("{}{}", kind, element_size(type));
@@ -105,7 +106,7 @@ private:
             const auto result = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extents.emplace_back());
             if (result.ec != std::errc()) damaged("its shape is damaged");
             rest_.remove_prefix(result.ptr - rest_.data());
-            accept("L");  // Python 2's long integers.
+            accept("L");  // Python 2 writes this after a long integer.
             accept(",");
         }
         return extents;

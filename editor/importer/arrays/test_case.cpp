@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kDataSetPrefix = "test_data_set_";
 
-/// The entries whose names start with `prefix` and end with `extension`; "2" sorts before "10".
+/// Lists the entries whose names start with `prefix` and end with `extension`. They are sorted so that "2" comes before
+/// "10".
 std::vector<fs::path> list(const fs::path& folder, std::string_view prefix = "", std::string_view extension = "") {
     std::error_code error;
     std::vector<fs::path> paths;
@@ -31,7 +32,8 @@ std::vector<fs::path> list(const fs::path& folder, std::string_view prefix = "",
     return paths;
 }
 
-/// Follows links to folders; `visited` stops a loop of them.
+/// Adds the cases at or below `folder`. It follows symbolic links, and `visited` keeps it from following a cycle of
+/// them.
 void collect_cases(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& cases) {
     std::error_code ignored;
     if (!visited.insert(fs::canonical(folder, ignored)).second) return;
@@ -44,7 +46,8 @@ void collect_cases(const fs::path& folder, std::set<fs::path>& visited, std::vec
     }
 }
 
-/// Reads as many files as there are, numbered from 0, so that a gap is refused and not taken for the end.
+/// Reads files that are numbered from 0. It counts them first, so that a gap in the numbers is an error and is not
+/// mistaken for the end.
 std::vector<Array> read_numbered(const fs::path& folder, std::string_view prefix) {
     std::vector<Array> arrays(list(folder, prefix, ".pb").size());
     for (size_t i = 0; i < arrays.size(); ++i) arrays[i] = read_array(folder / fmt::format("{}{}.pb", prefix, i));

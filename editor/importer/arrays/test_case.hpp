@@ -7,33 +7,34 @@
 
 #include "runtime/model/array.hpp"
 
-// Cases in the layout of ONNX's own tests: a folder with model.onnx, test_data_set_N/input_K.pb and output_K.pb, and
-// perhaps case.json.
+// Reads test cases in the layout of ONNX's own tests. A case is a folder with model.onnx, test_data_set_N/input_K.pb
+// and output_K.pb, and optionally case.json.
 namespace tp::importer {
 
 struct Tolerance {
-    /// If set, floats may differ by 1e-6 plus this share of the largest finite expected magnitude. Otherwise by
-    /// 1e-5 + 1e-3 |expected|, or for float16 by 1e-3 + 4e-3 |expected|.
+    /// If this is set, floats may differ by 1e-6 plus this fraction of the largest finite expected magnitude. Otherwise
+    /// they may differ by 1e-5 + 1e-3 |expected|, or for float16 by 1e-3 + 4e-3 |expected|.
     std::optional<double> range;
 };
 
 struct DataSet {
     std::string name;
-    /// In the graph's order.
+    /// The inputs and the expected outputs are in the graph's order.
     std::vector<Array> inputs;
     std::vector<Array> outputs;
 };
 
 struct TestCase {
     std::filesystem::path model;
-    /// At least one, in the order of their numbers.
+    /// There is at least one data set, and they are in the order of their numbers.
     std::vector<DataSet> data_sets;
     Tolerance tolerance;
-    /// Outputs, by index, whose values are random.
+    /// The indices of the outputs whose values are random, and so cannot be compared.
     std::vector<size_t> skip_outputs;
 };
 
-/// The folders at or below `folder` that hold a model.onnx or a test_data_set_0, sorted. Refuses a missing folder.
+/// Returns the sorted folders at or below `folder` that hold a model.onnx or a test_data_set_0. Throws if the folder is
+/// missing.
 std::vector<std::filesystem::path> find_cases(const std::filesystem::path& folder);
 
 /// Reads the data sets and case.json, but not the model.

@@ -23,11 +23,12 @@ int64_t integer(const Operator& op, std::string_view name, int64_t fallback) {
     return value != nullptr ? *value : fallback;
 }
 
-/// A tensor of levels, and where an operator keeps their scale. The zero point is the next input.
+/// A quantised tensor that an operator reads or writes, and which of the operator's inputs is its scale. The zero point
+/// is the input after that.
 struct Parameters {
     TensorIndex levels = 0;
     size_t scale = 0;
-    /// If there are several scales.
+    /// The axis that the scales run along, if there are several.
     int64_t axis = 0;
 };
 
@@ -63,7 +64,7 @@ public:
         bool changed = false;
         for (TensorIndex index = 0; index < model_.tensors.size(); ++index) changed = narrow(index) || changed;
         if (!changed) return;
-        // A folded operator is left with no type.
+        // Folding cleared the type of each operator to remove. Constants that nothing reads any more are removed too.
         const Links after(model_);
         for (Graph& graph : model_.graphs) {
             for (Operator& op : graph.operators) {
@@ -97,7 +98,8 @@ private:
 
     void charge(uint64_t numbers) const { expansion_.spend(numbers * sizeof(float), "its scales and zero points"); }
 
-    /// The tensor as the operator describes it, narrowed; nothing unless that is known at import.
+    /// Returns the tensor with the quantised type, scales and zero points that the operator gives it, or nothing if
+    /// those are not known at import.
     std::optional<Tensor> described(const Operator& op, const Parameters& where) const {
         Tensor tensor = model_.tensors[where.levels];
         charge(tensor.quantisation.scales.size() / kCopiesPerConversion);
@@ -162,7 +164,8 @@ private:
         op = {op.name, "Identity", "", kIdentityOpset, {op.inputs[0]}, op.outputs};
     }
 
-    /// The readers of its result read the levels instead, where they may.
+    /// Removes a DequantizeLinear, so that the readers of its result read the quantised tensor directly. Where they
+    /// cannot, it becomes an Identity.
     void fold_reader(Operator& op) {
         const TensorIndex levels = op.inputs[0];
         const TensorIndex reals = op.outputs[0];
@@ -176,7 +179,8 @@ private:
         op = {};
     }
 
-    /// The writer of its input writes the levels instead, where it may.
+    /// Removes a QuantizeLinear, so that the writer of its input writes the quantised tensor directly. Where it cannot,
+    /// the operator becomes an Identity.
     void fold_writer(Operator& op) {
         const TensorIndex reals = op.inputs[0];
         const TensorIndex levels = op.outputs[0];
@@ -204,7 +208,7 @@ private:
         };
         if (!std::ranges::all_of(readers, agrees)) return false;
         for (const Links::Use& use : readers) fold_reader(*use.op);
-        // A division in float16 is not the one that narrowing does.
+        // A store to a quantised tensor divides in float32, so an operator that may divide in another type must stay.
         if (written == tensor && tensor->quantisation.real_type == ElementType::Float32 &&
             writer->attribute("precision") == nullptr)
             fold_writer(*writer);

@@ -1,4 +1,4 @@
-// What the importer's changes to a model's graphs have in common.
+// Helpers for the edits that change a model's graphs.
 #pragma once
 
 #include <map>
@@ -7,11 +7,11 @@
 
 namespace tp::importer {
 
-/// In the blob: enough for any element type, and for a vec4.
+/// Each tensor in the blob starts at a multiple of this, which suits any element type and a vec4.
 constexpr int64_t kTensorAlignment = 16;
 
-/// Who writes and reads each tensor, in all graphs. It points into the model, and holds while no operator is added or
-/// removed.
+/// Records which operators write and read each tensor, in all graphs. It points into the model, so it is valid only
+/// until an operator is added or removed.
 class Links {
 public:
     struct Use {
@@ -19,7 +19,7 @@ public:
         size_t slot = 0;
     };
 
-    /// Which of its writer's outputs a tensor is, and where that writer stands.
+    /// The graph that a tensor's writer is in, and which of the writer's outputs the tensor is.
     struct Place {
         const Graph* graph = nullptr;
         size_t slot = 0;
@@ -27,26 +27,26 @@ public:
 
     explicit Links(Model& model);
 
-    /// The initializer that a tensor is, or that a Constant gives it.
+    /// Returns the initializer that holds a tensor's values: the tensor itself, or the value of the Constant that
+    /// writes it.
     std::optional<TensorIndex> constant(TensorIndex tensor) const;
-    /// One of ONNX's own operators of this type, which the host does not replace.
+    /// Whether `op` is ONNX's standard operator of this type, and the host does not replace it with its own.
     bool is(const Operator* op, std::string_view type) const;
 
-    /// Null for inputs and initializers.
+    /// The operator that writes each tensor, or null for inputs and initializers.
     std::vector<Operator*> writers;
     std::vector<Place> places;
     std::vector<std::vector<Use>> readers;
-    /// By tensors_crossing().
+    /// The result of tensors_crossing(), which marks the tensors that pass into or out of a subgraph.
     std::vector<bool> crossing;
-    /// Crossing, or an output of the main graph: it must stay the row that it is.
+    /// Marks the crossing tensors and the main graph's outputs. An edit must not replace these with other tensors.
     std::vector<bool> exposed;
 
 private:
     const Model& model_;
 };
 
-/// Drops the tensors that nothing refers to, and makes a new blob, in which some initializers have the bytes given
-/// here.
+/// Drops the tensors that nothing refers to, and rebuilds the blob. The initializers in `replaced` get those bytes.
 void compact(Model& model, const std::map<TensorIndex, Bytes>& replaced = {});
 
 }  // namespace tp::importer

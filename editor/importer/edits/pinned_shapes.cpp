@@ -31,10 +31,10 @@ Dimension parse_dimension(std::string_view text, std::string_view whole) {
     return {size, ""};
 }
 
-/// What each replaced symbol became; nothing if it became several things.
+/// Maps each replaced symbol to its new dimension, or to nothing if the pins gave it several different ones.
 using Replacements = std::map<std::string, std::optional<Dimension>>;
 
-/// Returns whether the pin changes a dimension that the model fixes.
+/// Records the symbols that a pin replaces. Returns whether it also changes a dimension that the model fixes.
 bool note_replacements(const Tensor& input, const PinnedShape& pin, Replacements& replacements) {
     if (!input.shape) return false;
     if (input.shape->size() != pin.shape.size()) {
@@ -63,7 +63,7 @@ std::vector<Dimension> fixed_dimensions(const Shape& shape) {
 }
 
 PinnedShape parse_pinned_shape(std::string_view text) {
-    // A name may hold '=', and a shape may not.
+    // Split at the last '=', since a name may contain one and a shape may not.
     const size_t equals = text.rfind('=');
     if (equals == std::string_view::npos) {
         fail(Fault::InvalidArgument, "the shape {} names no input; write NAME=1x3x224x224", quote(text));
@@ -95,7 +95,7 @@ TensorIndex find_input(const Model& model, std::string_view name) {
 }
 
 void pin_shapes(Model& model, const std::vector<PinnedShape>& pins) {
-    // In the table's order, so that the order of the pins does not reach the asset.
+    // Sort the pins by tensor, so that the order in which they were given does not affect the asset.
     std::map<TensorIndex, const PinnedShape*> pinned;
     Replacements replacements;
     bool hints_are_stale = false;

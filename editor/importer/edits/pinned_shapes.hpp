@@ -8,14 +8,14 @@
 // Shapes that the user sets for a model's inputs.
 namespace tp::importer {
 
-/// The inverse of fixed_shape().
+/// Converts a shape to dimensions. It is the inverse of fixed_shape().
 std::vector<Dimension> fixed_dimensions(const Shape& shape);
 
 /// Reads "NAME=1x3xheightx?": each dimension is a number, a symbol, or "?" for free and unnamed. Commas may separate
 /// them instead, for symbols that hold an "x". "NAME=scalar" has rank 0.
 PinnedShape parse_pinned_shape(std::string_view text);
 
-/// The main graph's input of that name. A refusal lists the names there are.
+/// Finds the main graph's input of that name. If there is none, the error lists the inputs' names.
 TensorIndex find_input(const Model& model, std::string_view name);
 
 /// Replaces the shapes of the named inputs, whether free or fixed, and records that in the import settings. A symbol

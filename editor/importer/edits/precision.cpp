@@ -22,7 +22,8 @@ using Precision = Shrinking::Precision;
 constexpr int64_t kSmallestWeights = 128;
 constexpr int64_t kBlock = 32;
 constexpr double kLargestHalf = 65504;
-/// Samples do not show all that an activation can reach.
+/// An activation goes to float16 only if this multiple of its measured range fits, since other inputs may exceed the
+/// samples.
 constexpr double kHeadroom = 4;
 
 bool is_elementwise(const Operator& op) {
@@ -32,7 +33,8 @@ bool is_elementwise(const Operator& op) {
     return op.type == "BatchNormalization" || lists(ops::elementwise_family()) || lists(ops::activation_family());
 }
 
-/// Of weights: the axis that has a scale for each index, and the one that is cut into blocks.
+/// Two axes of a weight tensor: the output channels, which get a scale each, and the axis that is summed over, which is
+/// cut into blocks.
 struct Axes {
     int channel = 0;
     int summed = 0;
@@ -55,7 +57,7 @@ std::optional<Axes> weight_axes(const Links& links, const Links::Use& use, int r
     return is("MatMul") || is("Gemm") ? std::optional(Axes{rank - 1, rank - 2}) : std::nullopt;
 }
 
-/// Symmetric scales: by the channel for 8 bits, and by the block for 4.
+/// Gives a weight tensor symmetric quantisation, with a scale for each channel at 8 bits, or for each block at 4 bits.
 void choose_scales(Tensor& tensor, const Array& values, Axes axes, bool nibbles) {
     tensor.type = nibbles ? Int4 : Int8;
     Quantisation& quantisation = tensor.quantisation;
@@ -73,7 +75,7 @@ void choose_scales(Tensor& tensor, const Array& values, Axes axes, bool nibbles)
         float& largest = scales[nibbles ? (i / inner / extent * blocks + along / kBlock) * inner + i % inner : along];
         if (std::abs(values.real(i)) > std::abs(largest)) largest = static_cast<float>(values.real(i));
     }
-    // With the sign in the scale, a block's largest weight can take the level -8, which has no opposite.
+    // Four bits run from -8 to 7. A signed scale maps each block's largest weight to -8, which uses the whole range.
     for (float& scale : scales) {
         scale = nibbles ? scale / -8 : std::abs(scale) / 127;
         if (!std::isnormal(scale)) scale = std::numeric_limits<float>::min();
@@ -131,7 +133,8 @@ public:
         if (is_read_in_float(activation.tensor) || kept_.contains(links_.writers[activation.tensor]) ||
             kept_.contains(&model_.main().operators[activation.head]))
             return;
-        // Masked scores are vastly negative, and would leave the others a single level.
+        // Masked scores are hugely negative. A range that covered them would give all other scores the same quantised
+        // value.
         const auto is_softmax = [&](const Links::Use& use) { return links_.is(use.op, "Softmax"); };
         if (precision_ == Precision::Int8 && std::ranges::any_of(links_.readers[activation.tensor], is_softmax)) return;
         if (!fits(tensor, range, kLargestHalf / kHeadroom)) return;

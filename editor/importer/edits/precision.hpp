@@ -1,25 +1,26 @@
-// Which of a float32 model's tensors are worth narrowing, and the model with them narrowed.
+// Chooses the tensors of a float32 model that are worth storing in low precision, and converts them.
 #pragma once
 
 #include "runtime/model/model.hpp"
 
 namespace tp::importer {
 
-/// A convolution or a matrix product.
+/// Whether the operator is a convolution or a matrix product.
 bool is_product(const Operator& op);
 
-/// An intermediate that a plan would store: one between two products, at the end of a chain of elementwise operators.
+/// An intermediate tensor that a plan would store in memory. It lies between two products, at the end of a chain of
+/// elementwise operators.
 struct Activation {
     TensorIndex tensor = 0;
-    /// The main graph's operator at the head of that chain.
+    /// The index in the main graph of the operator that starts that chain.
     size_t head = 0;
     int64_t elements = 0;
 };
 
-/// In running order, for inputs like these.
+/// Finds the activations that the model has for inputs like these, in running order.
 std::vector<Activation> find_activations(Model model, const std::vector<Array>& inputs);
 
-/// The values that a tensor took; infinite if one was not finite.
+/// The range of a tensor's values, widened to include 0. It is infinite if any value was not finite.
 struct Range {
     double low = 0;
     double high = 0;
@@ -27,7 +28,7 @@ struct Range {
     void include(const Array& values);
 };
 
-/// What --keep-float calls an operator: its name, or else its first output's.
+/// Returns the name by which --keep-float knows an operator: its own, or else that of its first output.
 const std::string& operator_name(const Model& model, const Operator& op);
 
 struct Narrowed {
@@ -36,7 +37,7 @@ struct Narrowed {
     std::vector<std::string> notes;
 };
 
-/// `ranges` has one for each activation.
+/// Converts the weights, and the activations if the precision covers them. `ranges` has an entry for each activation.
 Narrowed narrow(Model model, const Shrinking& shrinking, const std::vector<Activation>& activations,
                 const std::vector<Range>& ranges);
 

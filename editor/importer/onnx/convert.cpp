@@ -21,7 +21,7 @@ std::string normal_domain(const std::string& domain) {
     return domain == "ai.onnx" ? "" : domain;
 }
 
-/// "sequence" and the like; null for a tensor, or where no type is given.
+/// Names a type that is not a tensor, such as "sequence". Returns null for a tensor, or if no type is given.
 const char* non_tensor_kind(const onnx::TypeProto& type) {
     switch (type.value_case()) {
         case onnx::TypeProto::VALUE_NOT_SET:
@@ -52,23 +52,25 @@ Dimension to_dimension(const onnx::TensorShapeProto::Dimension& proto) {
 void declare_type(Tensor& tensor, const onnx::TypeProto& type) {
     const onnx::TypeProto::Tensor& proto = type.tensor_type();
     if (proto.elem_type() > 0) tensor.type = static_cast<ElementType>(proto.elem_type());
-    // A mere hint is no reason to refuse a model.
+    // Only an input's shape is binding. Others are hints, so one with too high a rank is ignored and not refused.
     if (!proto.has_shape() || (proto.shape().dim_size() > kMaxRank && tensor.kind != TensorKind::Input)) return;
     tensor.shape.emplace();
     for (const auto& dimension : proto.shape().dim()) tensor.shape->push_back(to_dimension(dimension));
 }
 
-/// Newer versions of Protobuf put random marks in ShortDebugString(), which would reach the asset.
+/// Prints a type as text. It avoids ShortDebugString(), to which newer versions of Protobuf add random marks that would
+/// end up in the asset.
 std::string type_text(const onnx::TypeProto& type) {
     google::protobuf::TextFormat::Printer printer;
     printer.SetSingleLineMode(true);
     std::string text;
-    std::ignore = printer.PrintToString(type, &text);  // A string takes any text.
+    std::ignore = printer.PrintToString(type, &text);  // Printing to a string cannot fail.
     if (text.ends_with(' ')) text.pop_back();
     return text;
 }
 
-/// Before IR version 2 an attribute had no type field, and the field that is set tells.
+/// Returns an attribute's type. Before IR version 2 there was no type field, so the type follows from which value is
+/// set.
 onnx::AttributeProto::AttributeType type_of(const onnx::AttributeProto& proto) {
     using Proto = onnx::AttributeProto;
     if (proto.type() != Proto::UNDEFINED) return proto.type();
@@ -92,7 +94,7 @@ auto convert_each(const Items& items, Convert convert = {}) {
     return result;
 }
 
-/// The names that one graph defines, and which of its nodes need which.
+/// The names that one graph defines, and the dependencies between its nodes.
 struct Scope {
     static constexpr int kNoNode = -1;
     struct Name {
@@ -101,9 +103,10 @@ struct Scope {
     };
 
     std::unordered_map<std::string_view, Name> names;
-    /// The node being converted. What its subgraphs read from this scope counts as read by it.
+    /// The node that is being converted. If one of its subgraphs reads a name from this scope, the node counts as the
+    /// reader.
     int reader = kNoNode;
-    /// By node: the nodes that read its outputs.
+    /// For each node, the nodes that read its outputs.
     std::vector<std::vector<int>> readers;
 };
 
@@ -111,7 +114,7 @@ class Converter {
 public:
     Converter(const onnx::ModelProto& proto, const std::filesystem::path& folder, Expansion& expansion)
         : expansion_(expansion), files_(folder, expansion) {
-        // Opset imports came with IR version 3.
+        // Files before IR version 3 have no opset imports, and use opset 1.
         if (proto.ir_version() < 3 && proto.opset_import().empty()) opsets_[""] = 1;
         for (const auto& opset : proto.opset_import()) opsets_[normal_domain(opset.domain())] = opset.version();
     }
@@ -165,7 +168,7 @@ private:
         return {index};
     }
 
-    /// `name` must outlive the scope.
+    /// Adds a name to the innermost scope. `name` must outlive the scope.
     TensorIndex define(const std::string& name, TensorIndex tensor, int writer = Scope::kNoNode) {
         if (!scopes_.front().names.emplace(name, Scope::Name{tensor, writer}).second) {
             fail(Fault::BadModel, "tensor {} is defined twice; export the model again", quote(name));
@@ -248,7 +251,7 @@ private:
         return *index;
     }
 
-    /// An operator with its outputs, but no inputs or attributes yet.
+    /// Creates an operator and defines its outputs. Its inputs and attributes are filled in later.
     Operator declare(const onnx::NodeProto& proto, int node) {
         Operator op{proto.name(), proto.op_type(), normal_domain(proto.domain())};
         op.outputs = convert_each(proto.output(), [&](const std::string& name) {
@@ -284,7 +287,7 @@ private:
             fail(Fault::BadModel, "attribute {} of {} refers to a function's, outside any; export the model again",
                  quote(proto.name()), describe(model_, op));
         }
-        // The tensor's own name is not in any scope, and often is that of the node's output.
+        // An attribute's tensor is not in any scope, and its own name often equals that of the node's output.
         const auto tensor = [&](const auto& value) {
             const std::string owner = op.outputs.empty() ? op.name : model_.tensors[op.outputs[0]].name;
             expansion_.spend(owner.size() + proto.name().size(), "the names of its tensor attributes");
@@ -309,7 +312,7 @@ private:
         }
     }
 
-    /// Always takes the first node that is ready, so an order that is already right stays as it is.
+    /// Sorts the operators topologically. It always takes the first one that is ready, so a valid order stays as it is.
     void sort_operators(std::vector<Operator>& operators, const std::vector<std::vector<int>>& readers) const {
         std::vector<int> waiting(operators.size());
         for (const std::vector<int>& list : readers) {
@@ -340,10 +343,11 @@ private:
     ExternalData files_;
     std::map<std::string, int64_t> opsets_;
     Model model_;
-    /// Innermost first. A deque, since a scope is referred to while inner ones come and go.
+    /// The open scopes, innermost first. A deque keeps references to a scope valid while inner ones are added and
+    /// removed.
     std::deque<Scope> scopes_;
     std::optional<TensorIndex> empty_;
-    /// Initializers' bytes, by their offset in the blob to be.
+    /// The bytes of each initializer, with the offset that they will have in the blob.
     std::vector<std::pair<uint64_t, Bytes>> pieces_;
     uint64_t blob_size_ = 0;
 };

@@ -9,7 +9,8 @@
 
 namespace tp::importer {
 
-/// The model's graph, node for node and in running order; not yet validated. External data comes from `folder`.
+/// Converts the graph node by node, and puts the nodes in running order. The result is not yet validated. External data
+/// is read from `folder`.
 Model convert(const onnx::ModelProto& proto, const std::filesystem::path& folder, Expansion& expansion);
 
 }  // namespace tp::importer

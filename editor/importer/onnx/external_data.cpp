@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Charged for opening a file, which takes as long as reading this much.
+/// Each read is charged this many extra bytes, since opening a file takes as long as reading them.
 constexpr uint64_t kBytesPerRead = 2048;
 
 uint64_t parse_size(const onnx::StringStringEntryProto& entry) {
@@ -27,7 +27,8 @@ uint64_t parse_size(const onnx::StringStringEntryProto& entry) {
     return value;
 }
 
-/// A location is judged by its text before the file system sees it, and again with its links resolved.
+/// Returns the path of an external data file, and refuses one outside `folder`. The location is checked as text before
+/// the file system is touched, and again once its symbolic links are resolved.
 fs::path locate_inside(const fs::path& folder, const std::string& location) {
     if (location.size() > kMaxNameBytes) {
         fail(Fault::Unsupported, "the name of its external data file is past the limit of {} bytes; shorten it",
@@ -59,7 +60,7 @@ const ExternalData::File& ExternalData::find(const std::string& location) {
     if (const auto known = by_location_.find(location); known != by_location_.end()) return known->second;
     const fs::path path = locate_inside(folder_, location);
     const uint64_t size = regular_file_size(path);
-    // Raw weights could look like any other kind of file, but not like this.
+    // Check only for a Git LFS pointer. Raw weights could start with the signature of any other format by chance.
     std::vector<std::byte> start(std::min<uint64_t>(size, kLfsMagic.size()));
     read_file_range(path, 0, start);
     if (as_text(start) == kLfsMagic)

@@ -11,14 +11,15 @@
 
 namespace tp::importer {
 
-/// The data that a model's tensors keep in other files, which must lie in one folder or below it.
+/// Reads the data that a model's tensors keep in other files. Those files must be in one folder or below it.
 class ExternalData {
 public:
-    /// Each file adds to `expansion`, and all that is read is charged to it.
+    /// Each file raises the limit in `expansion`, and every byte that is read counts against it.
     ExternalData(std::filesystem::path folder, Expansion& expansion)
         : folder_(std::move(folder)), expansion_(expansion) {}
 
-    /// `expected` counts only for a supported type: the size of any other is not known.
+    /// Reads one tensor's data. Its size is checked against `expected` only if its type is supported, since the size of
+    /// other types is not known.
     std::vector<std::byte> read(const onnx::TensorProto& proto, uint64_t expected);
 
 private:

@@ -12,16 +12,17 @@ namespace {
 
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
-/// A small file can describe calls without end, or exponentially many.
+/// These limits are needed because a small file can describe endless recursion, or exponentially many calls.
 constexpr int kMaxDepth = 64;
 constexpr size_t kMaxNodes = size_t{1} << 18;
 
-// Fields that the schemas of older ONNX libraries lack.
+// The numbers of the fields that older ONNX libraries do not know.
 constexpr int kNodeOverload = 8;
 constexpr int kFunctionOverload = 13;
 constexpr int kFunctionDefaults = 11;
 
-/// The encoded values of a field that is one string or a list of messages, whether or not this library knows it.
+/// Returns the encoded values of a field, whether or not this ONNX library knows it. The field must be a string or a
+/// list of messages.
 std::vector<std::string> newer_field(const google::protobuf::Message& message, int number) {
     std::vector<std::string> values;
     const google::protobuf::Reflection& reflection = *message.GetReflection();
@@ -41,7 +42,7 @@ std::vector<std::string> newer_field(const google::protobuf::Message& message, i
     return values;
 }
 
-/// As in any string field, the last value counts, and none means "".
+/// Returns the overload's name. As for any Protobuf string field, the last value counts, and the default is "".
 std::string overload_of(const google::protobuf::Message& message, int number) {
     const std::vector<std::string> values = newer_field(message, number);
     return values.empty() ? "" : values.back();
@@ -57,7 +58,8 @@ class Budget {
 public:
     explicit Budget(Expansion& expansion) : expansion_(expansion) {}
 
-    /// `bytes` are those in memory, which can be a hundred times those in the file.
+    /// Counts nodes and bytes against the limits. `bytes` is their size in memory, which can be a hundred times that in
+    /// the file.
     void charge(size_t nodes, size_t bytes) {
         expansion_.spend(bytes, "its functions");
         nodes_ += nodes;
@@ -70,7 +72,7 @@ private:
     size_t nodes_ = 0;
 };
 
-/// What all calls of a function share.
+/// A function's definition, which all of its calls share.
 struct Function {
     Function(const onnx::FunctionProto& source, Budget& budget) : proto(source), bytes(source.SpaceUsedLong()) {
         for (const std::string& field : newer_field(source, kFunctionDefaults)) {
@@ -86,7 +88,7 @@ struct Function {
     std::vector<onnx::AttributeProto> defaults;
 };
 
-/// A function's nodes, restated for one call.
+/// A copy of a function's nodes, rewritten for one call.
 class Instance {
 public:
     Instance(const onnx::NodeProto& call, const Function& called, std::string prefix, Budget& budget)
@@ -147,7 +149,7 @@ private:
         }
     }
 
-    /// One that refers to an attribute which the call leaves out is left out too.
+    /// Adds an attribute to a node. If it refers to an attribute that the call omits, it is omitted too.
     void add_attribute(onnx::NodeProto& node, onnx::AttributeProto& attribute) {
         if (attribute.ref_attr_name().empty()) {
             for_each_subgraph(attribute, [&](onnx::GraphProto& graph) { restate(graph); });
@@ -204,7 +206,7 @@ private:
         }
     }
 
-    /// By domain, name and overload.
+    /// The model's functions, by domain, name and overload.
     std::map<std::tuple<std::string, std::string, std::string>, std::unique_ptr<Function>> functions_;
     Budget budget_;
     int64_t calls_ = 0;
@@ -215,7 +217,8 @@ private:
 void inline_functions(onnx::ModelProto& model, const std::vector<KeptOperator>& kept, Expansion& expansion) {
     if (model.functions().empty()) return;
     Inliner(model, kept, expansion).expand(*model.mutable_graph(), 0);
-    // ONNX requires a function's operators to mean the same in the model's opsets, so those go last, and prevail.
+    // ONNX requires a function's operators to mean the same in the model's opsets. So the model's opsets go last, where
+    // they override the functions'.
     google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> opsets;
     for (const onnx::FunctionProto& function : model.functions()) opsets.MergeFrom(function.opset_import());
     opsets.MergeFrom(model.opset_import());

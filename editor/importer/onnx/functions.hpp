@@ -9,8 +9,8 @@
 
 namespace tp::importer {
 
-/// Replaces each call of a function that the model defines by the function's nodes, unless the host keeps that operator
-/// for itself. What a call brings in is named "CALL#N/NAME", where N counts the calls.
+/// Replaces each call of a function that the model defines with the function's nodes, unless the host supplies that
+/// operator itself. Each inlined name becomes "CALL#N/NAME", where N counts the calls.
 void inline_functions(onnx::ModelProto& model, const std::vector<KeptOperator>& kept, Expansion& expansion);
 
 }  // namespace tp::importer

@@ -15,10 +15,11 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::io::CodedInputStream;
 
-/// The low three bits of a tag. ONNX has no groups, which are the other two.
+/// The wire type is the low three bits of a field's tag. The two types for groups are left out, since ONNX has no
+/// groups.
 enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
 
-/// Walks a message's fields as the parser would, and keeps none.
+/// Walks through a message's fields as the parser would, to check them against the limits without storing any.
 class Survey {
 public:
     explicit Survey(std::string_view bytes)

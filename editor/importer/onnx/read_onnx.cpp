@@ -38,7 +38,7 @@ Model decode_onnx(Bytes file, const fs::path& path, const ImportOptions& options
     inline_functions(proto, options.kept_operators, expansion);
     Model model = convert(proto, fs::absolute(path).parent_path(), expansion);
     model.settings.source_path = to_utf8(path.filename());
-    // The blob brings in the external data.
+    // Hashing the blob as well makes the hash cover the external data.
     model.settings.source_hash = XXH3_64bits_withSeed(model.blob.data(), model.blob.size(), file_hash);
     validate(model);
     fold_quantisation(model, options.kept_operators, expansion);

@@ -11,7 +11,7 @@ namespace {
 using Buffer = std::vector<std::byte>;
 using Proto = onnx::TensorProto;
 
-/// The low `width` bytes of each value.
+/// Returns the low `width` bytes of each value, packed together.
 template <typename Values>
 Buffer narrow(const Values& values, size_t width) {
     Buffer bytes(values.size() * width);
@@ -47,12 +47,12 @@ Buffer inline_data(const Proto& proto) {
         case Proto::STRING:
             for (const std::string& text : proto.string_data()) append(bytes, {text.c_str(), text.size() + 1});
             return bytes;
-        // Types narrower than a byte are already packed, a byte to an entry.
+        // Types smaller than a byte are already packed, with one byte in each entry.
         default: return narrow(proto.int32_data(), 1);
     }
 }
 
-/// The position in the dense tensor of a sparse tensor's value, or -1 if it lies outside.
+/// Returns the position in the dense tensor of a sparse tensor's value, or -1 if it is out of range.
 int64_t dense_position(const Array& indices, int64_t value, const Shape& shape) {
     const Shape extents = indices.shape.size() == 1 ? Shape{element_count(shape)} : shape;
     const auto rank = static_cast<int64_t>(extents.size());

@@ -5,14 +5,14 @@
 #include "editor/importer/onnx/external_data.hpp"
 #include "runtime/model/array.hpp"
 
-// ONNX's tensors to arrays, in each of the ways that ONNX stores them.
+// Converts ONNX's tensors to arrays, from each of the forms in which ONNX stores them.
 namespace tp::importer {
 
-/// With no `files`, external data is refused. A type that is not supported keeps ONNX's raw layout, and strings are
-/// stored one after another, each with a terminating zero.
+/// Converts a dense tensor. If `files` is null, external data is refused. An unsupported type keeps ONNX's raw layout,
+/// and strings are stored one after another, each with a terminating zero.
 Array to_array(const onnx::TensorProto& proto, ExternalData* files);
 
-/// The dense form, which is charged to `expansion`.
+/// Converts a sparse tensor to a dense array, whose size is charged to `expansion`.
 Array to_array(const onnx::SparseTensorProto& proto, ExternalData* files, Expansion& expansion);
 
 }  // namespace tp::importer

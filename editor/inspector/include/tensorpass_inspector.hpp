@@ -1,5 +1,5 @@
-// The editor's panels, inside any program that uses Dear ImGui with OpenGL. The sources beside this folder compile, as
-// C++20, against the program's own ImGui; this is their only public header.
+// Shows the editor's panels inside any program that uses Dear ImGui with OpenGL. The sources in the folder above this
+// one compile as C++20 against the program's own ImGui. This is their only public header.
 #ifndef TENSORPASS_INSPECTOR_HPP
 #define TENSORPASS_INSPECTOR_HPP
 
@@ -8,13 +8,14 @@
 
 namespace tensorpass {
 
-/// Works only inside draw(), so it costs nothing while it is not drawn. It never runs, replans or changes the instance
-/// that it is attached to. For the GL thread; destroy it before the Tensorpass context.
+/// Shows the panels for one instance. It does all its work inside draw(), so it costs nothing while it is not drawn. It
+/// never runs, replans or changes that instance. Use it on the GL thread, and destroy it before the Tensorpass context.
 class Inspector {
 public:
-    /// `budget_ms` is the GPU time that it may take in a frame. Throws Error if the handle is stale.
+    /// `budget_ms` is the GPU time that the inspector may take in a frame. Throws Error if the handle is stale.
     Inspector(tp_instance instance, tp_gl_function (*gl_loader)(const char*), float budget_ms = 4);
-    /// For a loader that returns void*, as SDL 2's does. All inspectors made this way use the latest such loader.
+    /// This form takes a loader that returns void*, as SDL 2's does. All inspectors made this way use the latest such
+    /// loader.
     Inspector(tp_instance instance, void* (*gl_loader)(const char*), float budget_ms = 4);
     ~Inspector();
 

@@ -5,17 +5,17 @@
 namespace tp::inspector {
 namespace {
 
-/// Lists stop here; the graph and the search reach the rest.
+/// A list shows at most this many items. The rest can be reached through the graph or the search box.
 constexpr size_t kMostListed = 200;
 
-/// The selected operator or tensor, or with no selection the model.
+/// Shows the details of the selected operator or tensor, or of the model if nothing is selected.
 class DetailsPanel : public Panel {
 public:
     using Panel::Panel;
 
     void draw() override {
         if (workspace_.selection_is_new(seen_)) ImGui::SetScrollY(0);
-        // Links change the selection on the way.
+        // Copy the selection, since a click on a link changes it while the panel is being drawn.
         const Selection shown = selection_;
         switch (shown.kind) {
             case Selection::Kind::Model: return draw_model();

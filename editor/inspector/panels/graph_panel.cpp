@@ -10,7 +10,7 @@ namespace {
 constexpr ImU32 kWire = IM_COL32(104, 112, 128, 255);
 constexpr ImU32 kBody = IM_COL32(38, 42, 51, 255);
 constexpr ImU32 kHot = IM_COL32(214, 84, 40, 255);
-/// Smaller text is left out, in pixels.
+/// Text that would be smaller than this many pixels is not drawn.
 constexpr float kSmallestText = 8.5F;
 
 /// What is under the mouse.
@@ -20,7 +20,7 @@ struct Hit {
     int graph = -1;
 };
 
-/// Draws the rows in sight, so a frame's cost does not depend on the graph's size.
+/// Draws only the visible rows, so that the cost of a frame does not depend on the graph's size.
 class Painter {
 public:
     Painter(const Workspace& workspace, const Diagram& diagram, const ui::Canvas& canvas, double slowest_ms)
@@ -35,7 +35,7 @@ public:
         const auto above = [&](const Layout::Row& row) { return screen(0, row.top).y < canvas_.origin.y; };
         const auto begin = layout_.rows.begin();
         const int first = std::max<int>(std::partition_point(begin, layout_.rows.end(), above) - begin - 1, 0);
-        // From far away several rows share a pixel, and one of them will do.
+        // When zoomed far out, several rows share a pixel, and it is enough to draw one of them.
         const float row_pixels = layout_.height * zoom_ / static_cast<float>(layout_.rows.size());
         const int stride = std::max(static_cast<int>(2 / row_pixels), 1);
         int end = first;
@@ -63,7 +63,7 @@ private:
     }
     bool under_mouse(ImVec2 min, ImVec2 max) const { return canvas_.hovered && ImGui::IsMouseHoveringRect(min, max); }
 
-    /// Centred between two corners, in a smaller size if it would not fit.
+    /// Draws text centred between two corners, and shrinks it if it would not fit.
     void label(ImVec2 min, ImVec2 max, float font, ImU32 colour, const std::string& text) const {
         const float natural = ui::width_of(text) / ui::em();
         const float size = std::min(font * zoom_, (max.x - min.x) / std::max(natural, 1.0F));
@@ -221,7 +221,7 @@ public:
         }
         if (std::exchange(reveal_, false)) reveal(shown, canvas, natural);
 
-        // The map is as tall as it is wide only for graphs that are; networks are mostly long.
+        // The overview map is taller than it is wide, since most networks are long chains.
         const ImVec2 map_size(ui::em(4.8F), std::min(ui::em(12), canvas.size.y / 2));
         const ImVec2 map_origin = canvas.origin + canvas.size - map_size - ImVec2(ui::em(0.6F), ui::em(0.6F));
         const bool has_map = shown.zoom > whole * 1.05F;
@@ -244,7 +244,7 @@ public:
 private:
     Diagram& diagram() { return diagrams_.try_emplace(graph_, catalogue_, graph_).first->second; }
 
-    /// The selected operator, or else the first to read the selected tensor.
+    /// Returns the selected operator, or else the first operator that reads the selected tensor, or else -1.
     int anchor() const {
         if (selection_.op >= 0 || selection_.tensor < 0) return selection_.op;
         const std::vector<int>& consumers = catalogue_.facts[selection_.tensor].consumers;
@@ -349,7 +349,7 @@ private:
         } else {
             workspace_.select_model();
         }
-        // What was clicked is in sight already.
+        // The user clicked on something visible, so there is no need to scroll to it.
         seen_ = selection_.serial;
     }
 

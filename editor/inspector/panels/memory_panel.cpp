@@ -6,7 +6,8 @@
 namespace tp::inspector {
 namespace {
 
-/// Each transient as a rectangle: passes across, offsets down. Arenas follow one another.
+/// Draws each intermediate buffer as a rectangle, with passes across and offsets down. The arenas are stacked one below
+/// another.
 class MemoryPanel : public Panel {
 public:
     using Panel::Panel;

@@ -28,7 +28,8 @@ public:
         current_ = std::clamp(current_ + pressed(ImGuiKey_DownArrow) - pressed(ImGuiKey_UpArrow), 0,
                               std::max(static_cast<int>(results_.size()) - 1, 0));
         if (entered && !results_.empty()) choose(results_[current_]);
-        // A click on the list takes the focus from the field before it chooses.
+        // A click on the list takes the focus from the text field before it selects anything, so the list stays open
+        // while it is hovered.
         open_ = !query_.empty() && !entered && (typing || (open_ && hovered_));
         if (open_) draw_results(corner, current_ != before);
     }

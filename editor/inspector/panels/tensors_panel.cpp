@@ -58,7 +58,7 @@ private:
                                                                  : nullptr;
     }
 
-    /// Blob offsets sort before arena offsets.
+    /// Returns a key for sorting tensors by where they are stored. Those in the blob come before those in arenas.
     int64_t place(int tensor) const {
         if (catalogue_.tensors[tensor].kind == TP_KIND_INITIALIZER)
             return static_cast<int64_t>(catalogue_.tensors[tensor].offset);

@@ -5,7 +5,7 @@
 namespace tp::inspector {
 namespace {
 
-/// Tabs of viewers. The first follows the selection, and the others are pinned.
+/// Shows tensor viewers as tabs. The first follows the selection, and each of the others stays on one tensor.
 class ViewerPanel : public Panel {
 public:
     explicit ViewerPanel(Workspace& workspace)

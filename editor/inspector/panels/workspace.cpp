@@ -73,7 +73,7 @@ bool Workspace::require_plan() const {
 ImU32 family_colour(std::string_view type) {
     struct Family {
         ImU32 colour;
-        /// Parts of type names. The first family that has one wins.
+        /// Substrings of operator types. An operator belongs to the first family that has a match.
         std::vector<std::string_view> parts;
     };
     static const std::vector<Family> kFamilies{

@@ -7,7 +7,7 @@
 
 namespace tp::inspector {
 
-/// One thing that the user chose, and those that go with it; -1 is none.
+/// The item that the user selected, with the operator, tensor and pass that go with it. An index of -1 means none.
 struct Selection {
     enum class Kind { Model, Operator, Tensor };
 
@@ -15,13 +15,13 @@ struct Selection {
     int op = -1;
     int tensor = -1;
     int pass = -1;
-    /// An element of the tensor to pick.
+    /// The element of the tensor that the viewer should pick.
     int64_t element = -1;
-    /// Counts the choices, so that each panel can scroll to a new one once.
+    /// Counts the selections made, so that each panel can scroll to a new one just once.
     int serial = 0;
 };
 
-/// What the panels share.
+/// The state that all panels share.
 struct Workspace {
     Workspace(const Host& given, ModelView view, tp_instance live)
         : host(given), catalogue(std::move(view)), probe(live, catalogue) {}
@@ -31,31 +31,31 @@ struct Workspace {
     void select_tensor(int tensor);
     void select_pass(int pass);
 
-    /// Whether the selection has changed since `seen`, which it brings up to date.
+    /// Returns whether the selection has changed since `seen`, and updates `seen`.
     bool selection_is_new(int& seen) const { return std::exchange(seen, selection.serial) != selection.serial; }
 
-    /// "Conv stem".
+    /// Returns an operator's type and name, such as "Conv stem".
     std::string describe_operator(int op) const;
-    /// "float32 1×3×8×8".
+    /// Returns a tensor's type and shape, such as "float32 1×3×8×8".
     std::string describe_tensor(int tensor) const;
 
-    /// Links that select.
+    /// Each of these two draws a link that selects its item when clicked.
     void operator_link(int op);
     void tensor_link(int tensor);
 
-    /// If there is no plan, says why in the current pane and gives false.
+    /// Returns whether there is a plan. If there is none, it draws the reason in the current pane.
     bool require_plan() const;
 
     const Host& host;
     Catalogue catalogue;
     Probe probe;
     Selection selection;
-    /// A panel to bring to the front, and a graph to open there.
+    /// A request to bring a panel to the front, and to open a graph there.
     std::string wanted_panel;
     int wanted_graph = -1;
 };
 
-/// The colour of an operator's family.
+/// Returns the colour of the family that an operator type belongs to.
 ImU32 family_colour(std::string_view type);
 
 class Panel {

@@ -40,7 +40,8 @@ Catalogue::Catalogue(ModelView given)
     for (int tensor = 0; tensor < std::ssize(tensors); ++tensor) {
         facts[tensor].array = tensors[tensor].array;
         int& holder = by_name_.emplace(tensors[tensor].name, tensor).first->second;
-        // Branches may use the same names. One that the main graph has is its own, and any other is then nobody's.
+        // Subgraphs may reuse a name. The main graph's tensor wins, and a name that only subgraphs share finds no
+        // tensor.
         if (holder == tensor || (holder >= 0 && facts[holder].graph == 0)) continue;
         holder = facts[tensor].graph == 0 ? tensor : -1;
     }
@@ -83,7 +84,7 @@ const char* Catalogue::kind(int tensor) const {
 int64_t Catalogue::bytes(int tensor) const {
     if (tensors[tensor].kind == TP_KIND_INITIALIZER) return static_cast<int64_t>(tensors[tensor].bytes);
     const tp_array& array = facts[tensor].array;
-    // Declared shapes are unchecked hints, so their product can be anything.
+    // Declared shapes are unchecked hints, so their product could overflow an integer.
     double bytes = array.rank < 0 || type_size(array.type) == 0 ? -1 : type_size(array.type);
     for (int axis = 0; axis < array.rank && bytes >= 0; ++axis) {
         bytes = array.dims[axis] < 0 ? -1 : bytes * static_cast<double>(array.dims[axis]);

@@ -18,14 +18,14 @@ inline std::span<const tp_attribute_view> attributes(const tp_operator_view& op)
 
 using ModelView = std::shared_ptr<const tp_model_view>;
 
-/// Throws tensorpass::Error.
+/// Returns a view of the model that an instance runs. Throws tensorpass::Error on failure.
 ModelView view_of(tp_instance instance);
 
-/// A model with its cross-references. Tensors, operators and graphs are indices into its tables; -1 is none.
+/// A model with its cross-references. Tensors, operators and graphs are indices into its tables, and -1 means none.
 class Catalogue {
 public:
     struct TensorFacts {
-        /// As declared, until the model is planned; then the truth.
+        /// The declared type and shape until the model is planned, and the true ones afterwards.
         tp_array array{};
         bool planned = false;
         int producer = -1;
@@ -35,22 +35,22 @@ public:
 
     explicit Catalogue(ModelView given);
 
-    /// Takes the true types and shapes, one for each tensor, of rank -1 where there is none.
+    /// Records the true type and shape of each tensor. A rank of -1 marks a tensor that has none.
     void set_shapes(const std::vector<tp_array>& arrays);
 
     const tp_graph_view& main() const { return graphs.front(); }
 
-    /// A tensor by its name, or -1.
+    /// Returns the tensor of that name, or -1.
     int find(std::string_view name) const;
 
-    /// "" if nothing is known.
+    /// Returns a tensor's shape as text, or "" if it is not known.
     std::string shape(int tensor) const;
     const char* type(int tensor) const;
     const char* kind(int tensor) const;
-    /// -1 while a dimension is free.
+    /// Returns a tensor's size, or -1 while one of its dimensions is free.
     int64_t bytes(int tensor) const;
 
-    /// Its name, or failing that its first output's.
+    /// Returns an operator's name, or that of its first output if it has none.
     const char* operator_name(int op) const;
 
     const ModelView view;
@@ -59,7 +59,7 @@ public:
     const std::span<const tp_graph_view> graphs;
     std::vector<TensorFacts> facts;
     std::vector<int> graph_of_operator;
-    /// The operator whose attribute a graph is.
+    /// For each graph, the operator that has it as an attribute.
     std::vector<int> owner_of_graph;
     std::vector<int> unsupported;
     /// Counts the calls of set_shapes().

@@ -27,7 +27,8 @@ void Mirror::stop() {
     tp_instance_cancel(instance_, nullptr);
 }
 
-/// A change of pins needs a new plan, so they stay while they suffice.
+/// Pins these tensors so that they can be read. Changing the pins needs a new plan, so the current ones stay if they
+/// already include all that is needed.
 void Mirror::pin(const std::vector<int>& tensors) {
     std::vector<int> needed = tensors;
     std::erase_if(needed, [&](int tensor) { return catalogue_.tensors[tensor].kind == TP_KIND_OUTPUT; });

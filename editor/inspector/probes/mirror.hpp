@@ -6,8 +6,8 @@
 
 namespace tp::inspector {
 
-/// A second instance that repeats a live one's run, a slice a frame, and fetches tensors without waiting for the GPU.
-/// Failures throw tensorpass::Error.
+/// A second instance that repeats a live instance's run, one slice in each frame, and fetches tensors without waiting
+/// for the GPU. Failures throw tensorpass::Error.
 class Mirror {
 public:
     Mirror(tp_instance live, const Catalogue& catalogue);
@@ -15,13 +15,13 @@ public:
     Mirror& operator=(const Mirror&) = delete;
     ~Mirror();
 
-    /// Asks for a run that fetches these tensors of the main graph. The last one must have finished.
+    /// Starts a run that fetches these tensors of the main graph. The previous run must have finished.
     void start(std::vector<int> tensors);
 
-    /// Does a frame's work. True once, when `fetched` is complete.
+    /// Does one frame's work. Returns true in the frame in which `fetched` becomes complete.
     bool update(float budget_ms);
 
-    /// Does a frame's share of preparing for the live instance's present inputs. True if a run can start now.
+    /// Does one frame's work of preparing for the live instance's current inputs. Returns true if a run can start now.
     bool follow();
 
     void stop();

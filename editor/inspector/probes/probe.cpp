@@ -11,7 +11,7 @@ namespace {
 
 using tensorpass::call;
 
-/// Measuring waits for a whole run, so it is done unasked only for plans of fewer multiply-adds than this.
+/// Measuring waits for a whole run, so it is automatic only for plans with fewer multiply-adds than this.
 constexpr int64_t kCheapPlan = 1'000'000'000;
 
 int heaviest_operator(const Catalogue& catalogue, const tp_pass_view& pass) {
@@ -197,7 +197,8 @@ void Probe::update_steps() {
     if (segmented_) adopt_plan(0);
     for (const uint32_t resource : items(plan_.passes[done - 1].writes)) {
         const int tensor = plan_.tensor_of_resource[resource];
-        // A buffer holds a counted tensor at its bound; the reader gives just the true elements.
+        // Skip a tensor whose size the GPU decides. Its buffer has the largest possible size, and only `reader_` gives
+        // the true elements.
         if (tensor < 0 || (catalogue_.facts[tensor].planned && catalogue_.bytes(tensor) < 0)) continue;
         Values values = Values::of(plan_.resources[resource].array);
         const auto bytes = std::make_shared<std::vector<std::byte>>(values.bytes());

@@ -14,62 +14,65 @@ struct PlanFacts {
     std::span<const tp_pass_view> passes;
     std::span<const tp_resource_view> resources;
     std::vector<std::vector<int>> passes_of_operator;
-    /// The heaviest, which the rest were fused into, or -1. The pass's time counts for it.
+    /// For each pass, its heaviest operator, into which the others were fused, or -1. The pass's time is credited to
+    /// that operator.
     std::vector<int> operator_of_pass;
     std::vector<double> operator_ms;
     std::vector<int> tensor_of_resource;
     std::vector<int> resource_of_tensor;
-    /// Negative until measured.
+    /// The time of all passes, which is negative until it has been measured.
     double total_ms = -1;
 };
 
-/// The CPU evaluator for these inputs. Throws tensorpass::Error.
+/// Creates the CPU evaluator for these inputs. Throws tensorpass::Error on failure.
 std::shared_ptr<tp_reference> make_reference(const tp_model_view& model, std::span<const tp_array> inputs);
 
-/// All that the panels know of a running model. It only ever copies the live instance's inputs: plans, times, steps
-/// and values come from mirrors.
+/// Gathers what the panels show of a running model. All it does to the live instance is copy its inputs. Plans, times,
+/// steps and values come from mirrors.
 class Probe {
 public:
-    /// With a zero handle, only weights can be read.
+    /// If `live` is a zero handle, only weights can be read.
     Probe(tp_instance live, Catalogue& catalogue);
 
-    /// The live instance's inputs have changed.
+    /// Tells the probe that the live instance's inputs have changed.
     void refresh();
 
-    /// Does a frame's work toward what was asked for since the last call.
+    /// Does one frame's work on the requests made since the last call.
     void update(float budget_ms);
 
     struct Answer {
-        /// The latest, which may be from earlier inputs while a run is under way.
+        /// The latest values. While a run is in progress, they may be from earlier inputs.
         std::shared_ptr<const Reading> reading;
-        /// Why there is none.
+        /// Why there are no values, if `reading` is null.
         std::string reason;
     };
-    /// Ask in every frame in which the tensor is shown.
+    /// Requests a tensor's values, and returns those that are available. Call it in every frame in which the tensor is
+    /// shown.
     Answer read(int tensor);
 
-    /// Times each pass, as soon as the plan is ready. That waits for one whole run.
+    /// Times each pass as soon as the plan is ready. Doing so waits for one whole run.
     void measure() { measuring_ = true; }
-    /// Does so for each new plan that is cheap.
+    /// If set, each new plan that is cheap to run is measured automatically.
     bool measures_unasked = false;
 
     /// Runs one more pass, starting a run if none is paused.
     void step() { ++steps_due_; }
     void stop_stepping();
-    /// The passes that the paused run has behind it, or -1.
+    /// Returns the number of passes that the paused run has done, or -1 if no run is paused.
     int steps_done() const { return steps_done_; }
 
-    /// Known once there is a plan. In a model that runs in segments, only a run tells for sure.
+    /// Whether a run can give values for this tensor. That is known once there is a plan, but in a model that runs in
+    /// segments only a run can tell for sure.
     bool may_have_values(int tensor) const;
 
     const PlanFacts& plan() const { return plan_; }
     tp_instance live() const { return live_; }
     bool can_run() const { return live_.id != 0; }
     bool busy() const;
-    /// What it is busy with.
+    /// Describes the work in progress, for the user.
     std::string activity() const;
     const std::string& failure() const { return failure_; }
-    /// The live instance now runs another model.
+    /// Whether the live instance has switched to another model.
     bool stale() const { return stale_; }
 
 private:
@@ -82,7 +85,7 @@ private:
 
     tp_instance live_;
     Catalogue& catalogue_;
-    /// Planned as the live instance is, with no pins.
+    /// This mirror has no pins, so its plan is the same as the live instance's. `reader_` pins the tensors to read.
     std::optional<Mirror> twin_;
     std::optional<Mirror> reader_;
     PlanFacts plan_;

@@ -8,7 +8,8 @@
 namespace tp::inspector {
 namespace {
 
-/// All tensors are held at once, on the GPU and twice on the host.
+/// The limit on the total size of the tensors. They are all in memory at once: one copy on the GPU, and two on the
+/// host.
 constexpr int64_t kMaxBytes = int64_t{2} << 30;
 
 Check::Row compare(int tensor, const Values& actual, const std::optional<Values>& expected) {
@@ -114,7 +115,7 @@ bool Check::update(float budget_ms) {
             start_runs();
         }
         if (all_) {
-            // Both runs must start in one frame, to see the same inputs.
+            // Both runs must start in the same frame, so that they see the same inputs.
             if (all_->preparing() && !(optimised_->follow() && all_->follow())) return false;
             optimised_->update(budget_ms / 2);
             all_->update(budget_ms / 2);

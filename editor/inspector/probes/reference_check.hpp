@@ -4,36 +4,38 @@
 
 namespace tp::inspector {
 
-/// Compares every tensor of one run on the GPU with the CPU evaluator's, or some with values that the user gives.
+/// Compares every tensor of one GPU run with the CPU evaluator's result, or some tensors with values that the user
+/// gives.
 class Check {
 public:
     struct Row {
         int tensor = 0;
-        /// An output of the plan that games run. The other rows come from a plan that keeps every tensor.
+        /// Whether this is an output of the optimised plan that games run. The other rows come from a plan that keeps
+        /// every tensor.
         bool optimised = false;
         int64_t nans = 0;
-        /// Of the first NaN.
+        /// The index of the first NaN, or -1.
         int64_t nan_index = -1;
-        /// Nothing if there was nothing to compare with.
+        /// This is empty if there was no reference to compare with.
         std::optional<Difference> difference;
-        /// The elements that differ most.
+        /// Describes the elements that differ most.
         std::string detail;
     };
 
     Check(const Catalogue& catalogue, const Probe& probe) : catalogue_(catalogue), probe_(probe) {}
 
-    /// With no references, the CPU evaluator is the reference.
+    /// Starts a comparison. If `references` is empty, the CPU evaluator supplies them.
     void start(std::map<int, Values> references);
     void cancel();
 
-    /// Does a frame's work. True once, when the rows are complete.
+    /// Does one frame's work. Returns true in the frame in which `rows` becomes complete.
     bool update(float budget_ms);
 
     bool busy() const { return waiting_ || all_ || comparison_.active(); }
     const char* activity() const;
     float progress() const;
 
-    /// In the order of their operators.
+    /// The results, in the order of the operators that write the tensors.
     std::vector<Row> rows;
     std::string failure;
 

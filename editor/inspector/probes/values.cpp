@@ -156,7 +156,7 @@ Difference::Difference(const Values& actual, const Values& expected) {
         share = INFINITY;
         return;
     }
-    // Below this magnitude a tensor is all but zero, and differences count as absolute.
+    // A tensor smaller than this is nearly zero, so its differences are measured against this value instead.
     double magnitude = 1e-3;
     double largest = 0;
     for (int64_t i = 0, count = expected.count(); i < count; ++i) {

@@ -7,17 +7,17 @@
 #include <string>
 #include <vector>
 
-// A tensor's values on the host, and what can be said about them.
+// A tensor's values in host memory, with their statistics and comparisons.
 namespace tp::inspector {
 
 using Extents = std::vector<int64_t>;
 
-/// 0 for a type that cannot run.
+/// Returns the bytes in one element, or 0 for a type that cannot run.
 int type_size(int32_t type);
 const char* type_name(int32_t type);
 bool is_real(int32_t type);
 
-/// "1×3×224×224", or "scalar".
+/// Formats a shape as "1×3×224×224", or as "scalar".
 std::string shape_text(const Extents& shape);
 
 struct Values {
@@ -34,10 +34,10 @@ struct Values {
     size_t bytes() const { return count() * type_size(type); }
     double at(int64_t index) const;
 
-    /// The shortest text that reads back as the same element.
+    /// Returns the shortest text that reads back as the same element.
     std::string text(int64_t index) const;
 
-    /// "[0, 2, 17, 5]".
+    /// Formats an element's coordinates, such as "[0, 2, 17, 5]".
     std::string position_text(int64_t index) const;
 };
 
@@ -46,16 +46,16 @@ struct Statistics {
 
     explicit Statistics(const Values& values);
 
-    /// Of the finite elements; 0 if there are none.
+    /// These three cover only the finite elements, and are 0 if there are none.
     double minimum = 0;
     double maximum = 0;
     double mean = 0;
-    /// Leaves out up to half a percent of the elements at each end.
+    /// A range that leaves out up to half a percent of the elements at each end.
     double low = 0;
     double high = 0;
     int64_t nans = 0;
     int64_t infinities = 0;
-    /// The first element that is NaN or infinite, or -1.
+    /// The index of the first element that is NaN or infinite, or -1.
     int64_t first_special = -1;
     std::array<int64_t, kBins> histogram{};
 };
@@ -67,14 +67,14 @@ struct Reading {
     Statistics statistics;
 };
 
-/// The largest difference, as a share of the largest finite expected magnitude. It is infinite if shapes differ, or if
-/// NaN or infinities lie in different places.
+/// The largest difference between two tensors, as a fraction of the largest finite expected magnitude. It is infinite
+/// if their shapes differ, or if they have NaN or infinities in different places.
 struct Difference {
     Difference() = default;
     Difference(const Values& actual, const Values& expected);
 
     double share = 0;
-    /// Where it is largest, or -1.
+    /// The index of the element that differs most, or -1.
     int64_t index = -1;
 };
 

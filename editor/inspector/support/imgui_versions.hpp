@@ -2,7 +2,8 @@
 
 #include <imgui.h>
 
-// What Dear ImGui spells differently between 1.86 and 1.92. A host may turn its obsolete functions off.
+// Wraps the calls that changed between Dear ImGui 1.86 and 1.92. It avoids obsolete functions, which a host may turn
+// off.
 namespace tp::inspector::ui {
 
 #if IMGUI_VERSION_NUM >= 18970
@@ -13,10 +14,10 @@ constexpr ImGuiSelectableFlags kAllowOverlap = ImGuiSelectableFlags_AllowItemOve
 
 bool key_pressed(ImGuiKey key, bool repeat = true);
 
-/// The wheel does not scroll the window while the mouse is over the last item.
+/// Stops the mouse wheel from scrolling the window while the mouse is over the last item.
 void claim_wheel();
 
-/// At the size that the font was added with. Null keeps the current font.
+/// Pushes a font at the size that it was added with. Null keeps the current font.
 void push_font(ImFont* font);
 bool font_has(ImWchar character);
 

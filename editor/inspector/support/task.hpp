@@ -7,13 +7,13 @@
 
 namespace tp::inspector {
 
-/// What work on another thread and the UI tell each other.
+/// Shared between a task and the UI: the task reports how far it is, and the UI may cancel it.
 struct Progress {
     std::atomic<bool> cancelled = false;
     std::atomic<float> share = 0;
 };
 
-/// Work on a thread of its own. Destroying or restarting it cancels the work, and waits for it to notice.
+/// Runs work on a thread of its own. Destroying or restarting a task cancels the work, and waits for it to stop.
 template <typename Result>
 class Task {
 public:
@@ -22,7 +22,7 @@ public:
     Task& operator=(const Task&) = delete;
     ~Task() { cancel(); }
 
-    /// `work` takes a Progress&.
+    /// Starts `work`, which takes a Progress& and returns the result.
     template <typename Work>
     void start(Work work) {
         cancel();
@@ -35,11 +35,11 @@ public:
     bool cancelled() const { return progress_->cancelled; }
     float share() const { return progress_->share; }
 
-    /// From start() until take().
+    /// Whether start() has been called and the result has not yet been taken.
     bool active() const { return result_.valid(); }
     bool ready() const { return active() && result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
 
-    /// Throws what the work threw.
+    /// Returns the result, or rethrows the exception that the work threw.
     Result take() { return result_.get(); }
 
 private:

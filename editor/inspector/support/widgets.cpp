@@ -10,7 +10,7 @@
 namespace tp::inspector::ui {
 namespace {
 
-/// No more of a text than this is ever laid out.
+/// Longer text is cut to this length before it is laid out.
 constexpr size_t kMostShown = 4000;
 
 void offer_copy(std::string_view text) {

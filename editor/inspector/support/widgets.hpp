@@ -9,10 +9,11 @@
 
 #include "imgui_versions.hpp"
 
-// Dear ImGui widgets that take users' text as text: never as a format, a label or an identifier.
+// Dear ImGui widgets that are safe for users' text. They never interpret it as a format string, a label or an
+// identifier.
 namespace tp::inspector {
 
-// As templates, these yield to Dear ImGui's own where a host defines IMGUI_DEFINE_MATH_OPERATORS.
+// These are templates so that Dear ImGui's own operators take precedence if a host defines IMGUI_DEFINE_MATH_OPERATORS.
 template <typename = void>
 ImVec2 operator+(ImVec2 a, ImVec2 b) {
     return {a.x + b.x, a.y + b.y};
@@ -37,7 +38,7 @@ constexpr ImU32 kBad = IM_COL32(255, 120, 115, 255);
 constexpr ImU32 kCanvas = IM_COL32(19, 21, 26, 255);
 constexpr ImU32 kLine = IM_COL32(54, 59, 70, 255);
 
-/// Lengths are multiples of the font's size, so that everything follows the display's scale.
+/// Returns a multiple of the font's size. Lengths are given this way so that they follow the display's scale.
 inline float em(float count = 1) {
     return ImGui::GetFontSize() * count;
 }
@@ -48,26 +49,26 @@ ImU32 mix(ImU32 from, ImU32 to, float share);
 /// Escapes control characters, and those that the font lacks.
 std::string legible(std::string_view text);
 
-/// legible(), shortened with an ellipsis to fit.
+/// Returns legible() text, shortened with an ellipsis to fit the width.
 std::string fitted(std::string_view text, float width);
 float width_of(std::string_view text);
 
-/// One line, shortened to the room there is, with the whole as a tooltip. A right click copies it.
+/// Draws one line of text. If it does not fit, it is shortened and a tooltip shows all of it. A right click copies it.
 void text(std::string_view text, ImU32 colour = kText, ImFont* font = nullptr);
 void text_right(std::string_view value, ImU32 colour = kText);
-/// Wrapped. A right click copies it.
+/// Draws wrapped text. A right click copies it.
 void paragraph(std::string_view text, ImU32 colour = kText);
-/// A dim paragraph in the middle of an otherwise empty pane.
+/// Draws a dim paragraph in the middle of an otherwise empty pane.
 void placeholder(std::string_view text);
 void heading(std::string_view title, ImFont* font);
 
-/// As text(), and true when clicked.
+/// Draws text as text() does, and returns true when it is clicked.
 bool link(std::string_view label);
-/// Spans a table's row or a list's width. The text follows on the same line.
+/// Draws a selectable area across a table's row or a list's width. Draw its text next, and it appears on the same line.
 bool selectable(int id, bool selected);
 bool button(const char* label, const char* tip = nullptr, bool enabled = true);
 bool primary_button(const char* label, const char* tip = nullptr, bool enabled = true);
-/// A button that looks pressed while `on`.
+/// Draws a button that looks pressed while `on` is true.
 bool toggle(const char* label, bool on, const char* tip = nullptr);
 bool tab(int id, std::string_view label, bool active);
 /// Ends a row of tabs.
@@ -76,26 +77,26 @@ bool combo(const char* id, int& index, const std::vector<std::string>& choices, 
 bool input(const char* id, std::string& value, const char* hint, float width, ImGuiInputTextFlags flags = 0);
 void tooltip(std::string_view text);
 
-/// Stays on the line if an item this wide fits there.
+/// Keeps the next item on the current line if an item this wide fits there.
 void flow(float width);
 float button_width(const char* label);
 
-/// A table of names and values. After property() comes the value's widget.
+/// Begins a table of names and values. After the form of property() that takes only a name, draw the value's widget.
 bool begin_properties(const char* id, float name_width = 7);
 void property(std::string_view name);
 void property(std::string_view name, std::string_view value);
 
 struct Column {
     const char* name;
-    /// In em; 0 shares what is left.
+    /// The width in em. Columns with a width of 0 share the remaining space.
     float width = 0;
-    /// Until the user shows it from the header's menu.
+    /// A hidden column can be shown from the header's menu.
     bool hidden = false;
 };
-/// A scrolling table with a fixed header. It scrolls sideways rather than squeeze a column.
+/// Begins a scrolling table with a fixed header. It scrolls sideways rather than squeeze a column.
 bool begin_table(const char* id, const std::vector<Column>& columns, ImVec2 size = {}, ImGuiTableFlags flags = 0);
 
-/// Calls `row` with the index of each row in sight, and first scrolls to `reveal`, unless that is -1.
+/// Calls `row` with the index of each visible row. It first scrolls to the row `reveal`, unless that is -1.
 template <typename Row>
 void table_rows(size_t count, int reveal, Row row) {
     const float height = em() + 2 * ImGui::GetStyle().CellPadding.y;
@@ -116,19 +117,19 @@ void table_rows(size_t count, int reveal, Row row) {
     }
 }
 
-/// A bar between two panes. `share` is the first one's part of `length`.
+/// Draws a bar that can be dragged between two panes. `share` is the first pane's fraction of `length`.
 void splitter(const char* id, bool vertical, float& share, float length);
 float splitter_size();
 
-/// An area that takes the mouse, for custom drawing, clipped until it is destroyed.
+/// An area for custom drawing that receives mouse input. Drawing is clipped to it until it is destroyed.
 struct Canvas {
     Canvas(const char* id, ImVec2 wanted);
     Canvas(const Canvas&) = delete;
     Canvas& operator=(const Canvas&) = delete;
     ~Canvas() { draw->PopClipRect(); }
 
-    /// Dragging moves `pan`, which is the content's origin in the canvas; the wheel scales `zoom` about the mouse.
-    /// True if either changed.
+    /// Handles panning and zooming. Dragging moves `pan`, which is the content's origin in the canvas, and the wheel
+    /// scales `zoom` about the mouse. Returns true if either changed.
     bool navigate(ImVec2& pan, float& zoom, float least, float most) const;
 
     ImDrawList* draw;
@@ -137,14 +138,14 @@ struct Canvas {
     ImVec2 mouse;
     bool hovered;
     bool active;
-    /// Released without having been dragged.
+    /// Whether the mouse button was released without a drag.
     bool clicked;
 };
 
 /// Whether this character was typed outside any text field, while the current window's root has the focus.
 bool typed(char character);
 
-/// Where a named thing was drawn and what it said, for tests that drive the window.
+/// Records where a named widget was drawn and the text that it showed, for tests that drive the window.
 struct Landmark {
     std::string name;
     std::string text;
@@ -154,7 +155,7 @@ struct Landmark {
 /// While this is not null, landmarks are added to it.
 inline std::vector<Landmark>* landmarks = nullptr;
 void mark(std::string_view name, std::string_view text, ImVec2 min, ImVec2 max);
-/// The last item.
+/// Records the last item that was drawn as a landmark.
 void mark(std::string_view name, std::string_view text = {});
 
 }  // namespace ui

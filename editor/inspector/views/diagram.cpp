@@ -9,11 +9,11 @@ namespace {
 
 constexpr size_t kMostLines = 4;
 constexpr size_t kMostTags = 6;
-/// Room for a shape such as 1×128×160×160.
+/// This is wide enough for a shape such as 1×128×160×160.
 constexpr float kTagWidth = 104;
 constexpr ImU32 kPortColour = IM_COL32(62, 67, 78, 255);
 
-/// The tensors that an operator reads, with those that its subgraphs take from around them.
+/// Collects the tensors that an operator reads, including those that its subgraphs take from the enclosing graph.
 void collect_reads(const Catalogue& catalogue, const tp_operator_view& op, std::vector<int>& reads) {
     reads.insert(reads.end(), op.inputs.data, op.inputs.data + op.inputs.count);
     for (const tp_attribute_view& attribute : attributes(op)) {
@@ -40,8 +40,8 @@ std::string weight_text(const Catalogue& catalogue, int tensor) {
     return values.shape.empty() ? "= " + text : "= [" + text + "]";
 }
 
-/// The initializer that holds a tensor's values: itself, or a Constant's if that has one reader. Otherwise -1. Such
-/// tensors are lines in their reader's box.
+/// Returns the initializer that holds a tensor's values, or -1. That is the tensor itself, or the value of a Constant
+/// that has one reader. Such a tensor is drawn as a line in its reader's box.
 int stored_as(const Catalogue& catalogue, int tensor) {
     if (catalogue.tensors[tensor].kind == TP_KIND_INITIALIZER) return tensor;
     const Catalogue::TensorFacts& facts = catalogue.facts[tensor];
@@ -70,7 +70,7 @@ public:
     }
 
 private:
-    /// Text at the font's own size, to diagram units.
+    /// Returns the width of text at the given font size, in diagram units.
     static float units(std::string_view text, float font) { return ui::width_of(text) * font / ui::em(); }
 
     Diagram::Box port(int tensor) const {
@@ -95,7 +95,7 @@ private:
         return index;
     }
 
-    /// A tensor that no operator here has written enters through a box of its own.
+    /// Returns a tensor's wire. If no operator in this graph has written the tensor, it first gets a box of its own.
     int wire_of(int tensor) {
         if (!wires_.contains(tensor)) {
             Diagram::Box box = port(tensor);

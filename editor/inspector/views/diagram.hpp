@@ -6,17 +6,17 @@
 
 namespace tp::inspector {
 
-/// One graph of a model as boxes and wires, in units in which the font's size is kFont.
+/// One graph of a model, as boxes and wires. Lengths are in diagram units, in which the font's size is kFont.
 struct Diagram {
     static constexpr float kFont = 15;
     static constexpr float kSmallFont = 13;
     static constexpr float kHeader = 24;
     static constexpr float kLine = 18;
-    /// Below each box, for the shapes of its outputs.
+    /// The height of the strip below each box that shows the shapes of its outputs.
     static constexpr float kTag = 20;
     static constexpr float kPadding = 8;
 
-    /// A weight, or a subgraph to open.
+    /// A line of text in a box. It stands for a weight, or for a subgraph that can be opened.
     struct Line {
         std::string text;
         int tensor = -1;
@@ -29,7 +29,7 @@ struct Diagram {
         std::string title;
         ImU32 colour = 0;
         std::vector<Line> lines;
-        /// The tensors that leave it.
+        /// The tensors that leave the box, whose shapes are shown below it.
         std::vector<int> tags;
 
         float height() const { return kHeader + (lines.empty() ? 0 : static_cast<float>(lines.size()) * kLine + 4); }
@@ -38,7 +38,7 @@ struct Diagram {
     /// Measures text with the current font, and starts the layout on another thread.
     Diagram(const Catalogue& catalogue, int graph);
 
-    /// True once, when the layout arrives.
+    /// Returns true in the frame in which the layout becomes ready.
     bool update();
 
     ImVec2 centre(int box) const;
@@ -50,12 +50,12 @@ struct Diagram {
     Task<Layout> task;
     Layout layout;
 
-    /// The whole graph in miniature: the colour of each cell that holds a box, by rows.
+    /// An overview of the whole graph, as a row-major grid. Each cell that contains a box has that box's colour.
     static constexpr int kMapColumns = 24;
     static constexpr int kMapRows = 60;
     std::vector<ImU32> map;
 
-    /// The view, in pixels. No zoom means that none is chosen yet.
+    /// The current view, in pixels. A zoom of 0 means that no view has been chosen yet.
     ImVec2 pan;
     float zoom = 0;
 };

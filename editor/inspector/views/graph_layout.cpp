@@ -9,11 +9,13 @@ namespace {
 constexpr float kRowSpacing = 26;
 constexpr float kGapWidth = 2;
 
-/// dot's time grows faster than the square of this, so larger graphs go to it in bands of rows.
+/// Graphviz's dot takes more than quadratic time, so larger graphs are placed in bands of rows with at most this many
+/// slots.
 constexpr size_t kBandSlots = 320;
 constexpr size_t kGapsPerNode = 12;
 
-/// Each node goes below all that it reads. Inputs and work on constants then sink to just above their first reader.
+/// Puts each node in a row below all the nodes that it reads. Inputs and work on constants then move down to just above
+/// their first reader.
 std::vector<int> choose_rows(const Sketch& sketch) {
     const int count = static_cast<int>(sketch.nodes.size());
     std::vector<std::vector<int>> readers(count);
@@ -24,7 +26,7 @@ std::vector<int> choose_rows(const Sketch& sketch) {
     for (int node = 0; node < count; ++node) {
         for (const int reader : readers[node]) rows[reader] = std::max(rows[reader], rows[node] + 1);
     }
-    // A node is loose if it hangs from a single chain that nothing else reads.
+    // A node is loose, and may move down, if no node above it in its chain has a second reader.
     std::vector<bool> loose(count, true);
     for (int node = 0; node < count; ++node) {
         for (const int reader : readers[node]) {
@@ -45,7 +47,7 @@ int add_slot(Layout& layout, const Layout::Slot& slot) {
     return layout.rows[slot.row].slots.back();
 }
 
-/// A wire runs down one trunk of gaps, and branches off to each reader.
+/// Routes each wire down a single line of gaps, from which it branches off to each reader.
 void thread_wires(const Sketch& sketch, Layout& layout) {
     const size_t most_slots = kBandSlots + sketch.nodes.size() * kGapsPerNode;
     for (int index = 0; index < std::ssize(sketch.wires); ++index) {
@@ -69,7 +71,7 @@ void thread_wires(const Sketch& sketch, Layout& layout) {
     }
 }
 
-/// Puts each slot of a row below the mean of its sources, as far as its neighbours allow.
+/// Places a row without Graphviz. Each slot goes below the mean of its sources, as far as its neighbours allow.
 void place_plainly(Layout& layout, int row) {
     std::vector<int>& slots = layout.rows[row].slots;
     for (const int slot : slots) layout.slots[slot].x = 0;
@@ -95,7 +97,8 @@ void place_plainly(Layout& layout, int row) {
     for (const int index : slots) layout.slots[index].x -= pushed / static_cast<float>(slots.size());
 }
 
-/// The last row of the band that starts at `first`: the narrowest of the later half of those that fit.
+/// Chooses the last row of the band that starts at `first`. Of the later half of the rows that fit, it takes the one
+/// with the fewest slots.
 int end_of_band(const Layout& layout, int first) {
     int last = first;
     size_t slots = layout.rows[first].slots.size();
@@ -111,8 +114,8 @@ int end_of_band(const Layout& layout, int first) {
     return best;
 }
 
-/// Neighbouring bands share a row. The earlier one places it, and the later one is shifted, and perhaps mirrored, to
-/// agree with that as well as it can.
+/// Places one band with Graphviz. Its first row was already placed as the last row of the previous band, so the band is
+/// shifted, and perhaps flipped, to match that row as closely as it can.
 bool place_band(Layout& layout, int first, int last) {
     const std::vector<int>& seam = layout.rows[first].slots;
     std::vector<float> before;
@@ -152,7 +155,7 @@ void measure(const Sketch& sketch, Layout& layout) {
             const int node = layout.slots[slot].node;
             if (node >= 0) row.bottom = std::max(row.bottom, top + sketch.nodes[node].height);
         }
-        // Links that reach far to the side need room to turn.
+        // Links that go far to one side need more space between the rows, so that they can bend smoothly.
         float reach = 0;
         for (const Layout::Link& link : row.links) {
             reach = std::max(reach, std::abs(layout.slots[link.from].x - layout.slots[link.to].x));

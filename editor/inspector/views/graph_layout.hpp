@@ -4,7 +4,7 @@
 
 #include "../support/task.hpp"
 
-// Draws a directed acyclic graph in rows, from the top down, in time about linear in its size.
+// Lays out a directed acyclic graph in rows from the top down, in time that is about linear in its size.
 namespace tp::inspector {
 
 struct Sketch {
@@ -12,13 +12,13 @@ struct Sketch {
         float width = 0;
         float height = 0;
     };
-    /// One value on its way to all who read it.
+    /// Connects the node that writes a value to all the nodes that read it.
     struct Wire {
         int from = 0;
         std::vector<int> to;
     };
 
-    /// Each follows the nodes that it reads.
+    /// The nodes in topological order: each comes after those that it reads.
     std::vector<Node> nodes;
     std::vector<Wire> wires;
 };
@@ -29,7 +29,7 @@ struct Layout {
         int node = -1;
         int row = 0;
         float width = 0;
-        /// Of its middle.
+        /// The position of the slot's centre.
         float x = 0;
     };
     struct Link {
@@ -41,14 +41,14 @@ struct Layout {
         float top = 0;
         float bottom = 0;
         std::vector<int> slots;
-        /// To the next row.
+        /// The links from this row to the next.
         std::vector<Link> links;
     };
 
-    /// The first ones are the nodes', in their order.
+    /// The first slots belong to the nodes, in the same order. The rest are gaps.
     std::vector<Slot> slots;
     std::vector<Row> rows;
-    /// Those too long to be given gaps, which are drawn straight.
+    /// The links that are too long to be routed through gaps. They are drawn as straight lines.
     std::vector<Link> leaps;
     float width = 0;
     float height = 0;
@@ -56,11 +56,11 @@ struct Layout {
 
 constexpr float kSlotSpacing = 22;
 
-/// Gives an unfinished layout if it is cancelled.
+/// Lays out the graph. If it is cancelled, it returns an unfinished layout.
 Layout lay_out(const Sketch& sketch, Progress& progress);
 
-/// Orders and places the slots of the rows `first` to `last` with Graphviz's dot. False if that fails, or if the build
-/// lacks TENSORPASS_GRAPHVIZ.
+/// Orders and places the slots of the rows `first` to `last` with Graphviz's dot. Returns false if that fails, or if
+/// TENSORPASS_GRAPHVIZ is not defined.
 bool place_with_graphviz(Layout& layout, int first, int last);
 
 }  // namespace tp::inspector

@@ -17,7 +17,7 @@ char* raw(const char* text) {
     return const_cast<char*>(text);
 }
 
-/// Without a decimal point, which would depend on the locale.
+/// Converts points to inches as text. It writes no decimal point, since that would depend on the locale.
 std::string inches(float points) {
     return std::to_string(static_cast<int>(points / kPointsPerInch * 1000)) + "e-3";
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kMostTexels = 4096;
 
-// The few GL names needed, so that the panels work with any loader.
+// The few GL constants that are needed are defined here, so that the panels work with any loader's header.
 constexpr unsigned kTexture2d = 0x0DE1;
 constexpr unsigned kTextureBinding = 0x8069;
 constexpr unsigned kSamplerBinding = 0x8919;
@@ -26,7 +26,7 @@ constexpr int kRgba8 = 0x8058;
 constexpr int kNearest = 0x2600;
 constexpr int kLinearMipmapNearest = 0x2701;
 constexpr int kClampToEdge = 0x812F;
-/// Row length, skipped rows, skipped pixels and alignment, with their defaults.
+/// The pixel unpack state and its defaults: row length, skipped rows, skipped pixels and alignment.
 constexpr std::array<std::pair<unsigned, int>, 4> kUnpackState{{{0x0CF2, 0}, {0x0CF3, 0}, {0x0CF4, 0}, {0x0CF5, 4}}};
 
 template <typename... Args>
@@ -48,7 +48,7 @@ void swap_sampler(const ImDrawList* /*list*/, const ImDrawCmd* command) {
     gl(loader, "glBindSampler", 0U, std::exchange(other, gl_integer(loader, kSamplerBinding)));
 }
 
-/// Interpolates five colours of Matplotlib's map of that name.
+/// Approximates Matplotlib's viridis colour map by interpolating between five of its colours.
 ImU32 viridis(int level) {
     static const std::array<ImU32, 256> kTable = [] {
         constexpr std::array kStops{IM_COL32(68, 1, 84, 255), IM_COL32(59, 82, 139, 255), IM_COL32(33, 145, 140, 255),

@@ -4,7 +4,7 @@
 
 #include "../probes/values.hpp"
 
-// A slice of a tensor as a picture.
+// Draws a two-dimensional slice of a tensor as a picture.
 namespace tp::inspector {
 
 using GlLoader = tp_gl_function (*)(const char*);
@@ -12,7 +12,7 @@ using GlLoader = tp_gl_function (*)(const char*);
 struct Pixels {
     int width = 0;
     int height = 0;
-    /// RGBA bytes, from the top row.
+    /// The pixels as RGBA bytes, with the top row first.
     std::vector<ImU32> colours;
 };
 
@@ -25,7 +25,7 @@ public:
     ~Texture();
 
     void upload(const Pixels& pixels);
-    /// With sharp texels when it is enlarged, whatever sampler the back end binds.
+    /// Draws the texture. Enlarged texels stay sharp, whichever sampler the back end binds.
     void draw(ImDrawList& list, ImVec2 min, ImVec2 max) const;
 
 private:
@@ -38,19 +38,19 @@ enum class Palette { Viridis, Grey, Rgb, Bgr };
 constexpr ImU32 kNanColour = IM_COL32(255, 0, 255, 255);
 constexpr ImU32 kInfinityColour = IM_COL32(255, 60, 30, 255);
 
-/// Which elements of a tensor are laid out in a plane, and in what colours.
+/// Says which elements of a tensor are shown, how they are laid out in cells, and in what colours.
 struct Slice {
-    /// What suits a tensor of this shape.
+    /// Returns the default slice for a tensor of this shape.
     static Slice of(const Extents& shape, tp_layout layout);
 
     Extents shape;
-    /// Axes, or -1.
+    /// The tensor's axes that are shown as rows, columns and channels. Each is -1 if there is none.
     int rows = -1;
     int columns = -1;
     int channels = -1;
-    /// The position along each of the other axes, and along the channels' unless all are shown.
+    /// The position along each remaining axis. It also selects the channel, unless all channels are shown.
     Extents index;
-    /// All channels, as tiles.
+    /// Whether to show all channels side by side, as tiles.
     bool grid = false;
     Palette palette = Palette::Viridis;
     double low = 0;
@@ -62,21 +62,21 @@ struct Slice {
     int64_t stride(int axis) const;
     bool in_colour() const { return !grid && palette >= Palette::Rgb && extent(channels) >= 3; }
 
-    /// In cells, gaps between tiles included.
+    /// These two return the size in cells, including the gaps between tiles.
     int64_t width() const;
     int64_t height() const;
 
-    /// The element in a cell, or -1. In colour, it is the first of three channels.
+    /// Returns the index of the element in a cell, or -1. For a colour picture, it is the first of the three channels.
     int64_t element(int64_t x, int64_t y) const;
 
     /// Moves to the slice that holds an element.
     void show(int64_t element);
-    /// The element's cell, if this slice holds it.
+    /// Finds the cell of an element. Returns false if the element is not in this slice.
     bool locate(int64_t wanted, int64_t& x, int64_t& y) const;
 
     ImU32 colour(double value) const;
 
-    /// A pixel a cell; every second cell, or fewer, where that would be past `most` pixels across.
+    /// Renders one pixel for each cell. If that would be more than `most` pixels across, it skips cells evenly.
     Pixels render(const Values& values, int64_t most) const;
 
 private:
@@ -91,7 +91,7 @@ public:
     void draw(ImDrawList& list, const std::shared_ptr<const Reading>& reading, const Slice& slice, ImVec2 min,
               ImVec2 max);
 
-    /// Draws the slice that suits the reading, as large as fits in `room`, as one item.
+    /// Draws the reading's default slice as one ImGui item, as large as fits in `room`.
     void thumbnail(const std::shared_ptr<const Reading>& reading, tp_layout layout, bool bgr, ImVec2 room);
 
 private:

@@ -31,7 +31,8 @@ void Viewer::copy_view(const Viewer& other) {
     picked_ = other.picked_;
 }
 
-/// A tensor of the last one's shape keeps the view, so that neighbours in a chain can be compared.
+/// Fits the view to a new tensor. If the shape is unchanged the view is kept, so that successive tensors can be
+/// compared.
 void Viewer::adapt() {
     const Values& values = reading_->values;
     if (std::exchange(shown_, tensor) != tensor) automatic_range_ = true;
@@ -188,14 +189,14 @@ void Viewer::draw_numbers(const ui::Canvas& canvas, ImVec2 cell) const {
             const bool bright = (slice_.colour(value) >> IM_COL32_G_SHIFT & 255) > 140;
             const ImVec2 size(ui::width_of(text), ui::em());
             const ImVec2 at = pan_ + cell_at(x, y, cell) + (cell - size) * 0.5F;
-            // Half a number would read as another.
+            // Skip a number that would be cut off, since a part of it could be misread as another number.
             if (at.x < 0 || at.y < 0 || at.x + size.x > canvas.size.x || at.y + size.y > canvas.size.y) continue;
             canvas.draw->AddText(canvas.origin + at, bright ? IM_COL32_BLACK : IM_COL32_WHITE, text.c_str());
         }
     }
 }
 
-/// The picture's own gaps are one cell wide, which can be less than a pixel.
+/// Draws lines between the tiles. The gaps in the picture itself are one cell wide, which can be less than a pixel.
 void Viewer::draw_gaps(const ui::Canvas& canvas, ImVec2 cell) const {
     const ImVec2 origin = canvas.origin + pan_;
     const ImVec2 tile = cell_at(slice_.extent(slice_.columns) + 1, slice_.extent(slice_.rows) + 1, cell);
@@ -216,7 +217,7 @@ void Viewer::draw_image(ImVec2 size) {
     const ImVec2 cells = cell_at(slice_.width(), slice_.height(), {1, 1});
     const float whole = std::min(canvas.size.x / cells.x, canvas.size.y / cells.y);
     if (canvas.hovered && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) zoom_ = 0;
-    // A line of elements is widened until it can be seen.
+    // A single row or column of elements is widened until it can be seen.
     const auto cell_size = [&](float zoom) {
         return ImVec2(std::max(zoom, ui::em(2) / cells.x), std::max(zoom, ui::em(2) / cells.y));
     };
@@ -246,7 +247,7 @@ void Viewer::draw_image(ImVec2 size) {
     canvas.draw->AddRect(min, max, IM_COL32_WHITE);
 }
 
-// Dear ImGui's tables stop at 64 columns, so this one draws the cells in sight itself.
+// Draws the visible cells by hand, since Dear ImGui's tables are limited to 64 columns.
 void Viewer::draw_table(ImVec2 size) {
     const Values& values = reading_->values;
     Slice slice = slice_;
@@ -262,7 +263,7 @@ void Viewer::draw_table(ImVec2 size) {
             ImGui::SetScrollX(cell_at(x, y, cell).x);
             ImGui::SetScrollY(cell_at(x, y, cell).y - size.y / 2);
         }
-        // It moves by whole cells, so that no number is cut off at the top or left.
+        // Scroll by whole cells, so that no number is cut off at the top or left.
         const int64_t left = cell_of(ImGui::GetScrollX() + cell.x - 1, cell.x);
         const int64_t top = cell_of(ImGui::GetScrollY() + cell.y - 1, cell.y);
         const ImVec2 corner = ImGui::GetWindowPos();

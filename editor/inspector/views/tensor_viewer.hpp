@@ -4,14 +4,14 @@
 
 namespace tp::inspector {
 
-/// One tensor's values as an image, a grid of channels or a table.
+/// Shows one tensor's values as an image, a grid of channels or a table.
 class Viewer {
 public:
     explicit Viewer(Workspace& workspace) : workspace_(workspace), picture_(workspace.host.gl_loader) {}
 
     void draw();
 
-    /// Picks the element, and brings it into sight, once the values are there.
+    /// Picks an element and scrolls to it, as soon as the values are available.
     void go_to(int64_t element) { wanted_ = element; }
     void copy_view(const Viewer& other);
 
@@ -37,7 +37,8 @@ private:
 
     Workspace& workspace_;
     Picture picture_;
-    /// As it was read, and as it is shown.
+    /// The values as they were read, and as they are shown. The two differ when quantised values are shown as real
+    /// ones.
     std::shared_ptr<const Reading> stored_;
     std::shared_ptr<const Reading> reading_;
     bool shows_levels_ = false;
@@ -46,7 +47,7 @@ private:
     Slice slice_;
     bool automatic_range_ = true;
     bool dragging_high_ = false;
-    /// Pixels to a cell; 0 to fit.
+    /// The number of pixels for each cell, or 0 to fit the picture to the pane.
     float zoom_ = 0;
     ImVec2 pan_;
     int64_t picked_ = -1;

@@ -18,17 +18,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kMaxPixels = int64_t{1} << 26;
-/// The least GL_MAX_TEXTURE_SIZE that OpenGL 4.3 allows.
+/// Every OpenGL 4.3 driver has a GL_MAX_TEXTURE_SIZE of at least this.
 constexpr int64_t kLongestSide = 16384;
 constexpr int64_t kPixelBytes = 4 * sizeof(uint16_t);
-/// Enough for identify_foreign_file().
+/// identify_foreign_file() needs no more than this much of the start of a file.
 constexpr uint64_t kSignatureBytes = 64;
 
-/// For a file that could not be decoded: a valid one may hold a signature by chance.
+/// Throws if the file has the signature of another known format. Call it only after decoding has failed, since a valid
+/// file may start with such a signature by chance.
 void refuse_if_foreign(const fs::path& path) {
     std::vector<std::byte> start(std::min(regular_file_size(path), kSignatureBytes));
     read_file_range(path, 0, start);
-    // An array is foreign only to a model's reader.
+    // identify_foreign_file() expects a model, so it would report an array as the wrong kind of file.
     if (as_text(start).starts_with("\x93NUMPY")) return;
     if (const auto advice = identify_foreign_file(start)) fail(Fault::File, "{}: {}", quote_path(path), *advice);
 }
@@ -99,7 +100,7 @@ Array read_picture_file(const fs::path& path) {
         fail(Fault::Unsupported, "{} is {} by {}, past the limit of {} pixels, or {} a side; shrink it",
              quote_path(path), width, height, kMaxPixels, kLongestSide);
     }
-    // stb widens eight bits to sixteen exactly, so one path serves both depths.
+    // stb widens 8-bit channels to 16 bits without loss, so the same code reads both depths.
     const std::unique_ptr<stbi_us, void (*)(void*)> rgba(
         stbi_load_16_from_memory(data, size, &width, &height, &channels, 4), stbi_image_free);
     if (!rgba) refuse_undecoded(path);

@@ -1,4 +1,4 @@
-// EXIF is a TIFF directory inside a JPEG file's APP1 segment. stb skips that segment.
+// Reads a JPEG file's orientation, which stb ignores. It is in the EXIF block: a TIFF directory in the APP1 segment.
 #include "editor/toolkit/files/exif.hpp"
 
 #include <array>
@@ -14,7 +14,7 @@ constexpr std::string_view kExifMagic("Exif\0\0", 6);
 constexpr uint64_t kOrientationTag = 0x112;
 constexpr uint64_t kEntryBytes = 12;
 
-/// For the tag's values 1 to 8.
+/// The orientations that the tag's values 1 to 8 stand for.
 constexpr std::array<Orientation, 8> kOrientations{{{false, false, false},
                                                     {false, true, false},
                                                     {false, true, true},
@@ -24,7 +24,7 @@ constexpr std::array<Orientation, 8> kOrientations{{{false, false, false},
                                                     {true, true, true},
                                                     {true, false, true}}};
 
-/// An unsigned number of `size` bytes; 0 if it runs past the end.
+/// Reads an unsigned number of `size` bytes, or returns 0 if it would run past the end.
 uint64_t number_at(std::string_view bytes, uint64_t at, uint64_t size, bool big_endian = true) {
     if (at + size > bytes.size()) return 0;
     uint64_t number = 0;

@@ -4,14 +4,15 @@
 
 namespace tp::toolkit {
 
-/// What turns a stored picture upright: first the transposition, then the mirrorings.
+/// How to make a stored picture upright. Transpose it first, and then mirror it.
 struct Orientation {
     bool transpose = false;
     bool mirror_x = false;
     bool mirror_y = false;
 };
 
-/// From a JPEG file's EXIF block. A missing or damaged block turns nothing, as in picture viewers.
+/// Reads the orientation from a JPEG file's EXIF block. As in picture viewers, a missing or damaged block means that
+/// the picture is already upright.
 Orientation jpeg_orientation(std::string_view file);
 
 }  // namespace tp::toolkit

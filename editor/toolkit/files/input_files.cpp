@@ -18,8 +18,9 @@ bool names_a_file(std::string_view text) {
     return fs::exists(path_from_utf8(text), ignored);
 }
 
-/// Where "NAME=FILE" splits; nothing for a bare "FILE". Names and paths may both hold '=', so the longest input's name
-/// that is followed by an existing file wins, then the whole as a file, and what remains is split for a refusal.
+/// Returns the position of the '=' that splits "NAME=FILE", or nothing for a bare "FILE". Names and paths may both
+/// contain '='. The first choice is the longest input name that is followed by an existing file, and the second is the
+/// whole argument as a file. Anything else is split so that the error can name its parts.
 std::optional<size_t> find_separator(const Model& model, std::string_view argument) {
     std::optional<size_t> named;
     std::optional<size_t> existing;
@@ -34,7 +35,8 @@ std::optional<size_t> find_separator(const Model& model, std::string_view argume
     return named.value_or(argument.find('='));
 }
 
-/// Zeros. A free dimension follows a given input's of the same symbol, and else the batch follows the first one's.
+/// Returns zeros for a state input. A free dimension takes its extent from a given input that has the same symbol.
+/// Failing that, the batch dimension takes it from the first given input.
 Array initial_state(const Model& model, const Tensor& state, const std::vector<Array>& inputs) {
     const auto extent_of = [&](const Dimension& dimension, bool is_batch) -> std::optional<int64_t> {
         if (!dimension.is_free()) return dimension.size;
@@ -61,7 +63,7 @@ Array initial_state(const Model& model, const Tensor& state, const std::vector<A
     return {state.type, shape, Bytes(std::vector<std::byte>(element_count(shape) * element_size(state.type)))};
 }
 
-/// Sorted, and without hidden ones.
+/// Lists a folder in sorted order, leaving out hidden entries.
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code error;
     std::vector<fs::path> paths;

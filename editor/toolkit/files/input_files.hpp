@@ -1,4 +1,4 @@
-// A model's inputs from files.
+// Matches files to a model's inputs, and reads them.
 #pragma once
 
 #include <filesystem>
@@ -7,24 +7,25 @@
 
 namespace tp::toolkit {
 
-/// Null unless the input is a state.
+/// Returns the state pair that feeds this input, or null if there is none.
 const StatePair* pair_feeding(const Model& model, const Tensor& input);
 
-/// One for each input, in the graph's order.
+/// The file for each input, if it has one, in the graph's order.
 using InputFiles = std::vector<std::optional<std::filesystem::path>>;
 
-/// Each argument is "NAME=FILE" or "FILE". Bare files go in order to the inputs that no argument names, and to states
-/// only if every input gets a file. Any input may be left with none.
+/// Matches arguments, each "NAME=FILE" or "FILE", to the model's inputs. Bare files go in order to the inputs that no
+/// argument names. State inputs get one only if there are enough files for every input. Any input may be left without a
+/// file.
 InputFiles assign_files(const Model& model, const std::vector<std::string>& arguments);
 
-/// Refuses an array of another type, or of a shape that does not fit.
+/// Reads an array file, and throws if its type or shape does not fit the input.
 Array read_array_for(const std::filesystem::path& path, const Tensor& input);
 
-/// Only states may lack a file, and they are then zero.
+/// Reads a value for every input. A state input with no file starts as zeros, and any other input must have one.
 std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures);
 
-/// A folder's samples: each folder in it that has input_K files, or else each array or picture in it. Refuses a folder
-/// with none.
+/// Finds the sample inputs in a folder. Each subfolder that has input_K files is one sample. If there are no such
+/// subfolders, each array or picture file is one. Throws if there are no samples.
 std::vector<InputFiles> find_samples(const Model& model, const std::filesystem::path& folder);
 
 }  // namespace tp::toolkit

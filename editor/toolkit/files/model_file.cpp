@@ -25,7 +25,8 @@ ModelFile load_asset(const fs::path& path, const std::vector<PinnedShape>& pins)
             fail(Fault::Shape, "input {} has the shape {}, not {}; to change that, import the model with --shape",
                  quote(input.name), to_string(*input.shape), to_string(pin.shape));
         }
-        // The settings tell how the asset was made, which these pins do not change.
+        // The settings record how the asset was imported, so shapes that are pinned only for this use must not change
+        // them.
         const ImportSettings settings = model.settings;
         importer::pin_shapes(model, pins);
         model.settings = settings;
@@ -53,7 +54,7 @@ bool is_asset(const fs::path& path) {
 ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
     if (is_asset(path)) {
         ModelFile file = load_asset(path, pins);
-        // The plugin checks this too, but its messages have a limited length.
+        // The plugin checks this too, but it would cut a long report short.
         naming_file(path, [&] { ops::require_supported(file.model); });
         return file;
     }

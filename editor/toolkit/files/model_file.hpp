@@ -6,42 +6,45 @@
 
 #include "runtime/model/model.hpp"
 
-// The MODEL argument, and the shapes of its inputs.
+// Loads the model that the user names, whether ONNX or an asset, and chooses the shapes of its inputs.
 namespace tp::toolkit {
 
 struct ModelFile {
-    /// With the pinned shapes applied.
+    /// The model, with the pinned shapes applied.
     Model model;
-    /// What the plugin loads.
+    /// The encoded asset, for the plugin to load.
     Bytes asset;
 };
 
-/// By the magic; by the name too, so that a damaged asset is refused as an asset.
+/// Whether the file starts with an asset's magic number or has an asset's extension. The extension counts so that a
+/// damaged asset is reported as one.
 bool is_asset(const std::filesystem::path& path);
 
-/// Imports an ONNX file in memory. `pins` may change its fixed dimensions, but only an asset's free ones.
+/// Loads an asset, or imports an ONNX file in memory. `pins` may change any dimension of an ONNX file's inputs, but
+/// only the free dimensions of an asset's.
 ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {});
 
-/// As load_model(), but takes a model that cannot run too.
+/// Like load_model(), but also accepts a model that cannot run.
 Model inspect_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins);
 
 /// Whether `shape` has the tensor's rank and its fixed dimensions.
 bool fits(const Tensor& tensor, const std::vector<Dimension>& shape);
 
-/// Null if the model was imported with none for that input or output.
+/// Returns the image convention that an input or output was imported with, or null if it has none.
 const ImageConvention* stored_convention(const Model& model, const std::string& tensor);
 
 struct InputShapes {
-    /// In the graph's order.
+    /// A shape for each input, in the graph's order.
     std::vector<Shape> shapes;
     /// A sentence for each input whose shape was assumed.
     std::vector<std::string> notes;
 };
 
-/// Takes a free leading dimension, and its symbol anywhere, to be a batch of 1. Any other free dimension is refused.
+/// Chooses a fixed shape for each input. A free first dimension is taken to be a batch of 1, as is every dimension with
+/// the same symbol. Throws if any other dimension is free.
 InputShapes settle_shapes(const Model& model);
 
-/// "float32 1x3x224x224", as far as the model declares it.
+/// Returns as much of a tensor's type and shape as the model declares, such as "float32 1x3x224x224".
 std::string declared_type(const Tensor& tensor);
 
 struct SettingLine {
@@ -49,7 +52,7 @@ struct SettingLine {
     std::string text;
 };
 
-/// A line for each image convention, state pair and kept operator, and for the precision.
+/// Returns a line of text for each image convention, state pair and kept operator, and one for the precision.
 std::vector<SettingLine> describe_settings(const ImportSettings& settings);
 
 }  // namespace tp::toolkit

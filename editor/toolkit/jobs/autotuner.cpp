@@ -13,12 +13,12 @@ namespace {
 
 constexpr const char* kDevices = "tensorpass_tuning";
 constexpr int kRounds = 7;
-/// A variant must take no more than this share of the default's time; a smaller gain is noise.
+/// A variant wins only if it takes at most this fraction of the default's time. A smaller gain could be noise.
 constexpr double kWorthwhile = 0.92;
-/// Of an output's largest magnitude.
+/// A variant's outputs may differ from the default's by this fraction of their largest magnitude.
 constexpr importer::Tolerance kTolerance{1e-3};
 
-/// Milliseconds by layer; "" holds the passes of none.
+/// The milliseconds that each layer takes. The key "" stands for the passes that belong to no layer.
 using Times = std::map<std::string, double>;
 
 double total(const Times& times) {
@@ -27,7 +27,8 @@ double total(const Times& times) {
     return sum;
 }
 
-/// The least time that each layer takes in either session. They take turns, so that both meet the same noise.
+/// Measures the shortest time of each layer in each of two sessions. Their runs alternate, so that other load on the
+/// machine affects both alike.
 std::array<Times, 2> race(const std::array<Session*, 2>& sessions) {
     std::array<Times, 2> least;
     for (int turn = 0; turn < 2 * kRounds; ++turn) {
@@ -42,7 +43,7 @@ std::array<Times, 2> race(const std::array<Session*, 2>& sessions) {
     return least;
 }
 
-/// The text of each layer's shaders.
+/// Returns the source text of each layer's shaders.
 std::map<std::string, std::string> sources_of(Session& session) {
     const Json plan = Json::parse(session.report(TP_REPORT_JSON | TP_REPORT_GLSL));
     std::map<std::string, std::string> sources;
@@ -101,7 +102,7 @@ private:
         }
     }
 
-    /// Its times beside the default's, unless it fails or gives other results.
+    /// Times a variant against the default. Returns nothing if the variant fails or gives different results.
     std::optional<std::array<Times, 2>> trial(const std::string& name, const tensorpass::Context& context,
                                               const PlanOptions& options) {
         try {
@@ -114,7 +115,7 @@ private:
                 return std::nullopt;
             }
             std::array<Times, 2> times = race({&untuned_, &session});
-            // A layer that runs the same shaders differs by noise alone.
+            // If the variant leaves a layer's shaders unchanged, any difference in its time is noise.
             for (const auto& [layer, source] : sources_of(session)) {
                 if (source == sources_[layer]) times[1][layer] = times[0][layer];
             }
@@ -129,7 +130,7 @@ private:
         std::optional<std::array<Times, 2>> times = trial(name, device_.context, {.variant = name});
         if (!times) return;
         auto& [before, after] = *times;
-        // What a variant adds outside the layers, such as a copy, counts against all of them.
+        // Time that a variant adds outside the layers, such as for a copy, is shared out among all the layers.
         const double burden = std::max(after[""] - before[""], 0.0) / std::max(total(before), 1e-9);
         for (const auto& [key, time] : before) {
             if (key.empty() || !after.contains(key)) continue;
@@ -142,7 +143,7 @@ private:
         }
     }
 
-    /// The winners are kept only if they are right and faster together too.
+    /// Runs the winning variants together, and keeps them only if the whole model is then both correct and faster.
     void confirm() {
         Json file;
         add_to(file, tuned_);

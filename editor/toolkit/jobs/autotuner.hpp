@@ -1,4 +1,4 @@
-// The autotuner: it times every variant of the kernels on this device, and keeps the best for each layer.
+// The autotuner times every variant of the kernels on this device, and keeps the fastest for each layer.
 #pragma once
 
 #include <filesystem>
@@ -13,7 +13,7 @@ namespace tp::toolkit {
 struct Tuned {
     struct Layer {
         std::string key;
-        /// Empty for the default.
+        /// The fastest variant's name, or empty if that is the default.
         std::string variant;
         double default_ms = 0;
         double best_ms = 0;
@@ -22,22 +22,23 @@ struct Tuned {
     std::string renderer;
     bool software = false;
     std::vector<Layer> layers;
-    /// Of all passes, untuned and with the winners.
+    /// The total time of all passes, without tuning and with it.
     double before_ms = 0;
     double after_ms = 0;
     /// A sentence for each variant that was not used because it failed or gave other results.
     std::vector<std::string> rejections;
 
-    /// "41.2 ms before, 37.9 ms after; 5 of 20 layers changed".
+    /// Returns a line such as "41.2 ms before, 37.9 ms after; 5 of 20 layers changed".
     std::string summary() const;
 };
 
-/// This makes a GL context of its own current, so call it on a thread that has none.
+/// Tunes the model for these input shapes. It makes a GL context of its own current, so call it on a thread that has
+/// none.
 Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher);
 
-/// Refuses a file that is there and is no tuning file.
+/// Throws if the file exists and is not a tuning file.
 void require_tuning_file(const std::filesystem::path& path);
-/// Adds to the file, which keeps what it has for other layers and devices.
+/// Adds the results to a tuning file. The file's entries for other layers and devices are kept.
 void save_tuning(const Tuned& tuned, const std::filesystem::path& path);
 
 }  // namespace tp::toolkit

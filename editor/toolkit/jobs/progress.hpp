@@ -7,10 +7,10 @@
 
 namespace tp::toolkit {
 
-/// Takes the share of some long work that is done, and says whether to go on.
+/// A progress callback. It receives the fraction of the work that is done, and returns false to cancel.
 using Watcher = std::function<bool(float share)>;
 
-/// Draws a bar on standard error, if that is a terminal.
+/// Returns a watcher that draws a progress bar on standard error, if that is a terminal.
 inline Watcher progress_bar(const char* label) {
     return [label](float share) {
         constexpr int kWidth = 40;

@@ -21,7 +21,8 @@ constexpr int64_t kGroupElements = int64_t{1} << 26;
 constexpr int64_t kNoiseExtent = 64;
 constexpr size_t kLossesShown = 8;
 
-/// Floats are uniform colours, by the input's image convention if it has one. Integers are zero, and masks true.
+/// Makes random inputs, for use when there are no samples. Floats are uniformly random colours, converted by the
+/// input's image convention if it has one. Integers are zero, and booleans are true.
 std::vector<Array> noise_for(const Model& model) {
     std::mt19937 random(1);
     std::vector<Array> inputs;
@@ -83,7 +84,7 @@ public:
           pictures_(device_, before_.model),
           first_(sample(0)),
           activations_(importer::find_activations(model, first_)) {
-        // A file that does not fit is refused before any long work.
+        // Read every sample now, so that a file that does not fit is refused before any long work.
         for (size_t i = 1; i < files_.size(); ++i) sample(i);
         int64_t elements = 0;
         for (size_t i = 0; i < activations_.size(); ++i) {
@@ -156,7 +157,8 @@ private:
         return result;
     }
 
-    /// By the unchanged model's rows; negative where it was not measured.
+    /// Returns the error of each activation, indexed by the original model's tensors. It is negative for a tensor that
+    /// was not measured.
     std::vector<double> measure_activations(const ModelFile& after) {
         std::vector<double> errors(before_.model.tensors.size(), -1);
         for (const std::vector<size_t>& group : groups_) {
@@ -180,7 +182,8 @@ private:
         const Graph& graph = before_.model.main();
         std::vector<double> errors = measure_activations(after);
         for (size_t i = 0; i < outputs.size(); ++i) errors[graph.outputs[i]] = outputs[i].relative_error;
-        // By tensor: the last operator with weights since the last measured tensor.
+        // For each tensor, the operator to blame for its error: the last one with weights since the last measured
+        // tensor.
         std::vector<const Operator*> suspects(errors.size());
         std::vector<ShrinkReport::Loss> losses;
         for (const Operator& op : graph.operators) {
@@ -247,7 +250,8 @@ Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& fo
     std::error_code ignored;
     if (!fs::is_directory(samples, ignored))
         fail(Fault::File, "there is no folder {}; name the folder of samples", quote_path(samples));
-    // A path would tell of this machine, and make the asset depend on where its files lay.
+    // Record only the folder's name. A full path would reveal the user's folders, and make the asset depend on where
+    // its files were.
     Shrinking recorded = shrinking;
     recorded.samples = fs::equivalent(samples, base, ignored) ? "." : to_utf8(samples.filename());
     return Shrinker(model, find_samples(model, samples), watcher).run(recorded);

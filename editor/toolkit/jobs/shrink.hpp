@@ -1,4 +1,4 @@
-// Making a float32 model smaller, and measuring what that costs. The model runs on the GPU for both.
+// Lowers the precision of a float32 model, and measures the accuracy that this costs. Both run the model on the GPU.
 #pragma once
 
 #include <filesystem>
@@ -12,30 +12,31 @@ namespace tp::toolkit {
 struct ShrinkReport {
     struct Output {
         std::string name;
-        /// Against the unchanged model, over all samples. Infinite if sizes differ.
+        /// The largest difference from the original model's output, over all samples. It is infinite if their sizes
+        /// differ.
         double largest_error = 0;
-        /// The root of the mean squared error, over that of the mean square.
+        /// The root mean square of the error, divided by that of the original output.
         double relative_error = 0;
     };
     struct Loss {
-        /// As Shrinking::keep_float takes it.
+        /// The operator's name, in the form that Shrinking::keep_float takes.
         std::string name;
         std::string type;
-        /// The relative error that its result has beyond what its inputs had, on the first sample.
+        /// How much larger the relative error of its result is than that of its inputs, on the first sample.
         double added_error = 0;
     };
 
     int64_t bytes_before = 0;
     int64_t bytes_after = 0;
-    /// None means noise.
+    /// The number of samples, or 0 if random inputs were used.
     size_t samples = 0;
     std::vector<Output> outputs;
-    /// The worst first.
+    /// The operators that add the most error, with the worst first.
     std::vector<Loss> losses;
     std::vector<std::string> notes;
 
     std::string size_text() const;
-    /// "on 3 samples", or "on noise".
+    /// Says what the errors were measured on, such as "on 3 samples" or "on noise".
     std::string basis_text() const;
     static std::string error_text(const Output& output);
 };
@@ -45,8 +46,9 @@ struct Shrunk {
     ShrinkReport report;
 };
 
-/// `folder` is the source's, and relative samples lie there. The result records their folder's name, not its path.
-/// This makes a GL context of its own current, so call it on a thread that has none.
+/// Returns the model at the chosen precision, with a report. `folder` holds the source file, and a relative path to the
+/// samples starts there. The result records only the name of the samples' folder. This function makes a GL context of
+/// its own current, so call it on a thread that has none.
 Shrunk shrink(const Model& model, const Shrinking& shrinking, const std::filesystem::path& folder,
               const Watcher& watcher);
 

@@ -25,7 +25,8 @@ const char* message_of(const std::exception& failure) {
 
 int run_program(const char* name, void (*body)(int, char**), int count, char** words) {
 #ifdef SIGXFSZ
-    // A write past the limit on a file's size then fails as on a full disk, and its temporary file is removed.
+    // With this signal ignored, a write past the file size limit fails as it would on a full disk, instead of killing
+    // the process. The temporary file is then removed.
     std::signal(SIGXFSZ, SIG_IGN);
 #endif
     const auto report = [name](int status, const char* message, const char* advice = "") {

@@ -2,20 +2,21 @@
 
 #include <stdexcept>
 
-// How `tensorpass` and `tensorpass-editor` end.
+// Converts failures into the error messages and exit statuses of `tensorpass` and `tensorpass-editor`.
 namespace tp::toolkit {
 
-/// The command line itself is wrong.
+/// Thrown when the program's arguments are wrong.
 class UsageError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
-/// A failure's message, for a user. It lives as long as the failure.
+/// Returns the message to show the user. The text lives as long as the exception.
 const char* message_of(const std::exception& failure);
 
-/// Calls `body` with the arguments, and gives the exit status: 0, 2 for a UsageError, or 1 for any other failure, that
-/// of standard output included. A failure is one message on standard error, after the program's name.
+/// Calls `body` with the arguments, and returns the exit status: 0 for success, 2 for a UsageError, and 1 for any other
+/// failure, including a failure to write standard output. A failure prints the program's name and one message on
+/// standard error.
 int run_program(const char* name, void (*body)(int, char**), int count, char** words);
 
 }  // namespace tp::toolkit

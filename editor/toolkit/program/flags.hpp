@@ -5,10 +5,11 @@
 #include "editor/toolkit/program/exit_status.hpp"
 #include "runtime/model/file.hpp"
 
-// What the two programs' argument parsers share. CLI11 is slow to compile, so only their main.cpp includes this.
+// Helpers for parsing the arguments of both programs. CLI11 is slow to compile, so only their main.cpp includes this.
 namespace tp::toolkit {
 
-/// Shows an option's value by its option_text() alone, without CLI11's account of its checks.
+/// Formats --help. It shows an option's value as its option_text(), and leaves out CLI11's description of the
+/// validators.
 class HelpFormatter : public CLI::Formatter {
 public:
     std::string make_option_opts(const CLI::Option* option) const override {
@@ -27,7 +28,7 @@ public:
     }
 };
 
-/// Call it before adding commands, which inherit this.
+/// Sets how --help looks. Call it before adding commands, since they inherit the style.
 inline void set_help_style(CLI::App& app) {
     constexpr size_t kColumnWidth = 34;
     app.formatter(std::make_shared<HelpFormatter>());
@@ -37,7 +38,7 @@ inline void set_help_style(CLI::App& app) {
     app.group("Commands");
 }
 
-/// An empty path, as from a shell variable that is not set, is wrong usage.
+/// Adds an option that takes a path. An empty path, such as an unset shell variable gives, is a usage error.
 inline CLI::Option* add_path(CLI::App& command, const char* name, const char* syntax, std::filesystem::path& path,
                              const char* help) {
     const auto take = [name, &path](const std::string& text) {
@@ -47,7 +48,8 @@ inline CLI::Option* add_path(CLI::App& command, const char* name, const char* sy
     return command.add_option_function<std::string>(name, take, help)->option_text(syntax);
 }
 
-/// False if the arguments asked only for help or the version, which has then been printed. Throws UsageError.
+/// Parses the arguments, and throws UsageError if they are wrong. If they ask only for help or the version, it prints
+/// that and returns false.
 inline bool parse_arguments(CLI::App& app, int count, char** words) {
     try {
         app.parse(count, words);

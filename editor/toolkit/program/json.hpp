@@ -8,7 +8,8 @@ namespace tp::toolkit {
 
 using Json = nlohmann::ordered_json;
 
-/// A model's names may be any bytes. Those that are not UTF-8 become U+FFFD, so the output is always valid JSON.
+/// Prints JSON on standard output. A model's names may hold any bytes, so those that are not UTF-8 are replaced by
+/// U+FFFD to keep the output valid.
 inline void print_json(const Json& json) {
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }

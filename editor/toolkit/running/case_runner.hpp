@@ -10,14 +10,14 @@ namespace tp::toolkit {
 
 enum class Verdict {
     Passed,
-    Refused,  ///< Tensorpass said that the model is beyond it.
+    Refused,  ///< Tensorpass reported that it does not support the model.
     Wrong,    ///< It ran, and an output differs from the expected one.
-    Error,    ///< Anything else: a damaged case, a fault in the driver or in Tensorpass.
+    Error,    ///< Anything else, such as a damaged case or a fault in the driver or in Tensorpass.
 };
 
 struct CaseResult {
     Verdict verdict = Verdict::Passed;
-    /// One line; empty if it passed.
+    /// The reason in one line, or empty if the case passed.
     std::string message;
 };
 

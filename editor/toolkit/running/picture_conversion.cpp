@@ -14,7 +14,8 @@ namespace {
 
 constexpr int64_t kIdentityOpset = 17;
 
-/// One picture in a tensor of rank 4 (with a batch of one), 3, or 2 (with one channel).
+/// Describes a tensor that holds one picture. It has rank 4 with a batch of one, rank 3, or rank 2 for a single
+/// channel.
 struct Picture {
     size_t rank = 4;
     bool channels_last = false;
@@ -34,7 +35,8 @@ bool is_channel_count(int64_t extent) {
     return extent >= 1 && extent <= 4;
 }
 
-/// Channels come first, unless only the last axis can be them. A free extent stays Dimension::kFree.
+/// Interprets a shape as a picture, if it can be one. The channels are assumed to come first, unless only the last axis
+/// could hold them. A free extent stays Dimension::kFree.
 std::optional<Picture> as_picture(const std::vector<Dimension>& shape, TensorLayout layout) {
     const size_t rank = shape.size();
     if (rank == 2) return Picture{rank, false, 1, shape[0].size, shape[1].size};
@@ -54,7 +56,7 @@ bool can_hold_pixels(ElementType type) {
     return is_float(type) || type == ElementType::Uint8;
 }
 
-/// The picture's extents that the input leaves free stay so.
+/// Interprets an input as a picture. Extents that the input leaves free stay free.
 Picture input_picture(const Tensor& input, const ImageConvention* stored) {
     const bool has_layout = stored != nullptr && stored->layout != TensorLayout::Unspecified;
     const TensorLayout layout = has_layout ? stored->layout : input.layout;
@@ -68,7 +70,8 @@ Picture input_picture(const Tensor& input, const ImageConvention* stored) {
     return *picture;
 }
 
-/// Stricter than for inputs, since lists of boxes and scores have rank 2 or 3 too.
+/// Guesses whether an output is a picture. The test is stricter than for inputs, since lists of boxes and scores also
+/// have rank 2 or 3.
 bool looks_like_picture(const Picture& picture) {
     return picture.channels != 2 && (picture.rank == 4 || picture.channels == 3) && picture.height > 1 &&
            picture.width > 1;
@@ -80,7 +83,8 @@ float guess_scale(const Array& array) {
     return std::accumulate(values.begin(), values.end(), 0.0, add_finite) / values.size() > 2 ? 255 : 1;
 }
 
-/// A model that passes one picture on unchanged, so that binding one end to a texture converts it.
+/// A model that copies one picture from its input to its output. With one of the two bound to a texture, running it
+/// converts between that texture and a tensor.
 struct Passage {
     Passage(const Device& device, const std::string& name, ElementType type, Picture picture, ImageConvention image)
         : in("input " + printable(name)),
@@ -94,7 +98,7 @@ struct Passage {
 private:
     tensorpass::Model load(const Device& device, ElementType type, Picture picture, ImageConvention image) const {
         picture.rank = 4;
-        // That turns what GL has rendered upright, and a file is upright already.
+        // Flipping is for pictures that GL has rendered bottom row first. A file already starts with its top row.
         image.flip = false;
         image.layout = picture.channels_last ? TensorLayout::Nhwc : TensorLayout::Nchw;
         Model model;

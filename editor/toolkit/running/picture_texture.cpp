@@ -9,7 +9,7 @@ namespace tp::toolkit {
 Texture::Texture(const GladGLContext& gl) : gl_(gl) {
     gl.GenTextures(1, &name_);
     gl.BindTexture(GL_TEXTURE_2D, name_);
-    // The default filter needs mipmaps.
+    // The default filter would need mipmaps, which this texture lacks.
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
 }
 

@@ -6,7 +6,8 @@
 
 namespace tp::toolkit {
 
-/// A picture on its way to or from a tensor. The function table must outlive it, and its context be current.
+/// A GL texture that holds a picture while it is converted to or from a tensor. The function table must outlive it, and
+/// its context must be current.
 class Texture {
 public:
     explicit Texture(const GladGLContext& gl);
@@ -14,14 +15,14 @@ public:
     Texture& operator=(const Texture&) = delete;
     ~Texture() { gl_.DeleteTextures(1, &name_); }
 
-    /// Stays the same when the contents are replaced.
+    /// Returns the GL name, which stays the same when the contents are replaced.
     GLuint name() const { return name_; }
 
-    /// Takes what read_picture_file() gives, with all sixteen bits.
+    /// Uploads a picture from read_picture_file(), keeping all 16 bits of each channel.
     void upload(const Array& picture);
-    /// Makes room for eight bits a channel.
+    /// Allocates storage with 8 bits for each channel.
     void reserve(int64_t width, int64_t height);
-    /// Of the first 1, 3 or 4 channels. Waits for the GPU.
+    /// Returns the first 1, 3 or 4 channels as a PNG file. It waits for the GPU.
     Bytes download_png(int channels) const;
 
 private:

@@ -9,7 +9,7 @@
 
 namespace tp::toolkit {
 
-/// How the plugin's context is made.
+/// Options for creating the plugin's context.
 struct DeviceOptions {
     bool minimal = false;
     /// A tuning file and a folder for compiled programs; either may be empty.
@@ -17,14 +17,14 @@ struct DeviceOptions {
     std::filesystem::path cache;
 };
 
-/// How an instance is planned.
+/// Options for planning an instance.
 struct PlanOptions {
-    /// tp_optimisation bits.
+    /// The optimisations to turn off, as tp_optimisation bits.
     uint32_t disabled = 0;
     tp_kernel_set kernel_set = TP_KERNELS_DEFAULT;
-    /// Intermediates to give after the model's outputs.
+    /// The names of intermediate tensors to return after the model's outputs.
     std::vector<std::string> pinned;
-    /// For every layer, unless it is empty.
+    /// The kernel variant that every layer must use, or empty to leave the choice to the planner.
     std::string variant;
     uint64_t memory_limit = 0;
 };

@@ -32,7 +32,7 @@ tensorpass::Context make_context(const DeviceOptions& options) {
 
 Device::Device(const DeviceOptions& options) : context(make_context(options)) {}
 
-// The standard fixes the engine's sequence but not a distribution's, so none is used.
+// The C++ standard fixes the engine's sequence but not a distribution's, so this uses no distribution.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
     const uint32_t mask = is_integer(type) && element_size(type) == 1 ? 255 : 1;
     std::vector<double> values(element_count(shape));

@@ -9,7 +9,7 @@
 #include "plugin/headless/headless_context.hpp"
 #include "tensorpass.hpp"
 
-// The command line's use of the plugin, through its public headers alone.
+// Runs a model with no window, using only the plugin's public headers.
 namespace tp::toolkit {
 
 /// A current GL context with no window, and the plugin's context in it.
@@ -20,11 +20,11 @@ struct Device {
     tensorpass::Context context;
 };
 
-/// The same noise on every system: floats from 0 to 1, and any bytes. Wider integers are often indices, so they are
-/// 0 or 1.
+/// Makes a random array that is the same on every system. Floats run from 0 to 1, and 8-bit integers take any value.
+/// Wider integers are often indices, so they are 0 or 1.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random);
 
-/// That noise for the graph's inputs, at these shapes.
+/// Makes a seeded_array() for each of the graph's inputs, with these shapes.
 std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& shapes);
 
 Array read_output(tensorpass::Instance& instance, const std::string& output);
@@ -39,7 +39,7 @@ public:
     /// Writes the inputs, runs, and reads the outputs back.
     std::vector<Array> run(const std::vector<Array>& inputs);
 
-    /// `flags` are tp_report_flags.
+    /// Returns the plan's report. `flags` holds tp_report_flags bits.
     std::string report(uint32_t flags);
 
 private:

@@ -19,7 +19,8 @@ Window& owner(GLFWwindow* window) {
     return *static_cast<Window*>(glfwGetWindowUserPointer(window));
 }
 
-/// Overrides what the back end read from the devices, which may be ahead of the queue of events.
+/// Sets Dear ImGui's input state. This overrides what its back end read from the devices, which may be ahead of our
+/// queue of events.
 void set_input(ImVec2 mouse, const std::array<bool, 5>& buttons, ImVec2 wheel, bool control, bool shift) {
     ImGuiIO& io = ImGui::GetIO();
 #if IMGUI_VERSION_NUM >= 18900
@@ -146,15 +147,15 @@ bool Window::wait(double seconds) {
         std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
         return false;
     }
-    // Dear ImGui repeats a held key by itself, for which it needs frames.
+    // Dear ImGui does its own key repeat, so it needs frames for as long as a key is down.
     const bool held = !held_.empty();
     seconds > 0 && events_.empty() && !held ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
     return std::exchange(damaged_, false) || held || !events_.empty() || !dropped.empty() ||
            glfwWindowShouldClose(window_);
 }
 
-// Dear ImGui 1.86 samples its input once a frame, and would miss a press and release within one; so would pressed(). So
-// events wait in a queue, and a frame takes only as many as it can tell apart.
+// Dear ImGui 1.86 and pressed() both sample the input once a frame, and would miss a press and release within one
+// frame. So events wait in a queue, and each frame takes only as many as it can tell apart.
 void Window::deliver_events() {
     using Kind = Event::Kind;
     ImGuiIO& io = ImGui::GetIO();

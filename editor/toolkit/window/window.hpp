@@ -23,34 +23,35 @@ constexpr int kLeastHeight = 400;
 /// An OpenGL 4.3 context with Dear ImGui, and a second context for compiling shaders.
 class Window {
 public:
-    /// With no display it draws off screen, if that is allowed. Throws std::runtime_error if it can do neither.
+    /// Opens the window. With no display it draws off screen, if that is allowed. Throws std::runtime_error if it can
+    /// do neither.
     Window(demo::Size size, bool allow_off_screen);
     Window(const Window&) = delete;
     Window& operator=(const Window&) = delete;
     ~Window();
 
     const demo::Gl& gl() const { return gl_; }
-    /// For a context that prepares in the background.
+    /// Describes a Tensorpass context that compiles its shaders in the background, on the second GL context.
     tp_context_desc context_desc();
 
-    /// Waits up to that long for events. True if a frame is needed to show them.
+    /// Waits up to that long for events. Returns true if a frame should be drawn.
     bool wait(double seconds);
     void begin_frame();
-    /// Saves the frame as a PNG file, unless the path is empty, and shows it.
+    /// Shows the frame, and first saves it as a PNG file if a path is given.
     void end_frame(const std::filesystem::path& screenshot = {});
 
     /// Whether this GLFW key went down in this frame, with exactly these modifiers.
     bool pressed(int key, int modifiers = 0) const { return key_ == key && modifiers_ == modifiers; }
-    /// True once for each attempt to close the window.
+    /// Returns true once for each attempt to close the window.
     bool take_close_request();
     void set_title(const std::string& title);
 
-    /// In the units that the constructor takes.
+    /// Returns the size in the units that the constructor takes, which do not depend on the desktop's scale.
     demo::Size size() const;
-    /// ImGui's units, and pixels, to a unit of text at the desktop's normal size.
+    /// Returns the desktop's scale, in Dear ImGui's units. pixel_density() gives the number of pixels in one such unit.
     float content_scale() const;
     float pixel_density() const;
-    /// Events that no frame has seen yet.
+    /// Whether there are events that no frame has seen yet.
     bool has_backlog() const { return !events_.empty(); }
 
     std::vector<std::filesystem::path> dropped;

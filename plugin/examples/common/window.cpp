@@ -16,7 +16,7 @@
 
 namespace tp::example {
 
-/// Where frames go. Its GL and ImGui contexts are current for as long as it lives.
+/// A window or an off-screen target to draw frames in. Its GL and ImGui contexts are current for as long as it lives.
 class Surface {
 public:
     Surface() { ImGui::CreateContext(); }
@@ -42,7 +42,7 @@ protected:
 
 namespace {
 
-/// Takes over from a successful glfwInit().
+/// A GLFW window. Call glfwInit() first; this class calls glfwTerminate().
 class OnScreen : public Surface {
 public:
     explicit OnScreen(const Options& options) {
@@ -74,7 +74,7 @@ public:
             if (glfwGetKey(window_, GLFW_KEY_ESCAPE) == GLFW_PRESS) break;
             demo::Size size;
             glfwGetFramebufferSize(window_, &size.width, &size.height);
-            if (size.width == 0 || size.height == 0) continue;  // Minimised.
+            if (size.width == 0 || size.height == 0) continue;  // The window is minimised.
             ImGui_ImplGlfw_NewFrame();
             const bool was_down = std::exchange(f1_down_, glfwGetKey(window_, GLFW_KEY_F1) == GLFW_PRESS);
             pressed_f1 = f1_down_ && !was_down;
@@ -112,7 +112,7 @@ public:
 
     GLuint framebuffer() const override { return target_.framebuffer(); }
 
-    /// With no swap to pace them, frames would queue without limit.
+    /// Waits for the GPU. With no buffer swap to pace them, frames would otherwise queue without limit.
     void present() override { gl.Finish(); }
 
     bool bind_shared_context(bool current) override {

@@ -25,7 +25,8 @@ public:
     /// Makes a second context, which shares objects with the first, current on the calling thread, or releases it.
     bool bind_shared_context(bool current);
 
-    /// Handles events and starts an ImGui frame. False once the window is closed or the last frame has been shown.
+    /// Handles events and starts an ImGui frame. Returns false once the window is closed or the last frame has been
+    /// shown.
     bool begin_frame();
 
     /// Binds the framebuffer that will be shown, and sets the viewport to all of it.
@@ -36,10 +37,11 @@ public:
 
     bool pressed_f1() const;
 
-    /// In pixels, and never empty.
+    /// Returns the size in pixels, which is never zero.
     demo::Size size() const { return size_; }
 
-    /// Seconds of animation since the last frame: 1/60 if the number of frames is fixed, so that such runs repeat.
+    /// Returns the seconds of animation since the last frame. That is 1/60 if the number of frames is fixed, so that
+    /// such runs are repeatable.
     float time_step() const;
 
 private:

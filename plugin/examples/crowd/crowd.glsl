@@ -1,10 +1,10 @@
 // Every shader of the crowd example; main.cpp defines one of the names below to choose a stage.
-const vec2 FIELD = vec2(8, 4.5);  // Half its width and height.
+const vec2 FIELD = vec2(8, 4.5);  // Half the field's width and height.
 const int OBSTACLES = 7;
 
 layout(location = 0) uniform uint count;
 layout(location = 1) uniform float time_step;
-layout(location = 2) uniform vec3 obstacles[OBSTACLES];  // Centre and radius.
+layout(location = 2) uniform vec3 obstacles[OBSTACLES];  // The centre and radius of each obstacle.
 
 #if defined(OBSERVE) || defined(MOVE)
 layout(local_size_x = 64) in;
@@ -45,7 +45,8 @@ void main() {
 #endif
 
 #ifdef MOVE
-// The physics that the policy was trained on. Nothing here knows of obstacles.
+// Moves the agents by the physics that the policy was trained on. There are no collisions: only the policy avoids
+// obstacles.
 void main() {
     uint i = gl_GlobalInvocationID.x;
     if (i >= count) return;
@@ -79,10 +80,10 @@ void main() {
 layout(location = 0) in vec2 position;
 layout(location = 1) in vec2 velocity;
 layout(location = 2) in vec2 goal;
-layout(location = 3) in vec2 action;  // The model's output, as it wrote it.
+layout(location = 3) in vec2 action;  // This attribute reads the model's output buffer directly.
 out vec3 colour;
 
-// An arrowhead along the velocity, which whitens as the policy steers.
+// Draws an arrowhead that points along the velocity. It gets whiter the harder the policy steers.
 void main() {
     const vec2 CORNERS[] = {vec2(0.08, 0), vec2(-0.05, 0.03), vec2(-0.05, -0.03)};
     vec2 ahead = normalize(velocity + vec2(1e-6, 0)), left = vec2(-ahead.y, ahead.x);

@@ -25,7 +25,7 @@ constexpr int kCapacity = 16384;
 constexpr float kLifetime = 5.5F;
 constexpr float kLongestStep = 0.05F;
 
-// These mirror crowd.glsl.
+// These definitions must match those in crowd.glsl.
 constexpr float kHalfWidth = 8;
 constexpr float kHalfHeight = 4.5F;
 enum Uniform : GLint { kCount, kTimeStep, kObstacles };
@@ -41,7 +41,7 @@ demo::Program::Stage stage(GLenum type, const char* name) {
     return {type, {"#version 430 core\n#define ", name, "\n", kGlsl}};
 }
 
-/// The living agents are the first rows of buffers that never change size.
+/// The agents and their policy. The buffers never change size, and the living agents occupy their first rows.
 class Crowd {
 public:
     Crowd(const Window& window, const std::string& model)
@@ -64,7 +64,8 @@ public:
     }
     ~Crowd() { gl_.DeleteVertexArrays(1, &vertex_array_); }
 
-    /// The last agent takes the row of one that dies, and newborns follow it.
+    /// Removes the agents that die and adds new ones. The last agent moves into a dead one's row, and new agents are
+    /// appended.
     void renew(float step, int population) {
         gl_.BindBuffer(GL_COPY_WRITE_BUFFER, agents_.name());
         for (size_t row = lives_.size(); row-- > 0;) {

@@ -1,7 +1,8 @@
-// Tensorpass inside OpenSceneGraph, a renderer that remembers its GL state and skips changes that it thinks needless.
-// Every call leaves that state as it found it, so nothing here tells OpenSceneGraph to forget any.
+// Runs Tensorpass inside OpenSceneGraph, a renderer that caches its GL state and skips changes that look redundant.
+// Every Tensorpass call restores that state, so this example never has to invalidate the cache.
 //
-// The scene is drawn small. The left pane shows its texels as they are, and the right one the model's output.
+// The scene is drawn at a low resolution. The left pane shows its texels as they are, and the right one the model's
+// output.
 #include <cstdio>
 #include <optional>
 #include <osg/GLExtensions>
@@ -38,7 +39,7 @@ public:
     /// OpenSceneGraph calls this with the context current, before it closes it.
     void releaseGLObjects(osg::State*) const override { instance_.reset(); }
 
-    /// No exception may pass through the renderer.
+    /// An exception must not pass through the renderer, so its message is stored here.
     mutable std::string failure;
 
 private:

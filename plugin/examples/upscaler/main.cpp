@@ -20,7 +20,7 @@ namespace {
 using namespace tp::example;
 namespace demo = tp::demo;
 
-/// The end of the slider.
+/// The largest value on the budget slider, which means no limit.
 constexpr float kUnlimited = 100;
 
 /// The textures for one size of the window.
@@ -34,7 +34,7 @@ struct Pictures {
     demo::Target result;
 };
 
-/// All of the host's dealings with Tensorpass.
+/// This class holds all of the example's calls to Tensorpass.
 class Upscaler {
 public:
     /// Blocks until the model is ready, as a loading screen would.
@@ -46,7 +46,7 @@ public:
         input_ = inputs[0].name;
         output_ = outputs[0].name;
 
-        // Only a plan can tell how much the model enlarges.
+        // Plan the model once, to find out by what factor it enlarges a picture.
         const Pictures trial(gl_, size, 1);
         bind(input_, trial.source);
         instance_.prepare();
@@ -58,7 +58,8 @@ public:
         running_ = bound_;
     }
 
-    /// Gives the target to draw this frame's scene into. After a resize it is the old one until the new plan is ready.
+    /// Returns the target to draw this frame's scene into. After a resize, that is the old target until the new plan is
+    /// ready.
     const demo::Target& begin_frame(demo::Size size) {
         if (running_ == bound_ && size != bound_->source.size()) resize(size);
         context_.update();
@@ -67,7 +68,7 @@ public:
         return running_->source;
     }
 
-    /// Issues some passes and returns. A run copies its input first, so the next frame may draw over it.
+    /// Issues some passes and returns. A run copies its input first, so the next frame may draw over that texture.
     void advance(float budget_ms) {
         if (budget_ms < kUnlimited && shown_) {
             instance_.advance(budget_ms);
@@ -77,14 +78,14 @@ public:
         if (!instance_.status().running) shown_ = running_;
     }
 
-    /// Of the last finished run.
+    /// Returns the picture from the last finished run.
     const demo::Target& result() const { return shown_->result; }
     tp_instance_status status() { return instance_.status(); }
     tp_instance instance() const { return instance_.handle(); }
     tp_context_info device() const { return context_.info(); }
 
 private:
-    /// Shaders compile on a thread of the plugin's, so that no frame waits for one.
+    /// Describes a context that compiles shaders on the plugin's own thread, so that no frame waits for one.
     static tp_context_desc describe(Window& window) {
         tp_context_desc desc = TP_INIT(tp_context_desc);
         desc.gl_loader = window.loader();
@@ -118,7 +119,8 @@ private:
     }
 
     const demo::Gl& gl_;
-    /// The pictures of the bindings, of the present run and of the last finished one. They differ only around a resize.
+    /// The pictures that are bound, those of the current run, and those of the last finished run. They differ only
+    /// during a resize.
     std::shared_ptr<Pictures> bound_, running_, shown_;
     tensorpass::Context context_;
     tensorpass::Model model_;
@@ -134,8 +136,8 @@ void draw_label(const char* text, ImVec2 place, ImVec2 pivot) {
     ImGui::End();
 }
 
-/// Fills the window: `source`, stretched, to the left of the divider and `upscaled` to its right. Dragging anywhere
-/// moves `split`, the divider's share of the width.
+/// Fills the window with `source`, stretched, to the left of a divider and `upscaled` to its right. Dragging anywhere
+/// changes `split`, the divider's position as a fraction of the width.
 void draw_split_view(const demo::Target& source, const demo::Target& upscaled, float& split) {
     const ImGuiIO& io = ImGui::GetIO();
     if (ImGui::IsMouseDown(ImGuiMouseButton_Left) && !io.WantCaptureMouse && ImGui::IsMousePosValid()) {
@@ -143,7 +145,7 @@ void draw_split_view(const demo::Target& source, const demo::Target& upscaled, f
     }
     const float x = split * io.DisplaySize.x;
 
-    // Rounded up to an even size, as the pictures are, so that a texel covers one pixel.
+    // Round the size up to an even number, as the pictures' is, so that each texel covers exactly one pixel.
     const auto even = [](float points, float scale) { return 2 * std::ceil(points * scale / 2) / scale; };
     const ImVec2 extent(even(io.DisplaySize.x, io.DisplayFramebufferScale.x),
                         even(io.DisplaySize.y, io.DisplayFramebufferScale.y));
@@ -162,7 +164,7 @@ void draw_split_view(const demo::Target& source, const demo::Target& upscaled, f
     draw_label("Tensorpass", {x + 10, 10}, {0, 0});
 }
 
-/// F1 attaches the editor's panels to the live instance. While they are closed, nothing of them exists.
+/// F1 attaches the editor's panels to the live instance. Closing them destroys the inspector, so it then costs nothing.
 void draw_inspector(const Window& window, tp_instance instance, std::optional<tensorpass::Inspector>& inspector) {
     bool open = inspector.has_value() != window.pressed_f1();
     if (!open) return inspector.reset();
