@@ -21,7 +21,7 @@ constexpr int kSamples = 4;
 /// The locations of the uniforms in scene_common.glsl.
 enum Uniform : GLint { kSeconds, kAspect, kFromSun, kShape, kGrid };
 
-/// The vertex shader bends a grid of quads into each shape, so there are no vertex buffers.
+/// The vertex shader bends a grid of squares into each shape, so there are no vertex buffers.
 struct Shape {
     int columns;
     int rows;

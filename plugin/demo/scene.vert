@@ -8,14 +8,14 @@ flat out int instance;
 
 const float FOCAL = 1.9;
 const float NEAR = 0.2;
-const ivec2 QUAD[6] = ivec2[](ivec2(0, 0), ivec2(1, 0), ivec2(1, 1), ivec2(0, 0), ivec2(1, 1), ivec2(0, 1));
+const ivec2 CELL_CORNERS[6] = ivec2[](ivec2(0, 0), ivec2(1, 0), ivec2(1, 1), ivec2(0, 0), ivec2(1, 1), ivec2(0, 1));
 // The radius and height of each ring of a pillar, from the bottom up.
 const vec2 PILLAR_PROFILE[10] = vec2[](vec2(0.62, 0), vec2(0.62, 0.22), vec2(0.48, 0.24), vec2(0.48, 0.4),
                                        vec2(0.38, 0.46), vec2(0.31, 3.5), vec2(0.4, 3.56), vec2(0.36, 3.66),
                                        vec2(0.52, 3.85), vec2(0.52, 4));
 
-vec3 around(float turns, float radius, float height) {
-    return vec3(radius * cos(TAU * turns), height, radius * sin(TAU * turns));
+vec3 around(float revolutions, float radius, float height) {
+    return vec3(radius * cos(TAU * revolutions), height, radius * sin(TAU * revolutions));
 }
 
 vec3 sphere(vec2 p) {
@@ -57,8 +57,8 @@ vec3 surface(vec2 p) {
 }
 
 void main() {
-    int quad = gl_VertexID / 6;
-    uv = vec2(ivec2(quad % grid.x, quad / grid.x) + QUAD[gl_VertexID % 6]) / vec2(grid);
+    int cell = gl_VertexID / 6;
+    uv = vec2(ivec2(cell % grid.x, cell / grid.x) + CELL_CORNERS[gl_VertexID % 6]) / vec2(grid);
     instance = gl_InstanceID;
 
     vec3 eye = around(0.2 + 0.012 * seconds, 6.7, 2.1 + 0.4 * sin(0.3 * seconds));

@@ -11,8 +11,8 @@
  *  - Threads. "GL thread" means the thread that made the context, with its GL context current. "Any thread" functions
  *    make no GL call.
  *  - Blocking. "Blocks" means that it may compile, read a file or wait for the GPU. No other function does.
- *  - GL state. Every call leaves it as it found it, and works whatever you left set. Only end conditional rendering
- *    and transform feedback first.
+ *  - GL state. Every call leaves it as it found it, and works whatever you left set. The two exceptions are
+ *    conditional rendering and transform feedback, which you must end first.
  */
 #ifndef TENSORPASS_H
 #define TENSORPASS_H
@@ -20,7 +20,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* 1.2.3 is 10203. A program works with the library that it was built against, and with every later one. */
+/* The version as one number: 1.2.3 is 10203 A program works with the library that it was built against, and with every
+ * later one.. */
 #define TP_VERSION 10000
 
 #if defined(__GNUC__) && !defined(_WIN32)
@@ -29,8 +30,8 @@
 #define TP_API
 #endif
 
-/* tp_model_desc desc = TP_INIT(tp_model_desc);
- * It means {sizeof(type)}, spelt so that GCC and Clang do not warn of the fields that it leaves out. */
+/* Initialises a struct, as in `tp_model_desc desc = TP_INIT(tp_model_desc);`. It means {sizeof(type)}, written so that
+ * GCC and Clang do not warn about the fields that it leaves out. */
 #if defined(__GNUC__) && defined(__cplusplus) && __cplusplus >= 201103L
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -55,20 +56,20 @@ extern "C" {
 
 #define TP_MAX_RANK 8
 
-/* The library's TP_VERSION. Any thread. */
+/* Returns the TP_VERSION that the library was built with Any thread.. */
 TP_API uint32_t tp_version(void);
 
 /* ---- Errors ---- */
 
 typedef enum tp_status {
     TP_OK = 0,
-    TP_NOT_READY = 1,              /* No fault, and not logged: try again in a later frame. */
+    TP_NOT_READY = 1,              /* Not an error, and not logged: try again in a later frame. */
     TP_ERROR_INVALID_ARGUMENT = 2, /* A null pointer, a struct without its size, an unknown flag, a bad index. */
     TP_ERROR_STALE_HANDLE = 3,     /* The model or instance was destroyed. */
     TP_ERROR_WRONG_THREAD = 4,     /* A GL thread function was called on another. */
     TP_ERROR_FILE = 5,             /* The file cannot be read. */
-    TP_ERROR_BAD_MODEL = 6,        /* The asset is damaged, or is no asset. */
-    TP_ERROR_UNSUPPORTED = 7,      /* An operator, type or size is beyond Tensorpass or this device. */
+    TP_ERROR_BAD_MODEL = 6,        /* The asset is damaged, or is not an asset. */
+    TP_ERROR_UNSUPPORTED = 7,      /* An operator, type or size is unsupported here. */
     TP_ERROR_UNKNOWN_NAME = 8,     /* The model has no such input or output. */
     TP_ERROR_SHAPE = 9,            /* A shape or size does not fit. */
     TP_ERROR_TYPE = 10,            /* An element type or texture format does not fit. */
@@ -100,13 +101,13 @@ typedef enum tp_context_flags {
     TP_CONTEXT_NO_RESTORE = 2
 } tp_context_flags;
 
-/* How an instance gets ready for new shapes, bindings or a reloaded model. In the last two modes planning and weight
- * packing run on a thread of ours, you call tp_context_update once a frame, and runs use the last plan that was ready.
- */
+/* How an instance gets ready for new shapes, new bindings or a reloaded model. In the last two modes, planning and
+ * weight packing run on a background thread, and you call tp_context_update once a frame. Meanwhile, runs use the last
+ * plan that was ready. */
 typedef enum tp_prepare_mode {
     TP_PREPARE_BLOCKING = 0,      /* All at once, in the call that needs it. */
     TP_PREPARE_INCREMENTAL = 1,   /* tp_context_update compiles at most one program. */
-    TP_PREPARE_SHARED_CONTEXT = 2 /* Our thread compiles, on a second GL context of yours. */
+    TP_PREPARE_SHARED_CONTEXT = 2 /* The background thread compiles, on a second GL context of yours. */
 } tp_prepare_mode;
 
 typedef struct tp_context_desc {
@@ -115,19 +116,20 @@ typedef struct tp_context_desc {
     /* Required: glfwGetProcAddress, eglGetProcAddress or the like, but not wglGetProcAddress alone, which lacks the
      * functions of OpenGL 1.1. Called only during tp_context_create. */
     tp_gl_function (*gl_loader)(const char* name);
-    /* Optional. An error comes on the thread of the call that meets it; a warning may come on a thread of ours. No
-     * callback may call Tensorpass. */
+    /* Optional. An error is logged on the thread of the call that fails. A warning may be logged on a background
+     * thread. No callback may call Tensorpass. */
     void (*log)(void* user, tp_log_level level, const char* message);
     void* user;
 
     tp_prepare_mode prepare_mode;
-    /* Required by TP_PREPARE_SHARED_CONTEXT, and called on our thread: with 1, make a context that shares objects with
-     * yours current and return nonzero; with 0, release it. */
+    /* Required by TP_PREPARE_SHARED_CONTEXT, and called on the background thread. If `current` is 1, make a GL context
+     * that shares objects with yours current, and return nonzero. If it is 0, release that context. */
     int (*bind_shared_context)(void* user, int current);
 
-    /* Optional: keep compiled programs in this folder, or through both callbacks. A stale or damaged entry is only a
-     * miss. A key is 32 hex digits. cache_load returns the entry's size, or 0, and copies it if `capacity` suffices.
-     * The callbacks run on the GL thread or on ours, one at a time. */
+    /* Optional: caches compiled programs, either in this folder or through both callbacks. A stale or damaged entry is
+     * treated as missing. A key is 32 hex digits. cache_load returns the entry's size, or 0 if there is none, and
+     * copies the entry if `capacity` is large enough. The callbacks run on the GL thread or on the background thread,
+     * one at a time. */
     const char* cache_directory;
     size_t (*cache_load)(void* user, const char* key, void* data, size_t capacity);
     void (*cache_store)(void* user, const char* key, const void* data, size_t size);
@@ -141,35 +143,37 @@ typedef struct tp_context_info {
     uint32_t software;          /* 1 if the driver runs shaders on the CPU. */
     const char* renderer;       /* GL_RENDERER; lives as long as the context. */
     const char* version;        /* GL_VERSION; likewise. */
-    uint64_t programs_compiled; /* From source, since the context was made. */
-    uint64_t programs_loaded;   /* From the cache. */
+    uint64_t programs_compiled; /* Compiled from source since the context was made. */
+    uint64_t programs_loaded;   /* Loaded from the cache. */
     /* GPU memory now: weights, intermediates, and the rest (inputs, outputs, state, staging, readback). */
     uint64_t weight_bytes;
     uint64_t transient_bytes;
     uint64_t other_bytes;
 } tp_context_info;
 
-/* The calling thread becomes the GL thread. You own the context. */
+/* Creates a context, which you own. The calling thread becomes the GL thread. */
 TP_API tp_status tp_context_create(const tp_context_desc* desc, tp_context** context, tp_error* error);
 
-/* Also destroys its models and instances, whose handles must not be used again. NULL is ignored. GL thread. */
+/* Destroys the context with its models and instances, whose handles must not be used again. NULL is ignored. GL
+ * thread. */
 TP_API void tp_context_destroy(tp_context* context);
 
-/* Says that the GL context is lost or destroyed. From then on, as after any TP_ERROR_CONTEXT_LOST, instances give that
- * status, and destroying them or the context makes no GL call: a new GL context may be current by then. GL thread. */
+/* Tells Tensorpass that the GL context is lost or destroyed. From then on, as after any TP_ERROR_CONTEXT_LOST,
+ * instances return that status. Destroying them or the context makes no GL call, so it is safe even if a new GL context
+ * is current. GL thread. */
 TP_API void tp_context_abandon(tp_context* context);
 
-/* Call once a frame, unless the mode is TP_PREPARE_BLOCKING. It does a frame's share of preparing: about 2 ms of
- * uploads and warm-up, or one program. A failure to prepare is logged, and shows in the instance's own calls. GL
- * thread. */
+/* Does one frame's work of preparing instances: about 2 ms of uploads and warm-up, or the compiling of one program.
+ * Call it once a frame, unless the mode is TP_PREPARE_BLOCKING. A failure to prepare is logged, and is returned by the
+ * instance's own calls. GL thread. */
 TP_API tp_status tp_context_update(tp_context* context, tp_error* error);
 
-/* GL thread. */
+/* Describes the driver, and reports the context's programs and memory. GL thread. */
 TP_API tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_error* error);
 
 /* ---- Models ---- */
 
-/* Handles are plain values; treat their fields as private. All zero is no object. */
+/* Handles are plain values; treat their fields as private. A handle that is all zeros refers to no object. */
 typedef struct tp_model {
     tp_context* context;
     uint64_t id;
@@ -211,27 +215,29 @@ typedef struct tp_tensor_info {
     int64_t dims[TP_MAX_RANK];        /* -1 where free. */
     const char* symbols[TP_MAX_RANK]; /* The name of a free dimension, else ""; lives as `name` does. */
     uint64_t bytes;                   /* 0 while a dimension is free. */
-    /* -1, or the axis of an instance's output whose extent the GPU decides. `dims` and `bytes` then give its bound; the
-     * elements are row-major for the true extent, and zeros follow. */
+    /* The counted axis: the axis of an instance's output whose extent the GPU decides, or -1 if there is none. `dims`
+     * and `bytes` then give the largest possible size. The elements are row-major for the true extent, and zeros follow
+     * them. */
     int32_t counted_axis;
 } tp_tensor_info;
 
-/* Refuses a damaged asset, and one with operators that cannot run. You own the model. Any thread. Blocks. */
+/* Loads an asset as a model, which you own. It refuses a damaged asset, and one with operators that cannot run. Any
+ * thread. Blocks. */
 TP_API tp_status tp_model_load(tp_context* context, const tp_model_desc* desc, tp_model* model, tp_error* error);
 
-/* Swaps in another asset with the same inputs, outputs and state pairs. Each instance keeps its bindings and state, and
- * runs the old model until it is ready for the new one, or for good if it cannot get ready. If this call fails, nothing
- * changes. Any thread. Blocks. */
+/* Replaces the model with another asset that has the same inputs, outputs and state pairs. Each instance keeps its
+ * bindings and state. It runs the old model until it is ready for the new one, and keeps doing so if it cannot get
+ * ready. If this call fails, nothing changes. Any thread. Blocks. */
 TP_API tp_status tp_model_reload(tp_model model, const tp_model_desc* desc, tp_error* error);
 
-/* Its instances keep working. A stale or zero handle is ignored. Any thread. */
+/* Destroys the model. Its instances keep working. A stale or zero handle is ignored. Any thread. */
 TP_API void tp_model_destroy(tp_model model);
 
-/* The number of inputs or outputs. Any thread. */
+/* Gives the number of inputs or outputs Any thread.. */
 TP_API tp_status tp_model_count(tp_model model, tp_role role, uint32_t* count, tp_error* error);
 
-/* An input or output as the model declares it, in the graph's order. Exporters often declare outputs wrongly: size
- * your buffers by tp_instance_get_tensor. Any thread. */
+/* Describes an input or output as the model declares it. `index` follows the graph's order Exporters often declare
+ * outputs wrongly: size your buffers by tp_instance_get_tensor. Any thread.. */
 TP_API tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_tensor_info* info,
                                      tp_error* error);
 
@@ -242,46 +248,48 @@ typedef struct tp_instance {
     uint64_t id;
 } tp_instance;
 
-/* You own the instance. Instances share weights, and those that are not paused in a run share intermediates' memory.
- * From here on, every function is for the GL thread. */
+/* Creates an instance, which you own. Instances share their weights, and those that are not paused in a run also share
+ * the memory for intermediate tensors. From here on, every function is for the GL thread unless it says otherwise. */
 TP_API tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* error);
 
-/* Your buffers and textures stay yours. A stale or zero handle is ignored. */
+/* Destroys the instance, but not your buffers and textures A stale or zero handle is ignored.. */
 TP_API void tp_instance_destroy(tp_instance instance);
 
-/* Gives an input's free dimensions their values; the fixed ones must match. Data written for another shape is
- * forgotten. */
+/* Sets an input's shape. Its free dimensions take these values, and its fixed ones must match them. Data that was
+ * written for another shape is discarded. */
 TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, const int64_t* dims, uint32_t rank,
                                        tp_error* error);
 
-/* The true type and shape of an input or output, for the input shapes now set. An output's needs a plan: this blocks
- * for one in TP_PREPARE_BLOCKING, and otherwise gives TP_NOT_READY until there is one. If the model runs in segments
- * (docs/guides/hosting.md), an output is as the last finished run left it, and has the rank -1 before that. */
+/* Gives the true type and shape of an input or output, for the current input shapes. An output's shape needs a plan. In
+ * TP_PREPARE_BLOCKING this call blocks to make one, and in the other modes it returns TP_NOT_READY until there is one.
+ * If the model runs in segments (docs/guides/hosting.md), an output has the shape that the last finished run gave it,
+ * or the rank -1 before the first run. */
 TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
 
 /* ---- Host memory ---- */
 
-/* Copies a whole input in, replacing any binding. It holds for all later runs. In this call and the two that copy out,
- * `type` is the tensor's own; or, for a quantised tensor, TP_FLOAT32, to give or take its real values. */
+/* Copies a whole input from host memory, replacing any binding. All later runs use these values. Here, and in
+ * tp_instance_read and tp_instance_poll_readback, `type` must be the tensor's own type. For a quantised tensor it may
+ * also be TP_FLOAT32, to pass real values instead of quantised ones. */
 TP_API tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data,
                                    size_t bytes, tp_error* error);
 
-/* What a copy of an output holds. */
+/* Describes an output that was copied to host memory. */
 typedef struct tp_result {
     uint32_t size;
     int32_t rank;
     int64_t dims[TP_MAX_RANK]; /* With the true extent along a counted axis. */
-    uint64_t bytes;            /* Of those elements. */
+    uint64_t bytes;            /* The size of those elements. */
     uint64_t run;              /* The number of the run that it is from (see tp_instance_status). */
 } tp_result;
 
-/* Copies a whole output of the last finished run out, as tp_instance_get_tensor sizes it; it must not be bound to a
- * texture. `result` may be NULL. Blocks. */
+/* Copies a whole output of the last finished run to host memory. tp_instance_get_tensor gives its size. The output must
+ * not be bound to a texture. `result` may be NULL. Blocks. */
 TP_API tp_status tp_instance_read(tp_instance instance, const char* output, tp_type type, void* data, size_t bytes,
                                   tp_result* result, tp_error* error);
 
-/* Starts copying an output of the last finished run, or a state input, toward the host. Up to four copies of a tensor
- * can be on their way; a fifth gives TP_NOT_READY. */
+/* Starts copying an output of the last finished run, or a state input, to the host without waiting. Up to four copies
+ * of a tensor can be pending; a fifth request returns TP_NOT_READY. */
 TP_API tp_status tp_instance_request_readback(tp_instance instance, const char* name, tp_error* error);
 
 /* Takes the oldest requested copy if it has arrived, and otherwise gives TP_NOT_READY. It has the size that
@@ -291,7 +299,8 @@ TP_API tp_status tp_instance_poll_readback(tp_instance instance, const char* nam
 
 /* ---- Buffers ---- */
 
-/* How you will next use an output. A run ends with just the barriers that these need; with none, with all. */
+/* How you will next use an output. A run ends with only the barriers that these uses need. If you name no use, it ends
+ * with the barriers for all of them. */
 typedef enum tp_next_use {
     TP_USE_SAMPLE = 1,  /* Through a sampler. */
     TP_USE_STORAGE = 2, /* As a storage block, uniform block or image. */
@@ -309,20 +318,21 @@ typedef struct tp_buffer_desc {
     uint32_t next_use; /* tp_next_use bits. */
 } tp_buffer_desc;
 
-/* Runs read an input from, or write an output to, your buffer. It stays yours: keep it alive while it is bound or
- * `outdated` (see tp_instance_status), and bind it again if you give it new storage; a run refuses one that no longer
- * fits. A NULL desc unbinds. */
+/* Binds your buffer, so that runs read an input from it or write an output to it. The buffer stays yours. Keep it alive
+ * while it is bound, and after that while the instance is `outdated` (see tp_instance_status). Bind it again if you
+ * give it new storage, since a run refuses a buffer that no longer fits. A NULL desc unbinds it. */
 TP_API tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc,
                                          tp_error* error);
 
-/* Each run also writes the output's count to your buffer, as a uint32 at `offset`, a multiple of four: its true extent
- * along the counted axis, or else along the first. Aim it at the instance count of an indirect draw, say. The buffer
- * stays yours, as above; 0 unbinds. */
+/* Makes each run write the output's count to your buffer, as a uint32 at `offset`, which must be a multiple of four.
+ * The count is the output's true extent along its counted axis, or along its first axis if it has none. For example, it
+ * can set the instance count of an indirect draw. The buffer stays yours, as above. A buffer of 0 unbinds it. */
 TP_API tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint32_t buffer, uint64_t offset,
                                         tp_error* error);
 
-/* The buffer that an output goes to, to draw from or to bind as another instance's input. Unless you bound it, it is
- * ours, and lasts until the output's shape changes. Needs a plan, as tp_instance_get_tensor does. */
+/* Gives the buffer that an output is written to, so that you can draw from it or bind it as another instance's input.
+ * Unless you bound it yourself, it belongs to Tensorpass and lasts until the output's shape changes. This call needs a
+ * plan, as tp_instance_get_tensor does. */
 TP_API tp_status tp_instance_get_buffer(tp_instance instance, const char* output, tp_buffer_desc* desc,
                                         tp_error* error);
 
@@ -336,11 +346,11 @@ typedef enum tp_layout {
 
 /* How a picture is matched to the tensor. An output's fit undoes the same fit of an input. */
 typedef enum tp_fit {
-    TP_FIT_EXACT = 0,     /* Texel for element. An input's free extents take the picture's. */
+    TP_FIT_EXACT = 0,     /* One texel for each element. An input's free extents take the picture's. */
     TP_FIT_STRETCH = 1,   /* These three resample bilinearly; set the input's free extents yourself. */
     TP_FIT_CROP = 2,      /* The largest centred part that has the tensor's proportions. */
     TP_FIT_LETTERBOX = 3, /* The whole picture, centred between black bars. */
-    TP_FIT_PAD = 4        /* Texel for element, the last row and column repeated; an output is cropped back. */
+    TP_FIT_PAD = 4        /* Unscaled, and padded by repeating the last row and column; outputs are cropped. */
 } tp_fit;
 
 typedef enum tp_colour_space { TP_COLOUR_DEFAULT = 0, TP_COLOUR_SRGB = 1, TP_COLOUR_LINEAR = 2 } tp_colour_space;
@@ -366,13 +376,13 @@ typedef struct tp_convention {
 } tp_convention;
 
 typedef struct tp_rect {
-    int32_t x, y, width, height; /* In texels; no width means the whole level. */
+    int32_t x, y, width, height; /* In texels; a width of 0 means the whole mip level. */
 } tp_rect;
 
 typedef enum tp_texture_flags {
-    /* An input that tp_instance_set_transform places, instead of its fit. */
+    /* The input is placed by tp_instance_set_transform instead of by its fit. */
     TP_TEXTURE_TRANSFORMED = 1,
-    /* An output whose alpha comes from `source`. */
+    /* The output takes its alpha from `source`. */
     TP_TEXTURE_KEEP_ALPHA = 2
 } tp_texture_flags;
 
@@ -388,26 +398,29 @@ typedef struct tp_texture_desc {
     int32_t layer;
     tp_rect rect;
     const tp_convention* convention; /* NULL for the asset's. */
-    /* What the texels hold, if the convention names a colour space: by default float formats are linear, others sRGB.
-     */
+    /* The colour space of the texels, which matters only if the convention names one. By default, float formats are
+     * linear and the others are sRGB. */
     tp_colour_space colour_space;
-    /* To feed one input from several textures, bind each to a range of its channels. By default, all. */
+    /* To feed one input from several textures, bind each to a range of the input's channels. By default a texture
+     * supplies them all. */
     uint32_t first_channel;
     uint32_t channel_count;
-    /* Unless both are 0, a depth becomes the distance from the eye. They are the distances at depths 0 and 1: swap them
-     * for reversed depth; either may be INFINITY. */
+    /* The distances from the eye at depths 0 and 1. Unless both are 0, each depth is converted to such a distance. Swap
+     * them for reversed depth. Either may be INFINITY. */
     float depth_near;
     float depth_far;
-    /* For an output: a 2D texture of any size, stretched over it, that gives alpha, and the colour of a luma output. */
+    /* For an output: a 2D texture of any size, which is stretched over the output. It supplies the alpha, and also the
+     * colour if the output is luma. */
     uint32_t source;
     uint32_t next_use; /* tp_next_use bits. */
 } tp_texture_desc;
 
-/* The convention stored in the asset for an input or output, to change and bind with. Any thread. */
+/* Gives the convention that the asset stores for an input or output, so that you can adjust it and pass it to a
+ * binding. Any thread. */
 TP_API tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error);
 
-/* As tp_instance_bind_buffer. Another texture, level, layer or place needs no new plan, nor does another size of an
- * input that is resampled. */
+/* Binds your texture, under the same rules as tp_instance_bind_buffer. Changing the texture, the mip level, the layer
+ * or the rectangle's position needs no new plan. Nor does changing the size of an input that is resampled. */
 TP_API tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const tp_texture_desc* desc,
                                           tp_error* error);
 
@@ -430,12 +443,13 @@ typedef struct tp_image_desc {
     const tp_convention* convention;
 } tp_image_desc;
 
-/* Uploads the picture without a stall, to a texture of ours that it binds to the input. */
+/* Uploads the picture to an internal texture without stalling, and binds that texture to the input. */
 TP_API tp_status tp_instance_write_image(tp_instance instance, const char* input, const tp_image_desc* desc,
                                          tp_error* error);
 
-/* Six floats m that take the tensor's (u, v) to the picture's (m0 u + m1 v + m2, m3 u + m4 v + m5). Both run from 0 to
- * 1, and from the top, where the convention flips. What falls outside the picture is black. */
+/* An affine transform of six floats m, which maps the tensor's (u, v) to the picture's (m0 u + m1 v + m2, m3 u + m4 v +
+ * m5). All coordinates run from 0 to 1. If the convention flips the picture, they are measured from its top. Whatever
+ * falls outside the picture is black. */
 typedef struct tp_transform_desc {
     uint32_t size;
     uint32_t buffer; /* If not 0, each run reads the six floats from this GL buffer at `offset`, a multiple of four. */
@@ -443,25 +457,27 @@ typedef struct tp_transform_desc {
     float matrix[6];
 } tp_transform_desc;
 
-/* For an input bound with TP_TEXTURE_TRANSFORMED; it holds for later runs. */
+/* Sets the transform of an input that is bound with TP_TEXTURE_TRANSFORMED. All later runs use it. */
 TP_API tp_status tp_instance_set_transform(tp_instance instance, const char* input, const tp_transform_desc* desc,
                                            tp_error* error);
 
-/* Six floats as above, that take the tensor's (u, v) to texel coordinates in the input's texture, through its fit or
- * your matrix, its flip and its rectangle: where a detection lies on screen. */
+/* Gives the affine transform, as six floats like those above, from the tensor's (u, v) to texel coordinates in the
+ * input's texture. It accounts for the fit or your matrix, the flip and the rectangle. Use it to find where a detection
+ * lies on screen. */
 TP_API tp_status tp_instance_get_mapping(tp_instance instance, const char* input, float matrix[6], tp_error* error);
 
 /* ---- Runs ---- */
 
 typedef struct tp_instance_status {
     uint32_t size;
-    /* 1 while a run would still use earlier shapes, bindings or model, or could not start, for want of a ready plan. */
+    /* 1 while the plan for your latest changes is not ready. A run would then use earlier shapes, bindings or model, or
+     * could not start. */
     uint32_t outdated;
     uint32_t running;   /* 1 while a run is paused. */
-    float progress;     /* Of that run, from 0 to 1, by cost. */
+    float progress;     /* How much of that run's cost has been issued, from 0 to 1. */
     float predicted_ms; /* What the last tp_instance_advance expected its work to cost. */
     uint32_t slices;    /* The dispatches and copies that it issued. */
-    uint64_t runs;      /* Finished so far; the last one has this number. */
+    uint64_t runs;      /* The number of finished runs, which is also the number of the last one. */
 } tp_instance_status;
 
 /* Plans, compiles, uploads and warms up for the present shapes and bindings, in any mode, so that no later run has to.
@@ -474,29 +490,32 @@ TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
  * blocks between them; tp_instance_advance does not. */
 TP_API tp_status tp_instance_enqueue(tp_instance instance, tp_error* error);
 
-/* Issues about `budget_ms` of GPU work, and at least one slice; starts a run if none is paused, and stops at its end.
- * Such a run copies its inputs first, and writes its outputs (to the bindings it started with) and state in one last
- * step. Otherwise as tp_instance_enqueue. `status` may be NULL. */
+/* Issues about `budget_ms` of GPU work, and at least one slice. It starts a run if none is paused, and stops at the end
+ * of the run. Such a run copies its inputs first. In its last step it writes its state, and writes its outputs to the
+ * bindings that it started with. In other ways this call is like tp_instance_enqueue. `status` may be NULL. */
 TP_API tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_instance_status* status,
                                      tp_error* error);
 
 /* Drops a paused run, if there is one. Outputs and state stay as they were. */
 TP_API tp_status tp_instance_cancel(tp_instance instance, tp_error* error);
 
-/* Random operators give fresh numbers in each run, and the same sequence of runs for the same seed and plan. The seed
- * starts as 0: give instances that should differ seeds of their own. */
+/* Sets the seed of the random operators. They give new numbers in each run, and the same seed and plan give the same
+ * sequence The seed starts as 0: give instances that should differ seeds of their own.. */
 TP_API tp_status tp_instance_set_seed(tp_instance instance, uint64_t seed, tp_error* error);
 
+/* Reports whether the instance is ready, and how far its run has got. */
 TP_API tp_status tp_instance_get_status(tp_instance instance, tp_instance_status* status, tp_error* error);
 
 /* ---- State and crowds ---- */
 
-/* The input of a state pair starts as zeros, and after each run holds the paired output. A row is one index along its
- * batch axis. A row changed during a paused run keeps that change. A NULL `input` resets those rows of every state. */
+/* Resets rows of a state to zeros, or those rows of every state if `input` is NULL. The input of a state pair starts as
+ * zeros, and after each run it holds the paired output. A row is one index along its batch axis. If you change a row
+ * while a run is paused, that run does not overwrite the change. */
 TP_API tp_status tp_instance_reset_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
                                          tp_error* error);
 
-/* `data` has the input's type and shape, but for `rows` along the batch axis. Reading blocks. */
+/* These two write and read rows of a state. `data` has the input's type and shape, except that its extent along the
+ * batch axis is `rows`. Reading blocks. */
 TP_API tp_status tp_instance_write_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
                                          const void* data, size_t bytes, tp_error* error);
 TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
@@ -509,9 +528,9 @@ TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input,
  * do. Weights, inputs and outputs do not count. A new limit needs a new plan. */
 TP_API tp_status tp_instance_set_memory_limit(tp_instance instance, uint64_t bytes, tp_error* error);
 
-/* Later runs need to compute only the first `rows` of the batch, whose capacity is the first input's first extent.
- * Later rows of outputs are then unspecified, and those of state are kept. Call it once before preparing; after that,
- * no count needs a new plan. */
+/* Lets later runs compute only the first `rows` of the batch. The batch's capacity is the first extent of the first
+ * input. The remaining rows of the outputs are then unspecified, and those of the state are kept. Call it once before
+ * preparing; after that, changing the number needs no new plan. */
 TP_API tp_status tp_instance_set_rows(tp_instance instance, uint32_t rows, tp_error* error);
 
 /* ---- Custom operators (docs/guides/custom-operators.md) ---- */
@@ -542,7 +561,7 @@ typedef struct tp_shape {
     int64_t dims[TP_MAX_RANK];
 } tp_shape;
 
-/* One node, for concrete shapes. It lasts only for the call. */
+/* Describes one node of a custom operator, with concrete input shapes. It is valid only during the call. */
 typedef struct tp_shape_query {
     uint32_t size;
     uint32_t input_count;
@@ -558,9 +577,9 @@ typedef struct tp_operator_desc {
     const char* domain; /* NULL for ONNX's own. */
     const char* type;
     const tp_attribute_desc* attributes;
-    /* Sets the outputs and returns NULL, or returns why the inputs do not fit, as text that outlives the call. It runs
-     * on the GL thread or on ours, perhaps on both at once, for as long as the context lives. If NULL, every output is
-     * like the first input. */
+    /* Sets the outputs' types and shapes and returns NULL. If the inputs do not fit, it returns the reason instead, as
+     * text that outlives the call. It may be called for as long as the context lives, on the GL thread or the
+     * background thread, and on both at once. If this field is NULL, every output is like the first input. */
     const char* (*shape)(void* user, const tp_shape_query* query);
     void* user;
     /* Defines a function for each output, such as: float output0(int index) { return 2.0 * input0_flat(index); } */

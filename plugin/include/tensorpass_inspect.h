@@ -1,5 +1,6 @@
-/* For tools and tests: look inside an instance, and change how it is planned. Games need only tensorpass.h, whose rules
- * hold here too. Functions that take an instance are for the GL thread, the others for any one thread at a time. */
+/* These functions let tools and tests look inside an instance and change how it is planned. Games need only
+ * tensorpass.h, whose rules hold here too. Functions that take an instance are for the GL thread. The others may be
+ * called on any thread, but on only one at a time. */
 #ifndef TENSORPASS_INSPECT_H
 #define TENSORPASS_INSPECT_H
 
@@ -19,7 +20,7 @@ typedef enum tp_optimisation {
 } tp_optimisation;
 
 typedef enum tp_kernel_set {
-    TP_KERNELS_DEFAULT = 0, /* By the driver. */
+    TP_KERNELS_DEFAULT = 0, /* Chosen to suit the driver. */
     TP_KERNELS_SOFTWARE = 1,
     TP_KERNELS_HARDWARE = 2
 } tp_kernel_set;
@@ -28,7 +29,8 @@ typedef struct tp_inspect_options {
     uint32_t size;
     uint32_t disabled; /* tp_optimisation bits. */
     tp_kernel_set kernel_set;
-    /* Names of intermediates to keep, fused or not; tp_instance_get_tensor and tp_instance_read then take them. */
+    /* The names of intermediate tensors to keep in memory, even if they would be fused away. tp_instance_get_tensor and
+     * tp_instance_read then accept those names. */
     const char* const* pinned;
     uint32_t pinned_count;
     /* Optional: the variant of the kernels that every layer uses, whatever the context's tuning says. */
@@ -36,13 +38,13 @@ typedef struct tp_inspect_options {
 } tp_inspect_options;
 
 typedef enum tp_report_flags {
-    TP_REPORT_JSON = 1,       /* Instead of text. */
+    TP_REPORT_JSON = 1,       /* Reports in JSON instead of text. */
     TP_REPORT_GLSL = 2,       /* Adds each program's source. */
     TP_REPORT_PRIMITIVES = 4, /* Adds the primitives that the passes came from. */
     TP_REPORT_TIMES = 8       /* Runs the instance, waits, and adds each pass's GPU time. Blocks. */
 } tp_report_flags;
 
-/* The next run is planned anew. */
+/* Sets the planning options. The next run gets a new plan. */
 TP_API tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* options, tp_error* error);
 
 /* Gives the name of a variant that the context can run on top of a kernel set, or NULL for an index past the last. */
@@ -83,8 +85,8 @@ typedef struct tp_tensor_view {
     tp_array array; /* As declared; an initializer has its values. */
     const char* type_name;
     const char* symbols[TP_MAX_RANK];
-    const char* quantisation; /* In words, or "". */
-    uint32_t has_levels;      /* Its elements stand for real values; those of four bits are given a byte each. */
+    const char* quantisation; /* A description, or "" if there is none. */
+    uint32_t has_levels;      /* Its elements are quantised values. Those of four bits take a byte each here. */
     uint64_t offset;          /* An initializer's place in the blob. */
     uint64_t bytes;
 } tp_tensor_view;
@@ -131,11 +133,12 @@ typedef struct tp_model_view {
 /* Opens any valid asset, even one that tp_model_load refuses. You own the view and all it points to. Blocks. */
 TP_API tp_status tp_inspect_open(const tp_model_desc* desc, const tp_model_view** view, tp_error* error);
 
-/* The same for the model that an instance runs. The view may outlive the instance and its context. */
+/* Like tp_inspect_open, for the model that an instance runs The view may outlive the instance and its context.. */
 TP_API tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_error* error);
 
 TP_API void tp_inspect_free_model(const tp_model_view* view);
-/* Gives a float for each element of a tensor that has levels. */
+/* Converts the quantised values in `levels` to real values, one float for each. The tensor must have `has_levels`
+ * set. */
 TP_API tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels,
                                         float* reals, tp_error* error);
 
@@ -148,7 +151,7 @@ typedef struct tp_pass_view {
     const char* glsl;
     const char* barrier; /* The kinds of access that wait before it, or "". */
     tp_indices operators;
-    tp_indices reads; /* Of the resources. */
+    tp_indices reads; /* These two index the resources. */
     tp_indices writes;
     int64_t invocations;
     int64_t multiply_adds;
@@ -169,7 +172,7 @@ typedef struct tp_resource_view {
 typedef struct tp_plan_view {
     const tp_pass_view* passes;
     const tp_resource_view* resources;
-    const tp_array* inputs; /* What it was planned for; with values where those decided a shape. */
+    const tp_array* inputs; /* The inputs that it was planned for, with any values that decided a shape. */
     uint32_t pass_count;
     uint32_t resource_count;
     uint32_t input_count;
@@ -177,16 +180,17 @@ typedef struct tp_plan_view {
     const char* continues; /* NULL if it ends the run; otherwise why it stops, which is "" at the end of a subgraph. */
 } tp_plan_view;
 
-/* Needs a plan, as tp_instance_get_tensor does. `flags` may be TP_REPORT_TIMES. Of a model that runs in segments it
- * shows the one that a paused run is in, or else the first. You own the view. */
+/* Gives a view of the instance's plan, which you own. This call needs a plan, as tp_instance_get_tensor does. `flags`
+ * may be TP_REPORT_TIMES. If the model runs in segments, the view shows the segment that a paused run is in, or else
+ * the first. */
 TP_API tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error);
 
 TP_API void tp_inspect_free_plan(const tp_plan_view* view);
 
 /* ---- Looking at an instance without disturbing it ---- */
 
-/* Makes another instance of the same model, to pin, time and step; you own it. Its runs leave the source's outputs and
- * state alone. It never blocks for a plan, and tp_context_update does nothing for it. */
+/* Makes a mirror, which you own: another instance of the same model, for pinning, timing and stepping. Its runs leave
+ * the source's outputs and state alone. It never blocks for a plan, and tp_context_update does nothing for it. */
 TP_API tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_error* error);
 
 /* Points the mirror at the source's present shapes, inputs and state, and does a frame's share of preparing it. Call it
@@ -194,8 +198,8 @@ TP_API tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_e
  * the source is gone, or now runs another model than `model`. */
 TP_API tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error);
 
-/* As tp_instance_advance, but by one pass. `done` gets the number of passes that the run has behind it in its
- * segment, or 0 once it has ended. Blocks between segments. */
+/* Like tp_instance_advance, but issues exactly one pass. `done` gets the number of passes that the run has done in its
+ * current segment, or 0 once the run has ended. Blocks between segments. */
 TP_API tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error);
 
 /* Copies out the tensor in a resource, row-major, as the last step left it. Blocks. */
@@ -205,14 +209,15 @@ TP_API tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* 
 
 typedef struct tp_reference tp_reference;
 
-/* Takes one array for each input of the main graph; those without values serve to find shapes. You own the reference.
- * Blocks. */
+/* Creates a CPU evaluator, which you own. It takes one array for each input of the main graph. Arrays without values
+ * are enough for finding shapes. Blocks. */
 TP_API tp_status tp_reference_create(const tp_model_view* model, const tp_array* inputs, uint32_t input_count,
                                      tp_reference** reference, tp_error* error);
 
-/* The true type and shape of a tensor, and its values if `compute` is nonzero; they live as long as the reference.
- * A tensor in a loop has its last turn's value, and one that is never computed has the rank -1. Unless all inputs have
- * values, so does one in a later segment, and an extent that the GPU decides is -1. Blocks. */
+/* Gives the true type and shape of a tensor, and its values if `compute` is nonzero. They live as long as the
+ * reference. A tensor in a loop has its value from the last iteration, and one that is never computed has the rank -1.
+ * If any input lacks values, a tensor in a later segment also has the rank -1, and an extent that the GPU decides is
+ * -1. Blocks. */
 TP_API tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute, tp_array* array,
                                   tp_error* error);
 

@@ -20,7 +20,7 @@ struct Files : Shell {
     }
 
     /// Returns a PNG file's RGBA values, scaled to run from 0 to `most`.
-    Values levels(const std::string& png, double most) {
+    Values channels(const std::string& png, double most) {
         Values values = through("1 h w 4", "in.png", png).reals();
         for (double& value : values) {
             CHECK(std::abs(value * most - std::round(value * most)) < 0.01);
@@ -55,14 +55,15 @@ TEST_CASE_FIXTURE(Files, "an array reads the same in any order, byte order and v
 
 TEST_CASE_FIXTURE(Files, "every kind of PNG gives its own colours") {
     const Values greys{51, 51, 51, 255, 204, 204, 204, 255};
-    CHECK(levels(png_file(PngColour::Grey, 8, 2, {51, 204}), 255) == greys);
-    CHECK(levels(png_file(PngColour::Grey, 4, 2, {0x3c}), 255) == greys);
-    CHECK(levels(png_file(PngColour::GreyAlpha, 8, 1, {51, 7}), 255) == Values{51, 51, 51, 7});
-    CHECK(levels(png_file(PngColour::Rgba, 8, 1, {1, 2, 3, 4}), 255) == Values{1, 2, 3, 4});
+    CHECK(channels(png_file(PngColour::Grey, 8, 2, {51, 204}), 255) == greys);
+    CHECK(channels(png_file(PngColour::Grey, 4, 2, {0x3c}), 255) == greys);
+    CHECK(channels(png_file(PngColour::GreyAlpha, 8, 1, {51, 7}), 255) == Values{51, 51, 51, 7});
+    CHECK(channels(png_file(PngColour::Rgba, 8, 1, {1, 2, 3, 4}), 255) == Values{1, 2, 3, 4});
     const std::string palette = png_chunk("PLTE", "\1\2\3\4\5\6") + png_chunk("tRNS", "\7");
-    CHECK(levels(png_file(PngColour::Palette, 8, 2, {1, 0}, palette), 255) == Values{4, 5, 6, 255, 1, 2, 3, 7});
-    CHECK(levels(png_file(PngColour::Grey, 16, 1, {1, 2}), 65535) == Values{258, 258, 258, 65535});
-    CHECK(levels(png_file(PngColour::Rgb, 16, 1, {0, 1, 128, 255, 255, 254}), 65535) == Values{1, 33023, 65534, 65535});
+    CHECK(channels(png_file(PngColour::Palette, 8, 2, {1, 0}, palette), 255) == Values{4, 5, 6, 255, 1, 2, 3, 7});
+    CHECK(channels(png_file(PngColour::Grey, 16, 1, {1, 2}), 65535) == Values{258, 258, 258, 65535});
+    CHECK(channels(png_file(PngColour::Rgb, 16, 1, {0, 1, 128, 255, 255, 254}), 65535) ==
+          Values{1, 33023, 65534, 65535});
 }
 
 TEST_CASE_FIXTURE(Files, "a JPEG is turned upright by its EXIF orientation") {

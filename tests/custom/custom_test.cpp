@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Host, "every element type is read and written exactly") {
     }
 }
 
-TEST_CASE_FIXTURE(Host, "a narrow integer wraps, and leaves its neighbours alone") {
+TEST_CASE_FIXTURE(Host, "a small integer type wraps, and leaves its neighbours alone") {
     define("uint output0(int index) { return index == 1 ? 0x1234u : 1u; }");
     const Array input = random_array({3}, 1, ElementType::Uint8);
     CHECK(compute(one_node({3}, ElementType::Uint8), {input})[0].reals() == Values{1, 0x34, 1});

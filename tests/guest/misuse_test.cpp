@@ -8,8 +8,8 @@ namespace tp::test {
 namespace {
 
 /// An instance that halves a picture, from texture to texture.
-struct Victim : Host {
-    Victim() {
+struct Halver : Host {
+    Halver() {
         restore();
         instance.prepare();
     }
@@ -70,7 +70,7 @@ using Desc = tp_texture_desc;
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Victim, "a texture of the wrong size, format or kind is refused") {
+TEST_CASE_FIXTURE(Halver, "a texture of the wrong size, format or kind is refused") {
     for (const std::string name : {"x", "y"}) {
         refuses_texture(TP_ERROR_SHAPE, name, [&](Desc& d) { d.texture = texture(GL_RGBA8, {9, 6}); });
         refuses_texture(TP_ERROR_TYPE, name, [&](Desc& d) { d.texture = storage(GL_TEXTURE_2D, GL_RGBA8UI); });
@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(Victim, "a texture of the wrong size, format or kind is refuse
 
 // OpenGL 4.3 reveals a texture's target only by refusing to bind it to another, so in this case the driver does see an
 // error.
-TEST_CASE_FIXTURE(Victim, "a texture of another target is refused, and leaves the host no GL error") {
+TEST_CASE_FIXTURE(Halver, "a texture of another target is refused, and leaves the host no GL error") {
     Desc layered = texture_desc(input);
     layered.target = GL_TEXTURE_2D_ARRAY;
     for (const Desc& desc : {texture_desc(storage(GL_TEXTURE_CUBE_MAP, GL_RGBA8)), layered}) {
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Victim, "a texture of another target is refused, and leaves th
     CHECK(instance.enqueue());
 }
 
-TEST_CASE_FIXTURE(Victim, "a convention that makes no sense is refused") {
+TEST_CASE_FIXTURE(Halver, "a convention that makes no sense is refused") {
     constexpr uint32_t kSize = sizeof(tp_convention);
     for (const tp_convention& rules :
          std::vector<tp_convention>{{.size = kSize, .layout = static_cast<tp_layout>(3)},
@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Victim, "a convention that makes no sense is refused") {
     refuses_texture(TP_ERROR_SHAPE, "x", [&](Desc& d) { d.convention = &luma; });
 }
 
-TEST_CASE_FIXTURE(Victim, "a buffer that is too small, misaligned, shared or no buffer is refused") {
+TEST_CASE_FIXTURE(Halver, "a buffer that is too small, misaligned, shared or no buffer is refused") {
     const GLuint ample = buffer(4096);
     for (const std::string name : {"x", "y"}) {
         refuses_buffer(TP_ERROR_SHAPE, name, buffer(kBytes - 4), 0);
@@ -134,7 +134,7 @@ TEST_CASE_FIXTURE(Victim, "a buffer that is too small, misaligned, shared or no 
     });
 }
 
-TEST_CASE_FIXTURE(Victim, "a missing binding, and calls that do not suit the tensor, are refused") {
+TEST_CASE_FIXTURE(Halver, "a missing binding, and calls that do not suit the tensor, are refused") {
     Floats values(kBytes / sizeof(float));
     refuses(TP_ERROR_MISSING_INPUT, "'x'", [&] {
         instance.unbind("x");
@@ -226,7 +226,7 @@ TEST_CASE_FIXTURE(Host, "a stale handle is an error, though another object has b
     CHECK(survivor->read<float>("y") == Floats{8});
 }
 
-TEST_CASE_FIXTURE(Victim, "another thread may load models, and nothing more") {
+TEST_CASE_FIXTURE(Halver, "another thread may load models, and nothing more") {
     std::optional<tensorpass::Model> model;
     std::vector<tp_status> statuses;
     std::thread([&] {

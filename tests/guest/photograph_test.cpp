@@ -45,7 +45,7 @@ Model trained(const std::string& name) {
 using Point = std::array<double, 2>;
 
 /// Rotates a point about the middle of the face.
-Point turned(const Point& point, double angle) {
+Point rotated(const Point& point, double angle) {
     const double x = point[0] - 224;
     const double y = point[1] - 128;
     return {224 + x * std::cos(angle) - y * std::sin(angle), 128 + x * std::sin(angle) + y * std::cos(angle)};
@@ -152,7 +152,7 @@ TEST_SUITE("slow") {
             CAPTURE(degrees);
             const double angle = degrees * M_PI / 180;
             Picture picture(kSide, kSide, [&](int x, int y) {
-                const Point from = turned({x + 0.5, y + 0.5}, -angle);
+                const Point from = rotated({x + 0.5, y + 0.5}, -angle);
                 return photograph.sample(from[0], from[1]);
             });
             upload(scene, picture.flipped());
@@ -191,7 +191,7 @@ TEST_SUITE("slow") {
             CHECK(std::abs(std::atan2(m[3], m[0]) - angle) < 0.2);
             for (const Landmark& landmark : kLandmarks) {
                 const Point found = on_screen(landmark.index);
-                const Point expected = turned(landmark.place, angle);
+                const Point expected = rotated(landmark.place, angle);
                 // The face is 90 pixels wide.
                 CHECK_MESSAGE(std::hypot(found[0] - expected[0], found[1] - expected[1]) < 6, "landmark ",
                               landmark.index);

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "runtime/asset/asset.hpp"
-#include "tests/guest/patient.hpp"
+#include "tests/guest/preparing_host.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tp::test {
@@ -33,7 +33,7 @@ Shape start_with(const tp_context_desc& desc) {
 TEST_CASE("in the background, an instance is not ready until its programs are warm") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         const Model model = image_network({1, 3, 8, 8});
         const Array input = random_array({1, 3, 8, 8});
         tensorpass::Instance instance = host.instantiate(model);
@@ -52,7 +52,7 @@ TEST_CASE("in the background, an instance is not ready until its programs are wa
 TEST_CASE("preparing blocks in every mode, and leaves nothing for the first run") {
     for (const tp_prepare_mode mode : kAllModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         tensorpass::Instance instance = host.instantiate(image_network({1, 3, 8, 8}));
         instance.bind_texture("x", host.texture(GL_RGBA8, {8, 8}));
         instance.bind_texture("y", host.texture(GL_SRGB8_ALPHA8, {8, 8}));
@@ -68,7 +68,7 @@ TEST_CASE("preparing blocks in every mode, and leaves nothing for the first run"
 TEST_CASE("a resize keeps the old plan and bindings running until the new ones are ready") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         const auto doubled = [](const Picture& picture) {
             return picture.each([](Colour c) { return Colour{2 * c[0], 0, 0, 1}; });
         };
@@ -103,7 +103,7 @@ TEST_CASE("a resize keeps the old plan and bindings running until the new ones a
 TEST_CASE("a reload swaps the model when it is ready, and keeps bindings and state") {
     for (const tp_prepare_mode mode : kAllModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         Model model = accumulator({1, 1});
         tensorpass::Model loaded = host.load(model);
         tensorpass::Instance instance(loaded);
@@ -127,7 +127,7 @@ TEST_CASE("a reload swaps the model when it is ready, and keeps bindings and sta
 TEST_CASE("a failed reload keeps the old model") {
     for (const tp_prepare_mode mode : kAllModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         tensorpass::Model loaded = host.load(scaler({-1}, 2));
         tensorpass::Instance instance(loaded);
         write(instance, "x", floats({3}, {1, 2, 3}));
@@ -164,7 +164,7 @@ TEST_CASE("a failed reload keeps the old model") {
 
 TEST_CASE("a failure to prepare in the background shows in the instance's own calls") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
-        Patient host(mode);
+        PreparingHost host(mode);
         tensorpass::Instance instance = host.instantiate(x_to_y({-1}, [](ModelBuilder& m, TensorIndex x) {
             return m.op("Add", {x, m.reals({1, 2})});
         }));
@@ -179,7 +179,7 @@ TEST_CASE("a failure to prepare in the background shows in the instance's own ca
 }
 
 TEST_CASE("in the background, a buffer that is too small is an error, and not for ever unready") {
-    Patient host(TP_PREPARE_INCREMENTAL);
+    PreparingHost host(TP_PREPARE_INCREMENTAL);
     tensorpass::Instance instance = host.instantiate(scaler({8}, 2));
     instance.write("x", Floats(8));
     instance.bind_buffer("y", host.buffer(4));
@@ -189,7 +189,7 @@ TEST_CASE("in the background, a buffer that is too small is an error, and not fo
 
 TEST_CASE("instances and the context can be destroyed at any point of preparing") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
-        Patient host(mode);
+        PreparingHost host(mode);
         for (int frames = 1; frames < 24; frames += 3) {
             tensorpass::Instance instance = host.instantiate(image_network({1, 3, 8, 8}));
             int played = 0;

@@ -235,7 +235,7 @@ TEST_CASE_FIXTURE(Bench, "several textures feed one tensor") {
     check_close(read(instance, "y"), floats({1, 6, 6, 10}, expected));
 }
 
-TEST_CASE_FIXTURE(Bench, "a rectangle of a level of a layer is read and written, and nothing around it") {
+TEST_CASE_FIXTURE(Bench, "a rectangle of a mip level of a layer is read and written, and nothing around it") {
     constexpr int kWidth = 16;
     constexpr int kHeight = 12;
     const tp_convention rules = convention(TP_IMAGE_FLIP);

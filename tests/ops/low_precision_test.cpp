@@ -44,9 +44,9 @@ Model shrunk(const Model& model, const Shrinking& shrinking, std::vector<std::st
         cut.graphs[0].outputs = {activations[i].tensor};
         ranges[i].include(evaluate(cut, inputs)[0]);
     }
-    importer::Narrowed narrowed = importer::narrow(model, shrinking, activations, ranges);
-    if (notes != nullptr) *notes = narrowed.notes;
-    return narrowed.model;
+    importer::LowPrecisionModel reduced = importer::reduce_precision(model, shrinking, activations, ranges);
+    if (notes != nullptr) *notes = reduced.notes;
+    return reduced.model;
 }
 
 int64_t count_of(const Model& model, ElementType type) {

@@ -66,7 +66,7 @@ void read_options(const fs::path& path, TestCase& test) {
 }
 
 /// Floats may differ by absolute + relative * |expected|.
-struct Allowance {
+struct ErrorBound {
     double absolute;
     double relative;
 
@@ -77,8 +77,9 @@ struct Allowance {
     }
 };
 
-Allowance allowance_for(const Array& expected, const Tolerance& tolerance) {
-    if (!tolerance.range) return expected.type == ElementType::Float16 ? Allowance{1e-3, 4e-3} : Allowance{1e-5, 1e-3};
+ErrorBound error_bound_for(const Array& expected, const Tolerance& tolerance) {
+    if (!tolerance.range)
+        return expected.type == ElementType::Float16 ? ErrorBound{1e-3, 4e-3} : ErrorBound{1e-5, 1e-3};
     double largest = 0;
     for (const double value : expected.reals()) {
         if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
@@ -122,13 +123,13 @@ std::optional<std::string> compare(const Array& actual, const Array& expected, c
                            to_string(expected.type), to_string(expected.shape));
     }
     const bool floats = is_float(expected.type);
-    const Allowance allowance = allowance_for(expected, tolerance);
+    const ErrorBound bound = error_bound_for(expected, tolerance);
     const int64_t count = expected.count();
     int64_t wrong = 0;
     int64_t first = 0;
     for (int64_t i = 0; i < count; ++i) {
         const bool right =
-            floats ? allowance.admits(actual.real(i), expected.real(i)) : actual.integer(i) == expected.integer(i);
+            floats ? bound.admits(actual.real(i), expected.real(i)) : actual.integer(i) == expected.integer(i);
         if (!right && wrong++ == 0) first = i;
     }
     if (wrong == 0) return std::nullopt;

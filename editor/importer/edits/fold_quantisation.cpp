@@ -26,7 +26,7 @@ int64_t integer(const Operator& op, std::string_view name, int64_t fallback) {
 /// A quantised tensor that an operator reads or writes, and which of the operator's inputs is its scale. The zero point
 /// is the input after that.
 struct Parameters {
-    TensorIndex levels = 0;
+    TensorIndex quantised = 0;
     size_t scale = 0;
     /// The axis that the scales run along, if there are several.
     int64_t axis = 0;
@@ -62,7 +62,7 @@ public:
             for (const Operator& op : graph.operators) annotate(op);
         }
         bool changed = false;
-        for (TensorIndex index = 0; index < model_.tensors.size(); ++index) changed = narrow(index) || changed;
+        for (TensorIndex index = 0; index < model_.tensors.size(); ++index) changed = fold_tensor(index) || changed;
         if (!changed) return;
         // Folding cleared the type of each operator to remove. Constants that nothing reads any more are removed too.
         const Links after(model_);
@@ -101,7 +101,7 @@ private:
     /// Returns the tensor with the quantised type, scales and zero points that the operator gives it, or nothing if
     /// those are not known at import.
     std::optional<Tensor> described(const Operator& op, const Parameters& where) const {
-        Tensor tensor = model_.tensors[where.levels];
+        Tensor tensor = model_.tensors[where.quantised];
         charge(tensor.quantisation.scales.size() / kCopiesPerConversion);
         const std::optional<Array> scales = constant_input(op, where.scale);
         const std::optional<Array> zeros = constant_input(op, where.scale + 1);
@@ -111,10 +111,10 @@ private:
         if (zeros && !is_source) tensor.type = model_.tensors[links_.constant(op.inputs[where.scale + 1]).value()].type;
         if (!zeros && op.type == kQuantise)
             tensor.type = stated != ElementType::Undefined ? stated : ElementType::Uint8;
-        const auto holds_levels = [](ElementType type) {
+        const auto is_quantised_type = [](ElementType type) {
             return is_integer(unpacked_type(type)) && element_size(type) <= 4;
         };
-        if (!holds_levels(tensor.type) || (zeros && !holds_levels(zeros->type))) return std::nullopt;
+        if (!is_quantised_type(tensor.type) || (zeros && !is_quantised_type(zeros->type))) return std::nullopt;
 
         Quantisation& quantisation = tensor.quantisation = {Kind::PerTensor};
         for (const double scale : scales->reals()) quantisation.scales.push_back(static_cast<float>(scale));
@@ -147,10 +147,10 @@ private:
         for (const Parameters& where : parameters_of(op)) {
             std::optional<Tensor> tensor = described(op, where);
             if (!tensor || tensor->kind == TensorKind::Empty ||
-                model_.tensors[where.levels].quantisation.kind != Kind::None)
+                model_.tensors[where.quantised].quantisation.kind != Kind::None)
                 continue;
             tensor->quantisation.real_type = ElementType::Undefined;
-            model_.tensors[where.levels] = std::move(*tensor);
+            model_.tensors[where.quantised] = std::move(*tensor);
         }
     }
 
@@ -167,14 +167,14 @@ private:
     /// Removes a DequantizeLinear, so that the readers of its result read the quantised tensor directly. Where they
     /// cannot, it becomes an Identity.
     void fold_reader(Operator& op) {
-        const TensorIndex levels = op.inputs[0];
+        const TensorIndex quantised = op.inputs[0];
         const TensorIndex reals = op.outputs[0];
         make_identity(op);
         if (links_.exposed[reals] || model_.tensors[reals].is_low_precision() ||
             model_.tensors[reals].kind == TensorKind::Empty)
             return;
         for (const Links::Use& use : links_.readers[reals]) {
-            if (use.slot < use.op->inputs.size()) use.op->inputs[use.slot] = levels;
+            if (use.slot < use.op->inputs.size()) use.op->inputs[use.slot] = quantised;
         }
         op = {};
     }
@@ -183,20 +183,20 @@ private:
     /// the operator becomes an Identity.
     void fold_writer(Operator& op) {
         const TensorIndex reals = op.inputs[0];
-        const TensorIndex levels = op.outputs[0];
+        const TensorIndex quantised = op.outputs[0];
         Operator* source = links_.writers[reals];
         make_identity(op);
         if (source == nullptr || links_.exposed[reals] || links_.readers[reals].size() != 1 ||
             model_.tensors[reals].is_low_precision() || model_.tensors[reals].kind == TensorKind::Empty ||
-            links_.places[reals].graph != links_.places[levels].graph)
+            links_.places[reals].graph != links_.places[quantised].graph)
             return;
-        source->outputs[links_.places[reals].slot] = levels;
-        links_.writers[levels] = source;
-        links_.places[levels] = links_.places[reals];
+        source->outputs[links_.places[reals].slot] = quantised;
+        links_.writers[quantised] = source;
+        links_.places[quantised] = links_.places[reals];
         op = {};
     }
 
-    bool narrow(TensorIndex index) {
+    bool fold_tensor(TensorIndex index) {
         const std::vector<Links::Use>& readers = links_.readers[index];
         Operator* writer = links_.writers[index];
         const std::optional<Tensor> written = described_by(writer, kQuantise);

@@ -83,9 +83,10 @@ void choose_scales(Tensor& tensor, const Array& values, Axes axes, bool nibbles)
     set_real_range(tensor);
 }
 
-class Narrower {
+class Converter {
 public:
-    Narrower(Model& model, const Shrinking& shrinking) : model_(model), precision_(shrinking.precision), links_(model) {
+    Converter(Model& model, const Shrinking& shrinking)
+        : model_(model), precision_(shrinking.precision), links_(model) {
         for (const std::string& name : shrinking.keep_float) {
             bool found = false;
             for (const Graph& graph : model.graphs) {
@@ -102,7 +103,7 @@ public:
         }
     }
 
-    void narrow_weights(TensorIndex read) {
+    void convert_weights(TensorIndex read) {
         const std::optional<TensorIndex> index = links_.constant(read);
         if (!index || links_.exposed[read] || links_.readers[read].empty() || is_read_in_float(read)) return;
         Tensor& tensor = model_.tensors[*index];
@@ -123,12 +124,12 @@ public:
         const Axes axes = axes_for(links_.readers[read][0]).value();
         choose_scales(tensor, values, axes,
                       precision_ == Precision::Int4Weights && values.shape[axes.summed] >= kBlock);
-        std::vector<std::byte> levels(values.count());
-        quantise(tensor, values.shape, values.bytes.span(), levels);
-        data[*index] = is_nibble(tensor.type) ? to_nibbles(levels) : Bytes(std::move(levels));
+        std::vector<std::byte> quantised(values.count());
+        quantise(tensor, values.shape, values.bytes.span(), quantised);
+        data[*index] = is_nibble(tensor.type) ? to_nibbles(quantised) : Bytes(std::move(quantised));
     }
 
-    void narrow_activation(const Activation& activation, const Range& range) {
+    void convert_activation(const Activation& activation, const Range& range) {
         Tensor& tensor = model_.tensors[activation.tensor];
         if (is_read_in_float(activation.tensor) || kept_.contains(links_.writers[activation.tensor]) ||
             kept_.contains(&model_.main().operators[activation.head]))
@@ -247,19 +248,20 @@ const std::string& operator_name(const Model& model, const Operator& op) {
     return op.name.empty() && !op.outputs.empty() ? model.tensors[op.outputs[0]].name : op.name;
 }
 
-Narrowed narrow(Model model, const Shrinking& shrinking, const std::vector<Activation>& activations,
-                const std::vector<Range>& ranges) {
-    Narrower narrower(model, shrinking);
-    for (TensorIndex index = 0; index < model.tensors.size(); ++index) narrower.narrow_weights(index);
-    const bool narrows_activations =
+LowPrecisionModel reduce_precision(Model model, const Shrinking& shrinking, const std::vector<Activation>& activations,
+                                   const std::vector<Range>& ranges) {
+    Converter converter(model, shrinking);
+    for (TensorIndex index = 0; index < model.tensors.size(); ++index) converter.convert_weights(index);
+    const bool converts_activations =
         shrinking.precision == Precision::Float16 || shrinking.precision == Precision::Int8;
-    for (size_t i = 0; narrows_activations && i < activations.size(); ++i)
-        narrower.narrow_activation(activations[i], ranges[i]);
-    if (narrower.data.empty()) narrower.notes.emplace_back("the model has no float32 weights that could be narrowed");
-    compact(model, narrower.data);
+    for (size_t i = 0; converts_activations && i < activations.size(); ++i)
+        converter.convert_activation(activations[i], ranges[i]);
+    if (converter.data.empty())
+        converter.notes.emplace_back("the model has no float32 weights that could be stored in low precision");
+    compact(model, converter.data);
     model.settings.shrinking = shrinking;
     validate(model);
-    return {std::move(model), std::move(narrower.notes)};
+    return {std::move(model), std::move(converter.notes)};
 }
 
 }  // namespace tp::importer

@@ -31,14 +31,14 @@ struct Range {
 /// Returns the name by which --keep-float knows an operator: its own, or else that of its first output.
 const std::string& operator_name(const Model& model, const Operator& op);
 
-struct Narrowed {
+struct LowPrecisionModel {
     Model model;
     /// A sentence for each tensor that had to stay in float32.
     std::vector<std::string> notes;
 };
 
 /// Converts the weights, and the activations if the precision covers them. `ranges` has an entry for each activation.
-Narrowed narrow(Model model, const Shrinking& shrinking, const std::vector<Activation>& activations,
-                const std::vector<Range>& ranges);
+LowPrecisionModel reduce_precision(Model model, const Shrinking& shrinking, const std::vector<Activation>& activations,
+                                   const std::vector<Range>& ranges);
 
 }  // namespace tp::importer

@@ -114,7 +114,7 @@ public:
             budget_.charge(1, copy.SpaceUsedLong());
         }
         nodes = function.node();
-        restate(nodes);
+        rewrite(nodes);
         nodes.MergeFrom(copies);
     }
 
@@ -128,16 +128,16 @@ private:
         budget_.charge(0, name.size());
     }
 
-    void restate(onnx::GraphProto& graph) {
+    void rewrite(onnx::GraphProto& graph) {
         for (auto* values : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
             for (onnx::ValueInfoProto& value : *values) rename(*value.mutable_name());
         }
         for (onnx::TensorProto& dense : *graph.mutable_initializer()) rename(*dense.mutable_name());
         for (auto& sparse : *graph.mutable_sparse_initializer()) rename(*sparse.mutable_values()->mutable_name());
-        restate(*graph.mutable_node());
+        rewrite(*graph.mutable_node());
     }
 
-    void restate(Nodes& list) {
+    void rewrite(Nodes& list) {
         for (onnx::NodeProto& node : list) {
             budget_.charge(1, prefix_.size());
             if (!node.name().empty()) node.set_name(prefix_ + node.name());
@@ -152,7 +152,7 @@ private:
     /// Adds an attribute to a node. If it refers to an attribute that the call omits, it is omitted too.
     void add_attribute(onnx::NodeProto& node, onnx::AttributeProto& attribute) {
         if (attribute.ref_attr_name().empty()) {
-            for_each_subgraph(attribute, [&](onnx::GraphProto& graph) { restate(graph); });
+            for_each_subgraph(attribute, [&](onnx::GraphProto& graph) { rewrite(graph); });
             node.add_attribute()->Swap(&attribute);
         } else if (const auto found = attributes_.find(attribute.ref_attr_name()); found != attributes_.end()) {
             budget_.charge(0, found->second->SpaceUsedLong());

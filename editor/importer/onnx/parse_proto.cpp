@@ -55,8 +55,8 @@ private:
                  kMaxFileRecords);
         }
         if (known == nullptr || known->message_type() == nullptr) return stream_.Skip(size);
-        const auto [outer_limit, levels_left] = stream_.IncrementRecursionDepthAndPushLimit(size);
-        if (levels_left < 0) {
+        const auto [outer_limit, depth_left] = stream_.IncrementRecursionDepthAndPushLimit(size);
+        if (depth_left < 0) {
             fail(Fault::Unsupported,
                  "its records nest past the limit of {} levels, and subgraphs may nest {}; flatten its control flow",
                  CodedInputStream::GetDefaultRecursionLimit(), kMaxGraphDepth);

@@ -13,7 +13,7 @@ using Proto = onnx::TensorProto;
 
 /// Returns the low `width` bytes of each value, packed together.
 template <typename Values>
-Buffer narrow(const Values& values, size_t width) {
+Buffer low_bytes(const Values& values, size_t width) {
     Buffer bytes(values.size() * width);
     for (int i = 0; i < values.size(); ++i) std::memcpy(&bytes[i * width], &values[i], width);
     return bytes;
@@ -30,17 +30,17 @@ Buffer inline_data(const Proto& proto) {
     if (!bytes.empty()) return bytes;
     switch (proto.data_type()) {
         case Proto::FLOAT:
-        case Proto::COMPLEX64: return narrow(proto.float_data(), 4);
+        case Proto::COMPLEX64: return low_bytes(proto.float_data(), 4);
         case Proto::DOUBLE:
-        case Proto::COMPLEX128: return narrow(proto.double_data(), 8);
-        case Proto::INT64: return narrow(proto.int64_data(), 8);
-        case Proto::UINT64: return narrow(proto.uint64_data(), 8);
-        case Proto::UINT32: return narrow(proto.uint64_data(), 4);
-        case Proto::INT32: return narrow(proto.int32_data(), 4);
+        case Proto::COMPLEX128: return low_bytes(proto.double_data(), 8);
+        case Proto::INT64: return low_bytes(proto.int64_data(), 8);
+        case Proto::UINT64: return low_bytes(proto.uint64_data(), 8);
+        case Proto::UINT32: return low_bytes(proto.uint64_data(), 4);
+        case Proto::INT32: return low_bytes(proto.int32_data(), 4);
         case Proto::INT16:
         case Proto::UINT16:
         case Proto::FLOAT16:
-        case Proto::BFLOAT16: return narrow(proto.int32_data(), 2);
+        case Proto::BFLOAT16: return low_bytes(proto.int32_data(), 2);
         case Proto::BOOL:
             for (const int32_t value : proto.int32_data()) bytes.push_back(static_cast<std::byte>(value != 0));
             return bytes;
@@ -48,7 +48,7 @@ Buffer inline_data(const Proto& proto) {
             for (const std::string& text : proto.string_data()) append(bytes, {text.c_str(), text.size() + 1});
             return bytes;
         // Types smaller than a byte are already packed, with one byte in each entry.
-        default: return narrow(proto.int32_data(), 1);
+        default: return low_bytes(proto.int32_data(), 1);
     }
 }
 

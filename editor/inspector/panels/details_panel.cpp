@@ -153,10 +153,10 @@ private:
             const int resource = plan.resource_of_tensor[index];
             if (resource < 0) {
                 ui::property("Memory", "none: it is fused or folded");
-            } else if (const tp_resource_view& held = plan.resources[resource]; held.arena >= 0) {
-                ui::property("Memory", "offset " + std::to_string(held.offset) +
-                                           sprint(" in arena %d, passes %d to %d", held.arena, held.first_pass + 1,
-                                                  held.last_pass + 1));
+            } else if (const tp_resource_view& storage = plan.resources[resource]; storage.arena >= 0) {
+                ui::property("Memory", "offset " + std::to_string(storage.offset) +
+                                           sprint(" in arena %d, passes %d to %d", storage.arena,
+                                                  storage.first_pass + 1, storage.last_pass + 1));
             }
         }
         ImGui::EndTable();

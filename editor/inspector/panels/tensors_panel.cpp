@@ -62,16 +62,18 @@ private:
     int64_t place(int tensor) const {
         if (catalogue_.tensors[tensor].kind == TP_KIND_INITIALIZER)
             return static_cast<int64_t>(catalogue_.tensors[tensor].offset);
-        const tp_resource_view* held = resource(tensor);
-        return held != nullptr && held->arena >= 0 ? (int64_t{held->arena + 1} << 40) + held->offset : INT64_MAX;
+        const tp_resource_view* storage = resource(tensor);
+        return storage != nullptr && storage->arena >= 0 ? (int64_t{storage->arena + 1} << 40) + storage->offset
+                                                         : INT64_MAX;
     }
 
     std::string place_text(int tensor) const {
         const tp_tensor_view& view = catalogue_.tensors[tensor];
         if (view.kind == TP_KIND_INITIALIZER) return "blob " + std::to_string(view.offset);
-        const tp_resource_view* held = resource(tensor);
-        if (held != nullptr && held->arena >= 0) return "arena " + std::to_string(held->offset);
-        return view.kind == TP_KIND_INTERMEDIATE && catalogue_.facts[tensor].planned && held == nullptr ? "fused" : "";
+        const tp_resource_view* storage = resource(tensor);
+        if (storage != nullptr && storage->arena >= 0) return "arena " + std::to_string(storage->offset);
+        return view.kind == TP_KIND_INTERMEDIATE && catalogue_.facts[tensor].planned && storage == nullptr ? "fused"
+                                                                                                           : "";
     }
 
     std::string cell(int tensor, int column) const {

@@ -69,7 +69,7 @@ std::shared_ptr<tp_reference> make_reference(const tp_model_view& model, std::sp
 
 Probe::Probe(tp_instance live, Catalogue& catalogue) : live_(live), catalogue_(catalogue) {
     if (!can_run()) return;
-    twin_.emplace(live, catalogue);
+    unpinned_.emplace(live, catalogue);
     reader_.emplace(live, catalogue);
 }
 
@@ -81,7 +81,7 @@ void Probe::refresh() {
 }
 
 void Probe::stop_stepping() {
-    if (steps_done_ >= 0) twin_->stop();
+    if (steps_done_ >= 0) unpinned_->stop();
     if (steps_done_ >= 0 && segmented_) planning_ = true;
     steps_done_ = -1;
     stepped_.clear();
@@ -135,7 +135,7 @@ Probe::Answer Probe::read(int tensor) {
 bool Probe::busy() const {
     if (!can_run() || generation_ == 0 || !failure_.empty()) return false;
     const auto current = [&](int tensor) { return is_current(tensor); };
-    return planning_ || twin_generation_ != generation_ || measuring_ || steps_due_ > 0 || shapes_.active() ||
+    return planning_ || unpinned_generation_ != generation_ || measuring_ || steps_due_ > 0 || shapes_.active() ||
            reader_->busy() || !std::all_of(asked_.begin(), asked_.end(), current);
 }
 
@@ -146,7 +146,7 @@ std::string Probe::activity() const {
 
 void Probe::adopt_plan(uint32_t flags) {
     const tp_plan_view* raw = nullptr;
-    call(tp_inspect_plan, twin_->handle(), flags, &raw);
+    call(tp_inspect_plan, unpinned_->handle(), flags, &raw);
     const std::shared_ptr<const tp_plan_view> view(raw, tp_inspect_free_plan);
     const bool same = plan_.view && view->is_first && plan_.view->is_first && same_plan(*plan_.view, *view);
     if (same && flags == 0) return;
@@ -166,16 +166,16 @@ void Probe::adopt_plan(uint32_t flags) {
 
 void Probe::update_plan() {
     if (shapes_.ready()) catalogue_.set_shapes(shapes_.take());
-    if (twin_generation_ != generation_ && !planning_) {
-        twin_generation_ = generation_;
+    if (unpinned_generation_ != generation_ && !planning_) {
+        unpinned_generation_ = generation_;
         planning_ = true;
     }
-    if (planning_ && twin_->follow()) {
+    if (planning_ && unpinned_->follow()) {
         planning_ = false;
         adopt_plan(0);
     }
     if (measuring_) stop_stepping();
-    if (measuring_ && !planning_ && twin_->follow()) {
+    if (measuring_ && !planning_ && unpinned_->follow()) {
         measuring_ = false;
         adopt_plan(TP_REPORT_TIMES);
     }
@@ -184,14 +184,14 @@ void Probe::update_plan() {
 void Probe::update_steps() {
     if (steps_due_ == 0 || planning_ || measuring_) return;
     if (steps_done_ < 0) {
-        if (!twin_->follow()) return;
+        if (!unpinned_->follow()) return;
         adopt_plan(0);
     }
     if (shapes_.active()) return;
     --steps_due_;
     uint32_t done = 0;
     if (steps_done_ < std::ssize(plan_.passes) || plan_.view->continues != nullptr)
-        call(tp_inspect_step, twin_->handle(), &done);
+        call(tp_inspect_step, unpinned_->handle(), &done);
     if (done == 0) return stop_stepping();
     steps_done_ = static_cast<int>(done);
     if (segmented_) adopt_plan(0);
@@ -202,7 +202,7 @@ void Probe::update_steps() {
         if (tensor < 0 || (catalogue_.facts[tensor].planned && catalogue_.bytes(tensor) < 0)) continue;
         Values values = Values::of(plan_.resources[resource].array);
         const auto bytes = std::make_shared<std::vector<std::byte>>(values.bytes());
-        call(tp_inspect_peek, twin_->handle(), resource, bytes->data(), bytes->size());
+        call(tp_inspect_peek, unpinned_->handle(), resource, bytes->data(), bytes->size());
         values.data = bytes->data();
         values.owner = bytes;
         stepped_[tensor] = std::make_shared<Reading>(std::move(values));

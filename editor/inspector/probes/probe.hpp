@@ -86,7 +86,7 @@ private:
     tp_instance live_;
     Catalogue& catalogue_;
     /// This mirror has no pins, so its plan is the same as the live instance's. `reader_` pins the tensors to read.
-    std::optional<Mirror> twin_;
+    std::optional<Mirror> unpinned_;
     std::optional<Mirror> reader_;
     PlanFacts plan_;
     Task<std::vector<tp_array>> shapes_;
@@ -100,7 +100,7 @@ private:
     std::set<int> asked_;
     /// Counts the refreshes.
     int generation_ = 0;
-    int twin_generation_ = 0;
+    int unpinned_generation_ = 0;
     int reader_generation_ = 0;
     bool planning_ = false;
     bool segmented_ = false;

@@ -43,10 +43,10 @@ bool place_with_graphviz(Layout& layout, int first, int last) {
 
     std::unordered_map<int, Agnode_t*> nodes;
     for (int row = first; row <= last; ++row) {
-        Agraph_t* level = agsubg(graph, raw(("row" + std::to_string(row)).c_str()), 1);
-        agxset(level, rank, raw("same"));
+        Agraph_t* subgraph = agsubg(graph, raw(("row" + std::to_string(row)).c_str()), 1);
+        agxset(subgraph, rank, raw("same"));
         for (const int slot : layout.rows[row].slots) {
-            nodes[slot] = agnode(level, raw(std::to_string(slot).c_str()), 1);
+            nodes[slot] = agnode(subgraph, raw(std::to_string(slot).c_str()), 1);
             agxset(nodes[slot], width, raw(inches(layout.slots[slot].width).c_str()));
         }
     }

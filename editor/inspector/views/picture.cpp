@@ -49,7 +49,7 @@ void swap_sampler(const ImDrawList* /*list*/, const ImDrawCmd* command) {
 }
 
 /// Approximates Matplotlib's viridis colour map by interpolating between five of its colours.
-ImU32 viridis(int level) {
+ImU32 viridis(int shade) {
     static const std::array<ImU32, 256> kTable = [] {
         constexpr std::array kStops{IM_COL32(68, 1, 84, 255), IM_COL32(59, 82, 139, 255), IM_COL32(33, 145, 140, 255),
                                     IM_COL32(94, 201, 98, 255), IM_COL32(253, 231, 37, 255)};
@@ -57,10 +57,10 @@ ImU32 viridis(int level) {
         for (int i = 0; i < 256; ++i) table[i] = ui::mix(kStops[i / 64], kStops[i / 64 + 1], (i % 64) / 63.0F);
         return table;
     }();
-    return kTable[level];
+    return kTable[shade];
 }
 
-int level_of(double value, double low, double high) {
+int shade_of(double value, double low, double high) {
     const double share = (value - low) / (high - low);
     return share > 0 ? static_cast<int>(std::min(share, 1.0) * 255 + 0.499) : 0;
 }
@@ -177,8 +177,8 @@ bool Slice::locate(int64_t wanted, int64_t& x, int64_t& y) const {
 
 ImU32 Slice::colour(double value) const {
     if (!std::isfinite(value)) return std::isnan(value) ? kNanColour : kInfinityColour;
-    const int level = level_of(value, low, high);
-    return palette == Palette::Grey || in_colour() ? IM_COL32(level, level, level, 255) : viridis(level);
+    const int shade = shade_of(value, low, high);
+    return palette == Palette::Grey || in_colour() ? IM_COL32(shade, shade, shade, 255) : viridis(shade);
 }
 
 Pixels Slice::render(const Values& values, int64_t most) const {
@@ -195,7 +195,7 @@ Pixels Slice::render(const Values& values, int64_t most) const {
         std::array rgb{values.at(at), values.at(at + across), values.at(at + 2 * across)};
         if (const double sum = rgb[0] + rgb[1] + rgb[2]; !std::isfinite(sum)) return colour(sum);
         if (palette == Palette::Bgr) std::swap(rgb[0], rgb[2]);
-        return IM_COL32(level_of(rgb[0], low, high), level_of(rgb[1], low, high), level_of(rgb[2], low, high), 255);
+        return IM_COL32(shade_of(rgb[0], low, high), shade_of(rgb[1], low, high), shade_of(rgb[2], low, high), 255);
     };
     for (int64_t y = 0; y < pixels.height; ++y) {
         // Within a row of one tile, elements are evenly spaced.

@@ -25,7 +25,7 @@ int64_t cell_of(float pixels, float cell) {
 void Viewer::copy_view(const Viewer& other) {
     tensor = shown_ = other.shown_;
     mode_ = other.mode_;
-    shows_levels_ = other.shows_levels_;
+    shows_quantised_ = other.shows_quantised_;
     slice_ = other.slice_;
     automatic_range_ = other.automatic_range_;
     picked_ = other.picked_;
@@ -58,10 +58,10 @@ void Viewer::adapt() {
 void Viewer::take(const std::shared_ptr<const Reading>& stored) {
     if (std::exchange(stored_, stored) == stored && reading_) return;
     reading_ = stored;
-    if (shows_levels_ || !workspace_.catalogue.tensors[tensor].has_levels) return;
+    if (shows_quantised_ || !workspace_.catalogue.tensors[tensor].has_levels) return;
     const auto reals = std::make_shared<std::vector<float>>(stored->values.count());
-    const tp_array levels = stored->values.array();
-    if (tp_inspect_real_values(workspace_.catalogue.view.get(), tensor, &levels, reals->data(), nullptr) == TP_OK)
+    const tp_array quantised = stored->values.array();
+    if (tp_inspect_real_values(workspace_.catalogue.view.get(), tensor, &quantised, reals->data(), nullptr) == TP_OK)
         reading_ = std::make_shared<Reading>(Values{TP_FLOAT32, stored->values.shape, reals->data(), reals});
 }
 
@@ -102,8 +102,9 @@ void Viewer::draw_controls() {
     }
     if (workspace_.catalogue.tensors[tensor].has_levels) {
         ui::flow(ui::button_width("Stored"));
-        if (ui::toggle("Stored", shows_levels_, "The stored levels, instead of the real values that they stand for")) {
-            shows_levels_ = !shows_levels_;
+        if (ui::toggle("Stored", shows_quantised_,
+                       "The quantised values, instead of the real values that they stand for")) {
+            shows_quantised_ = !shows_quantised_;
             automatic_range_ = true;
             stored_.reset();
         }

@@ -41,7 +41,7 @@ private:
     /// ones.
     std::shared_ptr<const Reading> stored_;
     std::shared_ptr<const Reading> reading_;
-    bool shows_levels_ = false;
+    bool shows_quantised_ = false;
     int shown_ = -1;
     Mode mode_ = Mode::Image;
     Slice slice_;

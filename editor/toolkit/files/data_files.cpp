@@ -41,15 +41,15 @@ void refuse_if_foreign(const fs::path& path) {
          printable(reason));
 }
 
-Array upright(const stbi_us* rgba, int64_t stored_width, int64_t stored_height, const Orientation& turn) {
-    const int64_t width = turn.transpose ? stored_height : stored_width;
-    const int64_t height = turn.transpose ? stored_width : stored_height;
+Array upright(const stbi_us* rgba, int64_t stored_width, int64_t stored_height, const Orientation& orientation) {
+    const int64_t width = orientation.transpose ? stored_height : stored_width;
+    const int64_t height = orientation.transpose ? stored_width : stored_height;
     std::vector<std::byte> bytes(width * height * kPixelBytes);
     for (int64_t y = 0; y < height; ++y) {
-        const int64_t row = turn.mirror_y ? height - 1 - y : y;
+        const int64_t row = orientation.mirror_y ? height - 1 - y : y;
         for (int64_t x = 0; x < width; ++x) {
-            const int64_t column = turn.mirror_x ? width - 1 - x : x;
-            const int64_t stored = turn.transpose ? column * stored_width + row : row * stored_width + column;
+            const int64_t column = orientation.mirror_x ? width - 1 - x : x;
+            const int64_t stored = orientation.transpose ? column * stored_width + row : row * stored_width + column;
             std::memcpy(&bytes[(y * width + x) * kPixelBytes], rgba + 4 * stored, kPixelBytes);
         }
     }

@@ -31,12 +31,12 @@ double total(const Times& times) {
 /// machine affects both alike.
 std::array<Times, 2> race(const std::array<Session*, 2>& sessions) {
     std::array<Times, 2> least;
-    for (int turn = 0; turn < 2 * kRounds; ++turn) {
-        const Json plan = Json::parse(sessions[turn % 2]->report(TP_REPORT_JSON | TP_REPORT_TIMES));
+    for (int run = 0; run < 2 * kRounds; ++run) {
+        const Json plan = Json::parse(sessions[run % 2]->report(TP_REPORT_JSON | TP_REPORT_TIMES));
         Times times;
         for (const Json& pass : plan["passes"]) times[pass["layer"]] += pass["time_ms"].get<double>();
         for (const auto& [layer, time] : times) {
-            double& best = least[turn % 2].try_emplace(layer, time).first->second;
+            double& best = least[run % 2].try_emplace(layer, time).first->second;
             best = std::min(best, time);
         }
     }

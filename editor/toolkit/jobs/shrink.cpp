@@ -98,14 +98,15 @@ public:
     }
 
     Shrunk run(const Shrinking& shrinking) {
-        importer::Narrowed narrowed = importer::narrow(before_.model, shrinking, activations_, calibrate());
-        const ModelFile after{narrowed.model, asset::encode(narrowed.model)};
+        importer::LowPrecisionModel reduced =
+            importer::reduce_precision(before_.model, shrinking, activations_, calibrate());
+        const ModelFile after{reduced.model, asset::encode(reduced.model)};
         ShrinkReport report{static_cast<int64_t>(before_.asset.size()), static_cast<int64_t>(after.asset.size()),
                             files_.size()};
-        report.notes = std::move(narrowed.notes);
+        report.notes = std::move(reduced.notes);
         report.outputs = compare_outputs(after);
         report.losses = find_losses(after, report.outputs);
-        return {std::move(narrowed.model), std::move(report)};
+        return {std::move(reduced.model), std::move(report)};
     }
 
 private:
@@ -142,12 +143,12 @@ private:
     std::vector<ShrinkReport::Output> compare_outputs(const ModelFile& after) {
         const std::vector<TensorIndex>& outputs = before_.model.main().outputs;
         std::vector<Difference> differences(outputs.size());
-        Session wide = session(before_);
-        Session narrow = session(after);
+        Session original = session(before_);
+        Session shrunk = session(after);
         for (size_t s = 0; s < samples(); ++s, step()) {
             const std::vector<Array> inputs = sample(s);
-            const std::vector<Array> expected = wide.run(inputs);
-            const std::vector<Array> actual = narrow.run(inputs);
+            const std::vector<Array> expected = original.run(inputs);
+            const std::vector<Array> actual = shrunk.run(inputs);
             for (size_t i = 0; i < outputs.size(); ++i) differences[i].include(actual[i], expected[i]);
         }
         std::vector<ShrinkReport::Output> result;

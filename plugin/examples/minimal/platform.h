@@ -1,4 +1,4 @@
-/* What a game has already, for Linux and for Windows: an OpenGL context, its loader, and text as UTF-8. */
+/* Stands in for what a game already has, on Linux and Windows: an OpenGL context, its loader, and UTF-8 text. */
 #ifndef PLATFORM_H
 #define PLATFORM_H
 

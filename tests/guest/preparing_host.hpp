@@ -12,8 +12,8 @@ namespace tp::test {
 inline constexpr std::array kBackgroundModes{TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
 inline constexpr std::array kAllModes{TP_PREPARE_BLOCKING, TP_PREPARE_INCREMENTAL, TP_PREPARE_SHARED_CONTEXT};
 
-struct Patient : Host {
-    explicit Patient(tp_prepare_mode how) : mode(how) {
+struct PreparingHost : Host {
+    explicit PreparingHost(tp_prepare_mode how) : mode(how) {
         context = tensorpass::Context({.size = sizeof(tp_context_desc),
                                        .gl_loader = GlMonitor::loader,
                                        .log = note,
@@ -21,17 +21,17 @@ struct Patient : Host {
                                        .prepare_mode = mode,
                                        .bind_shared_context = bind});
     }
-    ~Patient() {
+    ~PreparingHost() {
         context = tensorpass::Context(GlMonitor::loader);
         CHECK(bound == 0);
     }
 
     static void note(void* self, tp_log_level level, const char*) {
-        if (level == TP_LOG_ERROR) ++static_cast<Patient*>(self)->errors;
+        if (level == TP_LOG_ERROR) ++static_cast<PreparingHost*>(self)->errors;
     }
 
     static int bind(void* user, int current) {
-        Patient& self = *static_cast<Patient*>(user);
+        PreparingHost& self = *static_cast<PreparingHost*>(user);
         current != 0 ? self.second.make_current() : self.second.release();
         self.bound = current;
         return 1;

@@ -1,7 +1,7 @@
 // Tests hosts that change something in every frame, while the plugin prepares in the background.
 #include <set>
 
-#include "tests/guest/patient.hpp"
+#include "tests/guest/preparing_host.hpp"
 
 namespace tp::test {
 namespace {
@@ -36,12 +36,12 @@ int64_t written(const Host& host, GLuint buffer, int64_t floats) {
 
 }  // namespace
 
-TEST_CASE("a steering value that changes in every frame does not keep the first plan") {
+TEST_CASE("a shape input that changes in every frame does not keep the first plan") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         for (const bool prepared : {true, false}) {
             CAPTURE(mode);
             CAPTURE(prepared);
-            Patient host(mode);
+            PreparingHost host(mode);
             tensorpass::Instance instance = host.instantiate(steered_slice());
             const GLuint output = host.buffer(4 << 18);
             instance.write("x", Floats(1 << 18, 1));
@@ -67,7 +67,7 @@ TEST_CASE("a size that changes in every frame gets runs, each with the data that
     for (const tp_prepare_mode mode : kBackgroundModes) {
         for (const bool asks_status : {true, false}) {
             CAPTURE(mode);
-            Patient host(mode);
+            PreparingHost host(mode);
             tensorpass::Instance instance = host.instantiate(scaler({-1}, 2));
             const GLuint output = host.buffer(4 << 18);
             instance.bind_buffer("y", output);
@@ -92,7 +92,7 @@ TEST_CASE("a size that changes in every frame gets runs, each with the data that
 TEST_CASE("a dragged window gets runs at new sizes, and the picture that is shown meanwhile stays live") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         const auto red = [](int width, float value) {
             return Picture(width, 2, [=](int, int) { return Colour{value, 0, 0, 1}; });
         };
@@ -127,7 +127,7 @@ TEST_CASE("a dragged window gets runs at new sizes, and the picture that is show
 TEST_CASE("programs get built during a drag whose textures are deleted in every frame") {
     for (const tp_prepare_mode mode : kBackgroundModes) {
         CAPTURE(mode);
-        Patient host(mode);
+        PreparingHost host(mode);
         const Model model = image_network({1, 3, -1, -1});
         tensorpass::Instance instance = host.instantiate(model);
         std::array<GLuint, 2> textures{};
@@ -148,8 +148,8 @@ TEST_CASE("programs get built during a drag whose textures are deleted in every 
     }
 }
 
-TEST_CASE("a steering value that was mended while its plan failed is tried again") {
-    Patient host(TP_PREPARE_INCREMENTAL);
+TEST_CASE("a shape input that was corrected while its plan failed is tried again") {
+    PreparingHost host(TP_PREPARE_INCREMENTAL);
     tensorpass::Instance instance = host.instantiate(steered_reshape());
     instance.write("x", Floats(5040, 1));
     write(instance, "shape", int64s({11, 11}));
@@ -161,7 +161,7 @@ TEST_CASE("a steering value that was mended while its plan failed is tried again
 }
 
 TEST_CASE("an instance that always has work to prepare leaves time for the others") {
-    Patient host(TP_PREPARE_INCREMENTAL);
+    PreparingHost host(TP_PREPARE_INCREMENTAL);
     std::vector<tensorpass::Instance> busy;
     const tensorpass::Model loaded = host.load(steered_slice());
     while (busy.size() < 8) busy.emplace_back(loaded).write("x", Floats(1 << 18));
