@@ -21,6 +21,7 @@ if(TENSORPASS_EXAMPLES)
   target_sources(test_manual PRIVATE c_blocks.c)
   target_include_directories(test_manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_definitions(test_manual PRIVATE TENSORPASS_BLOCK_DIR="${CMAKE_CURRENT_BINARY_DIR}"
-                             TENSORPASS_SAMPLE_DIR="${PROJECT_BINARY_DIR}/share/tensorpass/samples")
-  add_dependencies(test_manual tensorpass_samples)
+                             TENSORPASS_SAMPLE_DIR="${PROJECT_BINARY_DIR}/share/tensorpass/samples"
+                             TENSORPASS_PROGRAM="$<TARGET_FILE:tensorpass_cli>")
+  add_dependencies(test_manual tensorpass_samples tensorpass_cli)
 endif()

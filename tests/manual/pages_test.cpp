@@ -41,6 +41,16 @@ std::vector<std::string> matches(const std::string& text, const char* pattern) {
     return found;
 }
 
+/// What the command line prints, after a newline, in an empty folder that has the sample models under `assets`.
+std::string output_of(const std::string& arguments) {
+    const Scratch folder;
+    fs::create_directory_symlink(kRoot / "assets", folder / "assets");
+    const std::string command =
+        "cd '" + folder.path().string() + "' && '" TENSORPASS_PROGRAM "' " + arguments + " >out";
+    REQUIRE(std::system(command.c_str()) == 0);
+    return '\n' + text_of(folder / "out");
+}
+
 /// Whether a heading of the page has this anchor, by GitHub's rules.
 bool has_anchor(const fs::path& page, const std::string& anchor) {
     std::istringstream lines(text_of(page));
@@ -111,6 +121,35 @@ TEST_CASE("every path into the source that a page names is there") {
         for (const std::string& path : matches(text_of(page), "`((assets|editor|plugin|runtime|shaders|tests)/[^` ]*)"))
             CHECK_MESSAGE(fs::exists(kRoot / path), page.string(), " names ", path);
     }
+}
+
+TEST_CASE("what a page says that the command line prints, it prints") {
+    const std::string marker = "<!-- printed by: tensorpass ";
+    int blocks = 0;
+    for (const fs::path& page : pages()) {
+        std::istringstream lines(text_of(page));
+        std::string arguments;
+        std::string printed;
+        for (std::string line; std::getline(lines, line);) {
+            if (line.starts_with(marker)) {
+                arguments = line.substr(marker.size(), line.rfind(" -->") - marker.size());
+                printed = output_of(arguments);
+            } else if (!line.starts_with("<!-- printed by the same command")) {
+                continue;
+            }
+            INFO(page.string(), ": tensorpass ", arguments);
+            ++blocks;
+            std::getline(lines, line);  // The opening fence.
+            size_t at = 0;
+            while (std::getline(lines, line) && line != "```") {
+                if (line == "...") continue;
+                at = printed.find('\n' + line + '\n', at);
+                REQUIRE_MESSAGE(at != std::string::npos, line);
+                at += line.size() + 1;
+            }
+        }
+    }
+    CHECK(blocks > 0);
 }
 
 TEST_CASE("the API page names every function and status") {
