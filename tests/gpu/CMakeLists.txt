@@ -1,3 +1,1 @@
-find_package(rapidcheck REQUIRED)
-
-tensorpass_suite(tp_test_rig tp_compile rapidcheck)
+tensorpass_suite(tp_test_host tp_compile)
