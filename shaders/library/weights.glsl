@@ -5,21 +5,23 @@ BLOCK fetch_block(Tile tile, uint step, int slot);
 
 #if defined(SHARED_WEIGHTS)
 
+#include "shared.glsl"
+
 // Each invocation loads one block into shared memory. Together those blocks last the workgroup for several steps.
 const uint STAGED_STEPS = uint(WORKGROUP / STEP_BLOCKS);
-shared BLOCK staged[WORKGROUP];
+SHARED(BLOCK, staged, WORKGROUP);
 
 void begin_step(Tile tile, uint step) {
     if (step % STAGED_STEPS == 0u) {
         uint own = gl_LocalInvocationIndex;
-        barrier();
-        staged[own] = fetch_block(tile, min(step + own / uint(STEP_BLOCKS), STEPS - 1u), int(own % uint(STEP_BLOCKS)));
-        memoryBarrierShared();
-        barrier();
+        uint own_step = min(step + own / uint(STEP_BLOCKS), STEPS - 1u);
+        SYNC();
+        SHARED_STORE(staged, own, fetch_block(tile, own_step, int(own % uint(STEP_BLOCKS))));
+        SYNC();
     }
 }
 
-#define STEP_BLOCK(tile, step, slot) staged[int(step % STAGED_STEPS) * STEP_BLOCKS + slot]
+#define STEP_BLOCK(tile, step, slot) SHARED_LOAD(staged, int(step % STAGED_STEPS) * STEP_BLOCKS + slot)
 
 #elif defined(SUBGROUP_WEIGHTS)
 
