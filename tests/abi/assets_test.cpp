@@ -3,7 +3,7 @@
 
 #include "runtime/asset/asset.hpp"
 #include "tests/abi/format_1.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 namespace tp::test {
 namespace {

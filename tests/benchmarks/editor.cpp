@@ -9,7 +9,7 @@
 
 #include "editor/inspector/support/widgets.hpp"
 #include "runtime/asset/asset.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 namespace {
 

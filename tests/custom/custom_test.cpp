@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "runtime/asset/asset.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 
 using namespace tp;

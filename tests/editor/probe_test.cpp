@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "editor/inspector/views/picture.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 
 namespace {

@@ -10,7 +10,7 @@
 #include "tests/cli/help_flags.hpp"
 #include "tests/cli/picture_files.hpp"
 #include "tests/editor/desktop.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/shared.hpp"
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include "runtime/asset/asset.hpp"
 #include "tests/examples/host.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 using namespace tp;
 using namespace tp::test;

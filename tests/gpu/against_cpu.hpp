@@ -23,15 +23,6 @@ inline const Variants kTwoVariants{{TP_KERNELS_SOFTWARE, false}, {TP_KERNELS_HAR
 inline const Variants kOtherTwoVariants{{TP_KERNELS_SOFTWARE, true}, {TP_KERNELS_HARDWARE, false}};
 inline const Variants kAllVariants{kTwoVariants[0], kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]};
 
-/// Makes random inputs for a model whose inputs have fixed shapes.
-inline std::vector<Array> random_inputs(const Model& model) {
-    std::vector<Array> inputs;
-    for (const TensorIndex input : model.main().inputs) {
-        inputs.push_back(random_array(fixed_shape(model.tensors[input]).value(), input + 1, model.tensors[input].type));
-    }
-    return inputs;
-}
-
 inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Variant& variant) {
     for (const TensorIndex input : model.main().inputs) {
         std::vector<Dimension>& shape = model.tensors[input].shape.value();

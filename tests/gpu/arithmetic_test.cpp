@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include "editor/toolkit/selftest/kernel_cases.hpp"
 #include "tests/gpu/against_cpu.hpp"
-#include "tests/gpu/kernel_cases.hpp"
 #include "tests/support/inexact_rig.hpp"
 
 namespace tp::test {
@@ -295,7 +295,7 @@ TEST_CASE("a power that its type can hold is exact") {
 TEST_SUITE("slow") {
     TEST_CASE("kernels agree with the CPU with inexact built-ins") {
         InexactRig rig;
-        for (const KernelCase& each : kernel_cases()) {
+        for (const toolkit::KernelCase& each : toolkit::kernel_cases()) {
             INFO(each.name);
             check_against_cpu(rig, each.model, {kTwoVariants[1]});
         }

@@ -4,16 +4,16 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "editor/toolkit/selftest/kernel_cases.hpp"
 #include "tests/gpu/against_cpu.hpp"
 #include "tests/gpu/glslang.hpp"
-#include "tests/gpu/kernel_cases.hpp"
 
 namespace tp::test {
 namespace {
 
-void check_cases(const std::vector<KernelCase>& cases, const Variants& variants, uint32_t flags = 0) {
+void check_cases(const std::vector<toolkit::KernelCase>& cases, const Variants& variants, uint32_t flags = 0) {
     Rig rig(flags);
-    for (const KernelCase& each : cases) {
+    for (const toolkit::KernelCase& each : cases) {
         INFO(each.name);
         check_against_cpu(rig, each.model, variants, each.kernel.empty() ? "" : " " + each.kernel + " ");
     }
@@ -22,7 +22,7 @@ void check_cases(const std::vector<KernelCase>& cases, const Variants& variants,
 }  // namespace
 
 TEST_CASE("kernels agree with the CPU") {
-    check_cases(kernel_cases(), {kTwoVariants[0]});
+    check_cases(toolkit::kernel_cases(), {kTwoVariants[0]});
 }
 
 TEST_CASE("a float16 tensor may be a product's operand and a residual at once") {
@@ -89,7 +89,7 @@ TEST_CASE("the reference compiler accepts every kernel's GLSL") {
         const auto plan = nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON | TP_REPORT_GLSL));
         for (const std::string source : plan["glsl"]) sources.insert(source);
     };
-    for (const KernelCase& each : kernel_cases()) {
+    for (const toolkit::KernelCase& each : toolkit::kernel_cases()) {
         for (const Variant& variant : kTwoVariants) gather(each.model, variant);
     }
     // These models make the shaders include each element type's library file.
@@ -107,12 +107,12 @@ TEST_CASE("the reference compiler accepts every kernel's GLSL") {
 
 TEST_SUITE("slow") {
     TEST_CASE("kernels agree with the CPU in the other variants, within the minimum limits") {
-        check_cases(kernel_cases(), {kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]},
+        check_cases(toolkit::kernel_cases(), {kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]},
                     TP_CONTEXT_MINIMAL_DEVICE);
     }
 
     TEST_CASE("kernels agree with the CPU at realistic sizes") {
-        check_cases(realistic_cases(), kAllVariants);
+        check_cases(toolkit::realistic_cases(), kAllVariants);
     }
 }
 

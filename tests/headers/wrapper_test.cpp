@@ -1,7 +1,7 @@
 // The C++ wrapper, as engines use it.
 #include "runtime/asset/asset.hpp"
 #include "tests/headers/no_exceptions.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/scratch.hpp"
 

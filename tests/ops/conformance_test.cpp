@@ -6,7 +6,7 @@
 #include "editor/importer/arrays/test_case.hpp"
 #include "editor/importer/importer.hpp"
 #include "runtime/ops/support.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 namespace tp::test {
 namespace {

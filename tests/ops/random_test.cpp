@@ -2,7 +2,7 @@
 #include <numeric>
 #include <set>
 
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tp::test {

@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "runtime/model/error.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 namespace tp::test {
 

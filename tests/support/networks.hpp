@@ -1,26 +1,18 @@
 #pragma once
 
-#include "tests/support/model_builder.hpp"
+#include "editor/toolkit/selftest/model_builder.hpp"
 
-// Small networks that tests of several layers share.
+// The model builder, and small networks that tests of several layers share.
 namespace tp::test {
 
-/// Adds a square convolution with a bias, padded so that the height and width stay the same.
-inline TensorIndex same_conv(ModelBuilder& m, TensorIndex x, int64_t from, int64_t to, int64_t kernel = 3,
-                             int64_t groups = 1) {
-    return m.op("Conv", {x, m.random({to, from / groups, kernel, kernel}), m.random({to})},
-                {{"pads", Shape(4, kernel / 2)}, {"group", groups}});
-}
-
-/// Returns a model with one input, "x", and one output, "y". `build` makes the output from the input.
-template <typename Build>
-Model x_to_y(const Shape& shape, Build build, ElementType type = ElementType::Float32) {
-    ModelBuilder m;
-    const TensorIndex y = build(m, m.input("x", shape, type));
-    Model model = m.finish({y});
-    model.tensors[y].name = "y";
-    return model;
-}
+using toolkit::evaluate;
+using toolkit::floats;
+using toolkit::int64s;
+using toolkit::ModelBuilder;
+using toolkit::random_array;
+using toolkit::random_inputs;
+using toolkit::same_conv;
+using toolkit::x_to_y;
 
 /// Returns a network with three channels in and out. It has a branch, a residual, foldable constants, a reduction and
 /// the usual kinds of convolution.

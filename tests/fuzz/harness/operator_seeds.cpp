@@ -7,7 +7,7 @@
 #include "runtime/ops/table.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 #include "tests/fuzz/harness/seeds.hpp"
-#include "tests/support/model_builder.hpp"
+#include "tests/support/networks.hpp"
 
 namespace tp::fuzz {
 namespace {

@@ -1,8 +1,6 @@
-#include "tests/gpu/kernel_cases.hpp"
+#include "editor/toolkit/selftest/kernel_cases.hpp"
 
-#include "tests/support/networks.hpp"
-
-namespace tp::test {
+namespace tp::toolkit {
 namespace {
 
 using Attributes = std::vector<Attribute>;
@@ -181,4 +179,4 @@ std::vector<KernelCase> realistic_cases() {
     };
 }
 
-}  // namespace tp::test
+}  // namespace tp::toolkit

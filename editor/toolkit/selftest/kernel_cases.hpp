@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tests/support/model_builder.hpp"
+#include "editor/toolkit/selftest/model_builder.hpp"
 
-namespace tp::test {
+namespace tp::toolkit {
 
 struct KernelCase {
     std::string name;
@@ -11,10 +11,11 @@ struct KernelCase {
     Model model;
 };
 
-/// Small models that between them take every path through the kernels.
+/// Small models that between them take every path through the kernels. Both `tensorpass selftest` and the tests run
+/// them.
 const std::vector<KernelCase>& kernel_cases();
 
 /// Layers at the sizes of real networks, where indices are large and tiles are at their widest.
 std::vector<KernelCase> realistic_cases();
 
-}  // namespace tp::test
+}  // namespace tp::toolkit

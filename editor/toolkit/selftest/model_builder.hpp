@@ -15,7 +15,7 @@
 //     const auto y = m.op("Conv", {x, m.random({4, 3, 3, 3})}, {{"pads", Shape{1, 1, 1, 1}}});
 //     const Model model = m.finish({m.op("Relu", {y})});
 //     const std::vector<Array> expected = evaluate(model, {random_array({1, 3, 8, 8})});
-namespace tp::test {
+namespace tp::toolkit {
 
 inline Array floats(Shape shape, const std::vector<double>& values) {
     return Array::from_doubles(ElementType::Float32, std::move(shape), values);
@@ -115,6 +115,32 @@ private:
     std::vector<std::byte> blob_;
 };
 
+/// Adds a square convolution with a bias, padded so that the height and width stay the same.
+inline TensorIndex same_conv(ModelBuilder& m, TensorIndex x, int64_t from, int64_t to, int64_t kernel = 3,
+                             int64_t groups = 1) {
+    return m.op("Conv", {x, m.random({to, from / groups, kernel, kernel}), m.random({to})},
+                {{"pads", Shape(4, kernel / 2)}, {"group", groups}});
+}
+
+/// Returns a model with one input, "x", and one output, "y". `build` makes the output from the input.
+template <typename Build>
+Model x_to_y(const Shape& shape, Build build, ElementType type = ElementType::Float32) {
+    ModelBuilder m;
+    const TensorIndex y = build(m, m.input("x", shape, type));
+    Model model = m.finish({y});
+    model.tensors[y].name = "y";
+    return model;
+}
+
+/// Makes random inputs for a model whose inputs have fixed shapes.
+inline std::vector<Array> random_inputs(const Model& model) {
+    std::vector<Array> inputs;
+    for (const TensorIndex input : model.main().inputs) {
+        inputs.push_back(random_array(fixed_shape(model.tensors[input]).value(), input + 1, model.tensors[input].type));
+    }
+    return inputs;
+}
+
 /// Computes the model's outputs with the CPU evaluator.
 inline std::vector<Array> evaluate(const Model& model, const std::vector<Array>& inputs) {
     std::vector<ops::InputSpec> specs;
@@ -128,4 +154,4 @@ inline std::vector<Array> evaluate(const Model& model, const std::vector<Array>&
     return outputs;
 }
 
-}  // namespace tp::test
+}  // namespace tp::toolkit
