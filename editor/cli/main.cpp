@@ -190,5 +190,5 @@ void dispatch(int count, char** words) {
 }  // namespace tp::cli
 
 int main(int count, char** words) {
-    return tp::cli::run_program("tensorpass", tp::cli::dispatch, count, words);
+    return tp::toolkit::run_program("tensorpass", tp::cli::dispatch, count, words);
 }
