@@ -114,7 +114,7 @@ TEST_SUITE("slow") {
         check_split_view(picture("tensorpass-upscaler.png"), {641, 399}, 2);
 
         // `./run` starts the example in build/, and the README tells its reader where to look.
-        const std::string readme(as_text(read_file(TENSORPASS_SOURCE_DIR "/README.md").span()));
+        const std::string readme(tp::as_text(tp::read_file(TENSORPASS_SOURCE_DIR "/README.md").span()));
         CHECK(has(readme, "`build/tensorpass-upscaler.png`"));
     }
 

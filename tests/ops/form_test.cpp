@@ -30,7 +30,7 @@ TEST_CASE("data movement is one view of the input") {
         INFO(single.type);
         const ir::Program program = single.program();
         CHECK(last_definition(program).as<ir::View>() != nullptr);
-        CHECK(operands(last_primitive(program)) == program.inputs);
+        CHECK(operands(last_definition(program)) == program.inputs);
     }
 }
 
@@ -42,7 +42,7 @@ TEST_CASE("resizing by whole numbers needs no table") {
                    {random_array({1, 1, 5, 7}), kOmitted, row({1, 1, 2, 3})},
                    {{"mode", "linear"s}, {"coordinate_transformation_mode", std::string(transformation)}}}
                 .program();
-        CHECK(operands(last_primitive(program)) == program.inputs);
+        CHECK(operands(last_definition(program)) == program.inputs);
         CHECK(count_nodes(program, ir::Op::Load) == 4);
     }
 }
