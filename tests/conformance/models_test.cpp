@@ -6,6 +6,7 @@
 #include "editor/importer/importer.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/ops/lower.hpp"
+#include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/shared.hpp"
