@@ -1,5 +1,6 @@
 #pragma once
 
+#include "editor/toolkit/selftest/kernel_cases.hpp"
 #include "tests/support/networks.hpp"
 #include "tests/support/rig.hpp"
 
@@ -24,12 +25,7 @@ inline const Variants kOtherTwoVariants{{TP_KERNELS_SOFTWARE, true}, {TP_KERNELS
 inline const Variants kAllVariants{kTwoVariants[0], kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]};
 
 inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Variant& variant) {
-    for (const TensorIndex input : model.main().inputs) {
-        std::vector<Dimension>& shape = model.tensors[input].shape.value();
-        for (size_t axis = 0; variant.free_extents && axis < shape.size(); ++axis) {
-            if (axis != 1) shape[axis] = {};
-        }
-    }
+    if (variant.free_extents) model = toolkit::with_free_extents(std::move(model));
     tensorpass::Instance instance = rig.instantiate(model);
     configure(instance, variant.disabled, variant.kernels, {}, variant.name);
     return instance;
@@ -39,6 +35,7 @@ inline tensorpass::Instance instantiate(const Rig& rig, Model model, const Varia
 /// report must contain `planned`, which proves that the test reaches the kernel that it means to.
 inline void check_against_cpu(Rig& rig, const Model& model, const Variants& variants, const std::string& planned = "",
                               double share = 2e-5) {
+    rig.monitor.check_shared_memory();
     const std::vector<Array> inputs = random_inputs(model);
     const std::vector<Array> expected = evaluate(model, inputs);
     for (const Variant& variant : variants) {

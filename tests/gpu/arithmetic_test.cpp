@@ -297,7 +297,7 @@ TEST_SUITE("slow") {
         InexactRig rig;
         for (const toolkit::KernelCase& each : toolkit::kernel_cases()) {
             INFO(each.name);
-            check_against_cpu(rig, each.model, {kTwoVariants[1]});
+            check_against_cpu(rig, each.model, {kTwoVariants[1]}, "", each.tolerance);
         }
     }
 }

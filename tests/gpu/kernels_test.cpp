@@ -15,7 +15,8 @@ void check_cases(const std::vector<toolkit::KernelCase>& cases, const Variants& 
     Rig rig(flags);
     for (const toolkit::KernelCase& each : cases) {
         INFO(each.name);
-        check_against_cpu(rig, each.model, variants, each.kernel.empty() ? "" : " " + each.kernel + " ");
+        check_against_cpu(rig, each.model, variants, each.kernel.empty() ? "" : " " + each.kernel + " ",
+                          each.tolerance);
     }
 }
 

@@ -28,6 +28,7 @@ void limit_memory(tensorpass::Instance& instance) {
 
 void check_graph(const RandomGraph& graph) {
     Rig rig(graph.minimal_device ? TP_CONTEXT_MINIMAL_DEVICE : 0);
+    rig.monitor.check_shared_memory();
     tensorpass::Instance instance = rig.instantiate(graph.model);
     configure(instance, graph.disabled, graph.kernels, {}, graph.variant);
     for (const Shape& shape : graph.shapes) {

@@ -1,5 +1,8 @@
 # The monitored host that tests of the plugin share.
-add_library(tp_test_rig STATIC gl_monitor.cpp gl_replay.cpp hazards.cpp inexact_rig.cpp rig.cpp)
+add_library(tp_test_rig STATIC
+  gl_monitor.cpp gl_replay.cpp hazards.cpp inexact_rig.cpp rig.cpp shared_hazards.cpp shared_logging.cpp)
+# Unlike the rest of the tests' code, this replays millions of events.
+set_source_files_properties(shared_hazards.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O2>)
 target_link_libraries(tp_test_rig PUBLIC tp_test_main tensorpass tp_glad tp_headless tp_importer)
 
 # Pictures, textures and small models, for hosts that use them.

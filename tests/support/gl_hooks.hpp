@@ -40,7 +40,8 @@ struct Hook<member, Result (*GladGLContext::*)(Args...)> {
     }
 
     static Hook install(const char* gl_name, bool all_threads) {
-        if (trampolines.emplace(name = gl_name, reinterpret_cast<GLADapiproc>(call)).second) {
+        name = gl_name;
+        if (trampolines.emplace(name, reinterpret_cast<GLADapiproc>(call)).second) {
             observer = nullptr;
             replacement = nullptr;
         }
@@ -59,6 +60,14 @@ inline void start() {
 inline GLADapiproc load(const char* name) {
     const auto found = trampolines.find(name);
     return found != trampolines.end() ? found->second : HeadlessContext::loader(name);
+}
+
+/// Joins the strings that are given to glShaderSource.
+inline std::string joined_source(GLsizei count, const GLchar* const* texts, const GLint* sizes) {
+    std::string glsl;
+    for (GLsizei i = 0; i < count; ++i)
+        glsl += sizes != nullptr && sizes[i] >= 0 ? std::string_view(texts[i], sizes[i]) : texts[i];
+    return glsl;
 }
 
 // Assign a function to TP_BEFORE to call it before a command, or to TP_INSTEAD to replace the command. Those apply to

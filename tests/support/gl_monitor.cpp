@@ -10,6 +10,7 @@
 
 #include "tests/support/gl_hooks.hpp"
 #include "tests/support/gl_replay.hpp"
+#include "tests/support/shared_hazards.hpp"
 
 namespace tp::test {
 namespace {
@@ -52,6 +53,11 @@ public:
         return std::exchange(problems_, {});
     }
 
+    const SharedMemoryChecker& check_shared_memory() {
+        if (!shared_memory_) shared_memory_.emplace([this](const std::string& problem) { report_in_command(problem); });
+        return *shared_memory_;
+    }
+
 private:
     struct Timestamp {
         uint64_t time = 0;
@@ -72,10 +78,7 @@ private:
 
     void hook_programs() {
         TP_BEFORE_ANY(ShaderSource) = [this](GLuint shader, GLsizei count, auto* texts, const GLint* sizes) {
-            std::string glsl;
-            for (GLsizei i = 0; i < count; ++i) {
-                glsl += sizes != nullptr && sizes[i] >= 0 ? std::string_view(texts[i], sizes[i]) : texts[i];
-            }
+            const std::string glsl = joined_source(count, texts, sizes);
             const std::lock_guard lock(mutex_);
             declared_[shader] = parse_declarations(glsl);
         };
@@ -308,6 +311,7 @@ private:
     GlMonitor& self_;
     Counts& counts_;
     GlReplay replay_{driver, [this](const std::string& problem) { report_in_command(problem); }};
+    std::optional<SharedMemoryChecker> shared_memory_;
     std::string problems_;
     int problem_count_ = 0;
 
@@ -327,6 +331,10 @@ GlMonitor::~GlMonitor() = default;
 
 GLADapiproc GlMonitor::loader(const char* name) {
     return hooks::load(name);
+}
+
+const SharedMemoryChecker& GlMonitor::check_shared_memory() {
+    return hooks_->check_shared_memory();
 }
 
 std::string GlMonitor::take_problems() {

@@ -10,6 +10,8 @@
 
 namespace tp::test {
 
+class SharedMemoryChecker;
+
 /// A GL loader that watches commands for the mistakes that a software driver hides: missing barriers, sizes past OpenGL
 /// 4.3's minimum limits, waits, and reads of memory that nothing wrote. It asks the driver for the bindings at each
 /// command, and learns what a program reads and writes from its GLSL.
@@ -47,6 +49,10 @@ public:
 
     /// Returns the hazards, broken limits and GL errors since the last call, with a line for each of the first few.
     std::string take_problems();
+
+    /// Also finds mistakes with shared memory and barrier(), in the shaders that are compiled from now on. It makes
+    /// those that use shared memory slower. Calling it again does nothing more.
+    const SharedMemoryChecker& check_shared_memory();
 
     /// Counts of this thread's commands. Tests may reset them.
     Counts counts;

@@ -93,11 +93,9 @@ bool divides_floats_only_by_macro(const std::string& glsl) {
 }
 
 InexactRig::InexactRig() {
+    monitor.check_shared_memory();
     TP_INSTEAD_ANY(ShaderSource) = [](GLuint shader, GLsizei count, auto* texts, const GLint* sizes) {
-        std::string glsl;
-        for (GLsizei i = 0; i < count; ++i) {
-            glsl += sizes != nullptr && sizes[i] >= 0 ? std::string_view(texts[i], sizes[i]) : texts[i];
-        }
+        std::string glsl = joined_source(count, texts, sizes);
         CHECK_MESSAGE(divides_floats_only_by_macro(glsl), glsl);
         glsl = with_quotient(glsl, kInexactBuiltIns);
         const char* text = glsl.c_str();

@@ -5,7 +5,8 @@
 namespace tp::test {
 
 /// A rig whose driver is as inexact as GLSL allows; llvmpipe alone rounds every quotient and root correctly. Shaders
-/// are rewritten on their way to the driver, and the test fails if one divides floats other than by TP_QUOTIENT.
+/// are rewritten on their way to the driver, and the test fails if one divides floats other than by TP_QUOTIENT. It
+/// also checks their use of shared memory.
 struct InexactRig : Rig {
     InexactRig();
     ~InexactRig();

@@ -1,5 +1,7 @@
 #include "editor/toolkit/selftest/kernel_cases.hpp"
 
+#include "editor/importer/edits/precision.hpp"
+
 namespace tp::toolkit {
 namespace {
 
@@ -91,6 +93,7 @@ std::vector<KernelCase> products() {
         {"broadcast batches", "matmul", of_two("MatMul", {2, 1, 9, 5}, {3, 5, 6})},
         {"both operands transposed", "matmul",
          of_two("Gemm", {6, 11}, {5, 6}, {number("transA", 1), number("transB", 1)})},
+        {"wide and deep", "", conv({1, 64, 3, 32}, {16, 64, 3, 3}, {same})},
         {"a very long product", "", of_two("MatMul", {2, 300000}, {300000, 3})},
     };
 }
@@ -153,12 +156,46 @@ std::vector<KernelCase> others() {
     return cases;
 }
 
+std::vector<KernelCase> low_precision() {
+    using enum Shrinking::Precision;
+    const auto shrunk = [](const Model& model, Shrinking::Precision precision) {
+        return importer::reduce_precision(model, {precision}, {}, {}).model;
+    };
+    const auto of_halves = [](const char* type, const Shape& input, const Shape& weights) {
+        const auto build = [&](ModelBuilder& m, TensorIndex x) {
+            return m.op(type, {x, m.random(weights, ElementType::Float16)});
+        };
+        return x_to_y(input, build, ElementType::Float16);
+    };
+    // This is the tolerance of float16 in ONNX's suite. It allows for the variant that multiplies in float16.
+    constexpr double kHalves = 4e-3;
+    ModelBuilder m;
+    const TensorIndex bytes = m.input("x", {1, 8, 7, 9}, ElementType::Uint8);
+    return {
+        {"convolution of halves", "conv", of_halves("Conv", {1, 8, 6, 7}, {8, 8, 3, 3}), kHalves},
+        {"matmul of halves", "", of_halves("MatMul", {9, 24}, {24, 10}), kHalves},
+        {"convolution of bytes", "",
+         m.finish({m.op("ConvInteger", {bytes, m.random({8, 8, 3, 3}, ElementType::Int8)})})},
+        {"int8 weights", "", shrunk(with_weights("MatMul", {9, 64}, {64, 20}), Int8Weights)},
+        {"int4 weights", "", shrunk(with_weights("MatMul", {9, 64}, {64, 20}), Int4Weights)},
+    };
+}
+
+KernelCase suppression() {
+    ModelBuilder m;
+    const ModelBuilder::Tensors operands{m.input("boxes", {2, 70, 4}), m.input("scores", {2, 3, 70}), m.ints({9}),
+                                         m.reals({0.3})};
+    return {"non-maximum suppression", "suppress", m.finish({m.op("NonMaxSuppression", operands)})};
+}
+
 }  // namespace
 
 const std::vector<KernelCase>& kernel_cases() {
     static const std::vector<KernelCase> cases = [] {
         std::vector<KernelCase> all = products();
         for (KernelCase& other : others()) all.push_back(std::move(other));
+        for (KernelCase& other : low_precision()) all.push_back(std::move(other));
+        all.push_back(suppression());
         return all;
     }();
     return cases;

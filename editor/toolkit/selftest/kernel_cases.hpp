@@ -9,7 +9,20 @@ struct KernelCase {
     /// The kernel that must be used, as a plan's report names it. If it is empty, any will do.
     std::string kernel;
     Model model;
+    /// Floats may differ from the CPU evaluator's by this share of the largest one.
+    double tolerance = 2e-5;
 };
+
+/// Declares each input's batch and its axes after the second as free, so that shaders take them as uniforms.
+inline Model with_free_extents(Model model) {
+    for (const TensorIndex input : model.main().inputs) {
+        std::vector<Dimension>& shape = model.tensors[input].shape.value();
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (axis != 1) shape[axis] = {};
+        }
+    }
+    return model;
+}
 
 /// Small models that between them take every path through the kernels. Both `tensorpass selftest` and the tests run
 /// them.
