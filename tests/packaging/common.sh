@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the scripts here: a scratch folder outside the checkout, with a game's project in it.
 set -euo pipefail
 source_dir=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")

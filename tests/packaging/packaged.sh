@@ -36,7 +36,8 @@ ninja -C found -j1 panels
 if find "$prefix/share/tensorpass/inspector" -mindepth 2 -name '*.cpp' | grep .; then false; fi
 
 echo "== pkg-config, with the installed copy of the minimal host"
-export PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tensorpass.pc)")
+PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tensorpass.pc)")
+export PKG_CONFIG_PATH
 samples="$prefix/share/tensorpass/samples"
 pkg-config --cflags --libs tensorpass egl | xargs cc "$samples"/minimal/*.c -o shared
 LD_LIBRARY_PATH="$PKG_CONFIG_PATH/.." gives_action ./shared "$samples/crowd_policy.tpass"

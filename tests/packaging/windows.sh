@@ -21,6 +21,7 @@ folder='модели 模型 🎲'
 cp -r game/assets "$folder"
 cp windows/assets/policy.tpass "$folder/política.tpass"
 # Wine's server must not outlive the display.
+# shellcheck disable=SC2016 # The inner shell expands these.
 on_windows() { xvfb-run -a bash -c 'wine "$@"; status=$?; wineserver -w; exit $status' - "$@"; }
 
 gives_action on_windows windows/tensorpass-minimal.exe "$folder\\política.tpass"

@@ -84,12 +84,16 @@ void Session::set_shapes(const std::vector<Shape>& shapes) {
     for (size_t i = 0; i < inputs_.size(); ++i) instance_.set_shape(inputs_[i].c_str(), shapes.at(i));
 }
 
-std::vector<Array> Session::run(const std::vector<Array>& inputs) {
+void Session::write(const std::vector<Array>& inputs) {
     for (size_t i = 0; i < inputs_.size(); ++i) {
         const Array& input = inputs.at(i);
         instance_.set_shape(inputs_[i].c_str(), input.shape);
         instance_.write(inputs_[i].c_str(), static_cast<tp_type>(input.type), input.bytes.data(), input.bytes.size());
     }
+}
+
+std::vector<Array> Session::run(const std::vector<Array>& inputs) {
+    write(inputs);
     instance_.enqueue();
     std::vector<Array> outputs;
     outputs.reserve(outputs_.size());

@@ -35,6 +35,8 @@ public:
     Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options);
 
     void set_shapes(const std::vector<Shape>& shapes);
+    /// Sets the inputs' shapes and values.
+    void write(const std::vector<Array>& inputs);
 
     /// Writes the inputs, runs, and reads the outputs back.
     std::vector<Array> run(const std::vector<Array>& inputs);
