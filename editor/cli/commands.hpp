@@ -24,6 +24,10 @@ struct Arguments {
     /// The input files, each given as "FILE" or "NAME=FILE".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;
+    /// These three are for `selftest`: the name given to --kernels, the text that picks cases, and the flags as typed.
+    std::string profile;
+    std::string only;
+    std::string flags;
     int runs = 20;
     bool json = false;
     bool glsl = false;
@@ -40,5 +44,6 @@ void run_command(const Arguments& arguments);
 void verify_command(const Arguments& arguments);
 void bench_command(const Arguments& arguments);
 void tune_command(const Arguments& arguments);
+void selftest_command(const Arguments& arguments);
 
 }  // namespace tp::cli

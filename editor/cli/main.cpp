@@ -172,10 +172,18 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     toolkit::add_path(tune, "-o,--output", "FILE", arguments.output,
                       "The file to add to; by default MODEL.tuning.json");
     add_model(tune, arguments);
+
+    CLI::App& selftest =
+        add("selftest", selftest_command, "Check and time the kernels on this device, for a bug report");
+    add_json(selftest, arguments);
+    selftest.add_option("--only", arguments.only, "Run only the cases whose names contain this")->option_text("TEXT");
+    add_diagnosis(selftest, arguments);
+    selftest.get_option("--kernels")->each([&arguments](const std::string& name) { arguments.profile = name; });
 }
 
 void dispatch(int count, char** words) {
     Arguments arguments;
+    if (count > 2) arguments.flags = fmt::format("{}", fmt::join(words + 2, words + count, " "));
     CLI::App app("Imports, inspects and runs neural networks on OpenGL 4.3 compute shaders.", "tensorpass");
     toolkit::set_help_style(app);
     app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION, "Print the version and exit");
@@ -183,7 +191,7 @@ void dispatch(int count, char** words) {
     add_commands(app, arguments);
     app.footer("`tensorpass COMMAND --help` lists a command's flags.");
     if (toolkit::parse_arguments(app, count, words) && app.get_subcommands().empty())
-        throw toolkit::UsageError("name a command: import, info, plan, run, verify, bench or tune");
+        throw toolkit::UsageError("name a command: import, info, plan, run, verify, bench, tune or selftest");
 }
 
 }  // namespace

@@ -23,6 +23,19 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
           "--cache --disable --help --json --kernels --memory-limit --minimal-device --passes --runs --shape --tuning "
           "--variant -h");
     CHECK(flags("tune") == "--help --output --shape -h -o");
+    CHECK(flags("selftest") == "--disable --help --json --kernels --minimal-device --only --variant -h");
+}
+
+TEST_CASE_FIXTURE(Shell, "selftest needs no files, and exits with 1 if the driver fails it") {
+    CHECK(holds(succeeds("selftest --only rounding --kernels hardware"), "profile                 hardware\n"));
+    CHECK(holds(out, "checks passed"));
+    CHECK(holds(succeeds("selftest --only rounding --json"), "\"failures\": []"));
+    refuses("selftest --only nothing", "no case of the self-test has 'nothing'");
+    refuses("selftest --variant best", "no variant 'best'");
+    // Mesa then takes only older GLSL, and so rejects every shader.
+    environment = "MESA_SHADER_CACHE_DISABLE=true MESA_GL_VERSION_OVERRIDE=4.3 MESA_GLSL_VERSION_OVERRIDE=330";
+    refuses("selftest --only rounding", "checks failed");
+    CHECK(holds(out, "could not compile"));
 }
 
 TEST_CASE_FIXTURE(Shell, "wrong usage exits with 2") {

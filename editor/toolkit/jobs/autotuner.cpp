@@ -82,7 +82,7 @@ public:
     Tuned run(const Watcher& watcher) {
         const tp_context_info info = device_.context.info();
         tuned_ = {info.renderer, info.software != 0};
-        const std::vector<std::string> names = variants();
+        const std::vector<std::string> names = variant_names(device_.context, TP_KERNELS_DEFAULT);
         for (size_t i = 0; i <= names.size(); ++i) {
             if (!watcher(static_cast<float>(i) / static_cast<float>(names.size() + 1)))
                 fail(Fault::InvalidArgument, "tuning was cancelled");
@@ -93,15 +93,6 @@ public:
     }
 
 private:
-    std::vector<std::string> variants() const {
-        std::vector<std::string> names;
-        for (const char* name = nullptr;; names.emplace_back(name)) {
-            tensorpass::call(tp_inspect_variant, device_.context.handle(), TP_KERNELS_DEFAULT,
-                             static_cast<uint32_t>(names.size()), &name);
-            if (name == nullptr) return names;
-        }
-    }
-
     /// Times a variant against the default. Returns nothing if the variant fails or gives different results.
     std::optional<std::array<Times, 2>> trial(const std::string& name, const tensorpass::Context& context,
                                               const PlanOptions& options) {

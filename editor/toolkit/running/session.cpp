@@ -56,9 +56,22 @@ Array read_output(tensorpass::Instance& instance, const std::string& output) {
     const tp_tensor_info info = instance.tensor(output.c_str());
     std::vector<std::byte> bytes(info.bytes);
     const tp_result result = instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
+    if (result.bytes > bytes.size()) {
+        throw std::runtime_error(fmt::format("the GPU gave {} the extent {}, but it must be from 0 to {}",
+                                             quote(output), result.dims[info.counted_axis],
+                                             info.dims[info.counted_axis]));
+    }
     bytes.resize(result.bytes);
     return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank),
             Bytes(std::move(bytes))};
+}
+
+std::vector<std::string> variant_names(const tensorpass::Context& context, tp_kernel_set kernel_set) {
+    std::vector<std::string> names;
+    for (const char* name = nullptr;; names.emplace_back(name)) {
+        tensorpass::call(tp_inspect_variant, context.handle(), kernel_set, static_cast<uint32_t>(names.size()), &name);
+        if (name == nullptr) return names;
+    }
 }
 
 Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
@@ -94,7 +107,11 @@ void Session::write(const std::vector<Array>& inputs) {
 
 std::vector<Array> Session::run(const std::vector<Array>& inputs) {
     write(inputs);
-    instance_.enqueue();
+    return run();
+}
+
+std::vector<Array> Session::run() {
+    enqueue();
     std::vector<Array> outputs;
     outputs.reserve(outputs_.size());
     for (const std::string& output : outputs_) outputs.push_back(read_output(instance_, output));

@@ -29,16 +29,24 @@ std::vector<Array> seeded_inputs(const Model& model, const std::vector<Shape>& s
 
 Array read_output(tensorpass::Instance& instance, const std::string& output);
 
+/// Lists the variants that the context can run on top of a kernel set.
+std::vector<std::string> variant_names(const tensorpass::Context& context, tp_kernel_set kernel_set);
+
 /// An instance of a model, whose inputs and outputs are arrays in the graph's order.
 class Session {
 public:
     Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options);
 
     void set_shapes(const std::vector<Shape>& shapes);
-    /// Sets the inputs' shapes and values.
+
+    /// Sets the inputs' shapes and values, which hold for all later runs.
     void write(const std::vector<Array>& inputs);
 
-    /// Writes the inputs, runs, and reads the outputs back.
+    /// Issues a run, and does not wait for it.
+    void enqueue() { instance_.enqueue(); }
+
+    /// These run, and read the outputs back. The second writes the inputs first.
+    std::vector<Array> run();
     std::vector<Array> run(const std::vector<Array>& inputs);
 
     /// Returns the plan's report. `flags` holds tp_report_flags bits.
