@@ -248,6 +248,7 @@ bool Editor::busy() const {
     if (loading() || !chosen_.empty() || theme_.outdated()) return true;
     if (!message.empty()) return false;
     return (import_dialog_ && import_dialog_->busy()) || (tune_dialog_ && tune_dialog_->busy()) ||
+           (self_test_ && self_test_->busy()) ||
            (open_ && (open_->inspector->busy() || (open_->runs && open_->runs->busy())));
 }
 

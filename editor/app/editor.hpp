@@ -4,6 +4,7 @@
 
 #include "editor/app/dialogs/file_browser.hpp"
 #include "editor/app/dialogs/import_dialog.hpp"
+#include "editor/app/dialogs/selftest_dialog.hpp"
 #include "editor/app/dialogs/tune_dialog.hpp"
 #include "editor/app/run_controls.hpp"
 #include "editor/app/settings.hpp"
@@ -83,6 +84,7 @@ private:
     void draw_question();
     void draw_help();
     void draw_tuner();
+    void draw_self_test();
 
     toolkit::Window& window_;
     Settings& settings_;
@@ -98,6 +100,7 @@ private:
     std::optional<ImportDialog> import_dialog_;
     std::optional<FileBrowser> browser_;
     std::optional<TuneDialog> tune_dialog_;
+    std::optional<SelfTestDialog> self_test_;
     /// The action that is waiting for the user to say what to do with unsaved settings.
     Action question_;
     /// The actions that the user chose in the last frame. They run between frames, when nothing on screen refers to the

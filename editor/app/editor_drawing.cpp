@@ -70,6 +70,7 @@ std::vector<Editor::Command> Editor::commands() {
         {"Run", "Tune for this device…", GLFW_KEY_F6, kShift, runs,
          [this] { tune_dialog_.emplace(open_->document, open_->runs->instance); }},
         {"Help", "Keys and mouse", GLFW_KEY_F1, 0, true, [this] { helping_ = true; }},
+        {"Help", "Self-test…", GLFW_KEY_F1, kShift, true, [this] { self_test_.emplace(); }},
     };
 }
 
@@ -235,8 +236,19 @@ void Editor::draw_tuner() {
     browse({"Save the tuning", {".json"}, write, to_utf8(open_->document.path().stem()) + ".tuning"});
 }
 
+void Editor::draw_self_test() {
+    const SelfTestDialog::Outcome outcome = self_test_->draw(theme_.monospace);
+    if (outcome == SelfTestDialog::Outcome::Closed) self_test_.reset();
+    if (outcome != SelfTestDialog::Outcome::WantsSaving) return;
+    const auto write = [text = self_test_->text()](const fs::path& path) {
+        write_file(path, std::as_bytes(std::span(text)));
+    };
+    browse({"Save the report", {".txt"}, write, "tensorpass-selftest"});
+}
+
 bool Editor::has_dialog() const {
-    return !message.empty() || question_ || loading() || browser_ || import_dialog_ || tune_dialog_ || helping_;
+    return !message.empty() || question_ || loading() || browser_ || import_dialog_ || tune_dialog_ || self_test_ ||
+           helping_;
 }
 
 /// Draws the most urgent dialog. Only one is shown at a time.
@@ -279,6 +291,8 @@ void Editor::draw_dialog() {
         }
     } else if (tune_dialog_) {
         draw_tuner();
+    } else if (self_test_) {
+        draw_self_test();
     } else if (helping_) {
         draw_help();
     }

@@ -93,10 +93,11 @@ void Desktop::send(const std::string& arguments, bool settle) {
     if (settle) REQUIRE(eventually([&] { return await("frame").text != frame && find("idle"); }));
 }
 
-void Desktop::click(const std::string& name, double x, double y) {
+void Desktop::click(const std::string& name, double x, double y, bool settle) {
     const Landmark at = await(name);
     send(fmt::format("mousemove {:.0f} {:.0f} click 1", at.left + x * (at.right - at.left),
-                     at.top + y * (at.bottom - at.top)));
+                     at.top + y * (at.bottom - at.top)),
+         settle);
 }
 
 std::string Desktop::text(const std::string& name) {

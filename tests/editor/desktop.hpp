@@ -35,7 +35,7 @@ public:
 
     /// Each of these waits for the landmark, acts, and waits for the editor to become idle. Positions are fractions of
     /// the landmark's rectangle.
-    void click(const std::string& name, double x = 0.5, double y = 0.5);
+    void click(const std::string& name, double x = 0.5, double y = 0.5, bool settle = true);
     std::string text(const std::string& name);
     bool shows(const std::string& name);
 

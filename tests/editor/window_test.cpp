@@ -207,6 +207,28 @@ TEST_SUITE("slow") {
         CHECK_FALSE(desktop.shows("tuned"));
     }
 
+    TEST_CASE("the self-test runs with no model open, and can be saved and cancelled") {
+        const Scratch folder;
+        Desktop desktop(folder);
+        desktop.start();
+        desktop.click("menu Help");
+        desktop.click("item Self-test…");
+        desktop.click("only");
+        desktop.type("rounding");
+        desktop.click("Start");
+        CHECK(has(desktop.text("self-test verdict"), "checks passed"));
+        desktop.click("Save…");
+        desktop.choose_file("report.txt");
+        CHECK(has(folder.read("report.txt"), desktop.text("self-test verdict")));
+        desktop.click("Close");
+
+        desktop.key("shift+F1");
+        desktop.click("Start", 0.5, 0.5, false);
+        desktop.text("self-test progress");
+        desktop.click("Cancel");
+        CHECK_FALSE(desktop.shows("Start"));
+    }
+
     TEST_CASE("import, inspect, pick, save and reopen with the mouse and keyboard") {
         const Scratch folder;
         fs::copy_file(kUpscaler, folder / "model.onnx");
