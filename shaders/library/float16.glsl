@@ -1,10 +1,14 @@
 // A float16 takes 16 bits in memory and is a float32 in registers. The built-in conversions may round either way and
 // flush subnormals, so these functions work on the bits.
 float tp_from_half(uint bits) {
-    uint magnitude = bits & 0x7fffu;
-    uint normal = (magnitude << 13) + (magnitude >= 0x7c00u ? 0x70000000u : 0x38000000u);
-    uint subnormal = floatBitsToUint(float(magnitude) * 5.9604644775390625e-8);
-    return uintBitsToFloat((magnitude < 0x400u ? subnormal : normal) | (bits & 0x8000u) << 16);
+    // With this bias, the exponent of infinity and NaN becomes that of float32.
+    float large = uintBitsToFloat(((bits & 0x7fffu) << 13) + 0x70000000u);
+    // The first is the large number times 2^-112. The second removes the leading 1 that a subnormal lacks, and is the
+    // smaller only for subnormals. Both are exact.
+    precise float normal = large * uintBitsToFloat(0x07800000u);
+    precise float subnormal = fma(normal, 2.0, -6.103515625e-5);
+    precise float size = min(normal, subnormal);
+    return uintBitsToFloat(floatBitsToUint(size) | (bits << 16 & 0x80000000u));
 }
 
 uint tp_to_half(float x) {

@@ -98,14 +98,72 @@ float tp_atan(float x) {
     return tp_is_nan(x) ? x : x < 0.0 ? -y : y;
 }
 
+// Returns a - b * c accurately when the two nearly cancel. The product is taken in exact parts, since GLSL's fma() may
+// round twice.
+float tp_residual(float a, float b, float c) {
+    float b_high = tp_leading(b), c_high = tp_leading(c);
+    precise float b_low = b - b_high, c_low = c - c_high;
+    precise float residual =
+        fma(-b_low, c_low, fma(-b_low, c_high, fma(-b_high, c_low, fma(-b_high, c_high, a))));
+    return residual;
+}
+
+// Adds a small correction. An estimate that is zero, infinite or NaN stays as it is.
+float tp_corrected(float estimate, float correction) {
+    precise bool small = abs(correction) < abs(estimate);
+    precise float sum = estimate + correction;
+    return small ? sum : estimate;
+}
+
+// Divides with correct rounding, except very near a tie, by applying one step of Newton's method to the driver's
+// quotient.
+float tp_div_unscaled(float a, float b) {
+    precise float estimate = TP_QUOTIENT(a, b);
+    return tp_corrected(estimate, tp_residual(a, estimate, b) * TP_QUOTIENT(TP_UNDERSTEP, b));
+}
+
+// Divides any two numbers. Scaling both by 2^40 or 2^-40 keeps the divisor's reciprocal and the residual from
+// underflowing.
+float tp_div(float a, float b) {
+    float scale = max(abs(a), abs(b)) < tp_two_to(80.0) ? tp_two_to(40.0) : tp_two_to(-40.0);
+    precise float dividend = a * scale, divisor = b * scale;
+    return tp_div_unscaled(dividend, divisor);
+}
+
+// Scales the argument and corrects the driver's result, in the same way as tp_div().
+float tp_sqrt(float x) {
+    precise float square = x * (x < 1.0 ? tp_two_to(80.0) : 0.25);
+    precise float estimate = sqrt(square);
+    float correction = tp_residual(square, estimate, estimate) * TP_QUOTIENT(0.5 * TP_UNDERSTEP, estimate);
+    precise float root = tp_corrected(estimate, correction) * (x < 1.0 ? tp_two_to(-40.0) : 2.0);
+    return x < 0.0 ? TP_NAN : root;
+}
+
 // The parameters of real.glsl. LN2_HIGH has few enough bits to multiply exactly by any exponent, and exp(EXP_RANGE)
 // overflows by a wide margin.
 #define REAL float
+#define QUOTIENT TP_QUOTIENT
 #define LN2_HIGH 0.693145751953125
 #define LN2_LOW 1.42860682e-6
 #define EXP_RANGE 120.0
 #include "real.glsl"
 #undef REAL
+#undef QUOTIENT
 #undef LN2_HIGH
 #undef LN2_LOW
 #undef EXP_RANGE
+
+// Returns roundEven(a / b) as it is with a correctly rounded division. The driver's quotient only finds the nearest
+// tie. The exact residual then says on which side of the tie the true quotient lies, or that it is within half a ULP,
+// and so rounds to the tie itself.
+float tp_round_div(float a, float b) {
+    // This makes the divisor positive, and keeps its reciprocal and the residual from underflowing.
+    float scale = uintBitsToFloat((abs(b) < 1.0 ? 0x53800000u : 0x2b800000u) | (floatBitsToUint(b) & 0x80000000u));
+    precise float dividend = a * scale, divisor = b * scale;
+    precise float below = floor(dividend * TP_QUOTIENT(1.0, divisor));
+    precise float tie = below + 0.5, above = below + 1.0;
+    float residual = tp_residual(dividend, tie, divisor);
+    precise float half_ulp = uintBitsToFloat(floatBitsToUint(tie) & 0x7f800000u) * (divisor * tp_two_to(-24.0));
+    precise bool is_tie = abs(residual) <= half_ulp, is_above = residual > 0.0;
+    return roundEven(mix(mix(below, above, is_above), tie, is_tie));
+}

@@ -81,5 +81,3 @@ float tp_to_float(uvec2 a) {
     return float(top) * uintBitsToFloat((127u + excess) << 23);
 }
 float tp_to_float(ivec2 a) { return tp_to_float(tp_magnitude(a)) * (a.y < 0 ? -1.0 : 1.0); }
-double tp_to_double(uvec2 a) { return double(a.y) * 4294967296.0lf + double(a.x); }
-double tp_to_double(ivec2 a) { return double(a.y) * 4294967296.0lf + double(uint(a.x)); }

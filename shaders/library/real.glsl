@@ -14,53 +14,13 @@ REAL tp_max(REAL a, REAL b) {
     return tp_is_nan(b) ? b : greater ? b : a;
 }
 
-// Returns a - b * c accurately when the two nearly cancel. The product is taken in exact parts, since GLSL's fma() may
-// round twice.
-REAL tp_residual(REAL a, REAL b, REAL c) {
-    REAL b_high = tp_leading(b), c_high = tp_leading(c);
-    precise REAL b_low = b - b_high, c_low = c - c_high;
-    precise REAL residual = a - b_high * c_high - b_high * c_low - b_low * c_high - b_low * c_low;
-    return residual;
-}
-
-// Adds a small correction. An estimate that is zero, infinite or NaN stays as it is.
-REAL tp_corrected(REAL estimate, REAL correction) {
-    precise bool small = abs(correction) < abs(estimate);
-    precise REAL sum = estimate + correction;
-    return small ? sum : estimate;
-}
-
-// Divides with correct rounding, except very near a tie, by applying one step of Newton's method to the driver's
-// quotient.
-REAL tp_div_unscaled(REAL a, REAL b) {
-    precise REAL estimate = TP_QUOTIENT(a, b);
-    return tp_corrected(estimate, tp_residual(a, estimate, b) * TP_QUOTIENT(REAL(TP_UNDERSTEP), b));
-}
-
-// Divides any two numbers. Scaling both by 2^40 or 2^-40 keeps the divisor's reciprocal and the residual from
-// underflowing.
-REAL tp_div(REAL a, REAL b) {
-    REAL scale = max(abs(a), abs(b)) < tp_two_to(REAL(80.0)) ? tp_two_to(REAL(40.0)) : tp_two_to(REAL(-40.0));
-    precise REAL dividend = a * scale, divisor = b * scale;
-    return tp_div_unscaled(dividend, divisor);
-}
-
-// Scales the argument and corrects the driver's result, in the same way as tp_div().
-REAL tp_sqrt(REAL x) {
-    precise REAL square = x * (x < 1.0 ? tp_two_to(REAL(80.0)) : REAL(0.25));
-    precise REAL estimate = sqrt(square);
-    REAL correction = tp_residual(square, estimate, estimate) * TP_QUOTIENT(REAL(0.5 * TP_UNDERSTEP), estimate);
-    precise REAL root = tp_corrected(estimate, correction) * (x < 1.0 ? tp_two_to(REAL(-40.0)) : REAL(2.0));
-    return x < 0.0 ? REAL(TP_NAN) : root;
-}
-
 // Returns the logarithm of a positive, finite x as the result plus `rest`. Together they hold a few more bits than a
 // REAL.
 REAL tp_long_log(REAL x, out REAL rest) {
     int exponent;
     precise REAL d = tp_significand(x, exponent) - 1.0;
     // ln(1 + d) is 2 atanh(z), where z = d / (2 + d).
-    precise REAL inverse = TP_QUOTIENT(REAL(1.0), 2.0 + d);
+    precise REAL inverse = QUOTIENT(REAL(1.0), 2.0 + d);
     precise REAL estimate = d * inverse;
     precise REAL shortfall = d - 2.0 * estimate;
     precise REAL correction = tp_residual(shortfall, estimate, d) * inverse;
@@ -76,13 +36,13 @@ REAL tp_long_log(REAL x, out REAL rest) {
 // Returns exp(t + rest), where `rest` is much smaller than t. The error before the last addition is well under half a
 // ULP.
 REAL tp_long_exp(REAL t, REAL rest) {
-    REAL n = roundEven((t + rest) * 1.442695);
-    precise REAL high = t - n * LN2_HIGH, low = rest - n * LN2_LOW;
+    float n = roundEven((float(t) + float(rest)) * 1.442695);
+    precise REAL high = t - REAL(n) * LN2_HIGH, low = rest - REAL(n) * LN2_LOW;
     precise REAL r = high + low;
     precise REAL sum = 1.0 + r;
     precise REAL tail = ((high - r) + low) * sum + ((1.0 - sum) + r) + r * r * tp_exp_tail(r);
-    REAL part = floor(n * 0.5);
-    precise REAL y = (sum + tail) * tp_two_to(part) * tp_two_to(n - part);
+    float part = floor(n * 0.5);
+    precise REAL y = (sum + tail) * tp_two_to(REAL(part)) * tp_two_to(REAL(n - part));
     return abs(t) < EXP_RANGE ? y : t < 0.0 ? REAL(0.0) : REAL(TP_INFINITY);
 }
 
@@ -90,8 +50,8 @@ REAL tp_long_exp(REAL t, REAL rest) {
 REAL tp_pow(REAL x, REAL y) {
     // Larger exponents all behave alike: they are even, and overflow or underflow for every base but 1 and -1.
     REAL bounded = clamp(y, REAL(-1e20), REAL(1e20));
-    bool whole = floor(bounded) == bounded;
-    bool odd = whole && floor(bounded * 0.5) != bounded * 0.5;
+    bool whole = trunc(bounded) == bounded;
+    bool odd = whole && trunc(bounded * 0.5) != bounded * 0.5;
     REAL log_rest;
     REAL logarithm = tp_long_log(abs(x), log_rest);
     precise REAL t = bounded * logarithm;

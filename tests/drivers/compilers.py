@@ -66,7 +66,8 @@ COMPILERS = (
 def result_of(compiler: Compiler, output: str, verbose: bool) -> Compiled:
     end = re.search(r"^@end (\S+)", output, re.MULTILINE)
     if end is None:
-        return Compiled(error=f"the compiler crashed, or ran out of time or memory: {output.strip()[-200:]}")
+        last_line = output.strip().rpartition("\n")[2]
+        return Compiled(error=f"the compiler crashed, or ran out of time or memory: {last_line[-200:]}")
     if rejected := re.search(r"^@rejected (.*)", output, re.MULTILINE):
         return Compiled(error=f"rejected: {rejected[1]}")
     try:

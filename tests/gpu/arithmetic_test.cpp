@@ -1,4 +1,5 @@
 // Tests what GLSL leaves to the driver but a model may rely on: the order of operations, NaN, and exact results.
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -227,6 +228,80 @@ TEST_CASE("quotients and square roots are the nearest numbers") {
     m.expect("Sqrt of float64", m.op("Sqrt", {m.op("Mul", {wide, wide})}), counting);
     InexactRig rig;
     m.check_in_each_direction(rig);
+}
+
+TEST_CASE("quantising rounds the nearest float32 quotient, however near a tie that is") {
+    Reals values;
+    Reals scales;
+    Reals expected;
+    const auto add = [&](float value, float scale) {
+        values.push_back(value);
+        scales.push_back(scale);
+        expected.push_back(std::clamp(std::nearbyint(value / scale), -32768.0F, 32767.0F));
+    };
+    std::mt19937 random;
+    for (int i = 0; i < 20000; ++i) {
+        const int64_t below = static_cast<int64_t>(random() % 65536) >> random() % 17;
+        const double tie = (static_cast<double>(below) + 0.5) * (random() % 2 == 0 ? 1 : -1);
+        // Short significands give true ties. Those just above or below a short one give quotients that are as near as
+        // can be to the boundary between the tie and the next float32.
+        uint32_t significand = 0x800000 | (random() & 0x7fffff);
+        if (i % 2 == 0) significand = (significand & ~0U << random() % 24) + random() % 3 - 1;
+        const int exponent = i % 3 == 0 ? static_cast<int>(random() % 234) - 147 : -30;
+        const float scale = std::ldexp(static_cast<float>(significand), exponent) * (i % 7 == 0 ? -1.0F : 1.0F);
+        auto value = static_cast<float>(tie * scale);
+        for (int step = 0; step < 2; ++step) value = std::nextafter(value, 0.0F);
+        for (int step = 0; step < 5; ++step, value = std::nextafter(value, 2 * value)) add(value, scale);
+    }
+    for (const float scale : {0x1p-126F, 1.0F, 0x1.fffffep127F}) {
+        for (const float value : {0.0F, 0x1p-126F, 3e6F, 0x1p127F, 0x1.fffffep127F, HUGE_VALF}) {
+            add(value, scale);
+            add(-value, scale);
+        }
+    }
+    add(1, 0);
+    add(-1, 0);
+    add(1, HUGE_VALF);
+
+    Expectations m;
+    m.expect("QuantizeLinear",
+             m.op("QuantizeLinear", {m.given(values), m.given(scales), m.given(Reals(values.size(), 0), Int16)},
+                  {{"axis", int64_t{0}}}),
+             expected);
+    InexactRig rig;
+    m.check_in_each_direction(rig);
+}
+
+TEST_CASE("float64 quotients and roots are correctly rounded at every size") {
+    std::mt19937_64 random;
+    const auto any = [&](int) { return std::bit_cast<double>(random()); };
+    const Reals a = tabulated(8000, any);
+    const Reals b = tabulated(8000, any);
+    Expectations m;
+    const TensorIndex x = m.given(a, Float64);
+    m.expect("Div", m.op("Div", {x, m.given(b, Float64)}), tabulated(8000, [&](int i) { return a[i] / b[i]; }));
+    m.expect("Sqrt", m.op("Sqrt", {x}), tabulated(8000, [&](int i) { return std::sqrt(a[i]); }));
+    m.check(Rig());
+}
+
+TEST_CASE("every float16 converts to float32 exactly") {
+    Expectations m;
+    const Reals halves = tabulated(65536, [](int bits) { return half_to_float(static_cast<uint16_t>(bits)); });
+    m.expect("Cast", m.cast(m.given(halves, Float16), Float32), halves);
+    m.check(Rig());
+}
+
+TEST_CASE("quantising and 64-bit integers put no float64 in a shader") {
+    ModelBuilder m;
+    const TensorIndex x = m.input("x", {8});
+    const TensorIndex wide = m.input("wide", {8}, Int64);
+    const Model model = m.finish({m.op("QuantizeLinear", {x, m.input("scale", {})}), m.op("DynamicQuantizeLinear", {x}),
+                                  m.op("Cast", {m.op("Mul", {wide, wide})}, {{"to", static_cast<int64_t>(Float32)}})});
+    const Rig rig;
+    tensorpass::Instance instance = rig.instantiate(model);
+    const std::string report = plan_report(instance, TP_REPORT_GLSL);
+    CHECK(contains(report, "tp_to_float("));
+    CHECK_FALSE(contains(report, "double"));
 }
 
 TEST_CASE("operators that divide inside give exact results") {

@@ -47,6 +47,7 @@ uint64_t key_of(const Node& node) {
 bool takes(Op op, ElementType type) {
     if (op >= Op::ShiftLeft) return is_unsigned_integer(type);
     if (op >= Op::And) return !is_float(type);
+    if (op == Op::RoundDiv) return type == ElementType::Float32;
     if (op >= Op::Floor) return is_float(type);
     if (op >= Op::Add) return type != ElementType::Bool || op == Op::Min || op == Op::Max;
     return true;

@@ -38,9 +38,11 @@ enum class Op : uint8_t {
     Max,
     Neg,
     Abs,
-    // Floats. Round takes ties to even.
+    // Floats. Round takes ties to even. RoundDiv takes only float32, and is Round of Div. A shader gets it right even
+    // at a near tie if the quotient is below 2^20, but may give a zero either sign.
     Floor,
     Round,
+    RoundDiv,
     Sqrt,
     Exp,
     Log,

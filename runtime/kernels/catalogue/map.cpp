@@ -2,9 +2,25 @@
 #include "runtime/kernels/writer/vec4_walk.hpp"
 
 namespace tp::kernels {
+namespace {
 
 using ir::Coords;
 using ir::Index;
+
+/// Adds the accessors for a loop over the four lanes, so that the shader holds only one copy of the expression.
+void add_by_lanes(Writer& writer, const Task& task, const Vec4Walk& walk, const Parameter& vec4_index) {
+    const ElementType type = task.body.type();
+    writer.define_text("ELEMENT", glsl::type(type));
+    const Accessor compute{"compute_element", {vec4_index, {"lane", 4}}};
+    const Coords variables = compute.variables();
+    writer.add_load(compute, "ELEMENT", {ir::substitute(task.body, walk.coords(variables[0], variables[1]))});
+    const Accessor store{"store_vec4", {vec4_index}, "ELEMENT lanes[4]"};
+    writer.add_store(store, task.result, walk.elements(store.variables()[0], [&](const Coords&, int lane) {
+        return store.lane(lane, type);
+    }));
+}
+
+}  // namespace
 
 std::optional<Kernel> write_map(const Target& target, const Task& task, bool scattered) {
     const Vec4Walk walk(target, task, scattered);
@@ -14,10 +30,15 @@ std::optional<Kernel> write_map(const Target& target, const Task& task, bool sca
     writer.define_extent("VEC4S", walk.vec4s());
     writer.define("VEC4S_PER_ITEM", per_item);
     const Index reach = ir::coordinate(0, items) * per_item + ir::coordinate(1, per_item);
-    const Accessor compute{"compute_vec4", {{"vidx", walk.vec4s(), reach}}};
-    writer.add_store(compute, task.result, walk.elements(compute.variables()[0], [&](const Coords& at, int) {
-        return ir::substitute(task.body, at);
-    }));
+    const Parameter vec4_index{"vidx", walk.vec4s(), reach};
+    if (glsl::computes_in_float64(task.body)) {
+        add_by_lanes(writer, task, walk, vec4_index);
+    } else {
+        const Accessor compute{"compute_vec4", {vec4_index}};
+        writer.add_store(compute, task.result, walk.elements(compute.variables()[0], [&](const Coords& at, int) {
+            return ir::substitute(task.body, at);
+        }));
+    }
     auto kernel = writer.finish("map.comp", items, target.device.tuning.map_workgroup);
     if (kernel) kernel->name = only_moves(task.body) ? "raster" : "map";
     return kernel;

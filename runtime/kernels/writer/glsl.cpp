@@ -13,7 +13,7 @@ namespace {
 using enum ElementType;
 using ir::Op;
 
-enum Library : unsigned { kFloat32 = 1, kFloat64 = 2, kFloat16 = 4, kInt32 = 8, kInt64 = 16 };
+enum Library : unsigned { kFloat32 = 1, kFloat16 = 2, kInt32 = 4, kInt64 = 8, kFloat64 = 16 };
 
 bool is_wide(ElementType element) {
     return element == Int64 || element == Uint64;
@@ -71,13 +71,14 @@ const char* symbol(Op op, ElementType element) {
 }
 
 unsigned library_of(ElementType element) {
-    if (element == Float64) return kFloat32 | kFloat64;
+    if (element == Float64) return kFloat32 | kInt64 | kFloat64;
     return is_float(element) ? kFloat32 : is_wide(element) ? kInt64 : kInt32;
 }
 
-/// Returns true for a constant divisor from 1 to 2^64, by which any number can be divided without scaling first.
+/// Returns true for a constant float32 divisor from 1 to 2^64, by which any number can be divided without scaling
+/// first.
 bool is_moderate(const ir::Expr& divisor) {
-    if (divisor->op > Op::Parameter || !is_float(divisor.type())) return false;
+    if (divisor->op > Op::Parameter || !is_float(divisor.type()) || divisor.type() == Float64) return false;
     const double size = std::abs(divisor->immediate.real);
     return size >= 1 && size <= 0x1p64;
 }
@@ -160,7 +161,7 @@ unsigned libraries_for(const ir::Expr& node) {
 }
 
 std::vector<const char*> library_files(unsigned libraries) {
-    static constexpr std::array kFiles{"float32.glsl", "float64.glsl", "float16.glsl", "int32.glsl", "int64.glsl"};
+    static constexpr std::array kFiles{"float32.glsl", "float16.glsl", "int32.glsl", "int64.glsl", "float64.glsl"};
     std::vector<const char*> files;
     for (size_t i = 0; i < kFiles.size(); ++i) {
         if (libraries >> i & 1) files.push_back(kFiles[i]);
@@ -171,9 +172,16 @@ std::vector<const char*> library_files(unsigned libraries) {
 bool has_loop(const ir::Expr& expr) {
     return std::ranges::any_of(ir::post_order({expr}), [](const ir::Expr& node) {
         const ElementType element = node.type();
+        const bool iterates =
+            node->op == Op::Div || node->op == Op::Pow || (node->op >= Op::Sqrt && node->op <= Op::Atan);
         return (node->op == Op::Pow && is_integer(element)) || (node->op == Op::Div && is_wide(element)) ||
-               (node->op == Op::Rem && (is_wide(element) || is_float(element))) ||
-               (node->op == Op::Erf && element == Float64);
+               (node->op == Op::Rem && (is_wide(element) || is_float(element))) || (iterates && element == Float64);
+    });
+}
+
+bool computes_in_float64(const ir::Expr& expr) {
+    return std::ranges::any_of(ir::post_order({expr}), [](const ir::Expr& node) {
+        return node->op >= Op::Less && node->args[0].type() == Float64;
     });
 }
 

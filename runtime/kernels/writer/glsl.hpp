@@ -29,6 +29,10 @@ std::vector<const char*> library_files(unsigned libraries);
 /// kMaxLoopSteps, so the expression is never fused into another loop.
 bool has_loop(const ir::Expr& expr);
 
+/// Returns true if `expr` does arithmetic on float64, beyond moving and converting it. Where a GPU emulates float64,
+/// each copy of such an expression is slow to compile, so a kernel should write only one.
+bool computes_in_float64(const ir::Expr& expr);
+
 /// The array element of a binding, and so the amount that one load or store moves. It holds `count` of the tensor's
 /// elements, which fill whole 32-bit words.
 struct Unit {

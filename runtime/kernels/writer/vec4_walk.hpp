@@ -20,14 +20,14 @@ public:
 
     int64_t vec4s() const { return ceil_div(element_count(stored_), 4); }
 
-    ir::Index position(const ir::Index& vec4_index, int lane) const {
+    ir::Index position(const ir::Index& vec4_index, const ir::Index& lane) const {
         const int64_t depth = by_planes_ ? stored_.back() / 4 : 1;
         const int64_t plane = vec4s() / depth;
         const ir::Index stored = by_planes_ ? vec4_index % plane * depth + vec4_index / plane : vec4_index;
         return stored * 4 + lane;
     }
 
-    ir::Coords coords(const ir::Index& vec4_index, int lane) const {
+    ir::Coords coords(const ir::Index& vec4_index, const ir::Index& lane) const {
         return element_at(position(vec4_index, lane), value_.shape, order_);
     }
 

@@ -53,13 +53,12 @@ Value centred_input(const Call& c, size_t i, const Value& zero) {
 
 Value requantised(const Call& c, const Value& sums, size_t result, const Value& left_scale, const Value& right_scale) {
     for (const Value& scale : {left_scale, right_scale}) require_broadcasts_to("a scale", scale, sums.shape);
-    const Value factor =
-        c.builder.elementwise({left_scale, right_scale, single(c, c.floats(result))}, [](const std::vector<Expr>& e) {
-            return quotient(cast(e[0], Float32) * cast(e[1], Float32), reciprocal(e[2]));
-        });
+    const Value factor = c.builder.elementwise(
+        {left_scale, right_scale, single(c, c.floats(result))},
+        [](const std::vector<Expr>& e) { return cast(e[0], Float32) * cast(e[1], Float32) / cast(e[2], Float32); });
     const ElementType type = quantised_type(c.input(result + 1).type, 1);
     return c.builder.elementwise({sums, factor, single(c, c.input(result + 1))}, [&](const std::vector<Expr>& e) {
-        return saturated(cast(e[0], Float32) * e[1], e[2], type);
+        return saturated(unary(Op::Round, cast(e[0], Float32) * e[1]), e[2], type);
     });
 }
 

@@ -42,7 +42,7 @@ struct Format {
     }
 
     Expr store(const Expr& real) const {
-        return type == Float16 ? cast(real, Float16) : saturated(quotient(real, reciprocal(scale)), zero, type);
+        return type == Float16 ? cast(real, Float16) : saturated(rounded_quotient(real, scale), zero, type);
     }
 
     ElementType type;
@@ -81,18 +81,16 @@ std::optional<Value> moved_quantised(ir::Builder& builder, ir::ValueId id, const
 
 }  // namespace
 
-Expr reciprocal(const Expr& divisor) {
-    return 1 / cast(divisor, Float64);
+Expr rounded_quotient(const Expr& x, const Expr& scale) {
+    if (x.type() == Float64 || scale.type() == Float64)
+        return unary(Op::Round, cast(cast(x, Float64) / cast(scale, Float64), Float32));
+    return binary(Op::RoundDiv, cast(x, Float32), cast(scale, Float32));
 }
 
-Expr quotient(const Expr& x, const Expr& inverse) {
-    return cast(cast(x, Float64) * inverse, Float32);
-}
-
-Expr saturated(const Expr& scaled, const Expr& zero, ElementType type) {
+Expr saturated(const Expr& whole, const Expr& zero, ElementType type) {
     const auto [least, most] = quantised_range(type);
     const auto end = [](int64_t value) { return ir::literal(Float32, static_cast<double>(value)); };
-    const Expr value = unary(Op::Round, scaled) + cast(zero, Float32);
+    const Expr value = whole + cast(zero, Float32);
     return cast(not_above(not_below(value, end(least)), end(most)), unpacked_type(type));
 }
 

@@ -6,13 +6,12 @@
 
 namespace tp::ops {
 
-/// quotient(x, reciprocal(d)) is the correctly rounded float32 quotient, computed as a product in float64. A float32
-/// division that is even slightly off would round a tie the wrong way.
-Expr reciprocal(const Expr& divisor);
-Expr quotient(const Expr& x, const Expr& inverse);
-/// Rounds the float32 `scaled`, adds the zero point and saturates to the range of `type`. For a 4-bit type, the result
-/// has the unpacked 8-bit type.
-Expr saturated(const Expr& scaled, const Expr& zero, ElementType type);
+/// Returns x / scale, rounded to float32 and then to a whole number, with no error at a near tie. The division is in
+/// float32 unless an operand is float64.
+Expr rounded_quotient(const Expr& x, const Expr& scale);
+/// Adds the zero point to `whole`, a whole number in float32, and saturates to the range of `type`. For a 4-bit type,
+/// the result has the unpacked 8-bit type.
+Expr saturated(const Expr& whole, const Expr& zero, ElementType type);
 
 /// Returns (quantised - zero) * scale as `type`. `zero` and `scale` are expressions in the coordinates of `quantised`.
 /// Values of fewer than 32 bits stay quantised in memory, and are converted by whatever reads them.

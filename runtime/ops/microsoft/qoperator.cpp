@@ -38,9 +38,9 @@ Value dequantised_input(const Call& c, size_t i) {
 
 /// Quantises `value`. The input `i` is the scale, and the next input is the zero point.
 Value quantised_output(const Call& c, const Value& value, size_t i, ElementType type) {
-    const Expr inverse = reciprocal(scale_at(c, i));
+    const Expr scale = scale_at(c, i);
     const Expr zero = zero_at(c, i + 1, type);
-    return each(c.builder, value, [&](const Expr& x) { return saturated(quotient(x, inverse), zero, type); });
+    return each(c.builder, value, [&](const Expr& x) { return saturated(rounded_quotient(x, scale), zero, type); });
 }
 
 Value unary_as(const Call& c, std::string_view type, int64_t opset = kOpset) {

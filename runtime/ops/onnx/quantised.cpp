@@ -26,16 +26,23 @@ Expr parameter_at(const Call& c, const Value& parameter, const Coords& at) {
     return load(parameter, block == 0 ? Coords{at[axis]} : spliced(at, axis, {at[axis] / block}));
 }
 
+/// Returns x / scale, rounded to float16 and then to a whole number.
+Expr rounded_half_quotient(const Expr& x, const Expr& scale) {
+    return unary(Op::Round, cast(cast(cast(x, Float32) / cast(scale, Float32), Float16), Float32));
+}
+
 Value quantize(Call& c) {
     const Value& x = c.numbers(0);
     const ElementType implied = c.has_input(2) ? c.input(2).type : Uint8;
     const ElementType type = quantised_type(c.flag("output_dtype") ? c.type("output_dtype", implied) : implied, 2);
     const Value zero = zero_point(c, 2, type);
-    const Value inverse = each(c.builder, c.numbers(1), reciprocal);
+    const Value& scales = c.numbers(1);
     const bool in_halves = (c.flag("precision") ? c.type("precision", Float32) : c.input(1).type) == Float16;
     return c.builder.map(x.shape, [&](const Coords& at) {
-        const Expr scaled = quotient(load(x, at), parameter_at(c, inverse, at));
-        return saturated(in_halves ? cast(cast(scaled, Float16), Float32) : scaled, parameter_at(c, zero, at), type);
+        const Expr real = load(x, at);
+        const Expr scale = parameter_at(c, scales, at);
+        const Expr whole = in_halves ? rounded_half_quotient(real, scale) : rounded_quotient(real, scale);
+        return saturated(whole, parameter_at(c, zero, at), type);
     });
 }
 
@@ -58,15 +65,15 @@ Value dynamic_quantize(Call& c) {
     };
     const Value least = extreme(Op::Min);
     const Value scale = c.builder.elementwise({least, extreme(Op::Max)}, [](const Elements& e) {
-        return select(equal(e[0], e[1]), number(e[0], 1), quotient(e[1] - e[0], reciprocal(number(e[0], 255))));
+        return select(equal(e[0], e[1]), number(e[0], 1), (e[1] - e[0]) / 255);
     });
-    const Value inverse = each(c.builder, scale, reciprocal);
-    const Value zero = c.builder.elementwise(
-        {least, inverse}, [](const Elements& e) { return saturated(quotient(-e[0], e[1]), number(e[0], 0), Uint8); });
+    const Value zero = c.builder.elementwise({least, scale}, [](const Elements& e) {
+        return saturated(rounded_quotient(-e[0], e[1]), number(e[0], 0), Uint8);
+    });
     c.set_output(1, scale);
     c.set_output(2, zero);
-    return c.builder.elementwise({x, inverse, zero},
-                                 [](const Elements& e) { return saturated(quotient(e[0], e[1]), e[2], Uint8); });
+    return c.builder.elementwise(
+        {x, scale, zero}, [](const Elements& e) { return saturated(rounded_quotient(e[0], e[1]), e[2], Uint8); });
 }
 
 /// The indices of the inputs that hold an operand's quantised values and its zero point.
