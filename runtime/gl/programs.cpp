@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "runtime/gl/internal/api.hpp"
 
@@ -13,6 +14,9 @@ namespace tp::gl {
 namespace {
 
 constexpr int kMaxIdlePrograms = 256;
+
+// From KHR_parallel_shader_compile, which OpenGL 4.3 does not include.
+constexpr GLenum kCompletionStatus = 0x91B1;
 
 struct SavedHeader {
     /// Covers all that follows it, and the key too, so that the intact entry of another program is also a miss.
@@ -39,6 +43,7 @@ Program::Program(const Api& gl) : gl_(gl), name_(gl.CreateProgram()) {
 }
 
 Program::~Program() {
+    if (!gl_.lost && shader_ != 0) gl_.DeleteShader(shader_);
     if (!gl_.lost) gl_.DeleteProgram(name_);
     ++gl_.deletions;
 }
@@ -50,27 +55,34 @@ bool Program::finish_linking() {
     return linked;
 }
 
-void Program::compile(const std::string& source, std::string_view purpose) {
-    const GLuint shader = gl_.CreateShader(GL_COMPUTE_SHADER);
-    gl_.require_made(shader != 0);
+void Program::start_compiling(const std::string& source) {
+    shader_ = gl_.CreateShader(GL_COMPUTE_SHADER);
+    gl_.require_made(shader_ != 0);
     const char* text = source.c_str();
-    gl_.ShaderSource(shader, 1, &text, nullptr);
-    gl_.CompileShader(shader);
-    gl_.AttachShader(name_, shader);
+    gl_.ShaderSource(shader_, 1, &text, nullptr);
+    gl_.CompileShader(shader_);
+    gl_.AttachShader(name_, shader_);
     gl_.ProgramParameteri(name_, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
     gl_.LinkProgram(name_);
-    const bool linked = finish_linking();
-    std::array<char, 600> shader_log{};
-    std::array<char, 200> link_log{};
-    if (!linked) {
-        gl_.GetShaderInfoLog(shader, shader_log.size(), nullptr, shader_log.data());
+}
+
+bool Program::is_complete() const {
+    GLint complete = GL_TRUE;
+    if (gl_.has_parallel_compile) gl_.GetProgramiv(name_, kCompletionStatus, &complete);
+    return complete;
+}
+
+void Program::finish_compiling(std::string_view purpose) {
+    if (!finish_linking()) {
+        std::array<char, 600> shader_log{};
+        std::array<char, 200> link_log{};
+        gl_.GetShaderInfoLog(shader_, shader_log.size(), nullptr, shader_log.data());
         gl_.GetProgramInfoLog(name_, link_log.size(), nullptr, link_log.data());
-    }
-    gl_.DetachShader(name_, shader);
-    gl_.DeleteShader(shader);
-    if (!linked)
         throw Error(fmt::format("the driver ({}) could not compile the shader of {}: {}{}", gl_.renderer, purpose,
                                 shader_log.data(), link_log.data()));
+    }
+    gl_.DetachShader(name_, shader_);
+    gl_.DeleteShader(std::exchange(shader_, 0));
 }
 
 std::vector<std::byte> Program::save(std::string_view key) const {
@@ -108,19 +120,47 @@ std::shared_ptr<const Program> ProgramCache::find(const std::string& source) {
     return found == programs_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<const Program> ProgramCache::build(const std::string& source, std::string_view name) {
-    auto program = std::make_shared<Program>(gl_);
+bool ProgramCache::compiles_in_parallel() const {
+    return gl_.has_parallel_compile;
+}
+
+std::shared_ptr<ProgramBuild> ProgramCache::start(const std::string& source) {
     const std::string key = store_key(gl_, source);
-    if (store_ != nullptr && program->load(store_->load(key), key)) {
-        ++loaded_;
+    std::unique_lock lock(mutex_);
+    std::erase_if(builds_, [](const auto& entry) { return entry.second.expired(); });
+    const auto found = builds_.find({std::this_thread::get_id(), key});
+    if (found != builds_.end()) return found->second.lock();
+    lock.unlock();
+
+    auto build = std::make_shared<ProgramBuild>(gl_);
+    build->key_ = key;
+    build->compiling_ = store_ == nullptr || !build->program_->load(store_->load(key), key);
+    if (build->compiling_) {
+        build->program_->start_compiling(source);
     } else {
-        program->compile(source, name);
-        ++compiled_;
-        std::vector<std::byte> saved = store_ != nullptr ? program->save(key) : std::vector<std::byte>{};
-        if (!saved.empty()) store_->store(key, std::move(saved));
+        ++loaded_;
     }
-    gl_.label(GL_PROGRAM, program->name(), name);
-    return program;
+    lock.lock();
+    builds_.emplace(std::pair(std::this_thread::get_id(), key), build);
+    return build;
+}
+
+std::shared_ptr<const Program> ProgramCache::finish(ProgramBuild& build, std::string_view name) {
+    {
+        // If this build fails, the next attempt must start afresh.
+        const std::lock_guard lock(mutex_);
+        builds_.erase({std::this_thread::get_id(), build.key_});
+    }
+    Program& program = *build.program_;
+    if (build.compiling_) {
+        program.finish_compiling(name);
+        build.compiling_ = false;
+        ++compiled_;
+        std::vector<std::byte> saved = store_ != nullptr ? program.save(build.key_) : std::vector<std::byte>{};
+        if (!saved.empty()) store_->store(build.key_, std::move(saved));
+    }
+    gl_.label(GL_PROGRAM, program.name(), name);
+    return build.program_;
 }
 
 void ProgramCache::add(const std::string& source, std::shared_ptr<const Program> program) {

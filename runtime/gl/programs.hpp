@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <string>
+#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -20,8 +22,12 @@ public:
     Program& operator=(const Program&) = delete;
     ~Program();
 
-    /// If it does not compile, this throws an Error that holds `purpose` and the driver's log.
-    void compile(const std::string& source, std::string_view purpose);
+    /// Gives the source to the driver, which may go on compiling it after this returns.
+    void start_compiling(const std::string& source);
+    /// False while the driver says that it is still at work on the program. This never waits.
+    bool is_complete() const;
+    /// Waits for the compiler. If it failed, this throws an Error that holds `purpose` and the driver's log.
+    void finish_compiling(std::string_view purpose);
 
     /// Gives the bytes that load() takes: a checksum, the driver's format and its binary. They are empty if the driver
     /// gives no binary.
@@ -38,6 +44,8 @@ private:
 
     const Api& gl_;
     Name name_;
+    /// The shader is kept until compiling has succeeded, for its log.
+    Name shader_ = 0;
     bool has_numbers_ = false;
 };
 
@@ -47,6 +55,22 @@ public:
     virtual ~ProgramStore() = default;
     virtual std::vector<std::byte> load(const std::string& key) = 0;
     virtual void store(const std::string& key, std::vector<std::byte> bytes) = 0;
+};
+
+/// A program that has been started, and that the driver may still be compiling.
+class ProgramBuild {
+public:
+    explicit ProgramBuild(const Api& gl) : program_(std::make_shared<Program>(gl)) {}
+
+    bool is_complete() const { return program_->is_complete(); }
+
+private:
+    friend class ProgramCache;
+
+    std::shared_ptr<Program> program_;
+    /// The program's name in the store.
+    std::string key_;
+    bool compiling_ = false;
 };
 
 /// Holds programs by their source. Any thread that has a context of the share group current may use it. Programs that
@@ -59,8 +83,12 @@ public:
     /// Gives null if the cache does not hold the program.
     std::shared_ptr<const Program> find(const std::string& source);
 
-    /// Loads or compiles a program, which others see only once it is added.
-    std::shared_ptr<const Program> build(const std::string& source, std::string_view name);
+    /// True if the driver compiles on threads of its own, so that it pays to start several programs at once.
+    bool compiles_in_parallel() const;
+    /// Loads a program, or starts to compile it. If this thread has already started the same one, it gives that build.
+    std::shared_ptr<ProgramBuild> start(const std::string& source);
+    /// Waits for a build of this thread's, and throws if it failed. Others see the program only once it is added.
+    std::shared_ptr<const Program> finish(ProgramBuild& build, std::string_view name);
     void add(const std::string& source, std::shared_ptr<const Program> program);
 
     uint64_t compiled() const { return compiled_; }
@@ -71,6 +99,7 @@ private:
     ProgramStore* store_;
     std::mutex mutex_;
     std::unordered_map<std::string, std::shared_ptr<const Program>> programs_;
+    std::map<std::pair<std::thread::id, std::string>, std::weak_ptr<ProgramBuild>> builds_;
     std::atomic<uint64_t> compiled_ = 0;
     std::atomic<uint64_t> loaded_ = 0;
 };

@@ -4,6 +4,7 @@
 
 #include "runtime/asset/asset.hpp"
 #include "tests/guest/preparing_host.hpp"
+#include "tests/support/gl_hooks.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tp::test {
@@ -27,6 +28,36 @@ Shape start_with(const tp_context_desc& desc) {
     CHECK(info.programs_compiled == host.monitor.counts.links);
     return {static_cast<int64_t>(info.programs_compiled), static_cast<int64_t>(info.programs_loaded)};
 }
+
+/// Makes the driver say that its programs are incomplete, until `has_finished` is set.
+struct SlowCompiler {
+    explicit SlowCompiler(PreparingHost& host) {
+        using namespace hooks;
+        TP_INSTEAD(CreateProgram) = [this] {
+            ++programs;
+            return driver.CreateProgram();
+        };
+        TP_INSTEAD(GetProgramiv) = [this, &host](GLuint program, GLenum name, GLint* value) {
+            constexpr GLenum kCompletionStatus = 0x91B1;
+            driver.GetProgramiv(program, name, value);
+            if (name == kCompletionStatus) {
+                ++polls;
+                *value = has_finished;
+            } else if (links_at_first_wait < 0) {
+                links_at_first_wait = host.monitor.counts.links;
+            }
+        };
+        // A context finds its GL functions when it is made.
+        host.context = tensorpass::Context(
+            {.size = sizeof(tp_context_desc), .gl_loader = GlMonitor::loader, .prepare_mode = host.mode});
+    }
+
+    bool has_finished = false;
+    uint64_t programs = 0;
+    int polls = 0;
+    /// Any other query of a program would wait for the compiler. This is -1 until there is one.
+    int64_t links_at_first_wait = -1;
+};
 
 }  // namespace
 
@@ -63,6 +94,42 @@ TEST_CASE("preparing blocks in every mode, and leaves nothing for the first run"
         finish_in_slices(instance, 1);
         CHECK(host.monitor.counts.compiles() == 0);
     }
+}
+
+TEST_CASE("a blocking prepare starts every program before it waits for one") {
+    PreparingHost host(TP_PREPARE_BLOCKING);
+    SlowCompiler compiler(host);
+    tensorpass::Instance instance = host.instantiate(image_network({1, 3, 8, 8}));
+    write(instance, "x", random_array({1, 3, 8, 8}));
+    instance.prepare();
+    CHECK(host.monitor.counts.links > 4);
+    CHECK(compiler.links_at_first_wait == host.monitor.counts.links);
+}
+
+TEST_CASE("an update never waits for a parallel compiler, and instances share the programs that it is compiling") {
+    PreparingHost host(TP_PREPARE_INCREMENTAL);
+    SlowCompiler compiler(host);
+    const Model model = image_network({1, 3, 8, 8});
+    const Array input = random_array({1, 3, 8, 8});
+    const tensorpass::Model loaded = host.load(model);
+    std::array instances{tensorpass::Instance(loaded), tensorpass::Instance(loaded)};
+    for (tensorpass::Instance& instance : instances) write(instance, "x", input);
+    const auto play_until = [&](const std::function<bool()>& done) { host.play_until(done, [] {}); };
+
+    play_until([&] { return compiler.polls > 100; });
+    const uint64_t started = compiler.programs;
+    CHECK(started > 4);
+    CHECK(compiler.links_at_first_wait == -1);
+    CHECK(instances[0].status().outdated == 1);
+
+    compiler.has_finished = true;
+    for (tensorpass::Instance& instance : instances) {
+        host.settle(instance);
+        REQUIRE(instance.enqueue());
+        check_close(read(instance, "y"), evaluate(model, {input})[0]);
+    }
+    CHECK(host.context.info().programs_compiled == started);
+    CHECK(compiler.programs == started);
 }
 
 TEST_CASE("a resize keeps the old plan and bindings running until the new ones are ready") {

@@ -35,6 +35,7 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
       model_(preparation->model),
       plan_(preparation->plan),
       preparation_(std::move(preparation)),
+      supply_(std::in_place, context.programs(), plan_->graph),
       runner_(context.driver(), plan_->graph, context.limits().workgroups),
       costs_(*plan_),
       staging_(port_count()) {
@@ -55,11 +56,11 @@ void Executable::abandon() {
     if (preparation_) preparation_->abandoned = true;
 }
 
-bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bindings) {
+bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bindings, bool block) {
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
     attach(queue, bindings, false);
-    return build_next(queue);
+    return build_next(queue, block);
 }
 
 bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings) {
@@ -67,7 +68,7 @@ bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> 
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
     attach(queue, bindings, true);
-    const bool built = build_next(queue);
+    const bool built = build_next(queue, false);
     if (!ready()) return built;
     for (Staging& stage : staging_) {
         stage.buffer.reset();
@@ -76,11 +77,13 @@ bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> 
     return built;
 }
 
-bool Executable::build_next(graph::Queue& queue) {
+bool Executable::build_next(graph::Queue& queue, bool block) {
     if (preparation_->stage == Preparation::Stage::Done && preparation_->compile_failure) {
         std::rethrow_exception(preparation_->compile_failure);
     }
     const graph::Graph& graph = plan_->graph;
+    while (block && supply_->start_next()) {
+    }
     bool built = false;
     if (const size_t next = weights_.size(); next < plan_->weights.size()) {
         const compile::Weights& weights = plan_->weights[next];
@@ -93,13 +96,18 @@ bool Executable::build_next(graph::Queue& queue) {
         std::shared_ptr<const gl::Program> program = context_.programs().find(source);
         built = !program;
         if (built) {
-            program = context_.programs().build(source, pass.label);
+            supply_->start_next();
+            if (!block && !supply_->is_complete(pass)) return true;
+            program = supply_->build(pass);
             context_.programs().add(source, program);
         }
         runner_.set_program(pass.program, std::move(program));
         runner_.warm_up(queue, warm_passes_++);
     }
-    if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) preparation_.reset();
+    if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) {
+        preparation_.reset();
+        supply_.reset();
+    }
     return built;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/execute/bindings/binding.hpp"
 #include "runtime/execute/preparing/preparation.hpp"
+#include "runtime/execute/preparing/program_supply.hpp"
 #include "runtime/execute/running/cost_model.hpp"
 
 namespace tp::execute {
@@ -32,10 +33,13 @@ public:
     void abandon();
 
     /// Uploads one tensor of weights, or builds and warms up one pass. True if that took a program which the context
-    /// did not have.
-    bool build_step(graph::Queue& queue, const std::vector<Binding>& bindings);
+    /// did not have. With `block`, it first starts every missing program, and waits for the one that it needs.
+    /// Otherwise it starts at most one, and leaves the pass for a later step if the driver is still compiling its
+    /// program.
+    bool build_step(graph::Queue& queue, const std::vector<Binding>& bindings, bool block);
 
-    /// The same for bindings whose objects the host may have deleted: the warm-up binds copies of ours in their place.
+    /// The same without `block`, for bindings whose objects the host may have deleted: the warm-up binds copies of ours
+    /// in their place.
     bool build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings);
 
     /// Points the passes at the bindings. If `staged`, they work on staging copies of ours instead, so that the host
@@ -82,7 +86,7 @@ private:
 
     /// True for an output that goes to a later segment, and not to the host.
     bool is_passed_on(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
-    bool build_next(graph::Queue& queue);
+    bool build_next(graph::Queue& queue, bool block);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
     void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
     void upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index);
@@ -92,6 +96,8 @@ private:
     std::shared_ptr<const Model> model_;
     std::shared_ptr<const compile::Plan> plan_;
     std::shared_ptr<Preparation> preparation_;
+    /// This is empty once the executable is ready.
+    std::optional<ProgramSupply> supply_;
     graph::Runner runner_;
     CostModel costs_;
     std::vector<SharedBuffer> weights_;

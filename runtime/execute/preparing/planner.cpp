@@ -241,12 +241,12 @@ Executable* Planner::planned(bool block) {
     return current_.get();
 }
 
-bool Planner::build_step() {
+bool Planner::build_step(bool block) {
     graph::Queue queue = context_.open_queue();
     require_fit(queue, ports_, current_->plan());
     try {
         ports_.allocate(queue, current_->plan());
-        return current_->build_step(queue, ports_.bindings());
+        return current_->build_step(queue, ports_.bindings(), block);
     } catch (const std::exception&) {
         failed(std::current_exception());
         return false;
@@ -257,7 +257,7 @@ std::shared_ptr<Executable> Planner::ready(bool block) {
     while (planned(block) != nullptr && !current_->ready()) {
         if (!block) return nullptr;
         current_->abandon();
-        build_step();
+        build_step(true);
     }
     if (current_) {
         asked_.reset();
@@ -290,7 +290,7 @@ Progress Planner::update() {
     if (failure_ || !ports_.shapes_known()) return Progress::None;
     try {
         if (planned(false) == nullptr || current_->ready() || current_->waiting()) return Progress::None;
-        const bool built = build_step();
+        const bool built = build_step(false);
         if (failure_) std::rethrow_exception(failure_);
         return built ? Progress::Program : Progress::Some;
     } catch (const std::exception& error) {

@@ -61,7 +61,7 @@ private:
     void start(bool block);
     /// Takes over the result of the preparation that has finished planning.
     void collect();
-    bool build_step();
+    bool build_step(bool block);
     void failed(const std::exception_ptr& failure);
 
     Context& context_;

@@ -1,6 +1,7 @@
 #include "runtime/execute/preparing/preparation.hpp"
 
 #include "runtime/compile/compile.hpp"
+#include "runtime/execute/preparing/program_supply.hpp"
 
 namespace tp::execute {
 namespace {
@@ -33,12 +34,15 @@ void compile_programs(Preparation& self, Context& context) {
     context.enter_shared_context();
     const graph::Graph& graph = self.plan->graph;
     const std::vector<graph::TextureKind> textures = textures_by_resource(self);
+    ProgramSupply supply(context.programs(), graph);
+    while (!self.abandoned && supply.start_next()) {
+    }
     for (const graph::Pass& pass : graph.passes) {
         if (self.abandoned) return;
         const std::string& source = graph.programs[pass.program];
         std::shared_ptr<const gl::Program> program = context.programs().find(source);
         if (!program) {
-            program = context.programs().build(source, pass.label);
+            program = supply.build(pass);
             graph::warm_up_alone(context.driver(), pass, *program, textures);
             context.programs().add(source, program);
         }

@@ -76,7 +76,7 @@ std::shared_ptr<Executable> Segments::next(graph::Queue& queue, Executable& done
     while (!pending_->ready()) {
         if (!block) return nullptr;
         pending_->abandon();
-        pending_->build_step(queue, bindings_);
+        pending_->build_step(queue, bindings_, true);
     }
     absorbed_ = false;
     return std::move(pending_);
@@ -86,7 +86,7 @@ Progress Segments::update() {
     if (!pending_ || failure_ || pending_->ready() || pending_->waiting()) return Progress::None;
     try {
         graph::Queue queue = context_.open_queue();
-        return pending_->build_step(queue, bindings_) ? Progress::Program : Progress::Some;
+        return pending_->build_step(queue, bindings_, false) ? Progress::Program : Progress::Some;
     } catch (const std::exception&) {
         failure_ = std::current_exception();
         return Progress::None;

@@ -58,6 +58,8 @@ Api::Api(Loader loader) : GladGLContext{} {
         }
     }
     has_debugger = has_extension("GL_EXT_debug_tool");
+    has_parallel_compile =
+        has_extension("GL_KHR_parallel_shader_compile") || has_extension("GL_ARB_parallel_shader_compile");
     if ((integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT) != 0)
         PixelTransferf = reinterpret_cast<decltype(PixelTransferf)>(loader("glPixelTransferf"));
 

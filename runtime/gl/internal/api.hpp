@@ -32,6 +32,8 @@ struct Api : GladGLContext, DriverInfo {
     bool has_query_buffers = false;
     /// The host may map buffers persistently, which OpenGL 4.4 added too.
     bool has_persistent_maps = false;
+    /// The driver compiles on threads of its own, and can say whether it has finished.
+    bool has_parallel_compile = false;
     /// A graphics debugger such as RenderDoc is attached.
     bool has_debugger = false;
     /// Only a compatibility context has glPixelTransferf; in a core context this is null.
