@@ -3,6 +3,7 @@ tensorpass_check_includes("${sources}" "src;model;asset;ir;ops;kernels;gl;graph;
 add_library(tp_plugin OBJECT ${sources})
 target_include_directories(tp_plugin PUBLIC include)
 target_link_libraries(tp_plugin PRIVATE tp_execute)
+tensorpass_use_precompiled(tp_precompiled tp_plugin)
 
 add_library(tensorpass SHARED $<TARGET_OBJECTS:tp_plugin>)
 target_link_libraries(tensorpass PRIVATE tp_execute)

@@ -11,6 +11,7 @@ function(tensorpass_layer name)
   target_include_directories(tp_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   list(TRANSFORM arg_USES PREPEND tp_ OUTPUT_VARIABLE layers)
   target_link_libraries(tp_${name} PUBLIC tp_fmt ${layers} ${arg_LINKS} PRIVATE ${arg_HIDES})
+  tensorpass_use_precompiled(tp_precompiled tp_${name})
   tensorpass_check_includes("${sources}" "${name};${arg_USES}")
 endfunction()
 

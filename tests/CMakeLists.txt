@@ -14,6 +14,7 @@ target_compile_definitions(tp_test_main PUBLIC
   TENSORPASS_SHARED_DIR="${TENSORPASS_SHARED_DIR}")
 # Test bodies are long and run once, so optimising them only slows the build.
 target_compile_options(tp_test_main PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+tensorpass_precompiled(tp_test_precompiled HEADERS doctest/doctest.h nlohmann/json.hpp random LINKS tp_test_main tp_json)
 
 # tensorpass_suite(target...): makes test_FOLDER from the current folder's sources, linked with the targets.
 # Cases in doctest's test suite "slow" become a test of their own with the label "slow", which the quick run leaves out.
@@ -24,6 +25,7 @@ function(tensorpass_suite)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_link_libraries(test_${name} PRIVATE tp_test_main ${ARGN})
+  tensorpass_use_precompiled(tp_test_precompiled test_${name})
   add_test(NAME ${name} COMMAND test_${name} --test-suite-exclude=slow)
   set(text "")
   foreach(source IN LISTS sources)

@@ -8,6 +8,7 @@ add_library(tp_editor STATIC ${sources})
 target_link_libraries(tp_editor
   PUBLIC tp_inspector tp_toolkit tp_toolkit_window tp_demo
   PRIVATE glfw Fontconfig::Fontconfig)
+tensorpass_use_precompiled(tp_precompiled tp_editor)
 
 add_executable(tensorpass-editor main.cpp)
 target_compile_definitions(tensorpass-editor PRIVATE TENSORPASS_VERSION="${PROJECT_VERSION}")

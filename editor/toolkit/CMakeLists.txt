@@ -5,6 +5,7 @@ list(REMOVE_ITEM sources ${window_sources})
 tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless")
 add_library(tp_toolkit STATIC ${sources})
 target_link_libraries(tp_toolkit PUBLIC tp_importer tensorpass tp_glad tp_headless PkgConfig::stb)
+tensorpass_use_precompiled(tp_precompiled tp_toolkit)
 
 # The window is a library of its own, so that the command line needs neither GLFW nor Dear ImGui.
 if(TENSORPASS_EDITOR)

@@ -5,6 +5,7 @@ list(FILTER harness EXCLUDE REGEX "/libfuzzer\\.cpp$")
 add_library(tp_fuzz STATIC ${harness})
 target_link_libraries(tp_fuzz PUBLIC tp_importer tp_compile PRIVATE onnx)
 target_compile_definitions(tp_fuzz PRIVATE TENSORPASS_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/external")
+tensorpass_use_precompiled(tp_precompiled tp_fuzz)
 
 tensorpass_suite(tp_fuzz)
 

@@ -1,1 +1,1 @@
-tensorpass_suite(tp_test_host tp_test_allocations PkgConfig::stb)
+tensorpass_suite(tp_test_host tp_toolkit tp_test_allocations PkgConfig::stb)

@@ -1,5 +1,5 @@
 tensorpass_suite(tp_test_rig)
-set_source_files_properties(no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+set_source_files_properties(no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions SKIP_PRECOMPILE_HEADERS ON)
 
 add_test(NAME headers.warnings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh ${CMAKE_C_COMPILER} clang)
 

@@ -19,6 +19,7 @@ endforeach()
 if(TENSORPASS_EXAMPLES)
   tensorpass_suite(tp_test_host tp_inspector)
   target_sources(test_manual PRIVATE c_blocks.c)
+  set_source_files_properties(c_blocks.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   target_include_directories(test_manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_definitions(test_manual PRIVATE TENSORPASS_BLOCK_DIR="${CMAKE_CURRENT_BINARY_DIR}"
                              TENSORPASS_SAMPLE_DIR="${PROJECT_BINARY_DIR}/share/tensorpass/samples"
