@@ -47,6 +47,7 @@ WORKLOADS = [
     "vittrack",
     "realesrgan_anime_x4",
     "style_mosaic",
+    "minilm",
     "policy_1",
     "policy_4096",
     "upscaler",
@@ -104,22 +105,20 @@ def compare(
     contenders: dict[str, Contender], peers: dict[str, Contender], workloads: list[Workload], rounds: int
 ) -> None:
     columns, notes = sorted([*contenders, *peers], key=lambda name: name == CPU), set()
-    rivals = {"Baseline / ours": [BASELINE] if BASELINE in contenders else [], "Fastest GPU peer / ours": list(peers)}
-    ratios = {title: [] for title, names in rivals.items() if names}
+    ratios = {name: [] for name in columns if name not in (US, CPU)}
     print(f"\nMedian ms of {rounds} rounds. Ratios are taken within each round, and have their quartiles.")
-    costs.table("Workload", *columns, *ratios)
+    costs.table("Workload", *columns, *(f"{name} / ours" for name in ratios))
     for workload in workloads:
         times = race(contenders, peers, workload, rounds, notes)
         cells = [f"{np.median(times[name]):.4g}" if name in times else "-" for name in columns]
-        for title, medians in ratios.items():
-            rival = min((times[name] for name in rivals[title] if name in times), key=np.median, default=None)
-            cells.append("-" if rival is None else spread(rival / times[US]))
-            if rival is not None:
-                medians.append(np.median(rival / times[US]))
+        for name, medians in ratios.items():
+            cells.append(spread(times[name] / times[US]) if name in times else "-")
+            if name in times:
+                medians.append(np.median(times[name] / times[US]))
         costs.row(workload.name, *cells)
-    for title, medians in ratios.items():
+    for name, medians in ratios.items():
         if medians:
-            print(f"\n{title}, on {processor()}: the geometric mean of {len(medians)} ratios is", end=" ")
+            print(f"\n{name} / ours, on {processor()}: the geometric mean of {len(medians)} ratios is", end=" ")
             print(f"{np.exp(np.mean(np.log(medians))):.2f}, and the least is {min(medians):.2f}.")
     print("", *sorted(notes), sep="\n")
 

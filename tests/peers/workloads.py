@@ -1,6 +1,7 @@
 """A workload is a model with one set of inputs, the outputs that are right for them, and a tolerance."""
 
 import json
+import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,8 @@ SAMPLES = {
     "policy_4096": ("crowd_policy", (4096, 10)),
     "upscaler": ("upscaler_x2", (1, 3, 540, 960)),
 }
+MINILM_URL = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx"
+MINILM_TOKENS = 32
 
 
 @dataclass
@@ -56,17 +59,34 @@ class Workload:
         )
 
     @classmethod
-    def on_noise(cls, name: str, model: Path, shape: tuple[int, ...]) -> "Workload":
-        """For a model of one input. ONNX Runtime says what is right."""
+    def on_inputs(cls, name: str, model: Path, arrays: list[np.ndarray]) -> "Workload":
+        """ONNX Runtime says what is right."""
         session = onnxruntime_session(model)
-        inputs = {session.get_inputs()[0].name: np.random.default_rng(0).random(shape, np.float32)}
+        inputs = {given.name: array for given, array in zip(session.get_inputs(), arrays, strict=True)}
         names = [output.name for output in session.get_outputs()]
         expected = dict(zip(names, session.run(names, inputs), strict=True))
         return cls(name, model, inputs, expected, {"range_tolerance": 1e-3})
 
     @classmethod
+    def on_noise(cls, name: str, model: Path, shape: tuple[int, ...]) -> "Workload":
+        return cls.on_inputs(name, model, [np.random.default_rng(0).random(shape, np.float32)])
+
+    @classmethod
+    def minilm(cls) -> "Workload":
+        """The sentence encoder all-MiniLM-L6-v2 on one sentence. It is downloaded into the build folder."""
+        model = ROOT / "build/downloads/minilm.onnx"
+        if not model.exists():
+            model.parent.mkdir(parents=True, exist_ok=True)
+            urllib.request.urlretrieve(MINILM_URL, model.with_suffix(".part"))
+            model.with_suffix(".part").rename(model)
+        tokens = np.random.default_rng(0).integers(1000, 30000, (1, MINILM_TOKENS))
+        return cls.on_inputs("minilm", model, [tokens, np.ones_like(tokens), np.zeros_like(tokens)])
+
+    @classmethod
     def named(cls, name: str, scratch: Path) -> "Workload":
         """One of those above, a model of the shared folder, or the path of a folder in the ONNX test layout."""
+        if name == "minilm":
+            return cls.minilm()
         if name in SAMPLES:
             return cls.on_noise(name, ROOT / "assets" / f"{SAMPLES[name][0]}.onnx", SAMPLES[name][1])
         if name not in SYNTHETIC:
