@@ -24,8 +24,7 @@ struct Arguments {
     /// The input files, each given as "FILE" or "NAME=FILE".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;
-    /// These three are for `selftest`: the name given to --kernels, the text that picks cases, and the flags as typed.
-    std::string profile;
+    /// These two are for `selftest`: the text that picks cases, and the flags as typed.
     std::string only;
     std::string flags;
     int runs = 20;

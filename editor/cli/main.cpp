@@ -75,8 +75,10 @@ void add_json(CLI::App& command, Arguments& arguments) {
 
 void add_diagnosis(CLI::App& command, Arguments& arguments) {
     constexpr const char* kGroup = "For finding faults and comparing kernels";
-    static const std::map<std::string, tp_kernel_set> kKernelSets{{"software", TP_KERNELS_SOFTWARE},
-                                                                  {"hardware", TP_KERNELS_HARDWARE}};
+    static const std::map<std::string, tp_kernel_set> kKernelSets{
+        {"software", TP_KERNELS_SOFTWARE}, {"hardware", TP_KERNELS_HARDWARE}, {"amd", TP_KERNELS_AMD},
+        {"intel", TP_KERNELS_INTEL},       {"nvidia", TP_KERNELS_NVIDIA},     {"mobile", TP_KERNELS_MOBILE},
+        {"unknown", TP_KERNELS_UNKNOWN}};
     static const std::map<std::string, uint32_t> kOptimisations{
         {"folding", TP_OPTIMISE_FOLDING}, {"fusion", TP_OPTIMISE_FUSION},     {"layout", TP_OPTIMISE_LAYOUT},
         {"kernels", TP_OPTIMISE_KERNELS}, {"aliasing", TP_OPTIMISE_ALIASING}, {"winograd", TP_OPTIMISE_WINOGRAD}};
@@ -87,9 +89,11 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
     };
     command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees")
         ->group(kGroup);
-    command.add_option_function<std::string>("--kernels", choose, "Use the kernels made for this kind of driver")
+    command
+        .add_option_function<std::string>(
+            "--kernels", choose, "Use this device profile: software, hardware, amd, intel, nvidia, mobile or unknown")
         ->check(CLI::IsMember(kKernelSets))
-        ->option_text("hardware|software")
+        ->option_text("PROFILE")
         ->group(kGroup);
     command.add_option("--variant", plan.variant, "Use one of the variants that `tune` tries, for every layer")
         ->option_text("NAME")
@@ -178,7 +182,6 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_json(selftest, arguments);
     selftest.add_option("--only", arguments.only, "Run only the cases whose names contain this")->option_text("TEXT");
     add_diagnosis(selftest, arguments);
-    selftest.get_option("--kernels")->each([&arguments](const std::string& name) { arguments.profile = name; });
 }
 
 void dispatch(int count, char** words) {

@@ -19,10 +19,16 @@ typedef enum tp_optimisation {
     TP_OPTIMISE_WINOGRAD = 32  /* 3x3 convolutions may use Winograd's method. */
 } tp_optimisation;
 
+/* The device profile from which kernels and their tiles are chosen. Every profile runs on every driver. */
 typedef enum tp_kernel_set {
     TP_KERNELS_DEFAULT = 0, /* Chosen to suit the driver. */
     TP_KERNELS_SOFTWARE = 1,
-    TP_KERNELS_HARDWARE = 2
+    TP_KERNELS_HARDWARE = 2, /* The profile of the GPU that is present, or on a software driver TP_KERNELS_UNKNOWN. */
+    TP_KERNELS_AMD = 3,
+    TP_KERNELS_INTEL = 4,
+    TP_KERNELS_NVIDIA = 5,
+    TP_KERNELS_MOBILE = 6,
+    TP_KERNELS_UNKNOWN = 7 /* For a GPU of any other maker. */
 } tp_kernel_set;
 
 typedef struct tp_inspect_options {

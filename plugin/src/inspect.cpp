@@ -19,9 +19,14 @@ TensorIndex find_tensor(const Model& model, const char* name) {
 
 kernels::Device device_with(const tp_context& context, const tp_kernel_set& kernel_set) {
     kernels::Device device = context.runtime.device();
-    const auto set = checked_enum<tp_kernel_set>(kernel_set, TP_KERNELS_HARDWARE, "kernel_set");
-    if (set != TP_KERNELS_DEFAULT)
-        device.tuning = set == TP_KERNELS_SOFTWARE ? kernels::software_tuning() : kernels::hardware_tuning();
+    const gl::DriverInfo& driver = context.runtime.driver().info();
+    using enum kernels::Profile;
+    const kernels::Profile hardware =
+        driver.software ? Unknown : kernels::hardware_profile(driver.vendor, driver.renderer);
+    // These follow the order of tp_kernel_set, from TP_KERNELS_SOFTWARE on.
+    const std::array profiles{Software, hardware, Amd, Intel, Nvidia, Mobile, Unknown};
+    const auto set = checked_enum<tp_kernel_set>(kernel_set, TP_KERNELS_UNKNOWN, "kernel_set");
+    if (set != TP_KERNELS_DEFAULT) device.tuning = tuning_of(profiles.at(set - TP_KERNELS_SOFTWARE));
     return device;
 }
 
@@ -40,10 +45,9 @@ tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* o
         const kernels::Device device = device_with(*instance.context, given.kernel_set);
         if (given.variant != nullptr) {
             settings.variant = given.variant;
-            const std::vector<const char*> names = variant_names(device);
-            if (std::ranges::count(names, settings.variant) == 0)
+            if (!kernels::is_variant(settings.variant))
                 fail(Fault::UnknownName, "this device has no variant {}; it has {}", quote(settings.variant),
-                     fmt::join(names, ", "));
+                     fmt::join(variant_names(device), ", "));
         }
         self.configure(settings, device.tuning);
     });

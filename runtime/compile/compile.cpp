@@ -4,14 +4,17 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/compile/stages/attention/recognise_attention.hpp"
 #include "runtime/compile/stages/build_program.hpp"
 #include "runtime/compile/stages/choose_algorithms.hpp"
 #include "runtime/compile/stages/fold.hpp"
 #include "runtime/compile/stages/fusion/fuse.hpp"
 #include "runtime/compile/stages/legalise.hpp"
+#include "runtime/compile/stages/merging/merge_tasks.hpp"
 #include "runtime/compile/stages/partial_batches.hpp"
 #include "runtime/compile/stages/stream.hpp"
 #include "runtime/compile/stages/sum_quantised.hpp"
+#include "runtime/compile/stages/unroll_recurrences.hpp"
 #include "runtime/compile/stages/write_passes.hpp"
 #include "runtime/ir/printer.hpp"
 #include "runtime/model/error.hpp"
@@ -40,14 +43,18 @@ Draft make_draft(const Model& model, const Request& request, const Mode& mode) {
     auto [program, signature] = build_program(model, request);
     std::string primitives = ir::to_text(program);
     if (mode.partial_batches) signature = find_batch_axes(model, program, std::move(signature));
+    program = unroll_recurrences(std::move(program), options, request.device);
     LayerTuning tuning(program, request.device, options.variant);
     program = sum_quantised(std::move(program), weight_bytes);
     const int64_t scratch = scratch_limit(program);
+    if (options.fuse && options.tiled_kernels && request.device.tuning.fuses_attention)
+        program = recognise_attention(std::move(program), request.device.tuning);
     program = choose_algorithms(std::move(program), tuning, options, mode, weight_bytes);
     program = legalise(program, options, request.device.tuning);
     FoldedProgram folded = fold(std::move(program), options.fold, weight_bytes);
     Tasks tasks =
         fuse(folded, place_ports(folded.program, signature.terminals, request), options, request.device, mode);
+    if (options.fuse) tasks = merge_tasks(folded, std::move(tasks), tuning, mode);
 
     return {std::move(signature), std::move(primitives), std::move(tuning), scratch,
             std::move(folded),    std::move(tasks)};

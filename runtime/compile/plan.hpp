@@ -78,6 +78,9 @@ struct PassNote {
     std::string layer;
     /// Roughly how many scalar operations it does outside a tiled product.
     int64_t operations = 0;
+    /// Its work depends on the data, and each period of its items does no more than the period before. `operations`
+    /// is then the worst case.
+    bool dwindles = false;
 };
 
 /// The value that a resource holds, for tools that read it.

@@ -19,6 +19,10 @@ std::vector<graph::ResourceId> touched(const graph::Pass& pass, bool written) {
     return ids;
 }
 
+int64_t invocations(const graph::Pass& pass) {
+    return (pass.launch.period > 0 ? pass.launch.period : pass.items()) * pass.launch.team;
+}
+
 struct Totals {
     int64_t barriers = 0;
     int64_t multiply_adds = 0;
@@ -52,8 +56,9 @@ Json pass_json(const Model& model, const Plan& plan, const graph::Pass& pass) {
             {"barrier", barrier_names(pass.barrier)},
             {"reads", touched(pass, false)},
             {"writes", touched(pass, true)},
-            {"invocations", pass.items()},
-            {"workgroup", pass.workgroup},
+            {"invocations", invocations(pass)},
+            {"workgroup", pass.launch.workgroup},
+            {"workgroups", pass.launch.workgroups(pass.bands.front().first, pass.bands.back().end)},
             {"windows", pass.bands.size()},
             {"multiply_adds", note.multiply_adds},
             {"bytes", note.bytes}};
@@ -61,7 +66,8 @@ Json pass_json(const Model& model, const Plan& plan, const graph::Pass& pass) {
 
 std::string as_json(const Model& model, const Plan& plan, const ReportOptions& options) {
     const Totals totals(plan);
-    Json json{{"passes", Json::array()},
+    Json json{{"profile", plan.request.device.tuning.name},
+              {"passes", Json::array()},
               {"resources", Json::array()},
               {"programs", plan.graph.programs.size()},
               {"barriers", totals.barriers},
@@ -97,7 +103,7 @@ std::string pass_text(const Model& model, const Plan& plan, size_t index, const 
     std::vector<std::string> types;
     for (const int op : note.operators) types.push_back(printable(model.main().operators[op].type));
     text += fmt::format("{:<10} {:<12} {} [{}]\n", note.kernel, note.variant, pass.label, fmt::join(types, " "));
-    text += fmt::format("       program {}, {} invocations", pass.program, pass.items());
+    text += fmt::format("       program {}, {} invocations", pass.program, invocations(pass));
     if (pass.bands.size() > 1) text += fmt::format(" in {} windows", pass.bands.size());
     if (note.multiply_adds > 0) text += fmt::format(", {} multiply-adds", note.multiply_adds);
     return text + fmt::format("; reads [{}], writes [{}]\n", fmt::join(touched(pass, false), " "),

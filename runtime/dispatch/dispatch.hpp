@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -20,7 +21,27 @@ struct Window {
     int64_t size = 0;
 };
 
-/// A range of a shader's items (invocations) that can be dispatched with the same bindings.
+/// How a shader's items are dealt to its invocations.
+struct Launch {
+    /// The number of invocations in a workgroup.
+    int workgroup = 1;
+    /// The number of invocations that share an item. It divides `workgroup`.
+    int team = 1;
+    /// If this is not 0, each item continues the work of the one that comes `period` before it. A dispatch then has at
+    /// most `period` workgroups, each of which is one team, and runs every `period`-th item of the range in order.
+    int64_t period = 0;
+
+    int items_in_workgroup() const { return workgroup / team; }
+
+    /// The workgroups that the items from `first` to before `end` need. A workgroup's items begin at a multiple of
+    /// their number, unless there is a period.
+    int64_t workgroups(int64_t first, int64_t end) const {
+        if (period > 0) return std::min(end - first, period);
+        return (end + items_in_workgroup() - 1) / items_in_workgroup() - first / items_in_workgroup();
+    }
+};
+
+/// A range of a shader's items that can be dispatched with the same bindings.
 struct Band {
     int64_t first = 0;
     int64_t end = 0;

@@ -7,12 +7,12 @@ namespace tp::execute {
 Context::Context(Settings settings)
     : settings_(std::move(settings)), driver_(settings_.loader), programs_(driver_, settings_.program_store.get()) {
     const gl::DriverInfo& info = driver_.info();
-    device_.tuning = info.software ? kernels::software_tuning() : kernels::hardware_tuning();
+    device_.tuning =
+        tuning_of(info.software ? kernels::Profile::Software : kernels::hardware_profile(info.vendor, info.renderer));
     if (!settings_.tuning.empty())
         device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, info.renderer));
     if (settings_.minimal_device) return;
-    device_.limits = {info.block_bytes, info.offset_alignment,   info.buffer_texels,
-                      info.workgroups,  info.subgroup_extension, info.half_extension};
+    device_.limits = {info.block_bytes, info.offset_alignment, info.buffer_texels, info.workgroups, info.subgroups};
 }
 
 graph::Queue Context::open_queue() const {

@@ -35,6 +35,7 @@ using Loader = Function (*)(const char* name);
 
 /// What a context says of itself.
 struct DriverInfo {
+    std::string vendor;
     std::string renderer;
     std::string version;
     /// Shaders run on the CPU.
@@ -49,9 +50,8 @@ struct DriverInfo {
     int64_t workgroups = 0;
     /// The longest side of a texture.
     int texture_size = 0;
-    /// The GLSL extensions that give subgroup operations and float16 arithmetic. Each is empty if the driver has none.
-    std::string_view subgroup_extension;
-    std::string_view half_extension;
+    /// Compute shaders have the shuffles of KHR_shader_subgroup.
+    bool subgroups = false;
 };
 
 struct Api;

@@ -45,9 +45,9 @@ struct Use {
 struct Pass {
     std::string label;
     /// An index into Graph::programs. A program takes its range of items as an ivec2 at location 0, and the band's
-    /// uniforms as an array of ivec4 at location 1. Its workgroups begin at multiples of their size.
+    /// uniforms as an array of ivec4 at location 1.
     size_t program = 0;
-    int workgroup = 1;
+    dispatch::Launch launch;
     std::vector<Use> uses;
     std::vector<Band> bands;
     /// A number of the builder's own choosing, with which it finds its notes on a pass after culling.

@@ -66,8 +66,7 @@ void Runner::dispatch(Queue& queue, const Pass& pass, gl::Barriers barriers, con
     queue.begin_dispatch(barriers);
     const gl::DebugGroup group(queue.state(), pass.label);
     for (size_t i = 0; i < pass.uses.size(); ++i) bind(queue, pass.uses[i], band.windows[i]);
-    const int64_t workgroups =
-        std::max<int64_t>((end + pass.workgroup - 1) / pass.workgroup - first / pass.workgroup, 1);
+    const int64_t workgroups = std::max<int64_t>(pass.launch.workgroups(first, end), 1);
     gl::dispatch(queue.state(), *programs_[pass.program], first, end, band.uniforms, workgroups);
 }
 
@@ -79,7 +78,8 @@ int64_t Runner::items_ahead(const Cursor& cursor) const {
     const Pass& pass = graph_.passes[cursor.pass];
     const Band& band = pass.bands[cursor.band];
     const int64_t first = band.first + cursor.done;
-    return std::min({band.end, end_of(pass), (first / pass.workgroup + max_workgroups_) * pass.workgroup}) - first;
+    const int64_t each = pass.launch.items_in_workgroup();
+    return std::min({band.end, end_of(pass), (first / each + max_workgroups_) * each}) - first;
 }
 
 void Runner::step(Queue& queue, Cursor& cursor, int64_t at_most) {

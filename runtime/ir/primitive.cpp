@@ -11,6 +11,11 @@ std::optional<ElementExpression> Primitive::element_expression(const Program& /*
     return std::nullopt;
 }
 
+std::optional<Expr> Primitive::dependence(const Program& program, const Value& result) const {
+    const std::optional<ElementExpression> element = element_expression(program, result);
+    return element ? std::optional(element->body) : std::nullopt;
+}
+
 Array Primitive::evaluate(const Program& program, const Value& result, const Arrays& known) const {
     const std::optional<ElementExpression> element = element_expression(program, result);
     if (!element) throw std::logic_error("the CPU cannot evaluate " + text());

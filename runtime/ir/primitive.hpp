@@ -67,9 +67,14 @@ public:
     /// Its printed form, such as "matmul %0 %2".
     virtual std::string text() const = 0;
 
-    /// Builds the expression for one element, if the primitive can be written as one. This is how views are fused, how
-    /// batches and counts are followed, and how a tiled primitive runs when its kernel does not apply.
+    /// Builds the expression for one element, if the primitive can be written as one. This is how views are fused, and
+    /// how a tiled primitive runs when its kernel does not apply.
     virtual std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const;
+
+    /// An expression that loads what one element depends on, whatever its own value. Its variables are the element's
+    /// coordinates, and then any others. Batches and counts are followed through it. The default is the body of
+    /// element_expression().
+    virtual std::optional<Expr> dependence(const Program& program, const Value& result) const;
 
     /// Computes the result on the CPU, given its operands in `known`. The default interprets element_expression().
     virtual Array evaluate(const Program& program, const Value& result, const Arrays& known) const;

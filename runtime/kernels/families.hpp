@@ -11,6 +11,14 @@ namespace tp::kernels {
 /// Which tensor of a primitive is scratch: it is made and used a part at a time, and never exists whole.
 enum class Scratch : uint8_t { None, Operand, Result };
 
+/// An operand whose layout is asked for.
+struct Operand {
+    /// Its place among the primitive's operands.
+    int index = 0;
+    /// It is a constant, on a device that stores weights with the summed axis innermost.
+    bool by_depth = false;
+};
+
 /// The kernels for one kind of primitive. Only a primitive whose fusion is ir::Fusion::Tiled needs more than the first
 /// two members.
 struct Family {
@@ -28,7 +36,7 @@ struct Family {
     bool (*accepts)(const ir::Program& program, const ir::Definition& definition) = nullptr;
 
     /// The layout in which the kernel reads an operand fastest.
-    Layout (*operand_layout)(const ir::Program& program, const ir::Definition& definition, int operand) = nullptr;
+    Layout (*operand_layout)(const ir::Program& program, const ir::Definition& definition, Operand operand) = nullptr;
 
     /// The layout in which the kernel stores its result fastest.
     Layout (*result_layout)(const ir::Definition& definition) = nullptr;
@@ -38,19 +46,28 @@ struct Family {
 
     /// Whether the number of times that the kernel uses each operand element can change with free extents.
     bool reuse_follows_extents = false;
+
+    /// How many of the operands the kernel's inner loop reads. It reads the others, such as a mask, once in passing, so
+    /// their layout hardly matters.
+    size_t leading_operands = 2;
 };
 
 // Each of these is defined beside its kernel.
+extern const Family kAttentionFamily;
 extern const Family kConvFamily;
 extern const Family kCustomFamily;
 extern const Family kMatMulFamily;
+extern const Family kRecurrentFamily;
 extern const Family kReduceFamily;
+extern const Family kScanFamily;
+extern const Family kSortFamily;
 extern const Family kSuppressFamily;
 extern const Family kWinogradFamily;
 
 /// Every family. Elementwise primitives need none, because write_map() serves them all.
 inline constexpr std::array kFamilies{
-    &kConvFamily, &kCustomFamily, &kMatMulFamily, &kReduceFamily, &kSuppressFamily, &kWinogradFamily,
+    &kAttentionFamily, &kConvFamily, &kCustomFamily, &kMatMulFamily,   &kRecurrentFamily,
+    &kReduceFamily,    &kScanFamily, &kSortFamily,   &kSuppressFamily, &kWinogradFamily,
 };
 
 /// Finds the family of a definition's primitive, which must have one.
@@ -58,6 +75,9 @@ const Family& family_of(const ir::Definition& definition);
 
 /// Writes the kernel for a task that has no anchor. `scattered` asks for the slower kernel; see Family.
 std::optional<Kernel> write_map(const Target& target, const Task& task, bool scattered);
+
+/// Writes the kernel for a task that is a reduction, or has statistics, or both.
+std::optional<Kernel> write_rows(const Target& target, const Task& task, bool scattered);
 
 /// Applies the task's epilogue: returns its result at `coords`, given the anchor's value there.
 ir::Expr epilogue(const Task& task, const ir::Coords& coords, const ir::Expr& anchor);

@@ -1,5 +1,6 @@
 #include "runtime/kernels/kernel.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "runtime/kernels/families.hpp"
@@ -8,8 +9,9 @@
 namespace tp::kernels {
 namespace {
 
-std::optional<Kernel> try_kernel(const Target& target, const Task& task, bool scattered) {
-    if (!task.anchor) return write_map(target, task, scattered);
+std::optional<Kernel> write_once(const Target& target, const Task& task, bool scattered) {
+    if (!task.anchor)
+        return task.inner.empty() ? write_map(target, task, scattered) : write_rows(target, task, scattered);
     const ir::Definition& anchor = target.program.definitions[*task.anchor];
     const Family& family = family_of(anchor);
     const auto write = scattered ? family.write_scattered : family.write;
@@ -26,10 +28,29 @@ const Family& family_of(const ir::Definition& definition) {
     throw std::logic_error("kFamilies has no kernel for " + primitive.text());
 }
 
+std::set<ir::ValueId> stored_operands(const Task& task) {
+    std::set<ir::ValueId> ids;
+    const auto add = [&](const Task& part) {
+        std::vector<ir::Expr> roots = part.operands;
+        roots.push_back(part.body);
+        if (part.sibling) roots.push_back(part.sibling->body);
+        for (const ir::Expr& node : ir::post_order(roots)) {
+            if (node->op == ir::Op::Load && part.anchor != node->immediate.integer) ids.insert(node->immediate.integer);
+        }
+    };
+    add(task);
+    std::ranges::for_each(task.inner, add);
+    for (const Task& part : task.inner) ids.erase(part.result);
+    return ids;
+}
+
+std::optional<Kernel> try_kernel(const Target& target, const Task& task) {
+    std::optional<Kernel> kernel = write_once(target, task, false);
+    return kernel ? kernel : write_once(target, task, true);
+}
+
 Kernel write_kernel(const Target& target, const Task& task) {
-    for (const bool scattered : {false, true}) {
-        if (auto kernel = try_kernel(target, task, scattered)) return std::move(*kernel);
-    }
+    if (std::optional<Kernel> kernel = try_kernel(target, task)) return std::move(*kernel);
     fail(Fault::Unsupported,
          "it reaches across a tensor that is larger than this device's storage blocks of {} MiB; use a smaller input "
          "or model, or a driver with larger blocks",

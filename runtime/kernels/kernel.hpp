@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,27 @@ struct Task {
     std::optional<ir::ValueId> anchor;
     /// The body of a reduction, or an expression for the elements of each operand of a tiled primitive.
     std::vector<ir::Expr> operands;
+
+    /// Earlier tasks that this one computes for itself, in order, so that their results need not be stored. They are
+    /// statistics of its rows, such as a softmax's maximum and sum, or else the layers that lead up to a dense layer.
+    std::vector<Task> inner;
+    /// For a task with statistics and no anchor, the extents of one row. Each divides the result's extent.
+    Shape row_extents;
+    /// For a statistic, the element that a row needs. Its variables are the row's coordinates among all rows.
+    ir::Coords place;
+    /// A product that has been unrolled into the expression of the left operand. It is noted for reports and costs.
+    std::optional<ir::ValueId> computed_operand;
+
+    struct Sibling {
+        ir::ValueId result = 0;
+        ir::Expr body;
+    };
+    /// For a task that is only elementwise, a second result of the same shape and placement.
+    std::optional<Sibling> sibling;
 };
+
+/// Returns the values that a task reads from memory.
+std::set<ir::ValueId> stored_operands(const Task& task);
 
 /// The program, device and options for which all of a plan's kernels are written.
 struct Target {
@@ -86,7 +107,11 @@ struct Kernel {
     /// Its parameters in words, such as "tile 8x16".
     std::string variant;
     std::string source;
-    int workgroup = 0;
+    dispatch::Launch launch;
+    /// Roughly how many scalar operations it does that neither its expressions nor its multiply-adds account for.
+    int64_t operations = 0;
+    /// Each period of its items does no more work than the period before, and how much depends on the data.
+    bool dwindles = false;
     std::vector<Binding> bindings;
     /// The footprint of each binding.
     std::vector<Footprint> footprints;
@@ -96,6 +121,15 @@ struct Kernel {
 /// Writes the kernel for a task. Refuses a task whose tensors cannot be cut into windows that fit the device's storage
 /// blocks.
 Kernel write_kernel(const Target& target, const Task& task);
+
+/// Like write_kernel(), but gives nothing where that would refuse.
+std::optional<Kernel> try_kernel(const Target& target, const Task& task);
+
+/// Whether a task's statistics can share its pass.
+bool takes_statistics(const Target& target, const Task& task);
+
+/// Whether a task is a product whose kernel computes each element of the left operand only once.
+bool loads_left_once(const Target& target, const Task& task);
 
 /// Whether a tiled primitive's kernel handles this definition. If not, it is planned as a reduction.
 bool has_tiled_kernel(const ir::Program& program, const ir::Definition& definition);

@@ -4,7 +4,7 @@
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    for (uint step = 0u; step < uint(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)); ++step) {
+    FOR_EACH_STEP(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)) {
         int kx = int(step % uint(KERNEL_WIDTH / TAPS)) * TAPS;
         int ky = int(step / uint(KERNEL_WIDTH / TAPS));
         load_row(tile.image, tile.y * STRIDE_Y + ky * DILATION_Y - PAD_TOP,

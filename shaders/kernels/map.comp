@@ -12,5 +12,10 @@ void compute_vec4(int vec4_index) {
 
 void run(int item) {
     int end = min((item + 1) * VEC4S_PER_ITEM, VEC4S);
-    for (int vec4_index = item * VEC4S_PER_ITEM; vec4_index < end; ++vec4_index) compute_vec4(vec4_index);
+    for (int vec4_index = item * VEC4S_PER_ITEM; vec4_index < end; ++vec4_index) {
+        compute_vec4(vec4_index);
+#if HAS_SIBLING
+        compute_sibling(vec4_index);
+#endif
+    }
 }

@@ -1,16 +1,12 @@
-// Greedy suppression of overlapping boxes, with one list for each batch entry and class. A first sweep lists the
-// candidates. After each pick, another sweep drops the candidates that overlap it and finds the best of the rest.
-//
-// An item is one round for one list, and looks at up to STEPS * BOXES_PER_STEP boxes. Its state is saved in the list's
-// row of the result, so that the next round can continue from there.
-#define STATE (1 + MOST)
-#define LIST (STATE + STATE_WORDS)
+// Greedy suppression of overlapping boxes, with one list for each batch entry and class. An item is one sweep of one list,
+// which drops the candidates that overlap the last pick and picks the best of the rest. The first sweep lists the
+// candidates. Each member keeps its own share of them, in every TEAM-th word of the list's row of the result.
+SHARED(ivec2, bests, WORKGROUP);
+
+// A candidate is a number that orders like its score, and the index of its box. This one loses to every other.
+const ivec2 NOTHING = ivec2(int(0x80000000u), -1);
 
 int row, list;
-// `left` is the number of candidates in the list, or -1 during the first sweep.
-int picked, left, cursor, kept, best;
-float best_score;
-vec4 pick;
 
 bool overlaps(vec4 a, vec4 b) {
     precise vec2 sides = min(a.zw, b.zw) - max(a.xy, b.xy);
@@ -19,57 +15,58 @@ bool overlaps(vec4 a, vec4 b) {
     return sides.x > 0.0 && sides.y > 0.0 && either > 0.0 && ratio(vec2(both, either)) > load_overlap();
 }
 
-void consider() {
-    int box = left < 0 ? cursor : WORKSPACE[row + LIST + cursor];
-    float score = load_score(list, box);
-    ++cursor;
-    bool stays = (floatBitsToUint(score) & 0x7fffffffu) <= 0x7f800000u;
-    if (left >= 0) stays = box != WORKSPACE[row + picked] && !overlaps(pick, load_box(list, box));
-    if (!stays) return;
-    WORKSPACE[row + LIST + kept++] = box;
-    if (best < 0 || score > best_score) {
-        best = box;
-        best_score = score;
+ivec2 better(ivec2 a, ivec2 b) { return b.x > a.x || (b.x == a.x && b.y < a.y) ? b : a; }
+
+// Returns the best of this member's candidates that survive the pick `last`, which is -1 in the first sweep.
+ivec2 sweep(int last) {
+    vec4 pick = load_box(list, max(last, 0));
+    int candidates = row + 1 + MOST;
+    int kept = member;
+    ivec2 best = NOTHING;
+    for (int at = member; at < LOOP_COUNT(BOXES); at += TEAM) {
+        int box = last < 0 ? at : WORKSPACE[candidates + at];
+        if (box < 0) break;
+        int bits = floatBitsToInt(load_score(list, box));
+        int size = bits & 0x7fffffff;
+        bool stays = size <= 0x7f800000;
+        if (last >= 0) stays = box != last && !overlaps(pick, load_box(list, box));
+        if (stays) {
+            WORKSPACE[candidates + kept] = box;
+            kept += TEAM;
+            best = better(best, ivec2(bits < 0 ? -size : size, box));
+        }
     }
+    if (kept < BOXES) WORKSPACE[candidates + kept] = -1;
+    return best;
 }
 
-void end_sweep() {
-    if (best >= 0) {
-        WORKSPACE[row + ++picked] = best;
-        pick = load_box(list, best);
+int best_of_team(ivec2 best) {
+    SHARED_STORE(bests, member, best);
+    for (int span = LOOP_COUNT(TEAM) >> 1; span > 0; span >>= 1) {
+        SYNC();
+        if (member < span) {
+            best = better(best, SHARED_LOAD(bests, member + span));
+            SHARED_STORE(bests, member, best);
+        }
     }
-    left = picked < MOST ? kept : 0;
-    cursor = kept = 0;
-    best = -1;
+    SYNC();
+    best = SHARED_LOAD(bests, 0);
+    SYNC();
+    return best.y;
 }
 
 void run(int item) {
-    list = item % LISTS;
-    row = list * (LIST + BOXES);
-    picked = cursor = kept = 0;
-    left = best = -1;
-    if (item >= LISTS) {
-        left = WORKSPACE[row + STATE];
-        if (left == 0) return;
-        picked = WORKSPACE[row];
-        cursor = WORKSPACE[row + STATE + 1];
-        kept = WORKSPACE[row + STATE + 2];
-        best = WORKSPACE[row + STATE + 3];
+    // Every sweep picks one box, until none is left.
+    int picked = OVER_PERIOD(item);
+    list = item - picked * PERIOD;
+    row = list * (1 + MOST + BOXES);
+    if (picked > 0 && WORKSPACE[row] < picked) return;
+    int last = picked > 0 ? WORKSPACE[row + picked] : -1;
+    for (; item < u_range.y; item += PERIOD) {
+        last = best_of_team(sweep(last));
+        if (last < 0) break;
+        ++picked;
+        if (member == 0) WORKSPACE[row + picked] = last;
     }
-    best_score = load_score(list, max(best, 0));
-    pick = load_box(list, picked > 0 ? WORKSPACE[row + picked] : 0);
-
-    for (int step = 0; step < STEPS && left != 0; ++step) {
-        int end = left < 0 ? BOXES : left;
-        #pragma unroll
-        for (int i = 0; i < BOXES_PER_STEP; ++i) {
-            if (cursor < end) consider();
-        }
-        if (cursor == end) end_sweep();
-    }
-    WORKSPACE[row] = picked;
-    WORKSPACE[row + STATE] = left;
-    WORKSPACE[row + STATE + 1] = cursor;
-    WORKSPACE[row + STATE + 2] = kept;
-    WORKSPACE[row + STATE + 3] = best;
+    if (member == 0) WORKSPACE[row] = picked;
 }

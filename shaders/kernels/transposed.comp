@@ -11,7 +11,7 @@ void run(int item) {
     int first_vec4 = GROUPS == 1 ? 0 : tile.vec4_index / (OUT_VEC4S / GROUPS) * IN_VEC4S;
     const uvec2 stride = uvec2(STRIDE_X, STRIDE_Y);
     uvec2 position = uvec2(tile.x + PAD_LEFT, tile.y + PAD_TOP);
-    for (uint step = 0u; step < uint(TAPS_Y * TAPS_X * IN_VEC4S); ++step) {
+    FOR_EACH_STEP(TAPS_Y * TAPS_X * IN_VEC4S) {
         int vec4_index = int(step % uint(IN_VEC4S));
         uvec2 back = uvec2(step / uint(IN_VEC4S) % uint(TAPS_X), step / uint(IN_VEC4S * TAPS_X));
         ivec2 tap = ivec2(position % stride + back * stride);

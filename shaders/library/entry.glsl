@@ -8,19 +8,17 @@ layout(location = 0) uniform ivec2 u_range;
 
 void run(int item);
 
-bool in_range;
+#if USES_TEAMS
+#include "teams.glsl"
+#endif
 
+#if SOLITARY
 void main() {
     // Each workgroup starts at a multiple of its size, even if the range does not.
     int item = int(uint(u_range.x) / uint(WORKGROUP) * uint(WORKGROUP) + gl_GlobalInvocationID.x);
-    in_range = item >= u_range.x && item < u_range.y;
-#ifdef COOPERATIVE
-    // Every invocation must do its share of the loading. Those outside the range repeat an item and store nothing.
-    if (u_range.x < u_range.y) run(clamp(item, u_range.x, u_range.y - 1));
-#else
-    if (in_range) run(item);
-#endif
+    if (item >= u_range.x && item < u_range.y) run(item);
 }
+#endif
 
 // Wraps an offset into a ring buffer. The offset must be less than twice the ring's length.
 int tp_in_ring(int offset, int length) {

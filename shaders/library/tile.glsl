@@ -1,5 +1,9 @@
-// A register tile holds the sums of TILE_WIDTH pixels (or matrix rows) by TILE_VEC4S groups of four output channels. A
-// VEC4 is a vec4 or an ivec4, and a BLOCK is four of them.
+// A register tile holds the sums of TILE_WIDTH pixels (or matrix rows) by TILE_VEC4S groups of four output channels.
+#include "multiply.glsl"
+
+// Loops over this invocation's share of a sum.
+#define FOR_EACH_STEP(count) for (uint step = uint(member); step < uint(LOOP_COUNT(count)); step += uint(TEAM))
+
 VEC4 sums[TILE_WIDTH * TILE_VEC4S];
 
 // The position of an item's tile. An item past the end of the grid repeats the last tile with `wanted` false, so it
@@ -35,32 +39,40 @@ int tile_vec4(Tile tile, int q) {
     return OUT_VEC4S % TILE_VEC4S == 0 ? tile.vec4_index + q : min(tile.vec4_index + q, OUT_VEC4S - 1);
 }
 
-// This is an explicit fma(), because some compilers spread an epilogue's `precise` back to the sums, and then do not
-// fuse the multiply and add themselves.
-#if INTEGERS
-#define ADD_PRODUCT(sum, a, b) (sum + a * b)
-#else
-#define ADD_PRODUCT(sum, a, b) fma(a, b, sum)
-#endif
+void store_sum(Tile tile, int p, int q, VEC4 sum) {
+    int x = tile.x + p * X_SPACING;
+    bool inside = (WHOLE_TILES || x < OUT_WIDTH) && (OUT_VEC4S % TILE_VEC4S == 0 || tile.vec4_index + q < OUT_VEC4S);
+    store_output(tile.image, tile.y, WHOLE_TILES ? x : min(x, OUT_WIDTH - 1), tile_vec4(tile, q), sum, tile.wanted && inside);
+}
 
-// Adds the product of a block of weights `w` and four input channels `v`. Column i of `w` holds the weights from input
-// channel i to four output channels.
-#ifdef HALF_PRODUCTS
-#define HALF_PRODUCT(weights, v, i) f16vec4(weights[i]) * float16_t(v[i])
-#define MULTIPLY_ADD(sum, w, v) sum += vec4(HALF_PRODUCT(w, v, 0) + HALF_PRODUCT(w, v, 1) + HALF_PRODUCT(w, v, 2) + HALF_PRODUCT(w, v, 3))
-#else
-#define MULTIPLY_ADD(sum, w, v) sum = ADD_PRODUCT(ADD_PRODUCT(ADD_PRODUCT(ADD_PRODUCT(sum, w[0], v.xxxx), w[1], v.yyyy), w[2], v.zzzz), w[3], v.wwww)
-#endif
+#if COOPERATIVE
+// Each member has summed its own steps. They exchange their tiles, and then each adds up and stores a part of the tile.
+const int TILE_SIZE = TILE_WIDTH * TILE_VEC4S;
+SHARED(VEC4, parts, TILE_SIZE * (WORKGROUP + 1));
 
+void store_tile(Tile tile) {
+    #pragma unroll
+    for (int i = 0; i < TILE_WIDTH * TILE_VEC4S; ++i) {
+        SHARED_STORE(parts, i * (WORKGROUP + 1) + invocation, sums[i]);
+    }
+    SYNC();
+    for (int i = member; i < LOOP_COUNT(TILE_SIZE); i += TEAM) {
+        VEC4 sum = VEC4(0);
+        for (int other = 0; other < LOOP_COUNT(TEAM); other += 2) {
+            int at = i * (WORKGROUP + 1) + invocation + (other - member) * MEMBER_STRIDE;
+            sum += SHARED_LOAD(parts, at) + SHARED_LOAD(parts, at + MEMBER_STRIDE);
+        }
+        store_sum(tile, i / TILE_VEC4S, i % TILE_VEC4S, sum);
+    }
+}
+#else
 void store_tile(Tile tile) {
     #pragma unroll
     for (int q = 0; q < TILE_VEC4S; ++q) {
         #pragma unroll
         for (int p = 0; p < TILE_WIDTH; ++p) {
-            int x = tile.x + p * X_SPACING;
-            bool inside = (WHOLE_TILES || x < OUT_WIDTH) && (OUT_VEC4S % TILE_VEC4S == 0 || tile.vec4_index + q < OUT_VEC4S);
-            store_output(tile.image, tile.y, WHOLE_TILES ? x : min(x, OUT_WIDTH - 1), tile_vec4(tile, q),
-                         sums[p * TILE_VEC4S + q], tile.wanted && inside);
+            store_sum(tile, p, q, sums[p * TILE_VEC4S + q]);
         }
     }
 }
+#endif

@@ -311,7 +311,7 @@ TEST_CASE("tune adds to a file that the other commands take, and spares any othe
     shell.refuses("plan " + model + " --tuning notes.json", "tensorpass tune");
 
     shell.write("ours.json", R"({"tensorpass_tuning": {"another card": {"a layer": "direct"}}})");
-    CHECK(holds(shell.succeeds("tune " + model + " -o ours.json"), " of 3 layers changed"));
+    CHECK(holds(shell.succeeds("tune " + model + " -o ours.json"), " of 1 layer changed"));
     CHECK_FALSE(holds(shell.out, "changes output"));
     CHECK_FALSE(holds(shell.read("ours.json"), "winograd"));  // Winograd's method does not apply to a matrix product.
     const json devices = json::parse(shell.read("ours.json"))["tensorpass_tuning"];

@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
 }
 
 TEST_CASE_FIXTURE(Shell, "selftest needs no files, and exits with 1 if the driver fails it") {
-    CHECK(holds(succeeds("selftest --only rounding --kernels hardware"), "profile                 hardware\n"));
+    CHECK(holds(succeeds("selftest --only rounding --kernels hardware"), "profile                 unknown\n"));
     CHECK(holds(out, "checks passed"));
     CHECK(holds(succeeds("selftest --only rounding --json"), "\"failures\": []"));
     refuses("selftest --only nothing", "no case of the self-test has 'nothing'");

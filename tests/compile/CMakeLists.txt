@@ -1,1 +1,1 @@
-tensorpass_suite(tp_compile)
+tensorpass_suite(tp_compile tp_toolkit)

@@ -15,8 +15,8 @@ using compile::Options;
 using compile::Plan;
 using kernels::Device;
 
-const Device kMinimalSoftware{{}, kernels::software_tuning()};
-const Device kMinimalHardware{{}, kernels::hardware_tuning()};
+const Device kMinimalSoftware{{}, tuning_of(kernels::Profile::Software)};
+const Device kMinimalHardware{{}, tuning_of(kernels::Profile::Unknown)};
 
 /// Lists each pass's kernel and operators, as in "conv(Conv Relu) map(Add)".
 std::string outline(const Model& model, const Options& options = {}) {

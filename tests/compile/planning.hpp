@@ -7,7 +7,7 @@
 namespace tp::test {
 
 inline const kernels::Device kSoftware{{.block_bytes = 1 << 27, .offset_alignment = 16, .buffer_texels = 1 << 27},
-                                       kernels::software_tuning()};
+                                       tuning_of(kernels::Profile::Software)};
 
 inline Shape declared_shape(const Model& model) {
     return fixed_shape(model.tensors[model.main().inputs[0]]).value();

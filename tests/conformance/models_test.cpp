@@ -27,14 +27,16 @@ nlohmann::json plan_of(tensorpass::Instance& instance) {
 }
 
 /// Checks a model against its reference outputs, and returns the most windows that any pass needed.
-int check_model(const std::string& name, uint32_t flags, uint32_t disabled = 0) {
+int check_model(const std::string& name, uint32_t flags, uint32_t disabled = 0,
+                tp_kernel_set kernels = TP_KERNELS_DEFAULT) {
     CAPTURE(name);
     const Trained trained(name);
     const Scratch scratch;
     asset::save(trained.model, scratch / "model.tpass");
     Rig rig(flags);
+    if (kernels != TP_KERNELS_DEFAULT) rig.monitor.check_shared_memory();
     tensorpass::Instance instance(tensorpass::Model(rig.context, to_utf8(scratch / "model.tpass").c_str()));
-    configure(instance, disabled);
+    configure(instance, disabled, kernels);
     for (const importer::DataSet& data : trained.test.data_sets) {
         const std::vector<Array> outputs = run(instance, trained.model, data.inputs);
         REQUIRE(outputs.size() == data.outputs.size());
@@ -104,6 +106,14 @@ TEST_SUITE("slow") {
         }
     }
 
+    TEST_CASE("a model of each kind gives its reference outputs under a hardware profile" *
+              doctest::skip(lacks_shared())) {
+        check_model("blazeface", 0, 0, TP_KERNELS_AMD);
+        check_model("silero_vad", 0, 0, TP_KERNELS_INTEL);
+        check_model("mlagents_hallway_lstm", 0, 0, TP_KERNELS_NVIDIA);
+        check_model("mnist_cntk", 0, 0, TP_KERNELS_MOBILE);
+    }
+
     TEST_CASE("trained models give their reference outputs within the limits that OpenGL 4.3 guarantees" *
               doctest::skip(lacks_shared())) {
         for (const char* name : kTrainedModels) check_model(name, TP_CONTEXT_MINIMAL_DEVICE);
@@ -142,7 +152,6 @@ TEST_SUITE("slow") {
         }
     }
 
-    // Its only tensor larger than a storage block is an upsampled picture, which is never stored when fusion is on.
     TEST_CASE_FIXTURE(Rig, "one row of two advances both halves of a voice detector's state, and only its own" *
                                doctest::skip(lacks_shared())) {
         const Model model = importer::import_onnx(shared_path("models/silero_vad/model.onnx"),
@@ -163,6 +172,7 @@ TEST_SUITE("slow") {
         CHECK(state_after(1, 1) == state_after(0, 1));
     }
 
+    // Its only tensor larger than a storage block is an upsampled picture, which is never stored when fusion is on.
     TEST_CASE("unfused, the style network needs windows, and is still right" * doctest::skip(lacks_shared())) {
         CHECK(check_model("style_mosaic", TP_CONTEXT_MINIMAL_DEVICE, TP_OPTIMISE_FUSION) > 1);
     }
@@ -204,6 +214,18 @@ TEST_SUITE("slow") {
         fmt::print("yunet_dynamic, programs after each size: {}\n", nlohmann::json(totals).dump());
         CHECK(totals.front() > 0);
         CHECK(2 * totals.back() <= 3 * totals.front());
+    }
+}
+
+// `./run test profiles` runs this.
+TEST_CASE("every model gives its reference outputs under every hardware profile" * doctest::test_suite("profiles") *
+          doctest::skip()) {
+    for (const std::filesystem::path& folder : importer::find_cases(shared_path("models"))) {
+        for (const tp_kernel_set kernels :
+             {TP_KERNELS_UNKNOWN, TP_KERNELS_AMD, TP_KERNELS_INTEL, TP_KERNELS_NVIDIA, TP_KERNELS_MOBILE}) {
+            CAPTURE(kernels);
+            check_model(to_utf8(folder.filename()), 0, 0, kernels);
+        }
     }
 }
 

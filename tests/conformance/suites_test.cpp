@@ -71,4 +71,13 @@ TEST_SUITE("slow") {
     }
 }
 
+// `./run test profiles` runs this.
+TEST_CASE("the suites pass under every hardware profile" * doctest::test_suite("profiles") * doctest::skip()) {
+    for (const std::string profile : {"unknown", "amd", "intel", "nvidia", "mobile"}) {
+        CAPTURE(profile);
+        for (const char* suite : {"onnx-suite", "edge-cases", "reported-cases"})
+            check_suite(suite, "--kernels " + profile);
+    }
+}
+
 }  // namespace tp::test

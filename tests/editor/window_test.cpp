@@ -200,7 +200,7 @@ TEST_SUITE("slow") {
         desktop.start("policy.onnx");
         desktop.click("menu Run");
         desktop.click("item Tune for this device…");
-        CHECK(has(desktop.text("tuned"), "of 3 layers changed"));
+        CHECK(has(desktop.text("tuned"), "of 1 layer changed"));
         desktop.click("Save…");
         desktop.choose_file("policy.json");
         CHECK(has(folder.read("policy.json"), "tensorpass_tuning"));

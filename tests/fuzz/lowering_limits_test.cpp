@@ -1,4 +1,5 @@
 // Checks the limits that stop a small model from demanding unbounded work.
+#include "runtime/compile/stages/unroll_recurrences.hpp"
 #include "tests/ops/control_models.hpp"
 #include "tests/ops/single_operator.hpp"
 
@@ -62,7 +63,8 @@ TEST_CASE("constant indices that are costly to check are left to the GPU") {
 
 TEST_CASE("work is counted in expressions, not only in primitives") {
     check_adds_up("100000 units of work", [](ModelBuilder& m, TensorIndex x) {
-        return m.op("TopK", {x, m.ints({1000})}, {{"axis", int64_t{1}}});
+        // Past one run of the sort kernel, runs are merged by binary searches that are long expressions.
+        return m.op("TopK", {m.op("Tile", {x, m.ints({1, 16, 1})}), m.ints({16000})}, {{"axis", int64_t{1}}});
     });
 }
 
@@ -140,18 +142,20 @@ TEST_CASE("single operators have limits") {
     check_mentions(refusal_of("RandomUniform", {}, {{"shape", Shape(17, 1)}}), "may hold at most 16");
 }
 
-TEST_CASE("the full budget has room for eight long LSTMs, and not for a thousand" * doctest::test_suite("slow")) {
+TEST_CASE("the full budget has room to unroll eight long LSTMs, and not a thousand" * doctest::test_suite("slow")) {
     ModelBuilder m;
     const Shape shape{4096, 2, 8};
     const ModelBuilder::Tensors inputs{m.input("x", shape), m.random({2, 32, 8}), m.random({2, 32, 8})};
-    const auto lowered_with = [&](int more) {
-        TensorIndex last = 0;
-        for (int i = 0; i < more; ++i) last = m.op("LSTM", inputs, {{"direction", std::string("bidirectional")}});
-        const ir::Program program = ops::lower(m.finish({last}), {{shape}});
+    const auto unrolled = [&](int count) {
+        ModelBuilder::Tensors outputs;
+        for (int i = 0; i < count; ++i)
+            outputs.push_back(m.op("LSTM", inputs, {{"direction", std::string("bidirectional")}}));
+        const ir::Program program =
+            compile::unroll_recurrences(ops::lower(m.finish(outputs), {{shape}}), {.tiled_kernels = false}, {});
         return program.value(program.outputs[0]).shape;
     };
-    CHECK(lowered_with(8) == Shape{4096, 2, 2, 8});
-    check_mentions(refusal([&] { lowered_with(1000); }), fmt::format("limit of {} units", ops::kMaxLoweringWork));
+    CHECK(unrolled(8) == Shape{4096, 2, 2, 8});
+    check_mentions(refusal([&] { unrolled(1000); }), fmt::format("limit of {} units", ops::kMaxLoweringWork));
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ namespace {
 void check_cases(const std::vector<toolkit::KernelCase>& cases, const Variants& variants, uint32_t flags = 0) {
     Rig rig(flags);
     for (const toolkit::KernelCase& each : cases) {
+        if (const char* only = std::getenv("TENSORPASS_KERNEL_CASE"); only != nullptr && !contains(each.name, only))
+            continue;
         INFO(each.name);
         check_against_cpu(rig, each.model, variants, each.kernel.empty() ? "" : " " + each.kernel + " ",
                           each.tolerance);
@@ -24,6 +26,16 @@ void check_cases(const std::vector<toolkit::KernelCase>& cases, const Variants& 
 
 TEST_CASE("kernels agree with the CPU") {
     check_cases(toolkit::kernel_cases(), {kTwoVariants[0]});
+}
+
+TEST_CASE("on a hardware GPU, each case gets the kernel that it is meant to check") {
+    const Rig rig;
+    for (const toolkit::KernelCase& each : toolkit::cooperative_cases()) {
+        tensorpass::Instance instance = instantiate(rig, each.model, {TP_KERNELS_UNKNOWN});
+        write_inputs(instance, each.model, random_inputs(each.model));
+        const std::string report = plan_report(instance);
+        CHECK_MESSAGE(contains(report, each.planned), each.name, " lacks ", each.planned, ":\n", report);
+    }
 }
 
 TEST_CASE("a float16 tensor may be a product's operand and a residual at once") {
@@ -110,6 +122,11 @@ TEST_SUITE("slow") {
     TEST_CASE("kernels agree with the CPU in the other variants, within the minimum limits") {
         check_cases(toolkit::kernel_cases(), {kTwoVariants[1], kOtherTwoVariants[0], kOtherTwoVariants[1]},
                     TP_CONTEXT_MINIMAL_DEVICE);
+    }
+
+    TEST_CASE("the cooperative kernels agree with the CPU under each vendor's profile") {
+        check_cases(toolkit::cooperative_cases(),
+                    {{TP_KERNELS_AMD}, {TP_KERNELS_INTEL}, {TP_KERNELS_NVIDIA}, {TP_KERNELS_MOBILE}});
     }
 
     TEST_CASE("kernels agree with the CPU at realistic sizes") {

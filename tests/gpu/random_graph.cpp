@@ -16,6 +16,15 @@ using enum ElementType;
 /// A tensor with more elements than this is discarded, which keeps a case quick.
 constexpr int64_t kMostElements = 20000;
 
+constexpr auto kProfiles = std::to_array<std::pair<tp_kernel_set, kernels::Profile>>({
+    {TP_KERNELS_SOFTWARE, kernels::Profile::Software},
+    {TP_KERNELS_UNKNOWN, kernels::Profile::Unknown},
+    {TP_KERNELS_AMD, kernels::Profile::Amd},
+    {TP_KERNELS_INTEL, kernels::Profile::Intel},
+    {TP_KERNELS_NVIDIA, kernels::Profile::Nvidia},
+    {TP_KERNELS_MOBILE, kernels::Profile::Mobile},
+});
+
 /// A tensor is also discarded if its largest magnitude lies outside this range. Rounding errors would otherwise be
 /// amplified, or be all that is left after a cancellation, and a correct run could miss the tolerance.
 constexpr double kLeastMagnitude = 0.05;
@@ -256,8 +265,8 @@ std::string tensor_text(const Model& model, TensorIndex index) {
 
 RandomGraph random_graph(uint64_t seed) {
     Dice dice(seed);
-    RandomGraph graph{.kernels = seed % 2 == 0 ? TP_KERNELS_SOFTWARE : TP_KERNELS_HARDWARE,
-                      .sliced = seed / 4 % 2 == 1};
+    const auto [kernels, profile] = kProfiles.at(seed % 2 == 0 ? 0 : 1 + seed / 2 % (kProfiles.size() - 1));
+    RandomGraph graph{.kernels = kernels, .sliced = seed / 4 % 2 == 1};
     const int64_t channels = dice.one_in(3) ? 4 * dice.pick(1, 4) : dice.pick(1, 9);
     const int64_t tallest = dice.one_in(4) ? 48 : 12;
     for (uint64_t i = 0; i <= seed / 2 % 2; ++i)
@@ -267,7 +276,7 @@ RandomGraph random_graph(uint64_t seed) {
 
     for (uint32_t bit = 1; bit <= TP_OPTIMISE_WINOGRAD; bit *= 2) graph.disabled |= dice.one_in(8) ? bit : 0;
     // Tensors this small never get Winograd's method by default, so it is asked for more often than the other variants.
-    const kernels::Device device{{}, seed % 2 == 0 ? kernels::software_tuning() : kernels::hardware_tuning()};
+    const kernels::Device device{{}, tuning_of(profile)};
     if (dice.one_in(2)) graph.variant = dice.one_in(2) ? "winograd" : dice.one_of(kernels::variant_names(device));
     graph.minimal_device = dice.one_in(2);
     graph.streamed = dice.one_in(3);
@@ -275,10 +284,12 @@ RandomGraph random_graph(uint64_t seed) {
 }
 
 std::string to_text(const RandomGraph& graph) {
+    const auto profile =
+        std::ranges::find(kProfiles, graph.kernels, [](const auto& each) { return each.first; })->second;
     std::string text = fmt::format(
-        "x is {}; kernel set {}, disabled {}, variant {}, minimal device {}, sliced {}, streamed {}\n", graph.shapes,
-        graph.kernels == TP_KERNELS_SOFTWARE ? "software" : "hardware", graph.disabled,
-        graph.variant != nullptr ? graph.variant : "none", graph.minimal_device, graph.sliced, graph.streamed);
+        "x is {}; profile {}, disabled {}, variant {}, minimal device {}, sliced {}, streamed {}\n", graph.shapes,
+        tuning_of(profile).name, graph.disabled, graph.variant != nullptr ? graph.variant : "none",
+        graph.minimal_device, graph.sliced, graph.streamed);
     const Model& model = graph.model;
     for (const Operator& op : model.main().operators) {
         std::vector<std::string> arguments;

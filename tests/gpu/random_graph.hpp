@@ -26,7 +26,7 @@ struct RandomGraph {
 };
 
 /// Makes the case for a seed, which is the same on every system. Any eight consecutive seeds cover all combinations of
-/// the two kernel sets, fixed or free extents, and whole or sliced runs.
+/// a software or a hardware profile, fixed or free extents, and whole or sliced runs. Any ten cover every profile.
 RandomGraph random_graph(uint64_t seed);
 
 /// Prints the settings, and a line for each operator.

@@ -78,7 +78,7 @@ TEST_SUITE("slow") {
     TEST_CASE("tiles suit batches, free extents, Winograd's method and shared weights") {
         check_tiled(upscaler({3, 3, 150, 42}), {TP_KERNELS_HARDWARE, true}, TP_CONTEXT_MINIMAL_DEVICE);
         check_tiled(upscaler({1, 3, 403, 50}), {.name = "winograd"});
-        check_tiled(upscaler({1, 3, 403, 50}), {.kernels = TP_KERNELS_HARDWARE, .name = "shared-weights"});
+        check_tiled(upscaler({1, 3, 403, 50}), {.kernels = TP_KERNELS_HARDWARE, .name = "register-tiles"});
         check_tiled(perceptron(5000), {});
     }
 

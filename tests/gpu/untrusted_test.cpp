@@ -34,7 +34,7 @@ TEST_CASE("attributes that are not finite give valid GLSL, and the CPU's results
         const auto plan = nlohmann::json::parse(plan_report(instance, TP_REPORT_JSON | TP_REPORT_GLSL));
         for (const std::string source : plan["glsl"]) sources.insert(source);
     }
-    CHECK(sources.size() == 9);
+    CHECK(sources.size() == 7);  // Except in float64, two of the three outputs share a pass.
     check_with_glslang(sources);
 }
 

@@ -28,7 +28,8 @@ Model every_family(ElementType type = Float32) {
             const TensorIndex mixed = conv(conv(conv(x, {20, 32, 3, 3}), {20, 1, 3, 3}, 20), {16, 20, 1, 1});
             const TensorIndex up =
                 m.op("ConvTranspose", {mixed, m.random({16, 4, 2, 2}, type)}, {{"strides", Shape{2, 2}}});
-            return m.op("MatMul", {m.op("Flatten", {up}), m.random({1008, 21}, type)});
+            const TensorIndex flat = m.op("LpNormalization", {m.op("Flatten", {up})});
+            return m.op("MatMul", {flat, m.random({1008, 21}, type)});
         },
         type);
 }
@@ -111,15 +112,25 @@ TEST_CASE("a tuning file chooses variants by layer, for its own device") {
                 [&] { configure(instance, 0, TP_KERNELS_DEFAULT, {}, "best"); });
 }
 
+TEST_CASE("every variant of release 1.0 is still accepted by name") {
+    const Rig rig;
+    for (const tp_kernel_set kernels : {TP_KERNELS_SOFTWARE, TP_KERNELS_HARDWARE}) {
+        tensorpass::Instance instance = rig.instantiate(every_family());
+        for (const char* name :
+             {"direct", "winograd", "tile-2x16", "tile-4x16", "tile-8x8", "tile-16x16", "workgroup-32", "workgroup-128",
+              "lanes-by-channel", "lanes-by-pixel", "storage-reads", "texture-reads", "whole-sums", "split-sums",
+              "shared-weights", "subgroup-weights", "float16-products"})
+            CHECK_NOTHROW(configure(instance, 0, kernels, {}, name));
+    }
+}
+
 TEST_CASE("the reference compiler accepts every variant, with every extension") {
     std::set<std::string> sources;
     for (const ElementType type : {Float32, Float16}) {
         const Model model = every_family(type);
-        for (const kernels::Tuning& tuning : {kernels::software_tuning(), kernels::hardware_tuning()}) {
-            compile::Request request{.inputs = {{{{1, 32, 9, 7}}}},
-                                     .device = {{.subgroup_extension = "GL_ARB_shader_ballot",
-                                                 .half_extension = "GL_AMD_gpu_shader_half_float"},
-                                                tuning}};
+        for (const kernels::Tuning& tuning :
+             {tuning_of(kernels::Profile::Software), tuning_of(kernels::Profile::Unknown)}) {
+            compile::Request request{.inputs = {{{{1, 32, 9, 7}}}}, .device = {{.subgroups = true}, tuning}};
             for (const char* name : variant_names(request.device)) {
                 request.options.variant = name;
                 for (const std::string& source : compile::compile(model, request).graph.programs)
@@ -127,8 +138,7 @@ TEST_CASE("the reference compiler accepts every variant, with every extension") 
             }
         }
     }
-    for (const char* mark :
-         {"define HALF_PRODUCTS", "define SUBGROUP_WEIGHTS", "define SHARED_WEIGHTS", "define INTEGERS"})
+    for (const char* mark : {"subgroupShuffleXor", "define SLICES", "define INTEGERS"})
         CHECK(std::ranges::any_of(sources, [&](const std::string& source) { return contains(source, mark); }));
     check_with_glslang(sources);
 }
@@ -138,19 +148,29 @@ TEST_SUITE("slow") {
         Rig rig;
         for (const tp_kernel_set kernels : {TP_KERNELS_SOFTWARE, TP_KERNELS_HARDWARE}) {
             const std::vector<const char*> names = variants_of(rig, kernels);
-            CHECK(names.size() >= 10);
-            for (const char* name : names) {
-                const bool half = contains(name, "float16");
-                check_against_cpu(rig, every_family(half ? Float16 : Float32), {{kernels, false, 0, name}}, "",
-                                  half ? 4e-3 : 2e-5);
-            }
+            CHECK(names.size() >= 9);
+            for (const char* name : names) check_against_cpu(rig, every_family(), {{kernels, false, 0, name}});
         }
     }
 
-    TEST_CASE("sums are split, and weights shared, where the variant says so") {
+    TEST_CASE("sums are split where the variant says so") {
         Rig rig;
-        check_against_cpu(rig, every_family(), {{TP_KERNELS_SOFTWARE, false, 0, "split-sums"}}, "add of 4");
-        check_against_cpu(rig, every_family(), {{TP_KERNELS_HARDWARE, true, 0, "shared-weights"}}, ", shared");
+        check_against_cpu(rig, every_family(), {{TP_KERNELS_SOFTWARE, false, 0, "split-sums"}}, ", team");
+    }
+
+    TEST_CASE("teams of every size agree with the CPU when they exchange totals in subgroups") {
+        Rig rig;
+        const std::vector<const char*> names = variants_of(rig, TP_KERNELS_HARDWARE);
+        if (std::ranges::count(names, std::string("subgroup-totals")) == 0) {
+            MESSAGE("this driver has no KHR_shader_subgroup; ./run test current has one that does");
+            return;
+        }
+        for (const toolkit::KernelCase& each : toolkit::cooperative_cases()) {
+            INFO(each.name);
+            if (each.kernel == "normalise" && each.planned == "team")
+                check_against_cpu(rig, each.model, {{TP_KERNELS_HARDWARE, false, 0, "subgroup-totals"}}, "subgroups",
+                                  each.tolerance);
+        }
     }
 }
 

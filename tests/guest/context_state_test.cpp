@@ -44,7 +44,7 @@ struct Running : Host {
 TEST_CASE("the budget learns while a query buffer is bound, and writes nothing to it") {
     for (const uint32_t flags : {0U, uint32_t{TP_CONTEXT_NO_RESTORE}}) {
         Host host(flags);
-        tensorpass::Instance instance = host.instantiate(perceptron(4));
+        tensorpass::Instance instance = host.instantiate(two_pass_perceptron());
         write(instance, "x", random_array({4, 16}));
         host.monitor.dispatch_ns = [](GLuint, uint64_t) { return 50'000'000; };
         const GLuint results = host.buffer(64);

@@ -204,7 +204,7 @@ TEST_CASE("without restoring, runs ask for no state, and none is assumed to last
 
 TEST_CASE("passes carry debug groups") {
     Host host;
-    const Model model = perceptron(4);
+    const Model model = two_pass_perceptron();
     tensorpass::Instance instance = host.instantiate(model);
     instance.prepare();
     host.monitor.counts = {};

@@ -20,7 +20,7 @@ using Entries = std::map<std::string, std::string>;
 /// Runs a model in a new context, and gives the numbers of programs compiled and loaded.
 Shape start_with(const tp_context_desc& desc) {
     const Host host(desc);
-    const Model model = perceptron(4);
+    const Model model = two_pass_perceptron();
     const std::vector<Array> inputs{random_array({4, 16})};
     tensorpass::Instance instance = host.instantiate(model);
     check_close(run(instance, model, inputs), evaluate(model, inputs));

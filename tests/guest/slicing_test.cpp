@@ -1,6 +1,7 @@
 // Tests runs that span several frames.
 #include <algorithm>
 
+#include "editor/toolkit/selftest/kernel_cases.hpp"
 #include "tests/support/host.hpp"
 
 namespace tp::test {
@@ -45,6 +46,59 @@ TEST_CASE("a sliced run equals an unsliced one bit for bit") {
             }
         }
     }
+}
+
+TEST_CASE("a recurrent cell and a suppression can pause after any step") {
+    Host host;
+    for (const toolkit::KernelCase& each : toolkit::cooperative_cases()) {
+        if (each.name != "LSTM" && each.name != "GRU both ways, with lengths" && each.kernel != "suppress") continue;
+        INFO(each.name);
+        tensorpass::Instance instance = host.instantiate(each.model);
+        const std::vector<Array> inputs = random_inputs(each.model);
+        write_inputs(instance, each.model, inputs);
+        CHECK(finish_in_slices(instance, kTinyBudget) > 7);
+        const std::vector<Array> sliced = read_outputs(instance, each.model);
+        CHECK(std::ranges::equal(sliced, run(instance, each.model, inputs), identical));
+    }
+}
+
+TEST_CASE("suppression keeps to the budget in a crowded picture that follows empty ones") {
+    constexpr int64_t kBoxes = 8400;
+    constexpr double kSweepNs = 100'000;
+    Host host;
+    ModelBuilder m;
+    const Model model =
+        m.finish({m.op("NonMaxSuppression", {m.input("boxes", {1, kBoxes, 4}), m.input("scores", {1, 1, kBoxes}),
+                                             m.ints({300}), m.reals({0.9}), m.reals({2})})});
+    tensorpass::Instance instance = host.instantiate(model);
+    write_inputs(instance, model, random_inputs(model));
+    instance.prepare();
+
+    // The simulated clock charges for each sweep of a dispatch, but only while the picture is crowded.
+    bool crowded = false;
+    double frame_ns = 0;
+    host.monitor.dispatch_ns = [&](GLuint program, uint64_t) {
+        std::array<GLint, 2> range{};
+        host.gl.GetUniformiv(program, 0, range.data());
+        std::array<GLint, 3> workgroup{};
+        host.gl.GetProgramiv(program, GL_COMPUTE_WORK_GROUP_SIZE, workgroup.data());
+        const bool sweeps = crowded && workgroup[0] == 8;
+        const double time = 30'000 + (sweeps ? kSweepNs * (range[1] - range[0]) : 0);
+        frame_ns += time;
+        return static_cast<uint64_t>(time);
+    };
+    for (int run = 0; run < 5; ++run) finish_in_slices(instance, 2);
+    CHECK(finish_in_slices(instance, 2) <= 5);
+
+    crowded = true;
+    double total_ns = 0;
+    do {
+        frame_ns = 0;
+        instance.advance(2);
+        CHECK(frame_ns <= 2.5e6);
+        total_ns += frame_ns;
+    } while (instance.status().running != 0);
+    CHECK(total_ns > 300 * kSweepNs);
 }
 
 TEST_CASE_FIXTURE(Clocked, "two sliced instances and an unsliced one, interleaved, equal their solo runs") {

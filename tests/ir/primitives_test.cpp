@@ -2,8 +2,12 @@
 #include <iterator>
 
 #include "runtime/ir/building/movement.hpp"
+#include "runtime/ir/primitives/attention.hpp"
 #include "runtime/ir/primitives/custom.hpp"
 #include "runtime/ir/primitives/matmul.hpp"
+#include "runtime/ir/primitives/recurrent.hpp"
+#include "runtime/ir/primitives/scan.hpp"
+#include "runtime/ir/primitives/sort.hpp"
 #include "runtime/ir/primitives/suppress.hpp"
 #include "runtime/ir/primitives/winograd.hpp"
 #include "runtime/ir/printer.hpp"
@@ -142,6 +146,11 @@ TEST_CASE("every primitive can be given other operands") {
         std::make_shared<ir::MatMul>(a.id, a.id),
         std::make_shared<ir::Conv>(a.id, b.id, ir::ConvGeometry{}),
         std::make_shared<ir::Winograd>(a.id, true, 1, 1),
+        std::make_shared<ir::Attention>(a.id, b.id, a.id, at[0].expr(), ir::Attention::Zeros::Never, 1),
+        std::make_shared<ir::Recurrent>(c.id, std::vector<ir::Recurrent::Multiplication>{{sum, 0, 1}}, std::vector{sum},
+                                        std::vector{sum}),
+        std::make_shared<ir::Scan>(a.id, ir::Op::Add, 0, 4),
+        std::make_shared<ir::Sort>(a.id, true),
         std::make_shared<ir::Suppress>(a.id, b.id, c.id, 1),
         std::make_shared<ir::Custom>(nullptr, nullptr, std::vector{a.id, b.id}, 0)};
     for (size_t i = 0; i < primitives.size(); ++i) {

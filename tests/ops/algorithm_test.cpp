@@ -74,8 +74,8 @@ TEST_CASE("sorts, scans and scatters of millions lower to few primitives") {
     const ir::Program program = ops::lower(m.finish({m.op("ScatterElements", {x, order, x})}), {{{n}}});
     CHECK(program.definitions.size() < 100);
     for (const ir::Definition& definition : program.definitions) {
-        CHECK(definition.value.count() <= n);
-        CHECK(definition.as<ir::Reduce>() == nullptr);
+        const auto* reduce = definition.as<ir::Reduce>();
+        CHECK(definition.value.count() * (reduce != nullptr ? element_count(reduce->extents) : 1) <= n);
     }
 }
 

@@ -34,6 +34,11 @@ inline Model perceptron(int64_t rows, int64_t hidden = 32) {
     });
 }
 
+/// Returns a perceptron whose hidden layer is too wide for both layers to share a pass.
+inline Model two_pass_perceptron() {
+    return perceptron(4, 132);
+}
+
 /// Returns a model of y = x * factor.
 inline Model scaler(const Shape& shape, double factor) {
     return x_to_y(shape, [&](ModelBuilder& m, TensorIndex x) { return m.op("Mul", {x, m.scalar(factor)}); });

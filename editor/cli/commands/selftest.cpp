@@ -8,7 +8,7 @@ namespace tp::cli {
 
 void selftest_command(const Arguments& arguments) {
     toolkit::Device device(arguments.device);
-    const toolkit::SelfTestOptions options{arguments.plan, arguments.profile, arguments.only, arguments.flags};
+    const toolkit::SelfTestOptions options{arguments.plan, arguments.only, arguments.flags};
     const toolkit::SelfTestReport report =
         toolkit::self_test(device.context, options, toolkit::progress_bar("testing"));
     arguments.json ? toolkit::print_json(report.json()) : fmt::print("{}", report.text());

@@ -164,9 +164,9 @@ private:
 }  // namespace
 
 std::string Tuned::summary() const {
-    return fmt::format("{:.3f} ms before, {:.3f} ms after; {} of {} layers changed", before_ms, after_ms,
+    return fmt::format("{:.3f} ms before, {:.3f} ms after; {} of {} {} changed", before_ms, after_ms,
                        std::ranges::count_if(layers, [](const Layer& layer) { return !layer.variant.empty(); }),
-                       layers.size());
+                       layers.size(), layers.size() == 1 ? "layer" : "layers");
 }
 
 Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher) {

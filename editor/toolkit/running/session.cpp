@@ -56,11 +56,6 @@ Array read_output(tensorpass::Instance& instance, const std::string& output) {
     const tp_tensor_info info = instance.tensor(output.c_str());
     std::vector<std::byte> bytes(info.bytes);
     const tp_result result = instance.read(output.c_str(), info.type, bytes.data(), bytes.size());
-    if (result.bytes > bytes.size()) {
-        throw std::runtime_error(fmt::format("the GPU gave {} the extent {}, but it must be from 0 to {}",
-                                             quote(output), result.dims[info.counted_axis],
-                                             info.dims[info.counted_axis]));
-    }
     bytes.resize(result.bytes);
     return {static_cast<ElementType>(info.type), Shape(result.dims, result.dims + result.rank),
             Bytes(std::move(bytes))};

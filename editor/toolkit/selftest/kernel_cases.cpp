@@ -71,7 +71,7 @@ std::vector<KernelCase> products() {
         {"grouped by vec4s", "conv", conv({1, 16, 6, 6}, {8, 8, 3, 3}, {number("group", 2), same})},
         {"grouped by threes", "", conv({2, 6, 5, 5}, {9, 2, 3, 3}, {number("group", 3)})},
         {"1D", "conv", conv({2, 5, 37}, {6, 5, 4}, {strides({2}), dilations({3}), pads({4, 1})})},
-        {"3D", "", conv({1, 2, 4, 5, 6}, {3, 2, 2, 3, 2})},
+        {"3D", "conv", conv({1, 2, 4, 5, 6}, {3, 2, 2, 3, 2})},
         {"pointwise", "pointwise", conv({2, 7, 5, 5}, {10, 7, 1, 1})},
         {"1x1, strided and padded", "", conv({1, 8, 7, 7}, {4, 8, 1, 1}, {strides({2, 2}), same})},
         {"depthwise", "depthwise", conv({2, 7, 9, 10}, {7, 1, 3, 3}, {number("group", 7), same})},
@@ -115,15 +115,15 @@ std::vector<KernelCase> others() {
         {"no elements", "", of_one("Relu", {0, 3})},
         {"max pooling", "", of_one("MaxPool", {2, 5, 9, 8}, {}, {window, strides({2, 2}), pads({1, 1, 1, 1})})},
         {"average pooling", "", of_one("AveragePool", {1, 4, 7, 7}, {}, {window, pads({1, 0, 1, 2})})},
-        {"softmax", "reduce", of_one("Softmax", {3, 37})},
+        {"softmax", "normalise", of_one("Softmax", {3, 37})},
         {"argmax", "reduce", of_one("ArgMax", {3, 5000}, {}, {number("axis", 1)})},
         {"a very long sum", "reduce", of_one("ReduceL1", {2, 1000003}, {{1}})},
         {"a very long strided maximum", "reduce", of_one("ReduceMax", {70001, 3}, {{0}})},
         {"a sum of integers", "reduce", of_one("ReduceSum", {3, 9001}, {{1}}, {}, Int64)},
         {"a minimum of bytes", "reduce", of_one("ReduceMin", {7, 9}, {{1}}, {}, Int8)},
-        {"packed, reduced over channels", "reduce",
+        {"packed, reduced over channels", "normalise",
          between_layers(6, [](ModelBuilder& m, TensorIndex x) { return m.op("Softmax", {x}, {number("axis", 1)}); })},
-        {"packed, normalised", "reduce",
+        {"packed, normalised", "normalise",
          between_layers(6,
                         [](ModelBuilder& m, TensorIndex x) {
                             return m.op("InstanceNormalization", {x, m.random({6}), m.random({6})});
@@ -167,7 +167,7 @@ std::vector<KernelCase> low_precision() {
         };
         return x_to_y(input, build, ElementType::Float16);
     };
-    // This is the tolerance of float16 in ONNX's suite. It allows for the variant that multiplies in float16.
+    // This is the tolerance of float16 in ONNX's suite.
     constexpr double kHalves = 4e-3;
     ModelBuilder m;
     const TensorIndex bytes = m.input("x", {1, 8, 7, 9}, ElementType::Uint8);
@@ -196,6 +196,7 @@ const std::vector<KernelCase>& kernel_cases() {
         for (KernelCase& other : others()) all.push_back(std::move(other));
         for (KernelCase& other : low_precision()) all.push_back(std::move(other));
         all.push_back(suppression());
+        for (KernelCase& other : cooperative_cases()) all.push_back(std::move(other));
         return all;
     }();
     return cases;

@@ -11,6 +11,8 @@ struct KernelCase {
     Model model;
     /// Floats may differ from the CPU evaluator's by this share of the largest one.
     double tolerance = 2e-5;
+    /// Words that the plan for a hardware GPU of unknown make must contain, which show that the case meets its purpose.
+    std::string planned;
 };
 
 /// Declares each input's batch and its axes after the second as free, so that shaders take them as uniforms.
@@ -27,6 +29,9 @@ inline Model with_free_extents(Model model) {
 /// Small models that between them take every path through the kernels. Both `tensorpass selftest` and the tests run
 /// them.
 const std::vector<KernelCase>& kernel_cases();
+
+/// The part of kernel_cases() that is about kernels whose invocations cooperate.
+std::vector<KernelCase> cooperative_cases();
 
 /// Layers at the sizes of real networks, where indices are large and tiles are at their widest.
 std::vector<KernelCase> realistic_cases();

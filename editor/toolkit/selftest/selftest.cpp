@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <nlohmann/json.hpp>
 
 #include "editor/toolkit/selftest/arithmetic_cases.hpp"
 #include "editor/toolkit/selftest/kernel_cases.hpp"
 #include "editor/toolkit/selftest/measuring.hpp"
 #include "editor/toolkit/selftest/timed_cases.hpp"
 #include "editor/toolkit/selftest/trial.hpp"
+#include "runtime/asset/asset.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::toolkit {
@@ -65,6 +67,13 @@ public:
     }
 
 private:
+    /// Only a plan says which profile the plugin has chosen, so this makes a trivial one.
+    std::string profile_name() const {
+        const Model model = x_to_y({1}, [](ModelBuilder& m, TensorIndex x) { return m.op("Neg", {x}); });
+        Session session(context_, ModelFile{model, asset::encode(model)}, {.kernel_set = options_.plan.kernel_set});
+        return nlohmann::json::parse(session.report(TP_REPORT_JSON))["profile"];
+    }
+
     void describe_device() {
         const tp_context_info info = context_.info();
         const uint32_t version = tp_version();
@@ -72,10 +81,9 @@ private:
                    info.renderer,
                    info.version,
                    info.software != 0,
-                   options_.profile,
+                   profile_name(),
                    options_.flags,
                    limits_of(gl_)};
-        if (report_.profile.empty()) report_.profile = report_.software ? "software" : "hardware";
 
         variants_ = variant_names(context_, options_.plan.kernel_set);
         if (options_.plan.variant.empty()) return;

@@ -16,8 +16,6 @@ namespace tp::toolkit {
 struct SelfTestOptions {
     /// If this names a variant, every case uses it and no other is tried.
     PlanOptions plan;
-    /// The name of plan.kernel_set for the report, or empty if the driver decides it.
-    std::string profile;
     /// Only the cases whose names contain this text are run.
     std::string only;
     /// The command line's flags, which the report repeats.

@@ -39,10 +39,6 @@ constexpr double kWeightTransformCost = 60;
 /// The three dispatches of one round.
 constexpr double kRoundCost = 1e7;
 
-/// A sum is split only if that gives at least this many parts, each at least this deep.
-constexpr int64_t kFewestParts = 4;
-constexpr int64_t kShallowestPart = 64;
-
 /// The size in bytes of the largest result of a product.
 int64_t largest_product(const ir::Program& program) {
     int64_t largest = 0;
@@ -84,7 +80,6 @@ public:
           tuning_(tuning),
           mode_(mode),
           fold_(fold),
-          largest_(largest_product(program)),
           scratch_limit_(scratch_limit(program)),
           budget_(builder_.program(), weight_bytes) {}
 
@@ -95,9 +90,8 @@ private:
             builder_.is_constant(values_[product->operands()[0]]))
             return Rewriter::rewritten(definition);
         const kernels::Device device = tuning_.device_for(definition.source);
-        if (mode_.winograd && suits_winograd(definition, device)) return by_winograd(definition);
-        const int64_t parts = parts_of(definition, device.tuning);
-        return parts >= kFewestParts ? in_parts(definition, parts) : Rewriter::rewritten(definition);
+        return mode_.winograd && suits_winograd(definition, device) ? by_winograd(definition)
+                                                                    : Rewriter::rewritten(definition);
     }
 
     const ir::Dequantisation* dequantisation(const Value& value) const {
@@ -151,10 +145,7 @@ private:
         const int64_t tiles =
             result.shape[0] * ceil_div(result.shape[2], Winograd::kTile) * ceil_div(result.shape[3], Winograd::kTile);
         const int64_t tile_elements = Winograd::kDomainSize * std::max(inputs, outputs);
-        const int64_t fewest_at_once =
-            int64_t{device.tuning.matrix.max_width} *
-            std::max(device.tuning.matrix.run,
-                     device.tuning.sharing == kernels::Sharing::None ? 1 : device.tuning.matrix.workgroup);
+        const int64_t fewest_at_once = int64_t{device.tuning.matrix.max_width} * device.tuning.matrix.run;
         if (Winograd::kDomainSize * inputs * outputs * 4 > kMaxTransformedWeightBytes ||
             tiles * tile_elements > kMaxElements / 2 ||
             tile_elements * 4 * fewest_at_once > device.limits.block_bytes / 4)
@@ -203,72 +194,9 @@ private:
         return converted(result.type, builder_.add(type, result.shape, Winograd{sums.id, false, rows, columns}));
     }
 
-    /// How many parts the sum should be split into. Each part is a whole number of vec4s deep, and the partial sums
-    /// must stay small.
-    int64_t parts_of(const ir::Definition& definition, const kernels::Tuning& tuning) const {
-        const Value& result = definition.value;
-        const auto* conv = definition.as<ir::Conv>();
-        const Value& left = old_.value(definition.primitive->operands()[0]);
-        const int axis = definition.as<ir::Product>()->channel_axis(result);
-        if (mode_.free_extents && result.count() != result.shape[axis]) return 1;
-        if (conv ? conv->geometry.transposed || conv->geometry.groups != 1 || result.shape[1] % 4 != 0
-                 : old_.value(definition.primitive->operands()[1]).rank() != 2)
-            return 1;
-        const int64_t depth = multiply_adds(old_, definition) / result.count();
-        int64_t parts =
-            std::min(kFewestParts * tuning.split_below / ceil_div(result.count(), 4), depth / kShallowestPart);
-        if (!tuning.split_freely) parts = std::min(parts, largest_ / (result.count() * 4));
-        while (parts > 1 && left.shape[axis] % (4 * parts) != 0) --parts;
-        return parts;
-    }
-
-    /// Computes the parts as the groups of a convolution, or as a batch of matrices, and then adds them up.
-    Value in_parts(const ir::Definition& definition, int64_t parts) {
-        const Value& result = definition.value;
-        const ElementType type = result.type == Int32 ? Int32 : Float32;
-        const std::vector<ir::ValueId> old = definition.primitive->operands();
-        const Value left = as(type, values_[old[0]]);
-        const Value right = as(type, values_[old[1]]);
-
-        Value sums;
-        std::function<Coords(Coords, const ir::Index&)> place;
-        if (const auto* conv = definition.as<ir::Conv>()) {
-            Shape shape = right.shape;
-            const int64_t filter = right.count() / shape[0];
-            const Value by_part =
-                strided(builder_, right, {parts, shape[0], filter / parts}, 0, {filter / parts, filter, 1});
-            shape[0] *= parts;
-            shape[1] /= parts;
-            ir::ConvGeometry geometry = conv->geometry;
-            geometry.groups = parts;
-            sums = builder_.conv(left, reshape(builder_, by_part, shape),
-                                 {result.shape.begin() + 2, result.shape.end()}, geometry);
-            place = [&](Coords at, const ir::Index& part) {
-                at[1] = part * result.shape[1] + at[1];
-                return at;
-            };
-        } else {
-            const int64_t depth = right.shape[0];
-            const int64_t columns = right.shape[1];
-            const Value by_part =
-                strided(builder_, left, {parts, left.count() / depth, depth / parts}, 0, {depth / parts, depth, 1});
-            sums = builder_.matmul(by_part, reshape(builder_, right, {parts, depth / parts, columns}));
-            place = [&](const Coords& at, const ir::Index& part) {
-                return Coords{part,
-                              ir::flatten({at.begin(), at.end() - 1}, {result.shape.begin(), result.shape.end() - 1}),
-                              at.back()};
-            };
-        }
-        return converted(result.type,
-                         builder_.reduce(ir::Op::Add, result.shape, {parts}, [&](const Coords& at, const Coords& over) {
-                             return load(sums, place(at, over[0]));
-                         }));
-    }
-
     const LayerTuning& tuning_;
     Mode mode_;
     bool fold_;
-    int64_t largest_;
     int64_t scratch_limit_;
     FoldingBudget budget_;
 };

@@ -12,6 +12,9 @@ namespace {
 using ir::Coords;
 using ir::Value;
 
+/// The most terms in one reduction, if computing a term takes a loop of its own.
+constexpr int64_t kTermsWithLoops = 8;
+
 class Legaliser : public ir::Rewriter {
 public:
     Legaliser(const ir::Program& program, bool tiled_kernels, const kernels::Tuning& tuning)
@@ -33,7 +36,8 @@ private:
     Value operand(const ir::Definition& tiled, int which, ir::ValueId id) {
         const ir::Dequantisation* dequantisation = dequantisation_of(old_.definitions[id]);
         const ir::ValueId stored = dequantisation ? dequantisation->quantised : id;
-        const auto key = std::make_pair(stored, kernels::family_of(tiled).operand_layout(old_, tiled, which).order);
+        const kernels::Operand role{which, tuning_.weights_by_depth && builder_.is_constant(values_[stored])};
+        const auto key = std::make_pair(stored, kernels::family_of(tiled).operand_layout(old_, tiled, role).order);
         builder_.set_source(ir::kNoOperator);
         if (!copies_.contains(key)) copies_[key] = copy(stored);
         builder_.set_source(tiled.source);
@@ -57,15 +61,14 @@ private:
         return builder_.add(value.type, value.shape, definition.primitive->with_operands(copies));
     }
 
-    /// Adds a reduction. If it is too long for one invocation, or has too few results to fill the device, this reduces
+    /// Adds a reduction. If it is too long for one team, or has too few results to fill the device, this reduces
     /// chunks first, and then reduces their results in the same way.
     Value staged(const Value& value, const ir::Reduce& reduce) {
         const int64_t length = element_count(reduce.extents);
-        const bool starves = length > tuning_.reduce_serial && value.count() < 16 * tuning_.parallelism;
-        const int64_t longest = kernels::glsl::has_loop(reduce.body) ? 8 : kernels::kMaxLoopSteps;
-        if (!starves && length <= longest) return builder_.add(value.type, value.shape, reduce);
+        const int64_t chunk =
+            kernels::glsl::has_loop(reduce.body) ? kTermsWithLoops : chunk_length(tuning_, value.count(), length);
+        if (length <= chunk) return builder_.add(value.type, value.shape, reduce);
 
-        const int64_t chunk = std::min(starves ? tuning_.reduce_chunk : longest, longest);
         const ElementType precision = value.type == ElementType::Float16 ? ElementType::Float32 : value.type;
         Shape shape = value.shape;
         shape.push_back(ceil_div(length, chunk));

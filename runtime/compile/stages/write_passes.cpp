@@ -33,7 +33,7 @@ int64_t count_operations(const ir::Program& program, const kernels::Task& task) 
         const int64_t length = element_count(element_expression(program, *anchor).value().extents);
         each += static_cast<double>(ir::post_order(task.operands).size()) * static_cast<double>(length);
     }
-    return static_cast<int64_t>(std::min(each * static_cast<double>(program.value(task.result).count()), 0x1p62));
+    return static_cast<int64_t>(std::min(each * static_cast<double>(program.value(task.result).count()), 0x1p58));
 }
 
 class PassWriter {
@@ -106,10 +106,8 @@ private:
         graph::Graph& graph = passes_.graph;
         const auto [program, added] = programs_.emplace(kernel.source, graph.programs.size());
         if (added) graph.programs.push_back(std::move(kernel.source));
-        graph::Pass pass{.label = label(fused),
-                         .program = program->second,
-                         .workgroup = kernel.workgroup,
-                         .tag = passes_.notes.size()};
+        graph::Pass pass{
+            .label = label(fused), .program = program->second, .launch = kernel.launch, .tag = passes_.notes.size()};
         for (const kernels::Binding& binding : kernel.bindings) {
             pass.uses.push_back(
                 {binding.access == kernels::Access::Uniform ? view(binding.value) : resource(binding.value),
@@ -120,9 +118,23 @@ private:
         for (const graph::Use& use : pass.uses) bytes += graph.resources[use.resource].bytes;
         graph.passes.push_back(std::move(pass));
         passes_.footprints.push_back(std::move(kernel.footprints));
-        passes_.notes.push_back({kernel.name, kernel.variant, fused.operators,
-                                 multiply_adds(program_, main_part(fused)), bytes, tuning_.key(main_part(fused).source),
-                                 count_operations(program_, fused.task)});
+        PassNote note{kernel.name,
+                      kernel.variant,
+                      fused.operators,
+                      multiply_adds(program_, main_part(fused)),
+                      bytes,
+                      tuning_.key(main_part(fused).source),
+                      count_operations(program_, fused.task) + kernel.operations,
+                      kernel.dwindles};
+        for (const kernels::Task& inner : fused.task.inner) {
+            note.operations += count_operations(program_, inner);
+            if (inner.anchor) note.multiply_adds += multiply_adds(program_, program_.definitions[*inner.anchor]);
+        }
+        if (const auto& computed = fused.task.computed_operand) {
+            note.multiply_adds += multiply_adds(program_, program_.definitions[*computed]);
+            note.variant += ", with depthwise";
+        }
+        passes_.notes.push_back(std::move(note));
     }
 
     const Model& model_;

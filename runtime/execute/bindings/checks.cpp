@@ -52,6 +52,14 @@ void require_room(const std::string& name, const compile::Form& form, const Bind
          quote(name), to_string(form.type), to_string(form.shape), round_up(form.bytes(), 4), binding.room);
 }
 
+int64_t checked_count(int64_t count, const compile::Form& form) {
+    const int64_t bound = form.shape[form.counted_axis];
+    if (count >= 0 && count <= bound) return count;
+    throw gl::Error(fmt::format(
+        "the GPU counted {} entries of a tensor that has room for {}; run `tensorpass selftest` on this driver", count,
+        bound));
+}
+
 void require_data(const Ports& ports) {
     for (size_t i = 0; i < ports.input_count(); ++i) {
         if (element_count(ports.shape(i)) > 0 && !ports.has_data(i) && !ports.is_state(i))

@@ -14,6 +14,10 @@ void require_match(const std::string& name, ElementType type, const Shape& shape
 /// Refuses a buffer of the host's that is too small.
 void require_room(const std::string& name, const compile::Form& form, const Binding& binding);
 
+/// Returns an extent that the GPU has counted, unless it lies outside the tensor. Only a faulty driver gives such a
+/// one.
+int64_t checked_count(int64_t count, const compile::Form& form);
+
 /// Refuses an input that has been neither written nor bound.
 void require_data(const Ports& ports);
 

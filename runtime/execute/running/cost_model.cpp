@@ -31,14 +31,15 @@ double port_bytes(const std::vector<compile::Port>& ports) {
 CostModel::CostModel(const compile::Plan& plan) {
     const kernels::Tuning& tuning = plan.request.device.tuning;
     overhead_ = tuning.dispatch_ns;
-    slice_ = tuning.slice_items;
     timed_share_ = tuning.timed_share;
     for (const graph::Pass& pass : plan.graph.passes) {
         const compile::PassNote& note = plan.notes[pass.tag];
         const double time =
             static_cast<double>(std::max(note.multiply_adds, note.operations)) / tuning.multiply_adds_per_ns +
             static_cast<double>(note.bytes) / tuning.bytes_per_ns;
-        steps_.push_back({time, static_cast<double>(pass.items())});
+        const auto items = static_cast<double>(pass.items());
+        if (note.dwindles) dwindling_.push_back({steps_.size(), pass.launch.period, time / items});
+        steps_.push_back({time, items, std::max<int64_t>(tuning.slice_items / pass.launch.team, 1)});
     }
     steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
     steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});
@@ -53,22 +54,48 @@ int64_t CostModel::affordable(size_t step, int64_t ahead, double time) const {
     // A slice that is mostly overhead wastes more than it gains.
     if (time < 4 * overhead_) return 0;
     const double items = (time - overhead_) * steps_[step].items / steps_[step].time;
-    return static_cast<int64_t>(items) / slice_ * slice_;
+    return static_cast<int64_t>(items) / slice(step) * slice(step);
 }
 
 int64_t CostModel::most_in_dispatch(size_t pass) const {
     const double items = std::min(kLongestSubmission * steps_[pass].items / steps_[pass].time, double{INT32_MAX});
-    return std::max<int64_t>(static_cast<int64_t>(items) / slice_, 1) * slice_;
+    return std::max<int64_t>(static_cast<int64_t>(items) / slice(pass), 1) * slice(pass);
 }
 
-void CostModel::learn(size_t index, int64_t items, double time) {
+void CostModel::begin_run() {
+    ++run_;
+    for (Dwindling& pass : dwindling_) {
+        steps_[pass.step] = {pass.worst, 1, slice(pass.step)};
+        pass.time = 0;
+        pass.items = 0;
+    }
+}
+
+// The step never counts as measured, so every frame is timed.
+void CostModel::learn_dwindling(Dwindling& pass, const Stamp& stamp, double time) {
+    const double work = std::max({time - overhead_, time / 8, 1.0});
+    pass.worst = std::clamp(work / static_cast<double>(stamp.items), pass.worst, kLargestSurprise * pass.worst);
+    if (stamp.run != run_) return;
+    pass.time += work;
+    pass.items += stamp.items;
+    if (pass.items < pass.period) return;
+    steps_[pass.step] = {pass.time, static_cast<double>(pass.items - pass.items % pass.period), slice(pass.step)};
+    pass.time = 0;
+    pass.items = 0;
+}
+
+void CostModel::learn(const Stamp& stamp, double time) {
+    const size_t index = stamp.step;
+    const int64_t items = stamp.items;
+    if (const auto pass = std::ranges::find(dwindling_, index, &Dwindling::step); pass != dwindling_.end())
+        return learn_dwindling(*pass, stamp, time);
     Step& step = steps_[index];
     if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
     recently_measured_ = recently_measured_ * kDriftMemory + time;
     recently_predicted_ = recently_predicted_ * kDriftMemory + predict(index, items);
     const double kept = step.measured ? kMemory : 0;
     step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}),
-            step.items * kept + static_cast<double>(items), true};
+            step.items * kept + static_cast<double>(items), step.slice, true};
 }
 
 void CostModel::begin_frame(graph::Queue& queue) {
@@ -81,7 +108,7 @@ void CostModel::begin_frame(graph::Queue& queue) {
         const Stamp& stamp = ring_[oldest_];
         const std::optional<uint64_t> now = stamp.timestamp.read(queue.state(), false);
         if (!now) break;
-        if (stamp.items > 0 && *now > previous_) learn(stamp.step, stamp.items, static_cast<double>(*now - previous_));
+        if (stamp.items > 0 && *now > previous_) learn(stamp, static_cast<double>(*now - previous_));
         previous_ = *now;
     }
     const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
@@ -100,6 +127,7 @@ void CostModel::issued(graph::Queue& queue, size_t step, int64_t items) {
     Stamp& stamp = ring_[(oldest_ + pending_++) % ring_.size()];
     stamp.step = step;
     stamp.items = items;
+    stamp.run = run_;
     stamp.timestamp.insert(queue.state());
 }
 

@@ -23,10 +23,13 @@ public:
 
     /// How many of `ahead` items fit in `time`: all, or a whole number of slices, which may be none.
     int64_t affordable(size_t step, int64_t ahead, double time) const;
-    int64_t slice() const { return slice_; }
+    int64_t slice(size_t step) const { return steps_[step].slice; }
 
     /// The most items of a pass that one dispatch may have, so that it ends within kLongestSubmission.
     int64_t most_in_dispatch(size_t pass) const;
+
+    /// Goes back to the worst case for passes whose work depends on the data.
+    void begin_run();
 
     /// Learns from the timestamps that have arrived, and starts timing a frame's work.
     void begin_frame(graph::Queue& queue);
@@ -40,7 +43,22 @@ private:
     struct Step {
         double time = 0;
         double items = 0;
+        /// The fewest items that are worth a dispatch.
+        int64_t slice = 1;
         bool measured = false;
+    };
+
+    /// A pass whose work dwindles (see PassNote), such as NonMaxSuppression. Earlier runs say nothing of its cost,
+    /// since the next picture may be full of boxes. So each run starts from the worst case, and then takes the cost of
+    /// its own latest period of items, which the later ones cannot exceed.
+    struct Dwindling {
+        size_t step = 0;
+        int64_t period = 0;
+        /// The time of one item in the worst case.
+        double worst = 0;
+        /// What has been measured since the step's cost was last set.
+        double time = 0;
+        int64_t items = 0;
     };
 
     struct Stamp {
@@ -48,13 +66,16 @@ private:
         size_t step = 0;
         /// This is 0 for the timestamp at the start of a frame.
         int64_t items = 0;
+        uint64_t run = 0;
     };
 
-    void learn(size_t index, int64_t items, double time);
+    void learn(const Stamp& stamp, double time);
+    void learn_dwindling(Dwindling& pass, const Stamp& stamp, double time);
 
     double overhead_;
-    int64_t slice_;
     std::vector<Step> steps_;
+    std::vector<Dwindling> dwindling_;
+    uint64_t run_ = 0;
     std::vector<Stamp> ring_;
     size_t oldest_ = 0;
     size_t pending_ = 0;

@@ -15,7 +15,7 @@ ReadResult read_from(graph::Queue& queue, const compile::Form& form, graph::Atta
     if (form.counted_axis < 0) return result;
     int32_t extent = 0;
     queue.run(graph::Readback{count, std::as_writable_bytes(std::span(&extent, 1))});
-    result.dims[form.counted_axis] = extent;
+    result.dims[form.counted_axis] = checked_count(extent, form);
     result.bytes = result.bytes / form.shape[form.counted_axis] * extent;
     return result;
 }

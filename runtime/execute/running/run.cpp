@@ -69,6 +69,7 @@ void Run::begin(graph::Queue& queue, bool staged) {
 void Run::begin_segment(graph::Queue& queue, std::shared_ptr<Executable> segment) {
     segment_ = std::move(segment);
     cursor_ = {};
+    segment_->costs().begin_run();
     states_.check(executable_->plan(), segment_->plan());
     // Only the first and the last segment touch the host's objects, so only they need staging copies.
     segment_->attach(queue, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
@@ -196,7 +197,7 @@ Run::Spent Run::advance(double budget_ns, bool blocks) {
             const int64_t ahead = runner.items_ahead(cursor_);
             int64_t items = costs->affordable(pass, ahead, budget_ns - spent.predicted_ns);
             if (items == 0 && spent.slices > 0) return spent;
-            if (items == 0) items = std::min(ahead, costs->slice());
+            if (items == 0) items = std::min(ahead, costs->slice(pass));
             account(pass, dispatch(queue, items));
         }
         if (in_last_segment()) break;

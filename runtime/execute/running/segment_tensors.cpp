@@ -1,5 +1,7 @@
 #include "runtime/execute/running/segment_tensors.hpp"
 
+#include "runtime/execute/bindings/checks.hpp"
+
 namespace tp::execute {
 namespace {
 
@@ -57,8 +59,9 @@ bool SegmentTensors::settled(graph::Queue& queue, bool block) {
         std::vector<std::byte> bytes(value.count ? sizeof(int32_t) : value.bytes());
         queue.run(graph::Readback{fetch.copy->attachment(), bytes});
         if (std::exchange(value.count, nullptr)) {
-            value.shape[std::exchange(value.counted_axis, -1)] =
-                Array{ElementType::Int32, {}, Bytes(std::move(bytes))}.integer(0);
+            const int64_t count =
+                checked_count(Array{ElementType::Int32, {}, Bytes(std::move(bytes))}.integer(0), value);
+            value.shape[std::exchange(value.counted_axis, -1)] = count;
         } else {
             value.values = Array{value.type, value.shape, Bytes(std::move(bytes))};
         }

@@ -11,6 +11,10 @@ namespace {
 constexpr GLenum kResetNotificationStrategy = 0x8256;
 constexpr GLint kLoseContextOnReset = 0x8252;
 
+// From KHR_shader_subgroup.
+constexpr GLenum kSubgroupFeatures = 0x9534;
+constexpr GLint kSubgroupShuffle = 0x10;
+
 constexpr const char* kNoContext =
     "no OpenGL context is current on this thread; make an OpenGL 4.3 context current first";
 
@@ -27,6 +31,7 @@ Api::Api(Loader loader) : GladGLContext{} {
         const GLubyte* value = GetString(name);
         return std::string(value ? reinterpret_cast<const char*>(value) : "");
     };
+    vendor = text(GL_VENDOR);
     renderer = text(GL_RENDERER);
     version = text(GL_VERSION);
     if (!VERSION_4_3 || version.starts_with("OpenGL ES")) {
@@ -51,12 +56,7 @@ Api::Api(Loader loader) : GladGLContext{} {
     const GLint number = 10 * integer(GL_MAJOR_VERSION) + integer(GL_MINOR_VERSION);
     has_query_buffers = number >= 44 || has_extension("GL_ARB_query_buffer_object");
     has_persistent_maps = number >= 44 || has_extension("GL_ARB_buffer_storage");
-    if (number >= 45) {
-        if (has_extension("GL_ARB_shader_ballot")) subgroup_extension = "GL_ARB_shader_ballot";
-        for (const std::string_view name : {"GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float"}) {
-            if (has_extension(name)) half_extension = name;
-        }
-    }
+    subgroups = has_extension("GL_KHR_shader_subgroup") && (integer(kSubgroupFeatures) & kSubgroupShuffle) != 0;
     has_debugger = has_extension("GL_EXT_debug_tool");
     has_parallel_compile =
         has_extension("GL_KHR_parallel_shader_compile") || has_extension("GL_ARB_parallel_shader_compile");

@@ -30,10 +30,10 @@ std::optional<BatchAxis> axis_of(const Index& row, const Shape& shape, int64_t c
 /// The batch axis of one definition, if all the loads in its element expression agree on one.
 std::optional<BatchAxis> follow(const Program& program, const Definition& definition, int64_t capacity,
                                 const std::vector<std::optional<BatchAxis>>& found) {
-    const std::optional<ElementExpression> element = element_expression(program, definition);
+    const std::optional<Expr> element = definition.primitive->dependence(program, definition.value);
     if (!element) return std::nullopt;
     std::optional<BatchAxis> result;
-    for (const Expr& node : post_order({element->body})) {
+    for (const Expr& node : post_order({*element})) {
         const std::optional<BatchAxis> source = node->op == Op::Load ? found[node->immediate.integer] : std::nullopt;
         if (!source) continue;
         const Index row = Index(node->args[source->axis]) / source->stride % capacity;

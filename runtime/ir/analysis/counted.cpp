@@ -13,12 +13,12 @@ namespace {
 }  // namespace
 
 Counted follow_count(const Program& program, const Definition& definition) {
-    const std::optional<ElementExpression> element = element_expression(program, definition);
+    const std::optional<Expr> element = definition.primitive->dependence(program, definition.value);
     if (!element) give_up();
     std::optional<Counted> found;
     // Each counted operand must be read at the result's own position along the axis. `rest` is the expression without
     // those uses of the position, and must have no others.
-    const Expr rest = rewrite(element->body, [&](const Expr& leaf) -> std::optional<Expr> {
+    const Expr rest = rewrite(*element, [&](const Expr& leaf) -> std::optional<Expr> {
         if (leaf->op != Op::Load) return std::nullopt;
         const Definition& source = program.definitions[leaf->immediate.integer];
         if (!source.counted) return std::nullopt;

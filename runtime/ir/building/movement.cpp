@@ -124,4 +124,11 @@ Value pad_to(Builder& builder, const Value& value, const Shape& shape) {
     return shape == value.shape ? value : builder.view(value.type, shape, {place(value, shape, 0)});
 }
 
+Index step_index(Builder& builder, int64_t step, int64_t steps) {
+    if (steps <= 1) return 0;
+    // The number is stored twice, because planning would make a literal of a constant with one element.
+    const Value stored = builder.constant(Array::from_integers(ElementType::Int32, {2}, {step, step}));
+    return to_index(load(stored, {Index(0)}), 0, steps - 1);
+}
+
 }  // namespace tp::ir

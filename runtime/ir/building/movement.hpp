@@ -26,4 +26,8 @@ Value concat(Builder& builder, const std::vector<Value>& values, int axis);
 /// Grows each axis to `shape` with zeros at its end.
 Value pad_to(Builder& builder, const Value& value, const Shape& shape);
 
+/// Returns `step` as an index that is read from memory. As a literal, it would give each of the `steps` unrolled copies
+/// of a body its own shaders.
+Index step_index(Builder& builder, int64_t step, int64_t steps);
+
 }  // namespace tp::ir

@@ -166,6 +166,10 @@ Index coordinate(int64_t number, int64_t extent) {
     return Index(Expr({.op = Op::Coordinate, .immediate = {number}, .low = 0, .high = extent - 1}));
 }
 
+Expr variable(int64_t number, ElementType type) {
+    return Expr({Op::Coordinate, type, {number}});
+}
+
 Coords coordinates(const Shape& shape, int64_t first) {
     Coords coords;
     for (const int64_t extent : shape) coords.push_back(coordinate(first++, extent));

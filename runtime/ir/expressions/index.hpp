@@ -29,6 +29,9 @@ using Coords = std::vector<Index>;
 /// The variable with the given number, which takes values from 0 to `extent` - 1.
 Index coordinate(int64_t number, int64_t extent);
 
+/// A variable of any type, which stands for a value that a kernel supplies. substitute() can replace it too.
+Expr variable(int64_t number, ElementType type);
+
 /// A variable for each axis, numbered from `first`.
 Coords coordinates(const Shape& shape, int64_t first = 0);
 

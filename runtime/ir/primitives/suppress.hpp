@@ -9,9 +9,6 @@ namespace tp::ir {
 /// The result is int32, with one row for each batch and class. A row holds the number of boxes picked, then their
 /// indices from the best score down, and then working space for the kernel, which the CPU leaves as zeros.
 struct Suppress final : Primitive {
-    /// The words of a row in which the kernel keeps its progress between dispatches.
-    static constexpr int64_t kStateWords = 4;
-
     /// [batches, n, 4], with the corner of smaller coordinates first.
     ValueId boxes;
     /// [batches, classes, n]. A score of NaN means that the box is not a candidate.
@@ -24,7 +21,7 @@ struct Suppress final : Primitive {
     Suppress(ValueId boxes, ValueId scores, ValueId overlap, int64_t most)
         : boxes(boxes), scores(scores), overlap(overlap), most(most) {}
 
-    int64_t row_length(int64_t candidates) const { return 1 + most + kStateWords + candidates; }
+    int64_t row_length(int64_t candidates) const { return 1 + most + candidates; }
 
     Fusion fusion() const override { return Fusion::Opaque; }
     std::vector<ValueId> operands() const override { return {boxes, scores, overlap}; }

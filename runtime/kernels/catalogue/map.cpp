@@ -31,14 +31,19 @@ std::optional<Kernel> write_map(const Target& target, const Task& task, bool sca
     writer.define("VEC4S_PER_ITEM", per_item);
     const Index reach = ir::coordinate(0, items) * per_item + ir::coordinate(1, per_item);
     const Parameter vec4_index{"vidx", walk.vec4s(), reach};
+    const auto add_result = [&](const char* name, ir::ValueId result, const ir::Expr& body) {
+        const Accessor compute{name, {vec4_index}};
+        writer.add_store(compute, result, walk.elements(compute.variables()[0], [&](const Coords& at, int) {
+            return ir::substitute(body, at);
+        }));
+    };
     if (glsl::computes_in_float64(task.body)) {
         add_by_lanes(writer, task, walk, vec4_index);
     } else {
-        const Accessor compute{"compute_vec4", {vec4_index}};
-        writer.add_store(compute, task.result, walk.elements(compute.variables()[0], [&](const Coords& at, int) {
-            return ir::substitute(task.body, at);
-        }));
+        add_result("compute_vec4", task.result, task.body);
     }
+    if (task.sibling) add_result("compute_sibling", task.sibling->result, task.sibling->body);
+    writer.define("HAS_SIBLING", task.sibling.has_value());
     auto kernel = writer.finish("map.comp", items, target.device.tuning.map_workgroup);
     if (kernel) kernel->name = only_moves(task.body) ? "raster" : "map";
     return kernel;

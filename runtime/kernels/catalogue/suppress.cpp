@@ -7,20 +7,22 @@
 namespace tp::kernels {
 namespace {
 
-constexpr int64_t kBoxesPerStep = 8;
-constexpr int64_t kSteps = 2 * kMaxLoopSteps;
-constexpr int64_t kMaxRounds = 4096;
+constexpr int64_t kMaxComparisons = int64_t{1} << 30;
+constexpr int kLargestTeam = 256;
+/// About how many operations it takes to consider one box. Finding the team's best takes as long as a few of them.
+constexpr int64_t kOperationsPerBox = 128;
+constexpr int64_t kStepsToPick = 10;
 
-/// Returns how many rounds a list needs in the worst case, in which no box suppresses another. A round is one dispatch,
-/// and is short enough to stay within the driver's limit on loops.
-int64_t rounds_for(int64_t boxes, int64_t most) {
-    const int64_t comparisons = most * boxes - (most - 1) * (most - 2) / 2;
-    const int64_t rounds = ceil_div(comparisons / kBoxesPerStep + most + 1, kSteps);
-    if (rounds <= kMaxRounds) return rounds;
-    fail(
-        Fault::Unsupported,
-        "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower max_output_boxes_per_class",
-        most, boxes, kMaxRounds * kSteps * kBoxesPerStep);
+/// Refuses a list that could take too long, as it would if no box suppressed another.
+void require_affordable(int64_t boxes, int64_t most) {
+    if (most * boxes - (most - 1) * (most - 2) / 2 > kMaxComparisons) {
+        fail(Fault::Unsupported,
+             "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower "
+             "max_output_boxes_per_class",
+             most, boxes, kMaxComparisons);
+    }
+    if (boxes > 2 * kMaxLoopSteps * kLargestTeam)
+        fail(Fault::Unsupported, "it has {} boxes, past the limit of {}", boxes, 2 * kMaxLoopSteps * kLargestTeam);
 }
 
 std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
@@ -28,13 +30,10 @@ std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/,
     const ir::Value& scores = target.program.value(suppress.scores);
     const int64_t lists = definition.value.shape[0];
     const int64_t boxes = scores.shape[2];
+    require_affordable(boxes, suppress.most);
 
     Writer writer(target);
-    writer.define("BOXES_PER_STEP", kBoxesPerStep);
-    writer.define("STEPS", kSteps);
-    writer.define("STATE_WORDS", ir::Suppress::kStateWords);
     writer.define_extent("MOST", suppress.most);
-    writer.define_extent("LISTS", lists);
     writer.define_extent("BOXES", boxes);
     writer.define_workspace(definition.value.id);
 
@@ -50,18 +49,17 @@ std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/,
     const Accessor ratio{"ratio", {}, "vec2 lanes"};
     writer.add_load(ratio, "float", {ratio.lane(0, ElementType::Float32) / ratio.lane(1, ElementType::Float32)});
 
-    std::optional<Kernel> kernel = writer.finish("suppress.comp", lists, target.device.tuning.reduce_workgroup);
+    const int team =
+        power_of_two_for(ceil_div(boxes, kMaxLoopSteps), target.device.tuning.team_workgroup, kLargestTeam);
+    std::optional<Kernel> kernel =
+        writer.finish("suppress.comp", lists * suppress.most, Teams{.workgroup = team, .size = team, .period = lists});
     if (!kernel) return std::nullopt;
-    const int64_t rounds = rounds_for(boxes, suppress.most);
+    const int64_t steps = ceil_div(boxes, team) + kStepsToPick;
+    limit_loops(*kernel, steps);
     kernel->name = "suppress";
     kernel->variant = fmt::format("{} of {}", suppress.most, boxes);
-    // Each further round is a band of its own, because bands are dispatched separately with a barrier between them.
-    for (int64_t round = 1; round < rounds; ++round) {
-        Band band = kernel->bands.front();
-        band.first = round * lists;
-        band.end = band.first + lists;
-        kernel->bands.push_back(std::move(band));
-    }
+    kernel->operations = lists * suppress.most * steps * team * kOperationsPerBox;
+    kernel->dwindles = true;
     return kernel;
 }
 

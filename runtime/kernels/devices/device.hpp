@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -16,10 +17,8 @@ struct Limits {
     int64_t offset_alignment = 256;
     int64_t buffer_texels = 65536;
     int64_t workgroups = 65535;
-    /// The GLSL extension that gives subgroup operations, if there is one.
-    std::string_view subgroup_extension;
-    /// The GLSL extension that gives float16 arithmetic, if there is one.
-    std::string_view half_extension;
+    /// Whether the driver has KHR_shader_subgroup, with shuffles.
+    bool subgroups = false;
 };
 
 /// The bounds within which a layer's register tile is chosen. A tile is some pixels wide and some vec4s of channels
@@ -36,15 +35,17 @@ struct TileTuning {
     bool operator==(const TileTuning&) const = default;
 };
 
-/// Whether each invocation loads a product's weights for itself, or shares the loads with its workgroup or subgroup.
-enum class Sharing : uint8_t { None, Workgroup, Subgroup };
-
 enum class UseWinograd : uint8_t { Never, WhereItPays, Always };
 
-/// A device profile: the figures from which kernels, tiles and workgroup sizes are chosen.
+/// A device profile: the figures from which kernels, tiles and workgroup sizes are chosen. profiles.cpp gives the
+/// evidence for each value. A team is a set of invocations of one workgroup that share an item.
 struct Tuning {
+    std::string_view name;
+
     /// Whether to read tensors through buffer textures, where they fit, instead of storage blocks.
     bool texture_reads = false;
+    /// Whether to keep the compiler from seeing how long a kernel's loop is, so that it cannot unroll the loop.
+    bool hides_loop_counts = false;
     /// How many invocations the device runs at once. A dispatch of fewer takes just as long.
     int64_t parallelism = 0;
     /// The cost of loading one vec4, in scalar multiply-adds.
@@ -59,22 +60,34 @@ struct Tuning {
     /// The tiles of matrix products and 1x1 convolutions.
     TileTuning matrix;
     TileTuning depthwise;
-    Sharing sharing = Sharing::None;
-    /// Whether to multiply float16 operands in float16. The running sums stay in float32.
-    bool half_products = false;
+    /// Whether the weights of dense layers are stored with the summed axis innermost, as teams read them best.
+    bool weights_by_depth = false;
+    /// Whether a team may share the sum of a product that has too few register tiles to fill the device.
+    bool splits_sums = false;
+    /// The most vec4s of sums that an invocation holds in a product whose operands are tiled in shared memory. With 0,
+    /// products use register tiles alone.
+    int block_area = 0;
     UseWinograd winograd = UseWinograd::Never;
-    /// A product with a long sum and fewer result vec4s than this is summed in parts, which run in parallel.
-    int64_t split_below = 0;
-    /// Whether those partial sums may take more memory than the model's largest product does.
-    bool split_freely = false;
+    /// Whether attention runs in one kernel that stores no scores.
+    bool fuses_attention = false;
+    /// A chain of small dense layers runs in one kernel if it has at most this many rows.
+    int64_t mlp_rows = 0;
+    /// A recurrent cell runs in one kernel if a time step of its whole batch has at most this many multiply-adds.
+    int64_t recurrent_step = 0;
 
     int map_workgroup = 0;
     /// How many vec4s each invocation of the map kernel computes.
     int map_vec4s = 0;
 
+    /// The size of a workgroup whose invocations cooperate. It is a power of two, from 8 to 256.
+    int team_workgroup = 0;
+    /// Whether teams share reductions and scans. If not, each invocation has rows of its own.
+    bool shares_rows = false;
+    /// Whether teams exchange the totals of reductions by subgroup shuffles, as far as those reach.
+    bool subgroup_totals = false;
+    /// The size of a workgroup in which each invocation has rows of its own.
     int reduce_workgroup = 0;
-    /// A reduction that is longer than `reduce_serial`, and has too few results to fill the device, is split into
-    /// chunks of `reduce_chunk` elements.
+    /// A row that is longer than `reduce_serial`, and is one of few, is split into chunks of at least `reduce_chunk`.
     int64_t reduce_serial = 0;
     int64_t reduce_chunk = 0;
 
@@ -91,10 +104,16 @@ struct Tuning {
     bool operator==(const Tuning&) const = default;
 };
 
-/// Returns the profile of drivers that run shaders on the CPU.
-Tuning software_tuning();
-/// Returns the profile of GPUs.
-Tuning hardware_tuning();
+/// The kinds of device that have a profile. Unknown is any other hardware GPU.
+enum class Profile : uint8_t { Software, Unknown, Amd, Intel, Nvidia, Mobile };
+
+inline constexpr std::array kProfiles{Profile::Software, Profile::Unknown, Profile::Amd,
+                                      Profile::Intel,    Profile::Nvidia,  Profile::Mobile};
+
+Tuning tuning_of(Profile profile);
+
+/// Picks the profile of a hardware GPU by the names that its driver gives for the vendor and the renderer.
+Profile hardware_profile(std::string_view vendor, std::string_view renderer);
 
 /// The tuner's choices: a map from each layer's key to the name of a variant.
 using Choices = std::map<std::string, std::string, std::less<>>;

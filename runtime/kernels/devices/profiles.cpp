@@ -1,56 +1,157 @@
+// The device profiles. The software profile was timed. No hardware profile has been: their values come from the
+// vendors' descriptions of their chips, and from the registers, spills and occupancy that `./run test drivers` reports.
+#include <algorithm>
+#include <utility>
+
 #include "runtime/kernels/devices/device.hpp"
 
 namespace tp::kernels {
+namespace {
 
 // These were measured on llvmpipe (Mesa 22.3, AVX2 code on two AMD EPYC cores). For its 8 lanes, a buffer texture fetch
 // takes 5 ns, a storage block load 20 ns, a store 13 ns, and starting an invocation 16 ns. Loads are so costly that
-// large tiles win, even though they spill out of the registers.
-Tuning software_tuning() {
-    return {.texture_reads = true,
-            .parallelism = 16,
-            .load_cost = 28,
+// large tiles win, even though they spill out of the registers. Shared memory is as slow as a storage block, so
+// invocations cooperate only where that saves dispatches.
+constexpr Tuning kSoftware{.name = "software",
+                           .texture_reads = true,
+                           .parallelism = 16,
+                           .load_cost = 28,
 
-            .step_size = 4096,
-            .large_layer = 50'000'000,
-            .dense = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 8},
-            .matrix = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 1},
-            .depthwise = {.workgroup = 32, .max_width = 16, .max_vec4s = 1, .max_area = 16, .run = 1},
-            .winograd = UseWinograd::WhereItPays,
-            .map_workgroup = 32,
-            .map_vec4s = 8,
-            .reduce_workgroup = 16,
-            .reduce_serial = 2048,
-            .reduce_chunk = 256,
-            .slice_items = 64,
-            .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
-            .dispatch_ns = 30000,
-            .multiply_adds_per_ns = 10,
-            .bytes_per_ns = 2};
+                           .step_size = 4096,
+                           .large_layer = 50'000'000,
+                           .dense = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 8},
+                           .matrix = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 1},
+                           .depthwise = {.workgroup = 32, .max_width = 16, .max_vec4s = 1, .max_area = 16, .run = 1},
+                           .winograd = UseWinograd::WhereItPays,
+                           .mlp_rows = 8,
+                           .recurrent_step = 1 << 19,
+                           .map_workgroup = 32,
+                           .map_vec4s = 8,
+                           .team_workgroup = 8,  // One vector of lanes, whose barriers cost next to nothing.
+                           .reduce_workgroup = 16,
+                           .reduce_serial = 2048,
+                           .reduce_chunk = 256,
+                           .slice_items = 64,
+                           .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
+                           .dispatch_ns = 30000,
+                           .multiply_adds_per_ns = 10,
+                           .bytes_per_ns = 2};
+
+// What all hardware GPUs start from. It compiles without a spill on each of the four compilers that are checked.
+constexpr Tuning kUnknown{
+    .name = "unknown",
+    // Given a literal count, AMD's LLVM compiler unrolls a loop, hoists its loads, and spills.
+    .hides_loop_counts = true,
+    // A mid-range card has about 32 compute units, and each needs some 512 invocations to hide its latencies.
+    .parallelism = 16384,
+    // A compute unit loads about 32 bytes from its cache in the time of 16 multiply-adds for each lane of four.
+    .load_cost = 8,
+
+    // Register tiles have at most 32 sums. They serve layers with few channels, or few rows.
+    .step_size = 512,
+    .dense = {.workgroup = 64, .max_width = 4, .max_vec4s = 2, .max_area = 8},
+    .matrix = {.workgroup = 64, .max_width = 8, .max_vec4s = 2, .max_area = 8},
+    .depthwise = {.workgroup = 64, .max_width = 4, .max_vec4s = 1, .max_area = 4},
+    .weights_by_depth = true,
+    .splits_sums = true,
+    .block_area = 8,
+    // Winograd's method saves arithmetic at the cost of memory traffic and dispatches, so it is left to the tuner.
+    .winograd = UseWinograd::Never,
+    .fuses_attention = true,
+    .mlp_rows = INT64_MAX,
+    // Past this, a product that shares its weights among the batch wins back the cost of its dispatches.
+    .recurrent_step = 1 << 24,
+    .map_workgroup = 128,
+    .map_vec4s = 1,
+    // This is a whole number of waves on every vendor's chips, and within the 1,024 that OpenGL guarantees.
+    .team_workgroup = 256,
+    .shares_rows = true,
+    .reduce_workgroup = 64,
+    // A team of 256 covers 8,192 elements in 8 steps. Two more dispatches would take longer than that.
+    .reduce_serial = 8192,
+    .reduce_chunk = 1024,
+    .slice_items = 4096,
+    .dispatch_ns = 4000,
+    .multiply_adds_per_ns = 100,
+    .bytes_per_ns = 20};
+
+// A Radeon RX 6800 has 60 compute units. A lane has 256 registers, so an 8x8 tile fits with room for its operands.
+constexpr Tuning amd() {
+    Tuning tuning = kUnknown;
+    tuning.name = "amd";
+    tuning.parallelism = 32768;
+    tuning.block_area = 16;
+    return tuning;
 }
 
-// These have not been measured on any GPU. Tiles have at most 32 accumulators, so that occupancy stays high.
-// Neighbouring invocations take neighbouring channels, so that weight loads and stores coalesce. Winograd convolution
-// saves arithmetic at the cost of memory traffic and dispatches, which are dearer on a GPU, so only the tuner enables
-// it.
-Tuning hardware_tuning() {
-    return {.texture_reads = false,
-            .parallelism = 32768,
-            .load_cost = 8,
+// Iris Xe has 96 execution units of 7 threads, which run 8 or 16 lanes each. At 16 lanes, a lane has only 64 registers,
+// so tiles are smaller.
+constexpr Tuning intel() {
+    Tuning tuning = kUnknown;
+    tuning.name = "intel";
+    tuning.parallelism = 8192;
+    tuning.step_size = 256;
+    tuning.dense.max_area = tuning.matrix.max_area = tuning.block_area = 4;
+    return tuning;
+}
 
-            .step_size = 512,
-            .dense = {.workgroup = 64, .max_width = 4, .max_vec4s = 2, .max_area = 8},
-            .matrix = {.workgroup = 64, .max_width = 4, .max_vec4s = 2, .max_area = 8},
-            .depthwise = {.workgroup = 64, .max_width = 4, .max_vec4s = 1, .max_area = 4},
-            .split_below = 8192,
-            .map_workgroup = 128,
-            .map_vec4s = 1,
-            .reduce_workgroup = 64,
-            .reduce_serial = 128,
-            .reduce_chunk = 64,
-            .slice_items = 4096,
-            .dispatch_ns = 4000,
-            .multiply_adds_per_ns = 100,
-            .bytes_per_ns = 20};
+// The cards from Turing on have 20 to 170 multiprocessors, and a lane has up to 255 registers.
+constexpr Tuning nvidia() {
+    Tuning tuning = amd();
+    tuning.name = "nvidia";
+    return tuning;
+}
+
+// No mobile compiler has been checked. Mali has no separate shared memory, so staging operands there gains nothing;
+// both Mali and Adreno have their best caches behind the texture units. OpenGL ES guarantees only 128 invocations in a
+// workgroup.
+constexpr Tuning mobile() {
+    Tuning tuning = kUnknown;
+    tuning.name = "mobile";
+    tuning.texture_reads = true;
+    tuning.parallelism = 4096;
+    tuning.weights_by_depth = false;
+    tuning.block_area = 0;
+    tuning.team_workgroup = 128;
+    tuning.slice_items = 1024;
+    tuning.dispatch_ns = 10000;
+    tuning.multiply_adds_per_ns = 20;
+    tuning.bytes_per_ns = 5;
+    return tuning;
+}
+
+/// Words that identify a profile in the vendor's or the renderer's name. The renderer of a translation layer, such as
+/// Zink or D3D12, names the real GPU.
+constexpr auto kMarks = std::to_array<std::pair<std::string_view, Profile>>({
+    {"Adreno", Profile::Mobile},
+    {"Mali", Profile::Mobile},
+    {"PowerVR", Profile::Mobile},
+    {"V3D", Profile::Mobile},
+    {"Tegra", Profile::Mobile},
+    {"freedreno", Profile::Mobile},
+    {"Radeon", Profile::Amd},
+    {"AMD", Profile::Amd},
+    {"ATI Technologies", Profile::Amd},
+    {"Intel", Profile::Intel},
+    {"NVIDIA", Profile::Nvidia},
+    {"nouveau", Profile::Nvidia},
+});
+
+}  // namespace
+
+Tuning tuning_of(Profile profile) {
+    static constexpr std::array kTunings{kSoftware, kUnknown, amd(), intel(), nvidia(), mobile()};
+    return kTunings.at(static_cast<size_t>(profile));
+}
+
+Profile hardware_profile(std::string_view vendor, std::string_view renderer) {
+    for (const std::string_view name : {renderer, vendor}) {
+        const auto* found =
+            std::ranges::find_if(kMarks, [&](const auto& mark) { return name.find(mark.first) != name.npos; });
+        if (found != kMarks.end()) return found->second;
+    }
+    // Mesa names an NVIDIA chip by its number alone, such as NV164.
+    return renderer.starts_with("NV") ? Profile::Nvidia : Profile::Unknown;
 }
 
 }  // namespace tp::kernels

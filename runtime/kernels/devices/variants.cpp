@@ -25,6 +25,13 @@ void tile(Tuning& tuning, const Limits& /*limits*/) {
     });
     tuning.depthwise.max_vec4s = 1;
     tuning.large_layer = 0;
+    tuning.block_area = 0;
+}
+
+/// A tile of more than 32 sums, which would spill on a hardware GPU.
+template <int Width, int Channels>
+void large_tile(Tuning& tuning, const Limits& limits) {
+    if (!tuning.shares_rows) tile<Width, Channels>(tuning, limits);
 }
 
 template <int Size>
@@ -38,39 +45,37 @@ void run(Tuning& tuning, const Limits& /*limits*/) {
     each_family(tuning, [](TileTuning& family) { family.run = Run; });
 }
 
-// Makes invocations share their weights. A workgroup needs an invocation for each block of weights that a step can use.
-void share(Tuning& tuning, Sharing sharing) {
-    tuning.sharing = sharing;
-    tuning.large_layer = 0;
-    tuning.dense = tuning.matrix = {.workgroup = 64, .max_width = 4, .max_vec4s = 4, .max_area = 8};
+template <int Area>
+void blocks(Tuning& tuning, const Limits& /*limits*/) {
+    if (tuning.shares_rows) tuning.block_area = Area;
 }
+
+/// A variant that no longer exists. Programs and tuning files may still name it.
+void retired(Tuning& /*tuning*/, const Limits& /*limits*/) {}
 
 constexpr auto kVariants = std::to_array<Variant>({
     {"direct", [](Tuning& tuning, const Limits&) { tuning.winograd = UseWinograd::Never; }},
     {"winograd", [](Tuning& tuning, const Limits&) { tuning.winograd = UseWinograd::Always; }},
     {"tile-2x16", tile<2, 16>},
-    {"tile-4x16", tile<4, 16>},
-    {"tile-8x8", tile<8, 8>},
-    {"tile-16x16", tile<16, 16>},
+    {"tile-4x16", large_tile<4, 16>},
+    {"tile-8x8", large_tile<8, 8>},
+    {"tile-16x16", large_tile<16, 16>},
     {"workgroup-32", workgroup<32>},
     {"workgroup-128", workgroup<128>},
     {"lanes-by-channel", run<1>},
     {"lanes-by-pixel", run<8>},
     {"storage-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = false; }},
     {"texture-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = true; }},
-    {"whole-sums", [](Tuning& tuning, const Limits&) { tuning.split_below = 0; }},
-    {"split-sums",
-     [](Tuning& tuning, const Limits&) {
-         tuning.split_below = 65536;
-         tuning.split_freely = true;
-     }},
-    {"shared-weights", [](Tuning& tuning, const Limits&) { share(tuning, Sharing::Workgroup); }},
-    {"subgroup-weights",
-     [](Tuning& tuning, const Limits& limits) {
-         if (!limits.subgroup_extension.empty()) share(tuning, Sharing::Subgroup);
-     }},
-    {"float16-products",
-     [](Tuning& tuning, const Limits& limits) { tuning.half_products = !limits.half_extension.empty(); }},
+    {"whole-sums", [](Tuning& tuning, const Limits&) { tuning.splits_sums = false; }},
+    {"split-sums", [](Tuning& tuning, const Limits&) { tuning.splits_sums = true; }},
+    {"register-tiles", blocks<0>},
+    {"blocks-4x4", blocks<4>},
+    {"blocks-8x4", blocks<8>},
+    {"subgroup-totals",
+     [](Tuning& tuning, const Limits& limits) { tuning.subgroup_totals = limits.subgroups && tuning.shares_rows; }},
+    {"shared-weights", retired},
+    {"subgroup-weights", retired},
+    {"float16-products", retired},
 });
 
 }  // namespace
@@ -81,6 +86,10 @@ std::vector<const char*> variant_names(const Device& device) {
         if (with_variant(device, variant.name).tuning != device.tuning) names.push_back(variant.name);
     }
     return names;
+}
+
+bool is_variant(std::string_view name) {
+    return std::ranges::find(kVariants, name, &Variant::name) != kVariants.end();
 }
 
 Device with_variant(Device device, std::string_view name) {

@@ -11,6 +11,9 @@ namespace tp::kernels {
 /// Returns the names of the variants that the device can run and that differ from its profile.
 std::vector<const char*> variant_names(const Device& device);
 
+/// Whether any release has had a variant of this name, for any device.
+bool is_variant(std::string_view name);
+
 /// Returns the device with the variant applied. A name that is unknown, or that the device cannot run, changes nothing.
 Device with_variant(Device device, std::string_view name);
 

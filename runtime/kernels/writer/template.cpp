@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "shaders/shaders.hpp"
 
@@ -33,10 +35,27 @@ int64_t evaluate(std::string_view product, const Constants& constants) {
     return result;
 }
 
+/// Updates `taken` if the line is part of a conditional. Returns true if that conditional is decided here.
+bool follow_conditional(std::string_view line, const Constants& constants, std::vector<std::optional<bool>>& taken) {
+    if (line.starts_with("#if")) {
+        const auto named = constants.find(between(line, "#if ", "\n"));
+        return taken.emplace_back(named == constants.end() ? std::nullopt : std::optional(named->second != 0))
+            .has_value();
+    }
+    if (line != "#else" && line != "#endif") return false;
+    const std::optional<bool> branch = taken.back();
+    if (branch) taken.back() = !*branch;
+    if (line == "#endif") taken.pop_back();
+    return branch.has_value();
+}
+
 std::string expand(std::string_view text, const Constants& constants) {
     std::string result;
+    // For each open conditional, whether its present branch is taken, or nothing if it is left to the driver.
+    std::vector<std::optional<bool>> taken;
     while (!text.empty()) {
         const std::string_view line = take(text, "\n");
+        if (follow_conditional(line, constants, taken) || std::ranges::count(taken, false) > 0) continue;
         if (line.starts_with("#include")) {
             result += expand_shader(between(line, "\"", "\""), constants);
         } else if (line.ends_with("#pragma unroll")) {
@@ -58,10 +77,13 @@ std::string expand(std::string_view text, const Constants& constants) {
 
 }  // namespace
 
-std::string expand_shader(std::string_view name, const Constants& constants) {
-    const std::string_view text = shaders::source(name);
+std::string expand_shader(std::string_view name, const Constants& constants, std::optional<size_t> copy) {
+    std::string_view text = shaders::source(name);
     if (text.empty()) throw std::logic_error(fmt::format("there is no shader {}", name));
-    return expand(text, constants);
+    if (!copy) return expand(text, constants);
+    std::string numbered(take(text, "$"));
+    while (!text.empty()) numbered += fmt::format("{}{}", *copy, take(text, "$"));
+    return expand(numbered, constants);
 }
 
 }  // namespace tp::kernels

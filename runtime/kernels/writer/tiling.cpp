@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace tp::kernels {
@@ -13,28 +14,23 @@ using ir::Index;
 
 namespace {
 
-/// Returns true if an operand's elements are float16 numbers, or are simply cast from them.
-bool is_half(const Expr& operand) {
-    const Expr& loaded = operand->op == ir::Op::Cast ? operand->args[0] : operand;
-    return loaded.type() == ElementType::Float16;
-}
+/// This many vec4s take half of the shared memory that OpenGL guarantees.
+constexpr int kMostExchangedVec4s = 1024;
 
 }  // namespace
 
 Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem problem)
-    : target_(target),
-      tuning_(tuning),
-      problem_(std::move(problem)),
-      sharing_(problem_.can_share ? target.device.tuning.sharing : Sharing::None) {
+    : target_(target), tuning_(tuning), problem_(std::move(problem)) {
     const int64_t group_vec4s = ceil_div(problem_.channels, 4) / problem_.groups;
     double least = std::numeric_limits<double>::infinity();
-    for (int64_t width = 1; width <= tuning.max_width; ++width) {
+    // A few rows share one tile, so that each weight is read once. Teams make up for the lost parallelism.
+    const bool few_rows = largest_team() > 1 && problem_.height == 1 && problem_.width <= kFewRows;
+    const int64_t widest = std::min(tuning.max_width, tuning.max_area);
+    const int64_t narrowest = few_rows ? ceil_div(problem_.width, ceil_div(problem_.width, widest)) : 1;
+    for (int64_t width = narrowest; width <= tuning.max_width; ++width) {
         for (int64_t vec4s = 1; vec4s <= tuning.max_vec4s && width * vec4s <= tuning.max_area; ++vec4s) {
             if (problem_.groups > 1 && group_vec4s % vec4s != 0) continue;
-            const double waves =
-                assumes_large() ? static_cast<double>(ceil_div(group_vec4s, vec4s)) / static_cast<double>(width)
-                                : static_cast<double>(ceil_div(items(width, vec4s), target.device.tuning.parallelism));
-            const double cost = waves * static_cast<double>(problem_.step_cost(width, vec4s));
+            const double cost = relative_steps(width, vec4s) * static_cast<double>(problem_.step_cost(width, vec4s));
             if (cost >= least) continue;
             least = cost;
             width_ = width;
@@ -56,6 +52,37 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     origin_.push_back(item / length % blocks * vec4s_);
 }
 
+bool Tiling::assumes_large() const {
+    return target_.free_extents && problem_.height * problem_.width > (largest_team() > 1 ? kFewRows : 1);
+}
+
+int Tiling::largest_team() const {
+    if (!target_.device.tuning.splits_sums) return 1;
+    // Members exchange whole tiles, which must fit in shared memory.
+    const int most = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
+    return static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(problem_.steps, most))));
+}
+
+double Tiling::relative_steps(int64_t width, int64_t vec4s) const {
+    if (assumes_large())
+        return static_cast<double>(ceil_div(ceil_div(problem_.channels, 4) / problem_.groups, vec4s)) /
+               static_cast<double>(width);
+    return static_cast<double>(
+        ceil_div(items(width, vec4s), ceil_div(target_.device.tuning.parallelism, largest_team())));
+}
+
+Teams Tiling::choose_teams() const {
+    const int64_t count = items(width_, vec4s_);
+    const Tuning& tuning = target_.device.tuning;
+    if (assumes_large() || largest_team() == 1) return {tuning_.workgroup};
+    if (count >= tuning.parallelism && tiles(1) > kFewRows) return {tuning_.workgroup};
+    const int workgroup = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
+    // Interleaved, a team leaves room for neighbouring items, which read neighbouring weights.
+    const int most = std::min(largest_team(), problem_.by_depth ? workgroup : workgroup / 4);
+    const int size = team_size(tuning, count, problem_.steps, !problem_.by_depth, most);
+    return {size > 1 ? workgroup : tuning_.workgroup, size, !problem_.by_depth};
+}
+
 int64_t Tiling::tiles_in_row(int64_t width) const {
     return ceil_div(problem_.width, width * problem_.x_spacing) * problem_.x_spacing;
 }
@@ -65,7 +92,6 @@ int64_t Tiling::tiles(int64_t width) const {
 }
 
 int64_t Tiling::run(int64_t width) const {
-    if (sharing_ != Sharing::None) return tuning_.workgroup;
     return tiles(width) == 1 && !assumes_large() ? 1 : tuning_.run;
 }
 
@@ -78,9 +104,6 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
     const int64_t out_vec4s = ceil_div(problem_.channels, 4);
     writer.define("TILE_WIDTH", width_);
     writer.define("TILE_VEC4S", vec4s_);
-    const ElementType type = target_.program.value(*task.anchor).type;
-    writer.define_text("BLOCK", type == ElementType::Int32 ? "ivec4[4]" : "mat4");
-    writer.define("INTEGERS", type == ElementType::Int32 ? 1 : 0);
     writer.define("OUT_VEC4S", out_vec4s);
     writer.define_extent("OUT_WIDTH", problem_.width);
     writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_spacing) == 0);
@@ -97,23 +120,12 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
                     {"vidx", out_vec4s, tile_vec4s()}},
                    problem_.channels, place);
 
-    std::string variant = fmt::format("tile {}x{}", width_, 4 * vec4s_);
-    if (sharing_ != Sharing::None) {
-        const bool subgroup = sharing_ == Sharing::Subgroup;
-        if (subgroup) writer.require_extension(target_.device.limits.subgroup_extension);
-        writer.define(subgroup ? "SUBGROUP_WEIGHTS" : "SHARED_WEIGHTS", 1);
-        writer.define("COOPERATIVE", 1);
-        variant += subgroup ? ", subgroup" : ", shared";
-    }
-    if (target_.device.tuning.half_products && std::ranges::all_of(task.operands, is_half)) {
-        writer.require_extension(target_.device.limits.half_extension);
-        writer.define("HALF_PRODUCTS", 1);
-        variant += ", float16";
-    }
-    auto kernel = writer.finish(shader, items(width_, vec4s_), tuning_.workgroup);
+    const Teams teams = choose_teams();
+    auto kernel = writer.finish(shader, items(width_, vec4s_), teams);
     if (kernel) {
         kernel->name = name;
-        kernel->variant = variant;
+        kernel->variant = fmt::format("tile {}x{}", width_, 4 * vec4s_);
+        if (teams.size > 1) kernel->variant += fmt::format(", team {}", teams.size);
     }
     return kernel;
 }
@@ -122,7 +134,11 @@ void add_vec4_store(Writer& writer, const Target& target, const Task& task, cons
                     std::vector<Parameter> parameters, int64_t channels,
                     const std::function<Coords(const Coords&)>& place) {
     const ElementType type = target.program.value(task.anchor.value()).type;
-    writer.define_text("VEC4", type == ElementType::Int32 ? "ivec4" : "vec4");
+    const bool integers = type == ElementType::Int32;
+    const std::string four = integers ? "ivec4" : fmt::format("{}[4]", glsl::type(type));
+    writer.define_text("VEC4", type == ElementType::Float32 || type == ElementType::Float16 ? "vec4" : four);
+    writer.define_text("BLOCK", integers ? "ivec4[4]" : "mat4");
+    writer.define("INTEGERS", integers);
     const Accessor store{.name = name, .parameters = std::move(parameters), .lanes = "VEC4 lanes", .guarded = true};
     std::vector<StoredElement> elements;
     for (int lane = 0; lane < 4; ++lane) {
@@ -134,6 +150,14 @@ void add_vec4_store(Writer& writer, const Target& target, const Task& task, cons
         elements.push_back({position, epilogue(task, coords, store.lane(lane, type)), !at_least(at.back(), channels)});
     }
     writer.add_store(store, task.result, elements);
+}
+
+bool lies_by_depth(const Target& target, int64_t inputs,
+                   const std::function<Expr(const Index&, const Index&)>& element) {
+    const Expr weight = element(ir::coordinate(0, inputs), 0);
+    std::vector<Coords> lanes;
+    for (int64_t lane = 0; lane < std::min<int64_t>(inputs, 4); ++lane) lanes.push_back({lane});
+    return inputs > 1 && count_loads(target, weight, lanes) == count_loads(target, weight, {lanes[0]});
 }
 
 std::vector<Expr> masked_vec4(const Index& vec4_index, int64_t extent,

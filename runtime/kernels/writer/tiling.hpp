@@ -17,17 +17,21 @@ struct TileProblem {
     int64_t groups = 1;
     /// The distance between neighbouring pixels of a tile.
     int64_t x_spacing = 1;
-    /// True if invocations may share weights: the kernel loads them through weights.glsl, and all tiles with the same
-    /// output channels need the same ones.
-    bool can_share = false;
+    /// The fewest steps that the kernel's loop can have, if a team may share them. Otherwise 1.
+    int64_t steps = 1;
+    /// Whether neighbouring steps read neighbouring weights. If not, neighbouring output channels do.
+    bool by_depth = false;
     /// Returns the cost, in multiply-adds, of one step of the kernel's loop for a tile of this width and depth.
     std::function<int64_t(int64_t width, int64_t vec4s)> step_cost;
 };
 
+/// A product with at most this many rows or pixels is limited by reading its weights, and not by arithmetic.
+constexpr int64_t kFewRows = 8;
+
 class Tiling {
 public:
     /// Chooses the tile with which the device should finish soonest. With free extents the result is assumed to be
-    /// large, unless it is a single pixel, so that a resize keeps the same shaders.
+    /// large, unless it has few pixels, so that a resize keeps the same shaders.
     Tiling(const Target& target, const TileTuning& tuning, TileProblem problem);
 
     int64_t width() const { return width_; }
@@ -46,7 +50,12 @@ public:
                                  const std::function<ir::Coords(const ir::Coords&)>& place) const;
 
 private:
-    bool assumes_large() const { return target_.free_extents && problem_.height * problem_.width > 1; }
+    bool assumes_large() const;
+    /// The most invocations that may share a tile's sum.
+    int largest_team() const;
+    Teams choose_teams() const;
+    /// Returns a number that is proportional to how many steps the device must take one after another.
+    double relative_steps(int64_t width, int64_t vec4s) const;
     int64_t tiles_in_row(int64_t width) const;
     int64_t tiles(int64_t width) const;
     /// Returns how many tiles consecutive items cover before moving on to the next output channels.
@@ -56,7 +65,6 @@ private:
     const Target& target_;
     TileTuning tuning_;
     TileProblem problem_;
-    Sharing sharing_;
     int64_t width_ = 1;
     int64_t vec4s_ = 1;
     ir::Coords origin_;
@@ -64,10 +72,15 @@ private:
 
 /// Adds the accessor `void name(parameters..., VEC4 lanes, bool wanted)`, which applies the epilogue to four elements
 /// of the anchor and stores them. The last of `parameters` counts vec4s of channels. `place` maps the parameters to the
-/// result's coordinates, and is given a channel in place of that last one.
+/// result's coordinates, and is given a channel in place of that last one. It also defines VEC4, BLOCK and
+/// INTEGERS to suit the anchor's type.
 void add_vec4_store(Writer& writer, const Target& target, const Task& task, const char* name,
                     std::vector<Parameter> parameters, int64_t channels,
                     const std::function<ir::Coords(const ir::Coords&)>& place);
+
+/// Whether a 4x4 block of weights, as masked_block() takes them, lies in memory as a vec4 of inputs for each output.
+bool lies_by_depth(const Target& target, int64_t inputs,
+                   const std::function<ir::Expr(const ir::Index& in, const ir::Index& out)>& element);
 
 /// Returns the four elements from 4 * vec4_index along some axis. Those at or past `extent` are zero.
 std::vector<ir::Expr> masked_vec4(const ir::Index& vec4_index, int64_t extent,

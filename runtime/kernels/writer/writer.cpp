@@ -19,6 +19,8 @@ using ir::Op;
 /// OpenGL guarantees 512 uniform components. Once this many are used, further numbers are written as literals.
 constexpr size_t kMaxUniforms = 448;
 constexpr size_t kLongestInlineText = 100;
+/// The leaves that add_variables() gives are numbered from here, past any parameter.
+constexpr int64_t kFirstVariable = 1000;
 
 bool is_storage(Access access) {
     return access == Access::StorageRead || access == Access::StorageWrite;
@@ -48,6 +50,13 @@ bool counts_rows(const Accessor& accessor, const Expr& term) {
 
 }  // namespace
 
+bool is_vec4(const std::vector<StoredElement>& elements) {
+    int64_t lane = 0;
+    return elements.size() == 4 && std::ranges::all_of(elements, [&](const StoredElement& element) {
+               return is_literal((element.position - elements[0].position / 4 * 4).expr(), lane++);
+           });
+}
+
 ir::Coords Accessor::variables() const {
     Shape extents;
     for (const Parameter& parameter : parameters) extents.push_back(parameter.extent);
@@ -55,28 +64,23 @@ ir::Coords Accessor::variables() const {
 }
 
 Expr Accessor::lane(int lane, ElementType type) const {
-    return Expr({Op::Coordinate, type, {static_cast<int64_t>(parameters.size()) + lane}});
+    return ir::variable(std::ssize(parameters) + lane, type);
 }
 
-void Writer::require_extension(std::string_view name) {
-    version_ = 450;
-    defines_.insert(0, fmt::format("#extension {} : require\n", name));
-}
-
-void Writer::define(const char* name, int64_t value) {
+void Writer::define(const std::string& name, int64_t value) {
     constants_[name] = value;
     define_text(name, glsl::literal(ElementType::Int32, {value}));
 }
 
-void Writer::define_text(const char* name, const std::string& text) {
+void Writer::define_text(const std::string& name, const std::string& text) {
     defines_ += fmt::format("#define {} {}\n", name, text);
 }
 
-void Writer::define_extent(const char* name, int64_t value) {
+void Writer::define_extent(const std::string& name, int64_t value) {
     define_text(name, target_.free_extents ? uniform(value) : glsl::literal(ElementType::Int32, {value}));
 }
 
-void Writer::define_divisor(const char* name, int64_t value) {
+void Writer::define_divisor(const std::string& name, int64_t value) {
     define_extent(name, value);
     const std::string quotient = target_.free_extents ? fmt::format("{} == 1 ? (n) : {}", name,
                                                                     divide_by_uniform("n", std::max<int64_t>(value, 2)))
@@ -86,7 +90,28 @@ void Writer::define_divisor(const char* name, int64_t value) {
 
 void Writer::define_workspace(ir::ValueId result) {
     has_workspace_ = true;
-    define_text("WORKSPACE", fmt::format("tensor{}", bind(result, smallest_unit(ElementType::Int32), true)));
+    define_text("WORKSPACE",
+                fmt::format("tensor{}", bind(result, smallest_unit(target_.program.value(result).type), true)));
+}
+
+std::vector<Expr> Writer::add_variables(const std::string& name, ElementType type, int64_t length) {
+    sections_.back().text += fmt::format("\n{} {}[{}];\n", glsl::type(type), name, length);
+    std::vector<Expr> leaves;
+    for (int64_t i = 0; i < length; ++i) {
+        leaves.push_back(ir::variable(kFirstVariable + std::ssize(variables_), type));
+        variables_.push_back(fmt::format("{}[{}]", name, i));
+    }
+    return leaves;
+}
+
+void Writer::add_copy(const char* file, size_t number) {
+    sections_.back().file = file;
+    sections_.back().copy = number;
+    sections_.emplace_back();
+}
+
+void Writer::use_float_library() {
+    libraries_ |= glsl::libraries_for(unary(Op::Exp, ir::variable(0, ElementType::Float32)));
 }
 
 // This is Granlund and Montgomery's division by multiplication. It is exact for dividends below 2^31 and divisors from
@@ -168,8 +193,10 @@ void Writer::note_footprint(const Body& body, size_t binding, const Expr& unit) 
         const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
         reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent - 1) : any);
     }
-    for (int lane = 0; lane < 4; ++lane) reach.emplace_back(body.accessor.lane(lane, ElementType::Int32));
-    bound_[binding].touched.emplace_back(ir::substitute(unit, reach));
+    bound_[binding].touched.emplace_back(ir::rewrite(unit, [&](const Expr& leaf) -> std::optional<Expr> {
+        if (leaf->op != Op::Coordinate || leaf->immediate.integer >= std::ssize(reach)) return std::nullopt;
+        return reach[leaf->immediate.integer].expr();
+    }));
 }
 
 std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
@@ -204,8 +231,8 @@ std::string Writer::declaration(size_t binding) const {
                                bound.unit.is_float() ? "" : "u", binding);
         default:
             if (has_workspace_ && bound.binding.access == Access::StorageWrite) {
-                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ int tensor{1}[]; }};\n",
-                                   slot, binding);
+                return fmt::format("layout(binding = {0}, std430) restrict buffer Block{1} {{ {2} tensor{1}[]; }};\n",
+                                   slot, binding, bound.unit.is_float() ? "float" : "int");
             }
             return fmt::format("layout(binding = {0}, std430) {1} restrict buffer Block{2} {{ {3} tensor{2}[]; }};\n",
                                slot, bound.binding.access == Access::StorageRead ? "readonly" : "writeonly", binding,
@@ -275,6 +302,7 @@ std::string Writer::node_text(Body& body, const Expr& node, const std::vector<st
     }
     if (node->op <= Op::Parameter) return glsl::literal(node.type(), node->immediate);
     if (node->op == Op::Coordinate) {
+        if (node->immediate.integer >= kFirstVariable) return variables_[node->immediate.integer - kFirstVariable];
         const std::vector<Parameter>& parameters = body.accessor.parameters;
         const auto which = static_cast<size_t>(node->immediate.integer);
         return which < parameters.size() ? parameters[which].name : fmt::format("lanes[{}]", which - parameters.size());
@@ -321,7 +349,7 @@ void Writer::close(const Body& body, const std::string& type) {
         parameters.push_back(fmt::format("int {}", parameter.name));
     if (!body.accessor.lanes.empty()) parameters.push_back(body.accessor.lanes);
     if (body.accessor.guarded) parameters.emplace_back("bool wanted");
-    functions_ +=
+    sections_.back().text +=
         fmt::format("\n{} {}({}) {{\n{}}}\n", type, body.accessor.name, fmt::join(parameters, ", "), body.text);
 }
 
@@ -342,8 +370,6 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     const Placement& placement = target_.placements[result];
     Body body{accessor};
     std::vector<Expr> exprs;
-    std::vector<Index> positions;
-    bool is_vec4 = true;
     for (const StoredElement& element : elements) {
         // The store itself rounds to float16, so a final cast to float16 can be dropped.
         const Expr& given = element.value;
@@ -351,12 +377,9 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
                             given->args[0].type() == ElementType::Float32;
         if (rounds) libraries_ |= glsl::libraries_for(given);
         exprs.push_back(rounds ? given->args[0] : given);
-        positions.push_back(element.position);
-        const auto lane = static_cast<int64_t>(positions.size()) - 1;
-        is_vec4 = is_vec4 && is_literal((positions.back() - positions[0] / 4 * 4).expr(), lane);
     }
     if (placement.storage == Storage::Texture) {
-        const ir::Coords texel = element_at(positions[0], value.shape, placement.layout);
+        const ir::Coords texel = element_at(elements[0].position, value.shape, placement.layout);
         exprs.insert(exprs.end(), {texel[1].expr(), texel[0].expr()});
         const std::vector<std::string> t = emit(body, exprs);
         body.text +=
@@ -364,13 +387,15 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
                         bind(result, {}, true), t[4], t[5], t[0], t[1], t[2], t[3]);
         return close(body, "void");
     }
-    const glsl::Unit unit = is_vec4 ? largest_unit(target_, result) : smallest_unit(value.type);
-    if (!is_vec4 && unit.count > 1) throw std::logic_error("elements of fewer than 32 bits must be stored as vec4s");
-    for (int lane = 0; lane < 4; lane += unit.count) {
-        exprs.insert(exprs.end(), {(positions[lane] / unit.count).expr(), elements[lane].valid});
+    const bool whole = is_vec4(elements);
+    const auto count = static_cast<int>(elements.size());
+    const glsl::Unit unit = whole ? largest_unit(target_, result) : smallest_unit(value.type);
+    if (!whole && unit.count > 1) throw std::logic_error("elements of fewer than 32 bits must be stored as vec4s");
+    for (int lane = 0; lane < count; lane += unit.count) {
+        exprs.insert(exprs.end(), {(elements[lane].position / unit.count).expr(), elements[lane].valid});
     }
     const std::vector<std::string> texts = emit(body, exprs);
-    for (int lane = 0, at = 4; lane < 4; lane += unit.count, at += 2) {
+    for (int lane = 0, at = count; lane < count; lane += unit.count, at += 2) {
         if (is_literal(exprs[at + 1], 0)) continue;
         const std::string place = address(body, bind(result, unit, true), to_physical(target_, exprs[at]), texts[at]);
         const std::string stored =
@@ -385,10 +410,30 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     close(body, "void");
 }
 
+std::optional<Kernel> Writer::finish(const char* shader, int64_t items, const Teams& teams) {
+    constants_["USES_TEAMS"] = 1;
+    constants_["COOPERATIVE"] = teams.cooperative();
+    constants_["HIDES_LOOP_COUNTS"] = target_.device.tuning.hides_loop_counts;
+    if (teams.cooperative()) {
+        const int bits = std::countr_zero(static_cast<unsigned>(teams.size));
+        define("WORKGROUP_BITS", std::countr_zero(static_cast<unsigned>(teams.workgroup)));
+        teams.varies ? define_extent("TEAM_BITS", bits) : define("TEAM_BITS", bits);
+        constants_["INTERLEAVED"] = teams.interleaved;
+        constants_["SUBGROUPS"] = teams.subgroups;
+        constants_["PERIODIC"] = teams.period > 0;
+        if (teams.period > 0) define_divisor("PERIOD", teams.period);
+    }
+    std::optional<Kernel> kernel = finish(shader, items, teams.workgroup);
+    if (kernel) kernel->launch = {teams.workgroup, teams.size, teams.period};
+    return kernel;
+}
+
 std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
     define("WORKGROUP", workgroup);
+    constants_.insert({{"USES_TEAMS", 0}, {"COOPERATIVE", 0}, {"SUBGROUPS", 0}});
+    constants_["SOLITARY"] = constants_["COOPERATIVE"] == 0;
     uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
-    Kernel kernel{.source = fmt::format("#version {} core\n{}", version_, defines_), .workgroup = workgroup};
+    Kernel kernel{.source = expand_shader("version.glsl", constants_) + defines_, .launch = {workgroup}};
     if (!uniforms_.empty()) {
         kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
     }
@@ -407,7 +452,11 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int work
     kernel.bands = std::move(*bands);
     kernel.source += "\n" + expand_shader("entry.glsl", constants_);
     for (const char* file : glsl::library_files(libraries_)) kernel.source += "\n" + expand_shader(file, constants_);
-    kernel.source += functions_ + "\n" + expand_shader(shader, constants_);
+    for (const Section& section : sections_) {
+        kernel.source += section.text + "\n";
+        if (section.file != nullptr) kernel.source += expand_shader(section.file, constants_, section.copy);
+    }
+    kernel.source += expand_shader(shader, constants_);
     return kernel;
 }
 

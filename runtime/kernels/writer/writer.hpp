@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/writer/access.hpp"
 #include "runtime/kernels/writer/bands.hpp"
+#include "runtime/kernels/writer/teams.hpp"
 #include "runtime/kernels/writer/template.hpp"
 
 namespace tp::kernels {
@@ -23,7 +24,7 @@ struct Parameter {
 /// The signature of an accessor: a generated GLSL function through which a kernel loads or stores. In the accessor's
 /// expressions, parameter i is the index variable numbered i.
 struct Accessor {
-    const char* name = "";
+    std::string name;
     std::vector<Parameter> parameters;
     /// The declaration of a further parameter named `lanes`, which holds four elements. Empty if there is none.
     std::string lanes;
@@ -48,6 +49,9 @@ struct StoredElement {
     ir::Expr valid;
 };
 
+/// Whether the elements are four that fill one vec4 in memory, in order.
+bool is_vec4(const std::vector<StoredElement>& elements);
+
 /// Writes one shader: its constants, bindings and accessors, followed by a file from shaders/kernels that calls them. A
 /// kernel touches tensors only through the accessors, so they alone deal with layouts, element types, windows and
 /// fusion.
@@ -57,33 +61,42 @@ public:
     explicit Writer(const Target& target, bool window_per_load = false)
         : target_(target), window_per_load_(window_per_load) {}
 
-    /// Enables a GLSL extension. This also raises the version to 4.50, since strict compilers know the extensions only
-    /// there.
-    void require_extension(std::string_view name);
-    /// Defines an integer macro, which `#pragma unroll` may also use in its count.
-    void define(const char* name, int64_t value);
-    void define_text(const char* name, const std::string& text);
-    void define_flag(const char* name, bool value) { define_text(name, value ? "true" : "false"); }
+    /// Defines an integer macro, which `#pragma unroll` and `#if` may also use (see expand_shader()).
+    void define(const std::string& name, int64_t value);
+    void define_text(const std::string& name, const std::string& text);
+    void define_flag(const std::string& name, bool value) { define_text(name, value ? "true" : "false"); }
     /// Defines a macro for a number that depends on extents. With free extents it is a uniform, and otherwise a
     /// literal.
-    void define_extent(const char* name, int64_t value);
+    void define_extent(const std::string& name, int64_t value);
     /// Like define_extent(), and also defines the macro OVER_name(n), which divides n by the number.
-    void define_divisor(const char* name, int64_t value);
+    void define_divisor(const std::string& name, int64_t value);
 
-    /// Defines WORKSPACE as an int array over `result` that the kernel may both read and write. `result` must be int32
-    /// in the plain layout.
+    /// Defines WORKSPACE as an array over `result` that the kernel may both read and write. `result` must be int32 or
+    /// float32, in the plain layout.
     void define_workspace(ir::ValueId result);
+
+    /// Declares a global array in which the kernel keeps values for accessors to use. Returns its elements as leaves of
+    /// expressions. ir::substitute() cannot be applied to an expression that has one.
+    std::vector<ir::Expr> add_variables(const std::string& name, ElementType type, int64_t length);
+
+    /// Adds a numbered copy of a file from shaders/library, after the accessors that have been added so far.
+    void add_copy(const char* file, size_t number);
+
+    /// Includes the library's functions for float32, for a kernel that calls them itself.
+    void use_float_library();
 
     /// Adds an accessor that returns the GLSL `type`, constructed from `values`. For "BLOCK", there are 16 values.
     void add_load(const Accessor& accessor, const std::string& type, const std::vector<ir::Expr>& values);
 
-    /// Adds an accessor that stores four elements of `result`. If its type is smaller than 32 bits, they must form one
-    /// vec4.
+    /// Adds an accessor that stores one or four elements of `result`. If its type is smaller than 32 bits, they must
+    /// form one vec4.
     void add_store(const Accessor& accessor, ir::ValueId result, const std::vector<StoredElement>& elements);
 
     /// Completes the kernel with the named file from shaders/kernels. Returns nothing if it needs too many bindings, or
     /// if its tensors cannot be cut into windows that fit a storage block.
     std::optional<Kernel> finish(const char* shader, int64_t items, int workgroup);
+    /// The same for a kernel that uses the names in teams.glsl, whether or not its teams have more than one member.
+    std::optional<Kernel> finish(const char* shader, int64_t items, const Teams& teams);
 
 private:
     struct Bound {
@@ -130,9 +143,15 @@ private:
     const Target& target_;
     bool window_per_load_;
     Constants constants_;
-    int version_ = 430;
     std::string defines_;
-    std::string functions_;
+    /// The accessors, in runs. Each run but the last is followed by a copy of a file, which is expanded at the end.
+    struct Section {
+        std::string text;
+        const char* file = nullptr;
+        size_t copy = 0;
+    };
+    std::vector<Section> sections_{1};
+    std::vector<std::string> variables_;
     unsigned libraries_ = 0;
     bool uses_textures_ = false;
     bool has_workspace_ = false;

@@ -78,13 +78,6 @@ int64_t unrolled(int64_t steps) {
          kMaxSteps);
 }
 
-Index step_index(ir::Builder& builder, int64_t step, int64_t steps) {
-    if (steps <= 1) return 0;
-    // The number is stored twice, because planning would make a literal of a constant with one element.
-    const Value stored = builder.constant(Array::from_integers(ElementType::Int32, {2}, {step, step}));
-    return ir::to_index(load(stored, {Index(0)}), 0, steps - 1);
-}
-
 Value picked(ir::Builder& builder, const Value& value, int axis, const Index& index) {
     const Shape shape = spliced(value.shape, axis, {});
     if (value.shape[axis] == 0) return builder.view(value.type, shape, {});

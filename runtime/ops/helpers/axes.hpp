@@ -36,10 +36,6 @@ Value stacked(ir::Builder& builder, const std::vector<Value>& values);
 /// Returns `steps`, or refuses it if it is past kMaxSteps.
 int64_t unrolled(int64_t steps);
 
-/// Returns `step` as an index that is read from memory. As a literal, it would give each of the `steps` unrolled copies
-/// of a body its own shaders.
-Index step_index(ir::Builder& builder, int64_t step, int64_t steps);
-
 /// Returns the slice at one position along `axis`, without that axis.
 Value picked(ir::Builder& builder, const Value& value, int axis, const Index& index);
 

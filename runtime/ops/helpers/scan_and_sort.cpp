@@ -3,19 +3,25 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/ir/primitives/scan.hpp"
+
 namespace tp::ops {
 namespace {
 
 /// How many totals one map of a scan combines.
 constexpr int64_t kScanRadix = 8;
+/// A long scan is cut into chunks of this length.
+constexpr int64_t kScanChunk = 1024;
+/// With this many elements between one term and the next, a scan by maps reads memory in a better order.
+constexpr int64_t kWideStride = 16;
 
 /// One stage of a merge sort. Each run covers `span` neighbouring elements, and holds the positions of the first
 /// `width` of them in sorted order.
 struct Runs {
-    int64_t span = 1;
-    int64_t width = 1;
-    /// It has the shape [rows, runs, width]. It is unset at the start, when each run is a single element.
-    std::optional<Value> positions;
+    int64_t span = 0;
+    int64_t width = 0;
+    /// It has the shape [rows, runs, width].
+    Value positions;
 };
 
 /// Merges neighbouring runs in pairs. Each element of a merged run finds its own source, by a binary search for how
@@ -30,9 +36,8 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
             return inside(i, 0, runs.width) & !at_least(run * runs.span + i, length);
         };
         const auto source = [&](const Index& run, const Index& i) {
-            Index present = clamp(run, 0, (length - 1) / runs.span);
-            if (!runs.positions) return present;
-            return ir::to_index(load(*runs.positions, {at[0], present, clamp(i, 0, runs.width - 1)}), 0, length - 1);
+            const Index present = clamp(run, 0, (length - 1) / runs.span);
+            return ir::to_index(load(runs.positions, {at[0], present, clamp(i, 0, runs.width - 1)}), 0, length - 1);
         };
         const auto overtakes = [&](const Index& i, const Index& j) {
             const Expr a = load(rows, {at[0], source(left, i)});
@@ -48,13 +53,8 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
     return {2 * runs.span, width, positions};
 }
 
-}  // namespace
-
-Expr ascends(const Expr& a, const Expr& b) {
-    return is_float(a.type()) ? (!unary(Op::IsNan, a)) & (unary(Op::IsNan, b) | less(a, b)) : less(a, b);
-}
-
-Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
+/// Scans by a chain of maps, each of which multiplies the span that is finished.
+Value totals_by_maps(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
     const int64_t length = x.shape[axis];
     Value totals = x;
     for (int64_t span = 1; span < length; span *= kScanRadix) {
@@ -72,11 +72,54 @@ Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, cons
     return totals;
 }
 
+}  // namespace
+
+Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
+    const int64_t length = x.shape[axis];
+    if (segments || length <= kScanRadix || x.count() == 0 || contiguous_strides(x.shape)[axis] >= kWideStride)
+        return totals_by_maps(builder, op, x, axis, segments);
+    if (length <= ir::Scan::kLongestChunk) return builder.add(x.type, x.shape, ir::Scan{x.id, op, axis, length});
+
+    // Each chunk is scanned alone, and then takes in the total of the chunks before it.
+    const Shape whole_chunks = spliced(x.shape, axis, {(length - 1) / kScanChunk});
+    const Value sums = builder.reduce(op, whole_chunks, {kScanChunk}, [&](const Coords& at, const Coords& over) {
+        return load(x, spliced(at, axis, {at[axis] * kScanChunk + over[0]}));
+    });
+    const Value carries = running_totals(builder, op, sums, axis);
+    const Value own = builder.add(x.type, x.shape, ir::Scan{x.id, op, axis, kScanChunk});
+    return builder.map(x.shape, [&](const Coords& at) {
+        const Index chunk = at[axis] / kScanChunk;
+        const Expr carry = load(carries, spliced(at, axis, {clamp(chunk - 1, 0, whole_chunks[axis] - 1)}));
+        return select(at_least(chunk, 1), binary(op, carry, load(own, at)), load(own, at));
+    });
+}
+
 Value sorted_positions(ir::Builder& builder, const Value& rows, int64_t count, bool descending) {
+    using ir::Sort;
     const Shape shape{rows.shape[0], count};
-    Runs runs;
-    while (count > 0 && runs.span < rows.shape[1]) runs = merged(builder, rows, runs, count, descending);
-    return runs.positions ? reshape(builder, *runs.positions, shape) : builder.view(ElementType::Int32, shape, {});
+    const int64_t length = rows.shape[1];
+    if (element_count(shape) == 0 || length == 1) return builder.view(ElementType::Int32, shape, {});
+    const int64_t width = std::min(count, Sort::kRun);
+    const int64_t run_count = ceil_div(length, Sort::kRun);
+    Runs runs{Sort::kRun, width,
+              builder.add(ElementType::Int32, {shape[0], run_count, width}, Sort{rows.id, descending})};
+    if (run_count == 1 || count > Sort::kRun / 4) {
+        while (runs.span < length) runs = merged(builder, rows, runs, count, descending);
+        return reshape(builder, runs.positions, shape);
+    }
+
+    // Only a few of each run survive, and those are sorted again. Among equal keys they are still in their first order.
+    const int64_t survivors = (run_count - 1) * width + std::min(width, length - (run_count - 1) * Sort::kRun);
+    const auto position = [&](const Index& row, const Index& survivor) {
+        return ir::to_index(load(runs.positions, {row, survivor / width, survivor % width}), 0, length - 1);
+    };
+    const Value keys = builder.map({shape[0], survivors}, [&](const Coords& at) {
+        return load(rows, {at[0], position(at[0], at[1])});
+    });
+    const Value order = sorted_positions(builder, keys, count, descending);
+    return builder.map(shape, [&](const Coords& at) {
+        return position(at[0], ir::to_index(load(order, at), 0, survivors - 1)).expr();
+    });
 }
 
 Index last_that_holds(int64_t most, const std::function<Expr(const Index&)>& holds) {

@@ -1,19 +1,16 @@
 #pragma once
 
+#include "runtime/ir/primitives/sort.hpp"
 #include "runtime/ops/call.hpp"
 
-// Scans, sorting and searching, built from chains of maps. Each map multiplies the span that is finished, so their
-// number is logarithmic in the length. They need no atomics, and their results do not depend on the order of
-// invocations.
+// Scans, sorting and searching. Short rows take one primitive, and longer ones are put together from such pieces. None
+// of this needs atomics, and no result depends on the order of invocations.
 namespace tp::ops {
 
 /// Returns the inclusive running totals along `axis`. `segments`, if given, has a sorted label for each position on
 /// that axis, and a total restarts wherever the label changes.
 Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis,
                      const std::optional<Value>& segments = std::nullopt);
-
-/// Returns whether `a` is less than `b` in the order that sorted_positions() uses.
-Expr ascends(const Expr& a, const Expr& b);
 
 /// Returns, for each row of a matrix, the int32 positions of its `count` least or greatest elements, in order. The sort
 /// is stable, and NaN is greater than any number.

@@ -27,6 +27,10 @@ Expr deviation(const Call& c, const Expr& variance) {
     return sqrt(variance + c.real("epsilon", 1e-5F));
 }
 
+Value inverse_deviation(const Call& c, const Value& variance) {
+    return each(c.builder, variance, [&](const Expr& v) { return 1 / deviation(c, v); });
+}
+
 /// Loads an element of the float input `i`, which must have `shape`, and casts it to the first input's real_type().
 Expr coefficient(const Call& c, size_t i, const char* what, const Shape& shape, const Coords& at) {
     require_shape(what, c.floats(i), shape);
@@ -104,21 +108,16 @@ Value group_normalization(Call& c) {
         return c.opset < 21 ? coefficient(c, i, what, {groups}, {channel / width})
                             : coefficient(c, i, what, {x.shape[1]}, {channel});
     };
-    const Value scale = c.builder.map(part(x.shape, 0, 2), [&](const Coords& at) {
-        return entry(1, "the scale", at[1]) / deviation(c, load(stats.variance, {at[0], at[1] / width}));
-    });
+    const Value inverse = inverse_deviation(c, stats.variance);
     return c.builder.map(x.shape, [&](const Coords& at) {
         const Expr centred = to_real(load(x, at)) - load(stats.mean, {at[0], at[1] / width});
-        return cast(centred * load(scale, {at[0], at[1]}) + entry(2, "the bias", at[1]), x.type);
+        const Expr scale = entry(1, "the scale", at[1]) * load(inverse, {at[0], at[1] / width});
+        return cast(centred * scale + entry(2, "the bias", at[1]), x.type);
     });
 }
 
 ReducedAxes trailing_axes(const Call& c, const Value& x) {
     return {c.builder, x.shape, axes_from(c.axis(x.rank(), -1), x.rank())};
-}
-
-Value inverse_deviation(const Call& c, const Value& variance) {
-    return each(c.builder, variance, [&](const Expr& v) { return 1 / deviation(c, v); });
 }
 
 /// Like coefficient(), for an input that broadcasts to the first input's shape.

@@ -1,14 +1,16 @@
-// RNN, GRU and LSTM, unrolled over time. One product projects the inputs of all time steps, and both directions advance
-// together.
+// RNN, GRU and LSTM. One product projects the inputs of all time steps, and both directions advance together.
 #include <algorithm>
 #include <cctype>
 
+#include "runtime/ir/primitives/recurrent.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
 namespace {
+
+using ir::Recurrent;
 
 struct Activation {
     std::string_view name;
@@ -63,11 +65,9 @@ std::vector<Activation> read_activations(const Call& c, const std::vector<std::s
 }
 
 /// What RNN, GRU and LSTM share. A state holds reals of the shape [directions, batch, hidden], and `at` always means
-/// coordinates in a state.
+/// coordinates in a state. The expressions that it gives are in the variables of ir::Recurrent.
 class Recurrence {
 public:
-    using Element = std::function<Expr(const Coords& at)>;
-
     Recurrence(Call& c, int64_t gates, const std::vector<std::string>& default_activations)
         : c_(c),
           builder_(c.builder),
@@ -84,6 +84,8 @@ public:
         shape_ = {directions_, x.shape[1], hidden_};
         const Value weights = given(1, "the tensor W", {directions_, width_, x.shape[2]});
         recurrent_ = transpose(builder_, given(2, "the tensor R", {directions_, width_, hidden_}), {0, 2, 1});
+        at_ = ir::coordinates(shape_);
+        now_ = ir::coordinate(Recurrent::kStep, steps_);
         bias_ = given(3, "the tensor B", {directions_, 2 * width_});
         if (c.has_input(4)) require_shape("the list of sequence lengths", c.indices(4), {x.shape[1]});
         const Value columns = reshape(builder_, weights, {directions_ * width_, x.shape[2]});
@@ -105,71 +107,71 @@ public:
         return as_reals(builder_, c_.input(i));
     }
 
-    Value initial(size_t i) const {
-        const Shape shape = batch_first_ ? Shape{shape_[1], directions_, hidden_} : shape_;
-        return moved_axis(builder_, given(i, "an initial state", shape), batch_first_ ? 1 : 0, 0);
+    Expr initial(size_t i) const {
+        if (!c_.has_input(i)) return ir::literal(real_type(type_), 0.0);
+        if (!batch_first_) return load(given(i, "an initial state", shape_), at_);
+        return load(given(i, "an initial state", {shape_[1], directions_, hidden_}), {at_[1], at_[0], at_[2]});
     }
 
-    /// Returns the columns of R for `count` gates from `first` on, ready to multiply a state by.
-    Value weights(int64_t first, int64_t count) const {
-        return section(builder_, recurrent_, 2, first * hidden_, count * hidden_);
-    }
+    Expr state(int which) const { return ir::variable(Recurrent::kState + which, real_type(type_)); }
 
-    /// Loads one gate's element from the product of a state with weights(first, ...).
-    Expr from_state(const Value& product, int gate, const Coords& at, int first = 0) const {
-        return load(product, {at[0], at[1], at[2] + (gate - first) * hidden_});
-    }
+    /// One gate's share of the product with the recurrent weights.
+    Expr from_state(int gate) const { return ir::variable(Recurrent::kSum + gate, real_type(type_)); }
 
     /// Loads one gate's element of this time step's projected input. It includes both biases, except for any
     /// reset_bias().
-    Expr from_input(int gate, const Coords& at) const {
-        return load(projected_, {directed(now_, at), at[1], at[0] * width_ + at[2] + gate * hidden_});
+    Expr from_input(int gate) const {
+        return load(projected_, {directed(now_, at_), at_[1], at_[0] * width_ + at_[2] + gate * hidden_});
     }
 
-    /// Loads R's bias for the last gate, which is added separately with 'linear_before_reset'.
-    Expr reset_bias(const Coords& at) const { return load(bias_, {at[0], at[2] + 2 * width_ - hidden_}); }
+    /// Loads one gate's entry of a tensor that has the shape [directions, gates * hidden].
+    Expr of_gate(const Value& table, int64_t gate) const { return load(table, {at_[0], at_[2] + gate * hidden_}); }
 
-    Expr activation(size_t which, const Expr& x, const Coords& at) const {
+    /// Adds R's bias for the last gate, which 'linear_before_reset' keeps apart from the others.
+    Expr with_reset_bias(const Expr& x) const {
+        return c_.has_input(3) ? x + of_gate(bias_, 2 * width_ / hidden_ - 1) : x;
+    }
+
+    Expr activation(size_t which, const Expr& x) const {
         const auto in_direction = [&](int64_t direction) {
             const Activation& a = activations_[direction * activations_.size() / directions_ + which];
             return a.function(x, a.alpha.value_or(0), a.beta.value_or(0));
         };
-        return select(at_least(at[0], 1), in_direction(directions_ - 1), in_direction(0));
+        return select(at_least(at_[0], 1), in_direction(directions_ - 1), in_direction(0));
     }
 
     /// Like activation(), but first clips `x` if the attribute 'clip' is given.
-    Expr gate(size_t which, const Expr& x, const Coords& at) const {
+    Expr gate(size_t which, const Expr& x) const {
         const double limit = c_.real("clip");
-        return activation(which, limit > 0 ? not_above(not_below(x, number(x, -limit)), number(x, limit)) : x, at);
+        return activation(which, limit > 0 ? not_above(not_below(x, number(x, -limit)), number(x, limit)) : x);
     }
 
-    Value map(const Element& element) const { return builder_.map(shape_, element); }
-
-    /// Returns a state's next value. A sequence that has already ended keeps its old value.
-    Value advanced(const Value& state, const Element& element) const {
-        return map([&](const Coords& at) { return select(is_running(now_, at), element(at), load(state, at)); });
-    }
-
-    /// Unrolls `step`, which computes one hidden state from the last, then sets the output Y_h and returns Y.
-    Value run(const std::function<Value(const Value& hidden)>& step) {
-        std::vector<Value> states{initial(5)};
-        for (int64_t t = 0; t < steps_; ++t) {
-            now_ = step_index(builder_, t, steps_);
-            states.push_back(step(states.back()));
+    /// Runs a cell whose states become `next` in each step. Sets the outputs of the final states, and returns Y.
+    Value run(std::vector<Recurrent::Multiplication> multiplications, std::vector<Expr> next) {
+        std::vector<Expr> first;
+        for (int i = 0; i < std::ssize(next); ++i) {
+            first.push_back(initial(5 + i));
+            // A sequence that has already ended keeps its old state.
+            next[i] = select(is_running(now_, at_), next[i], state(i));
         }
-        set_final(1, states.back());
-        const Value history = stacked(builder_, part(states, steps_ > 0 ? 1 : 0));
+        const int64_t layers = steps_ > 0 ? steps_ + std::ssize(next) - 1 : 0;
+        const Value history = builder_.add(real_type(type_), joined({layers}, shape_),
+                                           Recurrent{recurrent_.id, std::move(multiplications), first, next});
+        const auto after = [&](const Expr& valid, const Index& layer, const Coords& at) {
+            if (steps_ == 0) return ir::literal(type_, 0.0);
+            return cast(select(valid, load(history, joined({layer}, at)), ir::literal(history.type, 0.0)), type_);
+        };
         const Value y = builder_.map(joined({steps_}, shape_), [&](const Coords& whole) {
             const Coords at = part(whole, 1);
-            return output(is_running(whole[0], at), load(history, joined({directed(whole[0], at)}, at)));
+            return after(is_running(whole[0], at), directed(whole[0], at), at);
         });
+        // As in ONNX Runtime, a sequence of length 0 ends in zeros.
+        for (int i = 0; i < std::ssize(next); ++i) {
+            const Value last =
+                builder_.map(shape_, [&](const Coords& at) { return after(is_running(0, at), steps_ - 1 + i, at); });
+            c_.set_output(1 + i, moved_axis(builder_, last, 0, batch_first_ ? 1 : 0));
+        }
         return batch_first_ ? moved_axis(builder_, y, 2, 0) : y;
-    }
-
-    /// Sets the output `i` to a final state. As in ONNX Runtime, a sequence of length 0 ends in zeros.
-    void set_final(size_t i, const Value& state) const {
-        const Value last = map([&](const Coords& at) { return output(is_running(0, at), load(state, at)); });
-        c_.set_output(i, moved_axis(builder_, last, 0, batch_first_ ? 1 : 0));
     }
 
     int64_t directions() const { return directions_; }
@@ -189,8 +191,6 @@ private:
         return choose(backward, clamp(length(at) - 1 - step, 0, steps_ - 1), step);
     }
 
-    Expr output(const Expr& valid, const Expr& x) const { return cast(select(valid, x, number(x, 0)), type_); }
-
     Call& c_;
     ir::Builder& builder_;
     ElementType type_;
@@ -206,64 +206,40 @@ private:
     Value bias_;
     /// The input times W, plus the biases: [steps, batch, directions * width].
     Value projected_;
+    Coords at_;
     Index now_ = 0;
 };
 
 Value rnn(Call& c) {
     Recurrence r(c, 1, {"Tanh"});
-    const Value weights = r.weights(0, 1);
-    return r.run([&](const Value& h) {
-        const Value product = c.builder.matmul(h, weights);
-        return r.advanced(
-            h, [&](const Coords& at) { return r.gate(0, r.from_input(0, at) + r.from_state(product, 0, at), at); });
-    });
+    return r.run({{r.state(0), 0, 1}}, {r.gate(0, r.from_input(0) + r.from_state(0))});
 }
 
 Value gru(Call& c) {
     enum Gate { kUpdate, kReset, kCandidate };
     Recurrence r(c, 3, {"Sigmoid", "Tanh"});
     const bool reset_last = c.flag("linear_before_reset");
-    const Value weights = r.weights(0, reset_last ? 3 : 2);
-    const Value candidate_weights = r.weights(kCandidate, 1);
-    return r.run([&](const Value& h) {
-        const Value product = c.builder.matmul(h, weights);
-        const auto gate = [&](Gate which, const Coords& at) {
-            return r.gate(0, r.from_input(which, at) + r.from_state(product, which, at), at);
-        };
-        const auto reset = [&](const Coords& at) { return gate(kReset, at) * load(h, at); };
-        const Value second = reset_last ? product : c.builder.matmul(r.map(reset), candidate_weights);
-        return r.advanced(h, [&](const Coords& at) {
-            const Expr recalled = reset_last
-                                      ? gate(kReset, at) * (r.from_state(product, kCandidate, at) + r.reset_bias(at))
-                                      : r.from_state(second, kCandidate, at, kCandidate);
-            const Expr kept = gate(kUpdate, at);
-            return (1 - kept) * r.gate(1, r.from_input(kCandidate, at) + recalled, at) + kept * load(h, at);
-        });
-    });
+    const Expr h = r.state(0);
+    const Expr kept = r.gate(0, r.from_input(kUpdate) + r.from_state(kUpdate));
+    const Expr reset = r.gate(0, r.from_input(kReset) + r.from_state(kReset));
+    const Expr recalled = reset_last ? reset * r.with_reset_bias(r.from_state(kCandidate)) : r.from_state(kCandidate);
+    const Expr next = (1 - kept) * r.gate(1, r.from_input(kCandidate) + recalled) + kept * h;
+    if (reset_last) return r.run({{h, 0, 3}}, {next});
+    return r.run({{h, 0, 2}, {reset * h, kCandidate, 1}}, {next});
 }
 
 Value lstm(Call& c) {
     enum Gate { kInput, kOutput, kForget, kCell };
     Recurrence r(c, 4, {"Sigmoid", "Tanh", "Tanh"});
-    const Value weights = r.weights(0, 4);
     const Value peepholes = r.given(7, "the tensor P", {r.directions(), 3 * r.hidden()});
-    Value cell = r.initial(6);
-    Value y = r.run([&](const Value& h) {
-        const Value product = c.builder.matmul(h, weights);
-        const auto gate = [&](Gate which, const Coords& at) {
-            const Expr sum = r.from_input(which, at) + r.from_state(product, which, at);
-            if (which == kCell || !c.has_input(7)) return r.gate(which == kCell ? 1 : 0, sum, at);
-            return r.gate(0, sum + load(peepholes, {at[0], at[2] + which * r.hidden()}) * load(cell, at), at);
-        };
-        cell = r.advanced(cell, [&](const Coords& at) {
-            const Expr admitted = gate(kInput, at);
-            const Expr kept = c.flag("input_forget") ? 1 - admitted : gate(kForget, at);
-            return kept * load(cell, at) + admitted * gate(kCell, at);
-        });
-        return r.advanced(h, [&](const Coords& at) { return gate(kOutput, at) * r.activation(2, load(cell, at), at); });
-    });
-    r.set_final(2, cell);
-    return y;
+    const auto gate = [&](Gate which, const Expr& cell) {
+        const Expr sum = r.from_input(which) + r.from_state(which);
+        return r.gate(0, c.has_input(7) ? sum + r.of_gate(peepholes, which) * cell : sum);
+    };
+    const Expr admitted = gate(kInput, r.state(1));
+    const Expr kept = c.flag("input_forget") ? 1 - admitted : gate(kForget, r.state(1));
+    const Expr cell = kept * r.state(1) + admitted * r.gate(1, r.from_input(kCell) + r.from_state(kCell));
+    return r.run({{r.state(0), 0, 4}}, {gate(kOutput, cell) * r.activation(2, cell), cell});
 }
 
 using namespace attr;

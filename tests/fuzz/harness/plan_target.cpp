@@ -26,10 +26,10 @@ bool is_quick_to_plan(const Model& model) {
 }
 
 compile::Request some_request(const Model& model, Random& random) {
-    const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, "GL_ARB_shader_ballot", "GL_NV_gpu_shader5"};
+    const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, true};
     compile::Request request{.partial_batches = random.one_in(4)};
     request.device.limits = random.one_in(2) ? generous : kernels::Limits{};
-    request.device.tuning = random.one_in(2) ? kernels::software_tuning() : kernels::hardware_tuning();
+    request.device.tuning = tuning_of(random.pick(kernels::kProfiles));
     const std::vector<const char*> variants = kernels::variant_names(request.device);
     if (random.one_in(2)) request.options.variant = random.pick(variants);
     for (ops::InputSpec& input : small_inputs(model)) request.inputs.push_back({std::move(input)});

@@ -41,14 +41,6 @@ bool is_small(const Expr& body) {
     return nodes.size() <= kMaxNodes && operands.size() <= ir::kMaxOperands;
 }
 
-/// Adds `more` to `operators`. Both lists are sorted, and the result stays sorted.
-void unite(std::vector<int>& operators, const std::vector<int>& more) {
-    std::vector<int> all;
-    all.reserve(operators.size() + more.size());
-    std::ranges::set_union(operators, more, std::back_inserter(all));
-    operators = std::move(all);
-}
-
 /// Goes through the program in order, and gives each value a body that loads only stored values. A candidate for fusion
 /// starts out virtual, which means that its body is substituted into its readers. It is stored after all if that would
 /// cost some reader too much.
@@ -62,7 +54,7 @@ public:
           mode_(mode),
           placements_(std::move(placements)),
           target_(kernel_target(program_, placements_, device, mode)),
-          usage_(analyse_usage(folded, options.fuse)),
+          usage_(analyse_usage(folded, options.fuse, device.tuning.weights_by_depth)),
           states_(program_.definitions.size()) {}
 
     Tasks run() {
@@ -156,14 +148,14 @@ private:
 
     /// Whether a tiled kernel should read an operand through its view. That repeats the view's loads for every tile,
     /// while storing the operand first costs a pass.
-    bool reads_through(const ir::Definition& product, ValueId id) const {
+    bool reads_through(const ir::Definition& product, ValueId id, bool in_passing) const {
         const ir::Value& value = program_.value(id);
         const Expr& body = states_[id].bodies[0];
         const std::vector<ValueId> sources = ir::operands(body);
         if (sources.size() > 2 || !ir::only_moves(body)) return false;
         if (std::ranges::any_of(sources, [&](ValueId source) { return placements_[source].texture.resampled; }))
             return false;
-        if (!options_.pack_channels) return true;
+        if (!options_.pack_channels || in_passing) return true;
         const int loads = loads_per_vec4(target_, value, body, usage_[id].demanded.value());
         if (loads > 1 && std::ranges::any_of(sources, [&](ValueId source) { return is_oversized(source); }))
             return false;
@@ -189,9 +181,15 @@ private:
         const kernels::Family& family = kernels::family_of(definition);
         const ValueId result = definition.value.id;
         State& state = states_[result];
-        for (const ValueId id : definition.primitive->operands()) {
+        const std::vector<ValueId> operands = definition.primitive->operands();
+        for (const ValueId id : operands) {
             const ValueId stored = stored_operand(folded_, id);
-            if (states_[stored].is_virtual && !reads_through(definition, stored)) store(stored);
+            // A view may read two tensors, so with many operands it must leave a binding for each of the others.
+            const bool crowded =
+                read_by(state.bodies).size() + operands.size() - state.bodies.size() >= ir::kMaxOperands;
+            if (states_[stored].is_virtual &&
+                (crowded || !reads_through(definition, stored, state.bodies.size() >= family.leading_operands)))
+                store(stored);
             if (stored != id) fuse_dequantisation(program_.definitions[id]);
             const ir::Value& operand = program_.value(id);
             state.bodies.push_back(inline_virtuals(load(operand, ir::coordinates(operand.shape))));
@@ -289,6 +287,13 @@ private:
 };
 
 }  // namespace
+
+void unite(std::vector<int>& operators, const std::vector<int>& more) {
+    std::vector<int> all;
+    all.reserve(operators.size() + more.size());
+    std::ranges::set_union(operators, more, std::back_inserter(all));
+    operators = std::move(all);
+}
 
 std::vector<kernels::Placement> place_ports(const ir::Program& program, const std::vector<Terminal>& terminals,
                                             const Request& request) {

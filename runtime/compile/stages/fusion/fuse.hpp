@@ -19,6 +19,9 @@ struct Tasks {
     std::vector<kernels::Placement> placements;
 };
 
+/// Adds `more` to `operators`. Both lists are sorted, and the result stays sorted.
+void unite(std::vector<int>& operators, const std::vector<int>& more);
+
 /// Gives the program's inputs and outputs the placements of the buffers and textures that the request binds. All other
 /// values get the default placement.
 std::vector<kernels::Placement> place_ports(const ir::Program& program, const std::vector<Terminal>& terminals,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ir/primitives/map.hpp"
+#include "runtime/ir/primitives/reduce.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
@@ -60,20 +61,60 @@ std::vector<bool> find_anchored(const FoldedProgram& folded, const std::vector<D
     return anchored;
 }
 
+/// Finds the maps that lie between two statistics of a row, such as x - mean in a norm that an exporter has spelled
+/// out. They have several readers, but those will share a pass, so computing such a map again is cheaper than storing
+/// it.
+std::vector<bool> find_centred(const FoldedProgram& folded, const std::vector<Usage>& usage) {
+    const ir::Program& program = folded.program;
+    const size_t size = program.definitions.size();
+    const auto fusion_of = [&](size_t id) { return program.definitions[id].primitive->fusion(); };
+    std::vector<bool> feeds_reduction(size);
+    std::vector<bool> must_be_stored(size);
+    for (size_t id = size; id-- > 0;) {
+        if (!usage[id].live || folded.folded[id]) continue;
+        const ir::Definition& reader = program.definitions[id];
+        const auto* reduce = reader.as<ir::Reduce>();
+        const bool fuses = reduce != nullptr || (fusion_of(id) == ir::Fusion::Elementwise && !usage[id].demanded);
+        const int64_t reads = reader.value.count() * (reduce != nullptr ? element_count(reduce->extents) : 1);
+        feeds_reduction[id] = feeds_reduction[id] && !must_be_stored[id] && fusion_of(id) == ir::Fusion::Elementwise;
+        for (const ValueId operand : ir::operands(reader)) {
+            const int64_t count = program.value(operand).count();
+            if (!fuses || reads > count + count / 4) must_be_stored[operand] = true;
+            if (reduce != nullptr || feeds_reduction[id]) feeds_reduction[operand] = true;
+        }
+    }
+    std::vector<bool> is_statistic(size);
+    std::vector<bool> centred(size);
+    for (size_t id = 0; id < size; ++id) {
+        const ir::Definition& definition = program.definitions[id];
+        if (!usage[id].live || folded.folded[id]) continue;
+        is_statistic[id] = fusion_of(id) == ir::Fusion::Reduction;
+        if (fusion_of(id) != ir::Fusion::Elementwise) continue;
+        for (const ValueId operand : ir::operands(definition)) {
+            const bool broadcasts = program.value(operand).count() < definition.value.count();
+            if (is_statistic[operand] && !broadcasts) is_statistic[id] = true;
+            if ((is_statistic[operand] && broadcasts) || centred[operand]) centred[id] = feeds_reduction[id];
+        }
+    }
+    return centred;
+}
+
 /// Records the layouts that a tiled kernel wants for its operands.
-void demand_layouts(const FoldedProgram& folded, const ir::Definition& tiled, std::vector<Usage>& usage) {
+void demand_layouts(const FoldedProgram& folded, const ir::Definition& tiled, bool weights_by_depth,
+                    std::vector<Usage>& usage) {
     const ir::Program& program = folded.program;
     const std::vector<ValueId> operands = tiled.primitive->operands();
     for (size_t i = 0; i < operands.size(); ++i) {
-        const kernels::Layout layout = kernels::family_of(tiled).operand_layout(program, tiled, static_cast<int>(i));
         const ValueId stored = stored_operand(folded, operands[i]);
+        const kernels::Operand role{static_cast<int>(i), weights_by_depth && folded.folded[stored]};
+        const kernels::Layout layout = kernels::family_of(tiled).operand_layout(program, tiled, role);
         usage[stored].demanded = layout;
         usage[stored].preferred_axis = layout.is_plain() ? -1 : static_cast<int>(layout.order.back());
         if (stored == operands[i]) continue;
-        // Tables of scales and zero points for each block are read alongside the quantised values, in the same order.
+        // Tables of scales and zero points have few entries along the summed axis, so that is never their innermost.
         for (const ValueId table : ir::operands(program.definitions[operands[i]])) {
             if (folded.folded[table] && program.value(table).rank() == program.value(stored).rank())
-                usage[table].demanded = layout;
+                usage[table].demanded = kernels::family_of(tiled).operand_layout(program, tiled, {role.index, false});
         }
     }
 }
@@ -93,7 +134,7 @@ bool reads_in_place(const Expr& body, const Shape& shape, const ir::Value& opera
     });
 }
 
-std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse) {
+std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse, bool weights_by_depth) {
     const ir::Program& program = folded.program;
     const size_t size = program.definitions.size();
     std::vector<Usage> usage(size);
@@ -113,10 +154,11 @@ std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse) {
                 elementwise && !usage[id].demanded &&
                 reads_in_place(*primitive.stored_expression(), definition.value.shape, program.value(operand));
         }
-        if (primitive.fusion() == ir::Fusion::Tiled) demand_layouts(folded, definition, usage);
+        if (primitive.fusion() == ir::Fusion::Tiled) demand_layouts(folded, definition, weights_by_depth, usage);
     }
 
     const std::vector<bool> anchored = find_anchored(folded, demands);
+    const std::vector<bool> centred = find_centred(folded, usage);
 
     for (size_t id = size; id-- > 0;) {
         const ir::Definition& definition = program.definitions[id];
@@ -131,7 +173,8 @@ std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse) {
                 demand.owner >= 0 && demand.evaluations <= 1.25 * count && !kernels::glsl::has_loop(*body);
             // A map that could be an epilogue is better off in its anchor's pass than in a reader's. It is merged only
             // into maps that read it in place, since those can be part of the same epilogue.
-            const bool pays = is_cheap(*body) || (once && (demand.in_place || !anchored[id]));
+            const bool pays = is_cheap(*body) || (once && (demand.in_place || !anchored[id])) ||
+                              (centred[id] && !kernels::glsl::has_loop(*body));
             usage[id].candidate = usage[id].demanded || dequantisation_of(definition) || (fuse && pays);
         }
         if (!usage[id].candidate) {

@@ -19,7 +19,7 @@ struct Usage {
 
 /// Finds the usage of each value. If `fuse` is false, the only candidates are those that must never be stored, and the
 /// copies that legalise() made for tiled kernels.
-std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse);
+std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse, bool weights_by_depth);
 
 /// The value that a tiled kernel reads from memory for an operand. That is the quantised value if the operand is
 /// dequantised in registers, and otherwise the operand itself.

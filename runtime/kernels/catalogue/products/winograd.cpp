@@ -18,7 +18,6 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
     const int64_t tiles = image[0] * end.rows * end.columns;
 
     Writer writer(target);
-    writer.define("INTEGERS", definition.value.type == ElementType::Int32);
     writer.define("VEC4S", vec4s);
     writer.define("PAD_TOP", end.pad_top);
     writer.define("PAD_LEFT", end.pad_left);
@@ -63,7 +62,7 @@ Layout result_layout(const ir::Definition& definition) {
     return Layout::packed(definition.value.rank(), 1);
 }
 
-Layout operand_layout(const ir::Program& program, const ir::Definition& definition, int /*operand*/) {
+Layout operand_layout(const ir::Program& program, const ir::Definition& definition, Operand /*operand*/) {
     return Layout::packed(program.value(definition.as<Winograd>()->source).rank(), 1);
 }
 

@@ -1,8 +1,9 @@
 // The kernel families of convolutions and matrix products: which kernel runs each, and the layouts that it wants.
-#include "runtime/kernels/catalogue/products.hpp"
+#include "runtime/kernels/catalogue/products/products.hpp"
 
 #include "runtime/ir/primitives/conv.hpp"
 #include "runtime/ir/primitives/matmul.hpp"
+#include "runtime/kernels/catalogue/products/matrices.hpp"
 #include "runtime/kernels/families.hpp"
 
 namespace tp::kernels {
@@ -39,49 +40,59 @@ Layout channels_innermost(const ir::Definition& product) {
     return Layout::packed(product.value.rank(), channel_axis(product));
 }
 
-Layout matmul_operand_layout(const ir::Program& program, const ir::Definition& product, int operand) {
-    const int rank = program.value(product.primitive->operands()[operand]).rank();
-    return Layout::packed(rank, rank - 1);
+Layout matmul_operand_layout(const ir::Program& program, const ir::Definition& product, Operand operand) {
+    const int rank = program.value(product.primitive->operands()[operand.index]).rank();
+    return Layout::packed(rank, operand.index == 1 && operand.by_depth ? rank - 2 : rank - 1);
 }
 
-Layout conv_operand_layout(const ir::Program& /*program*/, const ir::Definition& product, int operand) {
-    if (operand == 0) return channels_innermost(product);
+Layout conv_operand_layout(const ir::Program& /*program*/, const ir::Definition& product, Operand operand) {
+    const ir::ConvGeometry& geometry = product.as<ir::Conv>()->geometry;
+    if (operand.index == 0 || (operand.by_depth && geometry.groups == 1 && !geometry.transposed))
+        return channels_innermost(product);
     // Weights lie in the order of the kernels' loops: taps, input channels, output channels.
     Layout layout;
     for (int axis = 2; axis < product.value.rank(); ++axis) layout.order.push_back(axis);
-    const int outputs = product.as<ir::Conv>()->geometry.transposed ? 1 : 0;
+    const int outputs = geometry.transposed ? 1 : 0;
     layout.order.insert(layout.order.end(), {1 - outputs, outputs});
     return layout;
 }
 
-std::optional<Kernel> write_any_conv(const Target& target, const Task& task, const ir::Definition& product) {
-    return write_for_size(is_pointwise(target.program, product) ? write_matmul : write_conv, target, task, product);
+std::optional<Kernel> write_product(const Target& target, const Task& task, const ir::Definition& product) {
+    if (!task.inner.empty()) return write_mlp(target, task, product);
+    if (block_columns(target, product) > 0) {
+        // A block reaches further than a register tile, so it may fail to fit the windows where a tile would not.
+        if (std::optional<Kernel> kernel = write_blocks(target, task, product)) return kernel;
+    }
+    const bool by_taps =
+        product.as<ir::Conv>() != nullptr && conv_has_kernel(target.program, product) &&
+        (!Matrices::can_view(target.program, product) || Matrices(target.program, product).has_patches());
+    return write_for_size(by_taps ? write_conv : write_matmul, target, task, product);
 }
 
-std::optional<Kernel> write_any_matmul(const Target& target, const Task& task, const ir::Definition& product) {
-    return write_for_size(write_matmul, target, task, product);
-}
-
-bool accepts_conv(const ir::Program& program, const ir::Definition& product) {
-    return is_tiled_type(product.value.type) && conv_has_kernel(program, product);
-}
-
-bool accepts_matmul(const ir::Program& program, const ir::Definition& product) {
-    const int64_t depth = program.value(product.as<ir::MatMul>()->a).shape.back();
-    return is_tiled_type(product.value.type) && depth <= 4 * kMaxLoopSteps;
+bool accepts(const ir::Program& program, const ir::Definition& product) {
+    return is_tiled_type(product.value.type) &&
+           (Matrices::can_view(program, product) ||
+            (product.as<ir::Conv>() != nullptr && conv_has_kernel(program, product)));
 }
 
 }  // namespace
 
+bool loads_left_once(const Target& target, const Task& task) {
+    const ir::Definition& product = target.program.definitions[task.anchor.value()];
+    if (product.as<ir::Product>() == nullptr) return false;
+    return block_columns(target, product) >= product.value.shape[channel_axis(product)] &&
+           !Matrices(target.program, product).has_patches();
+}
+
 constinit const Family kConvFamily{.primitive = typeid(ir::Conv),
-                                   .write = write_any_conv,
-                                   .accepts = accepts_conv,
+                                   .write = write_product,
+                                   .accepts = accepts,
                                    .operand_layout = conv_operand_layout,
                                    .result_layout = channels_innermost};
 
 constinit const Family kMatMulFamily{.primitive = typeid(ir::MatMul),
-                                     .write = write_any_matmul,
-                                     .accepts = accepts_matmul,
+                                     .write = write_product,
+                                     .accepts = accepts,
                                      .operand_layout = matmul_operand_layout,
                                      .result_layout = channels_innermost,
                                      .reuse_follows_extents = true};

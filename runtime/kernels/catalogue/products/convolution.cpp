@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "runtime/ir/primitives/conv.hpp"
-#include "runtime/kernels/catalogue/products.hpp"
+#include "runtime/kernels/catalogue/products/products.hpp"
 #include "runtime/kernels/writer/tiling.hpp"
 
 // Writes the kernels of dense, grouped, depthwise and transposed convolutions in one or two dimensions.
@@ -23,7 +23,6 @@ struct Axis {
 
     int64_t span() const { return (kernel - 1) * dilation + 1; }
     bool reads_padding() const { return pad > 0 || (output - 1) * stride - pad + span() > input; }
-    bool is_pointwise() const { return kernel == 1 && stride == 1 && pad == 0 && input == output; }
 };
 
 /// A convolution seen as two-dimensional. A one-dimensional convolution becomes an image that is one pixel high.
@@ -149,11 +148,6 @@ bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) 
     return conv.groups == 1 || conv.is_depthwise() || (conv.inputs % 4 == 0 && conv.outputs % 4 == 0);
 }
 
-bool is_pointwise(const ir::Program& program, const ir::Definition& product) {
-    const Conv2d conv(program, product);
-    return conv.groups == 1 && !conv.transposed && conv.x.is_pointwise() && conv.y.is_pointwise();
-}
-
 std::optional<Kernel> write_conv(const Target& target, const Task& task, const ir::Definition& product) {
     const Conv2d conv(target.program, product);
     const Tuning& tuning = target.device.tuning;
@@ -165,19 +159,26 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
     const TileTuning& family = depthwise                            ? tuning.depthwise
                                : conv.x.kernel * conv.y.kernel == 1 ? tuning.matrix
                                                                     : tuning.dense;
-    const Tiling tiling(target, family,
-                        {.images = conv.images,
-                         .height = conv.y.output,
-                         .width = conv.x.output,
-                         .channels = conv.groups * conv.outputs,
-                         .groups = depthwise ? 1 : conv.groups,
-                         .x_spacing = conv.transposed ? conv.x.stride : 1,
-                         .can_share = !depthwise && !conv.transposed,
-                         .step_cost = [&](int64_t width, int64_t vec4s) {
-                             const Row row = row_for(width, vec4s);
-                             return tuning.load_cost * row.length / row.taps +
-                                    lanes * vec4s * (tuning.load_cost + 4 * width);
-                         }});
+    const Tiling tiling(
+        target, family,
+        {.images = conv.images,
+         .height = conv.y.output,
+         .width = conv.x.output,
+         .channels = conv.groups * conv.outputs,
+         .groups = depthwise ? 1 : conv.groups,
+         .x_spacing = conv.transposed ? conv.x.stride : 1,
+         .steps =
+             depthwise ? 1 : ceil_div(conv.y.kernel, conv.transposed ? conv.y.stride : 1) * ceil_div(conv.inputs, 4),
+         .by_depth = lies_by_depth(target, conv.inputs,
+                                   [&](const Index& in, const Index& out) {
+                                       return ir::substitute(task.operands[1], conv.transposed
+                                                                                   ? conv.at(in, out, 0, 0)
+                                                                                   : conv.at(out, in, 0, 0));
+                                   }),
+         .step_cost = [&](int64_t width, int64_t vec4s) {
+             const Row row = row_for(width, vec4s);
+             return tuning.load_cost * row.length / row.taps + lanes * vec4s * (tuning.load_cost + 4 * width);
+         }});
 
     Writer writer(target);
     define_geometry(writer, conv, row_for(tiling.width(), tiling.vec4s()), target.free_extents);
