@@ -29,14 +29,15 @@ void score_keys(int key_vec4, bool wanted, out vec4 scores[QUERIES]) {
     for (int p = 0; p < QUERIES; ++p) {
         scores[p] = vec4(0.0);
     }
-    for (int k = 0; k < LOOP_COUNT(DEPTH_VEC4S); ++k) {
+    int k = 0;
+    do {
         mat4 keys = load_keys(head, key_vec4, k);
         #pragma unroll
         for (int p = 0; p < QUERIES; ++p) {
             vec4 query = SHARED_LOAD(queries, (row_of(p) - first_row) * (DEPTH_VEC4S + 1) + k);
             MULTIPLY_ADD(scores[p], keys, query);
         }
-    }
+    } while (++k < LOOP_COUNT(DEPTH_VEC4S));
     #pragma unroll
     for (int p = 0; p < QUERIES; ++p) {
         vec4 score = score_of(head, min(row_of(p), ROWS - 1), key_vec4, scores[p]);
@@ -72,7 +73,9 @@ void weigh(vec4 scores[QUERIES]) {
 }
 
 void add_values(int first, int count) {
-    for (int other = lane >> COLUMN_BITS; other < count; other += SLICES) {
+    int other = lane >> COLUMN_BITS;
+    if (other >= count) return;
+    do {
         #pragma unroll
         for (int v = 0; v < OWN_VEC4S; ++v) {
             mat4 values = load_values(head, first + other, min(column_of(v), WIDTH_VEC4S - 1));
@@ -82,7 +85,7 @@ void add_values(int first, int count) {
                 MULTIPLY_ADD(sums[p * OWN_VEC4S + v], values, weight);
             }
         }
-    }
+    } while ((other += SLICES) < count);
 }
 
 // Adds up what the lanes of a group hold. There are slices only if each lane has one vec4 of columns.
@@ -148,14 +151,15 @@ void run(int item) {
     SYNC();
 
     int end = min((part + 1) * PART_VEC4S, LOOP_COUNT(KEY_VEC4S));
-    for (int first = part * PART_VEC4S; first < end; first += LANES) {
+    int first = part * PART_VEC4S;
+    do {
         vec4 scores[QUERIES];
         score_keys(min(first + lane, end - 1), first + lane < end, scores);
         SYNC();
         weigh(scores);
         SYNC();
         add_values(first, min(LANES, end - first));
-    }
+    } while ((first += LANES) < end);
     combine_lanes();
     store_sums(part);
 }

@@ -33,6 +33,9 @@ ivec2 right_slot(int i) {
 #endif
 }
 
+// The first condition is a constant, which spares a branch for all loads but the last.
+bool has_slot(int i, int slots) { return (i + 1) * WORKGROUP <= slots || i * WORKGROUP + invocation < slots; }
+
 void fetch(int first_k) {
     #pragma unroll
     for (int i = 0; i < LEFT_LOADS; ++i) {
@@ -53,13 +56,13 @@ void fetch(int first_k) {
 void stage() {
     #pragma unroll
     for (int i = 0; i < LEFT_LOADS; ++i) {
-        if (i * WORKGROUP + invocation < DEPTH * BLOCK_ROWS) {
+        if (has_slot(i, DEPTH * BLOCK_ROWS)) {
             SHARED_STORE(staged, left_slot(i).x * LINE + left_slot(i).y, next_left[i]);
         }
     }
     #pragma unroll
     for (int i = 0; i < RIGHT_LOADS; ++i) {
-        if (i * WORKGROUP + invocation < DEPTH * 4 * BLOCK_VEC4S) {
+        if (has_slot(i, DEPTH * 4 * BLOCK_VEC4S)) {
             SHARED_STORE(staged, right_slot(i).x * LINE + BLOCK_ROWS + right_slot(i).y, next_right[i]);
         }
     }
@@ -73,6 +76,25 @@ BLOCK staged_block(int at) {
 #else
     return BLOCK(a, b, c, d);
 #endif
+}
+
+void multiply(ivec2 lane, int slice) {
+    int k = slice;
+    do {
+        BLOCK right[TILE_VEC4S];
+        #pragma unroll
+        for (int q = 0; q < TILE_VEC4S; ++q) {
+            right[q] = staged_block(k * LINE + BLOCK_ROWS + lane.x + q * COLUMN_LANES);
+        }
+        #pragma unroll
+        for (int p = 0; p < TILE_WIDTH; ++p) {
+            VEC4 left = SHARED_LOAD(staged, k * LINE + lane.y + p * ROW_LANES);
+            #pragma unroll
+            for (int q = 0; q < TILE_VEC4S; ++q) {
+                MULTIPLY_ADD(sums[p * TILE_VEC4S + q], right[q], left);
+            }
+        }
+    } while ((k += SLICES) < LOOP_COUNT(DEPTH));
 }
 
 void store_sum(ivec2 lane, int p, int q, VEC4 sum) {
@@ -100,25 +122,12 @@ void run(int item) {
     }
 
     // The first time round, there is nothing staged to multiply yet.
-    for (int first_k = 0; first_k < LOOP_COUNT(IN_VEC4S) + DEPTH; first_k += DEPTH) {
+    for (int first_k = 0;; first_k += DEPTH) {
         if (first_k < IN_VEC4S) fetch(first_k);
-        for (int k = slice; k < LOOP_COUNT(DEPTH) && first_k > 0; k += SLICES) {
-            BLOCK right[TILE_VEC4S];
-            #pragma unroll
-            for (int q = 0; q < TILE_VEC4S; ++q) {
-                right[q] = staged_block(k * LINE + BLOCK_ROWS + lane.x + q * COLUMN_LANES);
-            }
-            #pragma unroll
-            for (int p = 0; p < TILE_WIDTH; ++p) {
-                VEC4 left = SHARED_LOAD(staged, k * LINE + lane.y + p * ROW_LANES);
-                #pragma unroll
-                for (int q = 0; q < TILE_VEC4S; ++q) {
-                    MULTIPLY_ADD(sums[p * TILE_VEC4S + q], right[q], left);
-                }
-            }
-        }
+        if (first_k > 0) multiply(lane, slice);
         SYNC();
-        if (first_k < IN_VEC4S) stage();
+        if (first_k >= LOOP_COUNT(IN_VEC4S)) break;
+        stage();
         SYNC();
     }
 

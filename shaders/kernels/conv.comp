@@ -12,7 +12,8 @@ ivec3 place_of(uint step) {
 void run(int item) {
     Tile tile = begin_tile(item);
     int first_vec4 = GROUPS == 1 ? 0 : tile.vec4_index / (OUT_VEC4S / GROUPS) * IN_VEC4S;
-    FOR_EACH_STEP(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS) * IN_VEC4S) {
+    uint step = uint(member);
+    do {
         ivec3 at = place_of(step);
         load_row(tile.image, tile.y * STRIDE_Y + at.y * DILATION_Y - PAD_TOP,
                  tile.x * STRIDE_X + at.x * DILATION_X - PAD_LEFT, first_vec4 + at.z);
@@ -27,6 +28,6 @@ void run(int item) {
                 }
             }
         }
-    }
+    } while (next_step(step, KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS) * IN_VEC4S));
     store_tile(tile);
 }

@@ -4,7 +4,8 @@
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    FOR_EACH_STEP(KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)) {
+    uint step = uint(member);
+    do {
         int kx = int(step % uint(KERNEL_WIDTH / TAPS)) * TAPS;
         int ky = int(step / uint(KERNEL_WIDTH / TAPS));
         load_row(tile.image, tile.y * STRIDE_Y + ky * DILATION_Y - PAD_TOP,
@@ -17,6 +18,6 @@ void run(int item) {
                 sums[p] = ADD_PRODUCT(sums[p], weights, ROW_AT(p, t));
             }
         }
-    }
+    } while (next_step(step, KERNEL_HEIGHT * (KERNEL_WIDTH / TAPS)));
     store_tile(tile);
 }

@@ -8,7 +8,8 @@ VEC4 left[TILE_WIDTH];
 
 void run(int item) {
     Tile tile = begin_tile(item);
-    FOR_EACH_STEP(STEPS) {
+    uint step = uint(member);
+    do {
         #pragma unroll
         for (int k = 0; k < VEC4S_PER_STEP; ++k) {
             #pragma unroll
@@ -25,6 +26,6 @@ void run(int item) {
                 }
             }
         }
-    }
+    } while (next_step(step, STEPS));
     store_tile(tile);
 }

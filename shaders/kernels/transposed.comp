@@ -11,7 +11,8 @@ void run(int item) {
     int first_vec4 = GROUPS == 1 ? 0 : tile.vec4_index / (OUT_VEC4S / GROUPS) * IN_VEC4S;
     const uvec2 stride = uvec2(STRIDE_X, STRIDE_Y);
     uvec2 position = uvec2(tile.x + PAD_LEFT, tile.y + PAD_TOP);
-    FOR_EACH_STEP(TAPS_Y * TAPS_X * IN_VEC4S) {
+    uint step = uint(member);
+    do {
         int vec4_index = int(step % uint(IN_VEC4S));
         uvec2 back = uvec2(step / uint(IN_VEC4S) % uint(TAPS_X), step / uint(IN_VEC4S * TAPS_X));
         ivec2 tap = ivec2(position % stride + back * stride);
@@ -26,6 +27,6 @@ void run(int item) {
                 MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights, row[p]);
             }
         }
-    }
+    } while (next_step(step, TAPS_Y * TAPS_X * IN_VEC4S));
     store_tile(tile);
 }

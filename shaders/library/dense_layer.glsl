@@ -14,7 +14,8 @@ void layer$(int first_row) {
         for (int p = 0; p < ROWS_IN_ITEM; ++p) {
             sums[p] = vec4(0.0);
         }
-        for (int k = 0; k < LOOP_COUNT(IN_VEC4S$); ++k) {
+        int k = 0;
+        do {
             mat4 weights = load_weights$(k, out_vec4);
             #pragma unroll
             for (int p = 0; p < ROWS_IN_ITEM; ++p) {
@@ -25,7 +26,7 @@ void layer$(int first_row) {
 #endif
                 MULTIPLY_ADD(sums[p], weights, inputs);
             }
-        }
+        } while (++k < LOOP_COUNT(IN_VEC4S$));
         #pragma unroll
         for (int p = 0; p < ROWS_IN_ITEM; ++p) {
             int row = min(first_row + p, ROWS - 1);

@@ -1,4 +1,7 @@
 // The arithmetic of products. A VEC4 is a vec4 or an ivec4, and a BLOCK is four of them.
+//
+// A loop that accumulates products has its test at the end. With the test at the start, AMD's LLVM compiler keeps a
+// second copy of the sums, and moves one to the other in every step.
 #if INTEGERS
 #define ADD_PRODUCT(sum, a, b) (sum + a * b)
 #else

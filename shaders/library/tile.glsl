@@ -1,8 +1,8 @@
 // A register tile holds the sums of TILE_WIDTH pixels (or matrix rows) by TILE_VEC4S groups of four output channels.
 #include "multiply.glsl"
 
-// Loops over this invocation's share of a sum.
-#define FOR_EACH_STEP(count) for (uint step = uint(member); step < uint(LOOP_COUNT(count)); step += uint(TEAM))
+// Moves on to this invocation's next step of a sum, and returns whether there is one. Its first step is `member`.
+bool next_step(inout uint step, int count) { return (step += uint(TEAM)) < uint(LOOP_COUNT(count)); }
 
 VEC4 sums[TILE_WIDTH * TILE_VEC4S];
 

@@ -19,6 +19,7 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
 
     Writer writer(target);
     writer.define("VEC4S", vec4s);
+    writer.define("STORED_LINES", end.to_domain ? Winograd::kPatch : Winograd::kTile);
     writer.define("PAD_TOP", end.pad_top);
     writer.define("PAD_LEFT", end.pad_left);
     writer.define_extent("HEIGHT", image[2]);
@@ -49,8 +50,10 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
                     }));
     add_vec4_store(writer, target, task, "store_vec4", end.to_domain ? cell : pixel, channels, place);
 
-    auto kernel = writer.finish(end.to_domain ? "winograd_input.comp" : "winograd_output.comp", tiles * vec4s,
-                                target.device.tuning.depthwise.workgroup);
+    const Tuning& tuning = target.device.tuning;
+    const Teams teams = tuning.shares_rows ? Teams{.workgroup = 128, .size = 8, .interleaved = true}
+                                           : Teams{tuning.depthwise.workgroup};
+    auto kernel = writer.finish(end.to_domain ? "winograd_input.comp" : "winograd_output.comp", tiles * vec4s, teams);
     if (kernel) {
         kernel->name = "winograd";
         kernel->variant = end.to_domain ? "input transform" : "output transform";
