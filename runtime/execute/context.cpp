@@ -12,7 +12,8 @@ Context::Context(Settings settings)
     if (!settings_.tuning.empty())
         device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, info.renderer));
     if (settings_.minimal_device) return;
-    device_.limits = {info.block_bytes, info.offset_alignment, info.buffer_texels, info.workgroups, info.subgroups};
+    device_.limits = {info.block_bytes, info.offset_alignment, info.buffer_texels,   info.workgroups,
+                      info.subgroups,   info.broadcast_lanes,  info.quick_broadcasts};
 }
 
 graph::Queue Context::open_queue() const {

@@ -52,6 +52,10 @@ struct DriverInfo {
     int texture_size = 0;
     /// Compute shaders have the shuffles of KHR_shader_subgroup.
     bool subgroups = false;
+    /// The lanes that readInvocationARB() reaches, if the driver has that function and the number is known.
+    int broadcast_lanes = 0;
+    /// Whether readInvocationARB() from a constant lane is a single instruction.
+    bool quick_broadcasts = false;
 };
 
 struct Api;

@@ -3,26 +3,34 @@
 // rows, so each weight is read once.
 #include "tile.glsl"
 #include "left_operand.glsl"
+#include "weights.glsl"
 
-VEC4 left[TILE_WIDTH];
+VEC4 left[VEC4S_PER_STEP * TILE_WIDTH];
+
+WEIGHTS weights_at(Tile tile, uint step, int out_vec4, int n, int column) {
+    return load_right(tile.image, int(step), n, out_vec4, column);
+}
 
 void run(int item) {
     Tile tile = begin_tile(item);
     uint step = uint(member);
     do {
         #pragma unroll
-        for (int k = 0; k < VEC4S_PER_STEP; ++k) {
+        for (int p = 0; p < TILE_WIDTH; ++p) {
+            ivec4 origin = origin_of(tile.image, WHOLE_TILES ? tile.x + p : min(tile.x + p, OUT_WIDTH - 1));
+            #pragma unroll
+            for (int k = 0; k < VEC4S_PER_STEP; ++k) {
+                left[k * TILE_WIDTH + p] = left_at(origin, tile.vec4_index, int(step) * VEC4S_PER_STEP + k);
+            }
+        }
+        #pragma unroll
+        for (int q = 0; q < TILE_VEC4S; ++q) {
+            load_step_weights(tile, step, q);
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
-                int row = WHOLE_TILES ? tile.x + p : min(tile.x + p, OUT_WIDTH - 1);
-                left[p] = left_at(origin_of(tile.image, row), tile.vec4_index, int(step) * VEC4S_PER_STEP + k);
-            }
-            #pragma unroll
-            for (int q = 0; q < TILE_VEC4S; ++q) {
-                BLOCK right = load_right(tile.image, int(step), k, tile_vec4(tile, q));
                 #pragma unroll
-                for (int p = 0; p < TILE_WIDTH; ++p) {
-                    MULTIPLY_ADD(sums[p * TILE_VEC4S + q], right, left[p]);
+                for (int k = 0; k < VEC4S_PER_STEP; ++k) {
+                    MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights[k], left[k * TILE_WIDTH + p]);
                 }
             }
         }

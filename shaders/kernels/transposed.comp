@@ -18,13 +18,13 @@ void run(int item) {
         ivec2 tap = ivec2(position % stride + back * stride);
         if (tap.x >= KERNEL_WIDTH || tap.y >= KERNEL_HEIGHT) continue;
         ivec2 source = ivec2(position / stride) - ivec2(back);
-        load_row(tile.image, source.y, source.x, first_vec4 + vec4_index);
+        load_row(0, tile.image, source.y, source.x, first_vec4 + vec4_index);
         #pragma unroll
         for (int q = 0; q < TILE_VEC4S; ++q) {
-            BLOCK weights = load_weights(tap.y, tap.x, vec4_index, tile_vec4(tile, q));
+            BLOCK weights = load_weights(tap.y, tap.x, vec4_index, tile_vec4(tile, q), 0);
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
-                MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights, row[p]);
+                MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights, rows[p]);
             }
         }
     } while (next_step(step, TAPS_Y * TAPS_X * IN_VEC4S));

@@ -45,7 +45,7 @@ void store_sum(Tile tile, int p, int q, VEC4 sum) {
     store_output(tile.image, tile.y, WHOLE_TILES ? x : min(x, OUT_WIDTH - 1), tile_vec4(tile, q), sum, tile.wanted && inside);
 }
 
-#if COOPERATIVE
+#if SPLITS_SUM
 // Each member has summed its own steps. They exchange their tiles, and then each adds up and stores a part of the tile.
 const int TILE_SIZE = TILE_WIDTH * TILE_VEC4S;
 SHARED(VEC4, parts, TILE_SIZE * (WORKGROUP + 1));

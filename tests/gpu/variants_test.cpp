@@ -130,7 +130,8 @@ TEST_CASE("the reference compiler accepts every variant, with every extension") 
         const Model model = every_family(type);
         for (const kernels::Tuning& tuning :
              {tuning_of(kernels::Profile::Software), tuning_of(kernels::Profile::Unknown)}) {
-            compile::Request request{.inputs = {{{{1, 32, 9, 7}}}}, .device = {{.subgroups = true}, tuning}};
+            compile::Request request{.inputs = {{{{1, 32, 9, 7}}}},
+                                     .device = {{.subgroups = true, .broadcast_lanes = 8}, tuning}};
             for (const char* name : variant_names(request.device)) {
                 request.options.variant = name;
                 for (const std::string& source : compile::compile(model, request).graph.programs)
@@ -138,7 +139,7 @@ TEST_CASE("the reference compiler accepts every variant, with every extension") 
             }
         }
     }
-    for (const char* mark : {"subgroupShuffleXor", "define SLICES", "define INTEGERS"})
+    for (const char* mark : {"subgroupShuffleXor", "readInvocationARB", "define SLICES", "define INTEGERS"})
         CHECK(std::ranges::any_of(sources, [&](const std::string& source) { return contains(source, mark); }));
     check_with_glslang(sources);
 }
@@ -157,20 +158,17 @@ TEST_SUITE("slow") {
         Rig rig;
         check_against_cpu(rig, every_family(), {{TP_KERNELS_SOFTWARE, false, 0, "split-sums"}}, ", team");
     }
+}
 
-    TEST_CASE("teams of every size agree with the CPU when they exchange totals in subgroups") {
-        Rig rig;
-        const std::vector<const char*> names = variants_of(rig, TP_KERNELS_HARDWARE);
-        if (std::ranges::count(names, std::string("subgroup-totals")) == 0) {
-            MESSAGE("this driver has no KHR_shader_subgroup; ./run test current has one that does");
-            return;
-        }
-        for (const toolkit::KernelCase& each : toolkit::cooperative_cases()) {
-            INFO(each.name);
-            if (each.kernel == "normalise" && each.planned == "team")
-                check_against_cpu(rig, each.model, {{TP_KERNELS_HARDWARE, false, 0, "subgroup-totals"}}, "subgroups",
-                                  each.tolerance);
-        }
+// llvmpipe has no KHR_shader_subgroup, so `./run test current` runs this case on Zink.
+TEST_CASE("teams of every size agree with the CPU when they exchange totals in subgroups" * doctest::skip()) {
+    Rig rig;
+    REQUIRE(std::ranges::count(variants_of(rig, TP_KERNELS_HARDWARE), std::string("subgroup-totals")) == 1);
+    for (const toolkit::KernelCase& each : toolkit::cooperative_cases()) {
+        INFO(each.name);
+        if (each.kernel == "normalise" && each.planned == "team")
+            check_against_cpu(rig, each.model, {{TP_KERNELS_HARDWARE, false, 0, "subgroup-totals"}}, "subgroups",
+                              each.tolerance);
     }
 }
 

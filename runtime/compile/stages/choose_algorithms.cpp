@@ -31,13 +31,13 @@ constexpr int64_t kMostScratch = 8 << 20;
 
 // The costs of Winograd's method on llvmpipe, counted in multiply-adds of a direct convolution.
 /// One multiply-add in the Winograd domain.
-constexpr double kProductCost = 2;
+constexpr double kProductCost = 1.25;
 /// Transforming one element of an image, in either direction.
 constexpr double kTransformCost = 32;
 /// Transforming one element of the weights.
 constexpr double kWeightTransformCost = 60;
 /// The three dispatches of one round.
-constexpr double kRoundCost = 1e7;
+constexpr double kRoundCost = 2e6;
 
 /// The size in bytes of the largest result of a product.
 int64_t largest_product(const ir::Program& program) {

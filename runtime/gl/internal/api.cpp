@@ -57,6 +57,13 @@ Api::Api(Loader loader) : GladGLContext{} {
     has_query_buffers = number >= 44 || has_extension("GL_ARB_query_buffer_object");
     has_persistent_maps = number >= 44 || has_extension("GL_ARB_buffer_storage");
     subgroups = has_extension("GL_KHR_shader_subgroup") && (integer(kSubgroupFeatures) & kSubgroupShuffle) != 0;
+    // OpenGL has no query for these. llvmpipe gives the width of its vectors in its name, and was quick from Mesa 25
+    // on.
+    if (software && renderer.find("256 bits") != std::string::npos && has_extension("GL_ARB_shader_ballot")) {
+        broadcast_lanes = 8;
+        const size_t mesa = version.find("Mesa ");
+        quick_broadcasts = mesa != std::string::npos && std::strtol(&version[mesa + 5], nullptr, 10) >= 25;
+    }
     has_debugger = has_extension("GL_EXT_debug_tool");
     has_parallel_compile =
         has_extension("GL_KHR_parallel_shader_compile") || has_extension("GL_ARB_parallel_shader_compile");

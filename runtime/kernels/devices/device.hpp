@@ -19,6 +19,9 @@ struct Limits {
     int64_t workgroups = 65535;
     /// Whether the driver has KHR_shader_subgroup, with shuffles.
     bool subgroups = false;
+    /// The lanes that readInvocationARB() reaches, or 0 if that is not known, and whether it is one instruction.
+    int broadcast_lanes = 0;
+    bool quick_broadcasts = false;
 };
 
 /// The bounds within which a layer's register tile is chosen. A tile is some pixels wide and some vec4s of channels
@@ -60,6 +63,13 @@ struct Tuning {
     /// The tiles of matrix products and 1x1 convolutions.
     TileTuning matrix;
     TileTuning depthwise;
+    /// The tiles of a layer in which each lane loads a part of the weights, and broadcasts it to the others. They are
+    /// used only if a broadcast reaches exactly one workgroup.
+    TileTuning broadcast;
+    /// The cost of a quick broadcast of one vec4, in scalar multiply-adds.
+    int broadcast_cost = 0;
+    /// Whether to use those tiles even if broadcasts are not known to be quick.
+    bool slow_broadcasts = false;
     /// Whether the weights of dense layers are stored with the summed axis innermost, as teams read them best.
     bool weights_by_depth = false;
     /// Whether a team may share the sum of a product that has too few register tiles to fill the device.
@@ -123,6 +133,11 @@ struct Device {
     Tuning tuning;
     /// Null if the model has not been tuned for this device.
     std::shared_ptr<const Choices> choices;
+
+    bool can_broadcast() const {
+        return limits.broadcast_lanes > 0 && limits.broadcast_lanes == tuning.broadcast.workgroup &&
+               (limits.quick_broadcasts || tuning.slow_broadcasts);
+    }
 };
 
 /// The most steps that a kernel's loop is given. llvmpipe in Mesa 22 silently ends an invocation's loops after 65,535

@@ -12,30 +12,35 @@ namespace {
 // takes 5 ns, a storage block load 20 ns, a store 13 ns, and starting an invocation 16 ns. Loads are so costly that
 // large tiles win, even though they spill out of the registers. Shared memory is as slow as a storage block, so
 // invocations cooperate only where that saves dispatches.
-constexpr Tuning kSoftware{.name = "software",
-                           .texture_reads = true,
-                           .parallelism = 16,
-                           .load_cost = 28,
+constexpr Tuning kSoftware{
+    .name = "software",
+    .texture_reads = true,
+    .parallelism = 16,
+    .load_cost = 28,
 
-                           .step_size = 4096,
-                           .large_layer = 50'000'000,
-                           .dense = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 8},
-                           .matrix = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 1},
-                           .depthwise = {.workgroup = 32, .max_width = 16, .max_vec4s = 1, .max_area = 16, .run = 1},
-                           .winograd = UseWinograd::WhereItPays,
-                           .mlp_rows = 8,
-                           .recurrent_step = 1 << 19,
-                           .map_workgroup = 32,
-                           .map_vec4s = 8,
-                           .team_workgroup = 8,  // One vector of lanes, whose barriers cost next to nothing.
-                           .reduce_workgroup = 16,
-                           .reduce_serial = 2048,
-                           .reduce_chunk = 256,
-                           .slice_items = 64,
-                           .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
-                           .dispatch_ns = 30000,
-                           .multiply_adds_per_ns = 10,
-                           .bytes_per_ns = 2};
+    .step_size = 4096,
+    .large_layer = 50'000'000,
+    .dense = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 8},
+    .matrix = {.workgroup = 8, .max_width = 16, .max_vec4s = 4, .max_area = 64, .run = 1},
+    .depthwise = {.workgroup = 32, .max_width = 16, .max_vec4s = 1, .max_area = 16, .run = 1},
+    // On Mesa 26 a broadcast is one instruction. Small tiles then win, since their loops fit the
+    // processor's cache of decoded instructions: models gain a quarter on Zen 3, and up to a tenth on Zen 5.
+    .broadcast = {.workgroup = 8, .max_width = 8, .max_vec4s = 4, .max_area = 32, .run = 8},
+    .broadcast_cost = 2,
+    .winograd = UseWinograd::WhereItPays,
+    .mlp_rows = 8,
+    .recurrent_step = 1 << 19,
+    .map_workgroup = 32,
+    .map_vec4s = 8,
+    .team_workgroup = 8,  // One vector of lanes, whose barriers cost next to nothing.
+    .reduce_workgroup = 16,
+    .reduce_serial = 2048,
+    .reduce_chunk = 256,
+    .slice_items = 64,
+    .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
+    .dispatch_ns = 30000,
+    .multiply_adds_per_ns = 10,
+    .bytes_per_ns = 2};
 
 // What all hardware GPUs start from. It compiles without a spill on each of the four compilers that are checked.
 constexpr Tuning kUnknown{

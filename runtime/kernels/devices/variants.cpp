@@ -16,8 +16,18 @@ void each_family(Tuning& tuning, Change change) {
     for (TileTuning* family : {&tuning.dense, &tuning.matrix, &tuning.depthwise}) change(*family);
 }
 
+void own_weights(Tuning& tuning, const Limits& limits) {
+    if (Device{limits, tuning}.can_broadcast()) tuning.broadcast = {};
+}
+
+void subgroup_weights(Tuning& tuning, const Limits& limits) {
+    tuning.slow_broadcasts = !limits.quick_broadcasts;
+    tuning.slow_broadcasts &= Device{limits, tuning}.can_broadcast();
+}
+
 template <int Width, int Channels>
-void tile(Tuning& tuning, const Limits& /*limits*/) {
+void tile(Tuning& tuning, const Limits& limits) {
+    own_weights(tuning, limits);
     each_family(tuning, [](TileTuning& family) {
         family.max_width = Width;
         family.max_vec4s = Channels / 4;
@@ -73,8 +83,9 @@ constexpr auto kVariants = std::to_array<Variant>({
     {"blocks-8x4", blocks<8>},
     {"subgroup-totals",
      [](Tuning& tuning, const Limits& limits) { tuning.subgroup_totals = limits.subgroups && tuning.shares_rows; }},
+    {"own-weights", own_weights},
+    {"subgroup-weights", subgroup_weights},
     {"shared-weights", retired},
-    {"subgroup-weights", retired},
     {"float16-products", retired},
 });
 

@@ -19,8 +19,10 @@ struct Teams {
     bool subgroups = false;
     /// See dispatch::Launch.
     int64_t period = 0;
+    /// Whether invocations pass values to each other by readInvocationARB(), for which all of them must be running.
+    bool broadcasts = false;
 
-    bool cooperative() const { return size > 1 || varies || period > 0; }
+    bool cooperative() const { return size > 1 || varies || period > 0 || broadcasts; }
 };
 
 /// Returns how many invocations, up to `most`, should share each of `items` loops of `steps` steps.

@@ -16,25 +16,23 @@ namespace {
 
 /// This many vec4s take half of the shared memory that OpenGL guarantees.
 constexpr int kMostExchangedVec4s = 1024;
+/// The most products of a vec4 and a block in one step, when weights are shared. A longer loop decodes too slowly.
+constexpr int64_t kMostSharedProducts = 64;
 
 }  // namespace
 
 Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem problem)
     : target_(target), tuning_(tuning), problem_(std::move(problem)) {
-    const int64_t group_vec4s = ceil_div(problem_.channels, 4) / problem_.groups;
-    double least = std::numeric_limits<double>::infinity();
-    // A few rows share one tile, so that each weight is read once. Teams make up for the lost parallelism.
-    const bool few_rows = largest_team() > 1 && problem_.height == 1 && problem_.width <= kFewRows;
-    const int64_t widest = std::min(tuning.max_width, tuning.max_area);
-    const int64_t narrowest = few_rows ? ceil_div(problem_.width, ceil_div(problem_.width, widest)) : 1;
-    for (int64_t width = narrowest; width <= tuning.max_width; ++width) {
-        for (int64_t vec4s = 1; vec4s <= tuning.max_vec4s && width * vec4s <= tuning.max_area; ++vec4s) {
-            if (problem_.groups > 1 && group_vec4s % vec4s != 0) continue;
-            const double cost = relative_steps(width, vec4s) * static_cast<double>(problem_.step_cost(width, vec4s));
-            if (cost >= least) continue;
-            least = cost;
-            width_ = width;
-            vec4s_ = vec4s;
+    const Device& device = target.device;
+    const double alone = choose_tile(device.tuning.load_cost);
+    const int lanes = device.limits.broadcast_lanes;
+    if (problem_.common_weights && !problem_.by_depth && device.can_broadcast() && largest_team() == 1 &&
+        (assumes_large() || tiles(1) >= lanes)) {
+        tuning_ = device.tuning.broadcast;
+        shares_weights_ = choose_tile(device.tuning.load_cost / lanes + device.tuning.broadcast_cost) < alone;
+        if (!shares_weights_) {
+            tuning_ = tuning;
+            choose_tile(device.tuning.load_cost);
         }
     }
 
@@ -50,6 +48,48 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     origin_ = ir::unflatten(tile, grid);
     origin_[2] = origin_[2] / problem_.x_spacing * (problem_.x_spacing * width_) + origin_[2] % problem_.x_spacing;
     origin_.push_back(item / length % blocks * vec4s_);
+}
+
+double Tiling::choose_tile(int64_t weight_cost) {
+    const int64_t group_vec4s = ceil_div(problem_.channels, 4) / problem_.groups;
+    double least = std::numeric_limits<double>::infinity();
+    // A few rows share one tile, so that each weight is read once. Teams make up for the lost parallelism.
+    const bool few_rows = largest_team() > 1 && problem_.height == 1 && problem_.width <= kFewRows;
+    const int64_t widest = std::min(tuning_.max_width, tuning_.max_area);
+    const int64_t narrowest = few_rows ? ceil_div(problem_.width, ceil_div(problem_.width, widest)) : 1;
+    for (int64_t width = narrowest; width <= tuning_.max_width; ++width) {
+        for (int64_t vec4s = 1; vec4s <= tuning_.max_vec4s && width * vec4s <= tuning_.max_area; ++vec4s) {
+            if (problem_.groups > 1 && group_vec4s % vec4s != 0) continue;
+            const double cost =
+                relative_steps(width, vec4s) * static_cast<double>(problem_.step_cost(width, vec4s, weight_cost));
+            if (cost >= least) continue;
+            least = cost;
+            width_ = width;
+            vec4s_ = vec4s;
+        }
+    }
+    return least;
+}
+
+int64_t Tiling::vec4s_to_share(int64_t in_vec4s, int64_t taps) const {
+    int64_t best = 1;
+    for (int64_t count = 2; count <= 4 && count * taps * width_ * vec4s_ <= kMostSharedProducts; ++count) {
+        if (in_vec4s % count == 0) best = count;
+    }
+    return best;
+}
+
+void Tiling::add_weights(Writer& writer, Accessor accessor, int64_t blocks, const Weight& element) const {
+    const char* type = shares_weights_ ? "VEC4" : "BLOCK";
+    writer.define_text("WEIGHTS", type);
+    writer.define("STEP_BLOCKS", blocks);
+    if (shares_weights_) writer.define("COLUMNS_IN_LANE", ceil_div(4 * blocks, tuning_.workgroup));
+    accessor.parameters.push_back({"column", 4});
+    const Coords v = accessor.variables();
+    std::vector<Expr> weights;
+    for (int i = 0; i < (shares_weights_ ? 4 : 16); ++i)
+        weights.push_back(element(v, shares_weights_ ? v.back() : i / 4, i % 4));
+    writer.add_load(accessor, type, weights);
 }
 
 bool Tiling::assumes_large() const {
@@ -74,6 +114,7 @@ double Tiling::relative_steps(int64_t width, int64_t vec4s) const {
 Teams Tiling::choose_teams() const {
     const int64_t count = items(width_, vec4s_);
     const Tuning& tuning = target_.device.tuning;
+    if (shares_weights_) return {.workgroup = tuning_.workgroup, .broadcasts = true};
     if (assumes_large() || largest_team() == 1) return {tuning_.workgroup};
     if (count >= tuning.parallelism && tiles(1) > kFewRows) return {tuning_.workgroup};
     const int workgroup = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
@@ -121,11 +162,13 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
                    problem_.channels, place);
 
     const Teams teams = choose_teams();
+    writer.define("SPLITS_SUM", teams.size > 1);
     auto kernel = writer.finish(shader, items(width_, vec4s_), teams);
     if (kernel) {
         kernel->name = name;
         kernel->variant = fmt::format("tile {}x{}", width_, 4 * vec4s_);
         if (teams.size > 1) kernel->variant += fmt::format(", team {}", teams.size);
+        if (shares_weights_) kernel->variant += ", broadcast";
     }
     return kernel;
 }

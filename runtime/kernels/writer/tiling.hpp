@@ -21,8 +21,11 @@ struct TileProblem {
     int64_t steps = 1;
     /// Whether neighbouring steps read neighbouring weights. If not, neighbouring output channels do.
     bool by_depth = false;
+    /// Whether all tiles with the same output channels take the same weights in each step.
+    bool common_weights = false;
     /// Returns the cost, in multiply-adds, of one step of the kernel's loop for a tile of this width and depth.
-    std::function<int64_t(int64_t width, int64_t vec4s)> step_cost;
+    /// `weight_cost` is that of getting one vec4 of weights.
+    std::function<int64_t(int64_t width, int64_t vec4s, int64_t weight_cost)> step_cost;
 };
 
 /// A product with at most this many rows or pixels is limited by reading its weights, and not by arithmetic.
@@ -36,6 +39,17 @@ public:
 
     int64_t width() const { return width_; }
     int64_t vec4s() const { return vec4s_; }
+    /// Whether the lanes of a subgroup share out the loads of weights.
+    bool shares_weights() const { return shares_weights_; }
+    /// Returns how many of `in_vec4s` one step should take so that every lane has weights to load, if each of them
+    /// needs `taps` blocks for each vec4 of the tile. It divides `in_vec4s`.
+    int64_t vec4s_to_share(int64_t in_vec4s, int64_t taps) const;
+
+    /// Adds the accessor that weights.glsl needs, for steps that take `blocks` blocks for each vec4 of the tile. The
+    /// accessor gains a last parameter, `column`. `element` maps the others, an input within the block and an output
+    /// within it to a weight.
+    using Weight = std::function<ir::Expr(const ir::Coords& parameters, const ir::Index& in, const ir::Index& out)>;
+    void add_weights(Writer& writer, Accessor accessor, int64_t blocks, const Weight& element) const;
 
     /// The coordinates that an item's tile covers, as expressions of the item (variable 0). xs() ranges over the tile's
     /// pixels, and tile_vec4s() over its vec4s of channels.
@@ -50,6 +64,8 @@ public:
                                  const std::function<ir::Coords(const ir::Coords&)>& place) const;
 
 private:
+    /// Picks the best tile within `tuning_`, and returns its cost.
+    double choose_tile(int64_t weight_cost);
     bool assumes_large() const;
     /// The most invocations that may share a tile's sum.
     int largest_team() const;
@@ -65,6 +81,7 @@ private:
     const Target& target_;
     TileTuning tuning_;
     TileProblem problem_;
+    bool shares_weights_ = false;
     int64_t width_ = 1;
     int64_t vec4s_ = 1;
     ir::Coords origin_;
@@ -78,7 +95,7 @@ void add_vec4_store(Writer& writer, const Target& target, const Task& task, cons
                     std::vector<Parameter> parameters, int64_t channels,
                     const std::function<ir::Coords(const ir::Coords&)>& place);
 
-/// Whether a 4x4 block of weights, as masked_block() takes them, lies in memory as a vec4 of inputs for each output.
+/// Whether a 4x4 block of weights lies in memory as a vec4 of inputs for each output.
 bool lies_by_depth(const Target& target, int64_t inputs,
                    const std::function<ir::Expr(const ir::Index& in, const ir::Index& out)>& element);
 

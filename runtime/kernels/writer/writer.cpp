@@ -420,6 +420,7 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, const Te
         teams.varies ? define_extent("TEAM_BITS", bits) : define("TEAM_BITS", bits);
         constants_["INTERLEAVED"] = teams.interleaved;
         constants_["SUBGROUPS"] = teams.subgroups;
+        constants_["BROADCASTS"] = teams.broadcasts;
         constants_["PERIODIC"] = teams.period > 0;
         if (teams.period > 0) define_divisor("PERIOD", teams.period);
     }
@@ -430,7 +431,7 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, const Te
 
 std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
     define("WORKGROUP", workgroup);
-    constants_.insert({{"USES_TEAMS", 0}, {"COOPERATIVE", 0}, {"SUBGROUPS", 0}});
+    constants_.insert({{"USES_TEAMS", 0}, {"COOPERATIVE", 0}, {"SUBGROUPS", 0}, {"BROADCASTS", 0}});
     constants_["SOLITARY"] = constants_["COOPERATIVE"] == 0;
     uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
     Kernel kernel{.source = expand_shader("version.glsl", constants_) + defines_, .launch = {workgroup}};

@@ -26,7 +26,7 @@ bool is_quick_to_plan(const Model& model) {
 }
 
 compile::Request some_request(const Model& model, Random& random) {
-    const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, true};
+    const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, true, 8};
     compile::Request request{.partial_batches = random.one_in(4)};
     request.device.limits = random.one_in(2) ? generous : kernels::Limits{};
     request.device.tuning = tuning_of(random.pick(kernels::kProfiles));

@@ -117,8 +117,8 @@ Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable
     return (out + axis.pad) / axis.stride - ir::coordinate(variable, ceil_div(axis.kernel, axis.stride));
 }
 
-/// Adds the accessor load_weights(), which returns a vec4 for a depthwise convolution and otherwise a 4x4 block.
-void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling) {
+/// Adds the accessor load_weights(), which for a depthwise convolution returns a vec4. See Tiling::add_weights().
+void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling, int64_t blocks) {
     Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
     if (!conv.is_depthwise()) accessor.parameters.push_back({"in_vec4", ceil_div(conv.inputs, 4)});
     accessor.parameters.push_back({"out_vec4", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_vec4s()});
@@ -132,7 +132,11 @@ void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, co
         writer.add_load(accessor, "VEC4",
                         masked_vec4(v[2], round_up(conv.groups, 4), [&](const Index& out) { return weight(0, out); }));
     } else {
-        writer.add_load(accessor, "BLOCK", masked_block(v[2], conv.inputs, v[3], weight));
+        tiling.add_weights(writer, accessor, blocks, [&](const Coords& at, const Index& in, const Index& out) {
+            const Index channel = at[2] * 4 + in;
+            const ir::Expr element = weight(channel, at[3] * 4 + out);
+            return select(at_least(channel, conv.inputs), ir::literal(element.type(), 0.0), element);
+        });
     }
 }
 
@@ -175,13 +179,17 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
                                                                                    ? conv.at(in, out, 0, 0)
                                                                                    : conv.at(out, in, 0, 0));
                                    }),
-         .step_cost = [&](int64_t width, int64_t vec4s) {
-             const Row row = row_for(width, vec4s);
-             return tuning.load_cost * row.length / row.taps + lanes * vec4s * (tuning.load_cost + 4 * width);
+         .common_weights = !depthwise && !conv.transposed,
+         .step_cost = [&](int64_t width, int64_t vec4s, int64_t weight_cost) {
+             const Row loaded = row_for(width, vec4s);
+             return tuning.load_cost * loaded.length / loaded.taps + lanes * vec4s * (weight_cost + 4 * width);
          }});
 
     Writer writer(target);
-    define_geometry(writer, conv, row_for(tiling.width(), tiling.vec4s()), target.free_extents);
+    const Row row = row_for(tiling.width(), tiling.vec4s());
+    define_geometry(writer, conv, row, target.free_extents);
+    const int64_t per_step = tiling.shares_weights() ? tiling.vec4s_to_share(ceil_div(conv.inputs, 4), row.taps) : 1;
+    writer.define("VEC4S_PER_STEP", per_step);
     const int64_t channels = conv.groups * conv.inputs;
     const Accessor input{"load_input",
                          {{"image", conv.images, tiling.image()},
@@ -197,7 +205,7 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
                     masked_vec4(v[3], depthwise ? round_up(channels, 4) : channels, [&](const Index& channel) {
                         return ir::substitute(task.operands[0], conv.at(v[0], channel, v[1], v[2]));
                     }));
-    add_weights(writer, conv, task.operands[1], tiling);
+    add_weights(writer, conv, task.operands[1], tiling, per_step * row.taps);
     const std::string name = depthwise ? "depthwise" : conv.transposed ? "transposed" : "conv";
     return tiling.finish(writer, task, name.c_str(), (name + ".comp").c_str(),
                          [&](const Coords& at) { return conv.at(at[0], at[3], at[1], at[2]); });

@@ -19,13 +19,15 @@ std::optional<Kernel> write_matmul(const Target& target, const Task& task, const
                          .groups = product.groups,
                          .steps = in_vec4s / least_per_step,
                          .by_depth = product.right_by_depth(target, task.operands[1]),
-                         .step_cost = [&](int64_t width, int64_t vec4s) {
-                             return tuning.load_cost * (width + 4 * vec4s) + 16 * width * vec4s;
+                         .common_weights = product.count == 1,
+                         .step_cost = [&](int64_t width, int64_t vec4s, int64_t weight_cost) {
+                             return tuning.load_cost * width + weight_cost * 4 * vec4s + 16 * width * vec4s;
                          }});
     int64_t per_step = least_per_step;
     for (int64_t count = 2; count <= 4 && count * 32 * tiling.width() * tiling.vec4s() <= tuning.step_size; ++count) {
         if (in_vec4s % count == 0 && !tuning.splits_sums) per_step = count;
     }
+    if (tiling.shares_weights()) per_step = tiling.vec4s_to_share(in_vec4s, 1);
 
     Writer writer(target);
     writer.define_extent("STEPS", in_vec4s / per_step);
@@ -38,8 +40,9 @@ std::optional<Kernel> write_matmul(const Target& target, const Task& task, const
                                         {"out_vec4", ceil_div(product.columns, 4), tiling.tile_vec4s()}},
                          .fixed = product.has_filters(),
                          .hot = true};
-    const Coords r = right.variables();
-    writer.add_load(right, "BLOCK", product.right_block(task.operands[1], r[0], r[1] * per_step + r[2], r[3]));
+    tiling.add_weights(writer, right, per_step, [&](const Coords& at, const ir::Index& in, const ir::Index& out) {
+        return product.right(task.operands[1], at[0], at[1] * per_step + at[2], in, at[3] * 4 + out);
+    });
     return tiling.finish(writer, task, product.name(), "matmul.comp",
                          [&](const Coords& at) { return product.at(at[0], at[2], at[3]); });
 }
