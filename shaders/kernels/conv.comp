@@ -34,8 +34,11 @@ void run(int item) {
             #pragma unroll
             for (int p = 0; p < TILE_WIDTH; ++p) {
                 #pragma unroll
-                for (int n = 0; n < STEP_BLOCKS; ++n) {
-                    MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights[n], ROW_AT(n / TAPS, p, n % TAPS));
+                for (int k = 0; k < VEC4S_PER_STEP; ++k) {
+                    #pragma unroll
+                    for (int t = 0; t < TAPS; ++t) {
+                        MULTIPLY_ADD(sums[p * TILE_VEC4S + q], weights[k * TAPS + t], ROW_AT(k, p, t));
+                    }
                 }
             }
         }

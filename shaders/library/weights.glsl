@@ -15,7 +15,7 @@ void load_step_weights(Tile tile, uint step, int q) {
     }
     #pragma unroll
     for (int i = 0; i < 4 * STEP_BLOCKS; ++i) {
-        weights[i / 4][i % 4] = readInvocationARB(held[i / WORKGROUP], uint(i % WORKGROUP));
+        weights[i >> 2][i & 3] = readInvocationARB(held[i >> findMSB(WORKGROUP)], uint(i & (WORKGROUP - 1)));
     }
 #else
     #pragma unroll

@@ -14,7 +14,11 @@ namespace tp::test {
 inline void check_with_glslang(const std::set<std::string>& sources) {
     const Scratch scratch;
     int count = 0;
-    for (const std::string& source : sources) scratch.write(fmt::format("{}.comp", count++), source);
+    for (std::string source : sources) {
+        // ARB_shader_ballot allows older versions, but glslang declares its functions only from GLSL 4.50 on.
+        if (source.find("readInvocationARB") != std::string::npos) source.replace(source.find("430"), 3, "450");
+        scratch.write(fmt::format("{}.comp", count++), source);
+    }
     const int status =
         std::system(fmt::format("cd '{}' && glslangValidator *.comp >log 2>&1", scratch.path().c_str()).c_str());
     CHECK_MESSAGE(status == 0, scratch.read("log"));
