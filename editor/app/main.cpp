@@ -88,6 +88,7 @@ void run(const Arguments& arguments) {
 demo::Size parse_size(const std::string& text) {
     demo::Size size;
     char rest = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): five digits cannot overflow.
     if (std::sscanf(text.c_str(), "%5dx%5d%c", &size.width, &size.height, &rest) != 2 ||
         size.width < toolkit::kLeastWidth || size.height < toolkit::kLeastHeight ||
         std::max(size.width, size.height) > kLongestWindowSide) {

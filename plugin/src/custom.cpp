@@ -45,6 +45,7 @@ void call_shape_function(const tp_operator_desc& desc, CustomSignature& signatur
     const std::vector<tp_shape> inputs = to_shapes(signature.inputs);
     std::vector<tp_shape> outputs = to_shapes(signature.outputs);
     std::vector<tp_attribute> attributes;
+    attributes.reserve(signature.attributes.size());
     for (const std::vector<double>& numbers : signature.attributes) {
         attributes.push_back({numbers.data(), static_cast<uint32_t>(numbers.size())});
     }

@@ -17,6 +17,7 @@ class PlanView : public tp_plan_view {
 public:
     PlanView(const Model& model, const compile::Plan& plan, const std::vector<double>& times) : tp_plan_view{} {
         std::vector<const char*> programs;
+        programs.reserve(plan.graph.programs.size());
         for (const std::string& source : plan.graph.programs) programs.push_back(store_.keep(source));
         for (const graph::Pass& pass : plan.graph.passes) {
             const compile::PassNote& note = plan.notes[pass.tag];

@@ -101,6 +101,7 @@ std::string pass_text(const Model& model, const Plan& plan, size_t index, const 
     text += fmt::format("{:4} ", index);
     if (!options.times.empty()) text += fmt::format("{:9.3f} ms  ", options.times[index]);
     std::vector<std::string> types;
+    types.reserve(note.operators.size());
     for (const int op : note.operators) types.push_back(printable(model.main().operators[op].type));
     text += fmt::format("{:<10} {:<12} {} [{}]\n", note.kernel, note.variant, pass.label, fmt::join(types, " "));
     text += fmt::format("       program {}, {} invocations", pass.program, invocations(pass));

@@ -53,6 +53,7 @@ void Memory::ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::Tex
     if (picture && picture->target == target && &picture->format == &format && picture->width == width &&
         picture->height == height)
         return;
+    // NOLINTNEXTLINE(modernize-make-shared): Clang 14 cannot initialise an aggregate with parentheses.
     picture.reset(
         new OwnTexture{{queue.state(), target, format.id, width, height, "Tensorpass staging"},
                        target,

@@ -24,10 +24,10 @@ struct MipLevel {
 };
 
 /// Gives nothing if `texture` is not a texture of that target. A level that does not exist has a width of 0.
-std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget target, Name texture, int level);
+std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget kind, Name texture, int level);
 
 /// Gives only the size and format_id that a level has now. It asks far less than inspect_texture(), so it suits a check
 /// in each run. A texture that has been deleted has a width of 0.
-MipLevel measure_level(StateGuard& state, TextureTarget target, Name texture, int level);
+MipLevel measure_level(StateGuard& state, TextureTarget kind, Name texture, int level);
 
 }  // namespace tp::gl

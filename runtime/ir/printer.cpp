@@ -19,6 +19,7 @@ std::string node_text(const Expr& node, const std::vector<std::string>& args) {
         case Op::Load: return fmt::format("%{}[{}]", immediate.integer, fmt::join(args, ", "));
         case Op::Linear: {
             std::vector<std::string> terms;
+            terms.reserve(args.size() + 1);
             for (size_t i = 0; i < args.size(); ++i) {
                 terms.push_back(node->constants[i] == 1 ? args[i] : fmt::format("{}*{}", node->constants[i], args[i]));
             }

@@ -68,6 +68,7 @@ ir::Program lower(const Model& model, const std::vector<InputSpec>& inputs, Deci
     }
     ir::Builder builder;
     std::vector<ir::Value> values;
+    values.reserve(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
         values.push_back(declare_input(builder, model.tensors[graph.inputs[i]], inputs[i]));
     }

@@ -97,7 +97,7 @@ struct Row {
     /// The attributes that the operator accepts. Unused entries have no name.
     std::array<AttributeRule, 9> attributes{};
     /// Empty for ONNX's own operators.
-    std::string_view domain{};
+    std::string_view domain{};  // NOLINT(readability-redundant-member-init): it lets rows leave this out.
 };
 
 /// A group of related operators, which is one section of the manual's list of operators.

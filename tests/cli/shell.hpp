@@ -10,6 +10,7 @@ namespace tp::test {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool kSanitised = true;
 #elif defined(__has_feature)
+// NOLINTNEXTLINE(misc-redundant-expression)
 constexpr bool kSanitised = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 #else
 constexpr bool kSanitised = false;

@@ -37,6 +37,7 @@ TEST_CASE("no boxes overlap, and every wire runs down to each of its readers") {
         for (const Layout::Link& leap : layout.leaps) arrivals.emplace(leap.wire, leap.to);
         for (const Layout::Row& row : layout.rows) {
             std::vector<std::pair<float, float>> spans;
+            spans.reserve(row.slots.size());
             for (const int slot : row.slots) spans.emplace_back(layout.slots[slot].x, layout.slots[slot].width / 2);
             std::ranges::sort(spans);
             for (size_t i = 1; i < spans.size(); ++i)

@@ -36,7 +36,8 @@ GLADapiproc FaultyDriver::loader(const char* name) {
 }
 
 bool FaultyDriver::strikes(const char* command) {
-    if (calls_left_ < 0 || calls_left_-- != 0) return false;
+    if (calls_left_ < 0) return false;
+    if (calls_left_-- != 0) return false;
     failed_ = command;
     if (fault_ == Fault::Reset) reset();
     return true;
@@ -53,7 +54,8 @@ void FaultyDriver::reset() {
 
 void FaultyDriver::count(const char* kind, int64_t change) {
     const std::lock_guard lock(mutex_);
-    if ((objects_[kind] += change) == 0) objects_.erase(kind);
+    objects_[kind] += change;
+    if (objects_[kind] == 0) objects_.erase(kind);
     if (change < 0) ++deletions_;
 }
 

@@ -347,8 +347,8 @@ TEST_CASE("a power that its type can hold is exact") {
             powers.push_back(power);
         };
         for (int root = 2; root < 300; ++root) {
-            double power = root;
-            for (int n = 1; power < (type == Float32 ? 0x1p24 : 0x1p53); ++n, power *= root) {
+            for (int64_t n = 1, whole = root; whole < int64_t{1} << (type == Float32 ? 24 : 53); ++n, whole *= root) {
+                const auto power = static_cast<double>(whole);
                 add(root, n, power);
                 add(-root, n, n % 2 == 0 ? power : -power);
                 add(root * root, n * 0.5, power);

@@ -21,7 +21,7 @@ struct PreparingHost : Host {
                                        .prepare_mode = mode,
                                        .bind_shared_context = bind});
     }
-    ~PreparingHost() {
+    ~PreparingHost() {  // NOLINT(bugprone-exception-escape): a failure here should end the test program.
         context = tensorpass::Context(GlMonitor::loader);
         CHECK(bound == 0);
     }

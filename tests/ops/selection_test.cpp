@@ -12,7 +12,7 @@ using enum ElementType;
 /// Returns a model that selects the rows of a two-column matrix whose first element is positive, and applies `after` to
 /// them.
 template <typename After>
-Model on_positive_rows(After after) {
+Model on_positive_rows(const After& after) {
     ModelBuilder m;
     const TensorIndex x = m.input("x", {5, 2});
     const TensorIndex first =

@@ -51,7 +51,9 @@ def ncnn_vulkan(workload: Workload, folder: Path) -> Iterator[Setting]:
         raise RuntimeError("there is no Vulkan device; on Debian, install mesa-vulkan-drivers")
     onnx.save(onnx.load(workload.model), folder / "model.onnx")  # pnnx writes beside the model.
     types = {"float32": "f32", "int32": "i32", "int64": "i64"}
-    shapes = ",".join(f"{list(x.shape)}{types.get(x.dtype.name, '')}".replace(" ", "") for x in workload.inputs.values())
+    shapes = ",".join(
+        f"{list(x.shape)}{types.get(x.dtype.name, '')}".replace(" ", "") for x in workload.inputs.values()
+    )
     convert([Path(pnnx.origin).with_name("pnnx"), "model.onnx", f"inputshape={shapes}", "fp16=0"], folder)
     inputs = [(x[0] if x.ndim > 1 and len(x) == 1 else x).copy() for x in workload.inputs.values()]
 

@@ -72,7 +72,9 @@ bool called_by_plugin(void* caller) {
 
 [[gnu::noinline]] void* operator new(size_t size) {
     const bool ours = counting && !in_set && called_by_plugin(__builtin_return_address(0));
-    if (ours && successes_left >= 0 && successes_left-- == 0) throw std::bad_alloc();
+    if (ours && successes_left >= 0) {
+        if (successes_left-- == 0) throw std::bad_alloc();
+    }
     void* memory = std::malloc(size == 0 ? 1 : size);
     if (memory == nullptr) throw std::bad_alloc();
     ++blocks;

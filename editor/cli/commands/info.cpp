@@ -32,6 +32,7 @@ Analysis analyse(const Model& model) {
         const toolkit::InputShapes settled = toolkit::settle_shapes(model);
         analysis.notes = settled.notes;
         std::vector<ops::InputSpec> inputs;
+        inputs.reserve(settled.shapes.size());
         for (const Shape& shape : settled.shapes) inputs.push_back({shape, std::nullopt});
         analysis.multiply_adds = ir::multiply_adds(ops::lower(model, inputs));
     } catch (const Error& error) {

@@ -88,7 +88,8 @@ public:
         for (size_t i = 1; i < files_.size(); ++i) sample(i);
         int64_t elements = 0;
         for (size_t i = 0; i < activations_.size(); ++i) {
-            if (groups_.empty() || (elements += activations_[i].elements) > kGroupElements) {
+            elements += activations_[i].elements;
+            if (groups_.empty() || elements > kGroupElements) {
                 groups_.emplace_back();
                 elements = activations_[i].elements;
             }

@@ -124,7 +124,7 @@ inline TensorIndex same_conv(ModelBuilder& m, TensorIndex x, int64_t from, int64
 
 /// Returns a model with one input, "x", and one output, "y". `build` makes the output from the input.
 template <typename Build>
-Model x_to_y(const Shape& shape, Build build, ElementType type = ElementType::Float32) {
+Model x_to_y(const Shape& shape, const Build& build, ElementType type = ElementType::Float32) {
     ModelBuilder m;
     const TensorIndex y = build(m, m.input("x", shape, type));
     Model model = m.finish({y});

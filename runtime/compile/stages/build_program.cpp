@@ -66,6 +66,7 @@ public:
     BuiltProgram run() {
         std::vector<Terminal>& terminals = signature_.terminals;
         std::vector<std::pair<TensorIndex, Value>> given;
+        given.reserve(request_.inputs.size());
         for (size_t i = 0; i < request_.inputs.size(); ++i) given.push_back(add_input(i));
         lowered_ = ops::lower_segment(model_, builder_, request_.start, given);
         if (builder_.program().inputs.size() > terminals.size()) terminals.push_back({false, Terminal::kRandomKey});

@@ -82,6 +82,7 @@ std::shared_ptr<Preparation> Preparation::start(Context& context, bool block, st
                                                 std::shared_ptr<const Model> model, compile::Request request,
                                                 std::span<const Binding> bindings,
                                                 std::span<const Binding> more_bindings) {
+    // NOLINTNEXTLINE(modernize-make-shared): Clang 14 cannot initialise an aggregate with parentheses.
     std::shared_ptr<Preparation> self(new Preparation{std::move(source), std::move(model), std::move(request)});
     note_textures(*self, bindings);
     note_textures(*self, more_bindings);

@@ -67,12 +67,14 @@ Value Recurrent::unrolled(Builder& builder, const Value& result) const {
     };
 
     std::vector<Value> matrices;
+    matrices.reserve(multiplications.size());
     const Value all_weights = builder.program().value(weights);
     for (const Multiplication& each : multiplications) {
         matrices.push_back(slice(builder, all_weights, {shape[0], hidden, each.gates * hidden},
                                  {0, 0, each.first_gate * hidden}, {1, 1, 1}));
     }
     std::vector<Value> states;
+    states.reserve(initial.size());
     for (const Expr& value : initial) states.push_back(map(value));
     std::vector<Value> layers;
     for (int64_t step = 0; step < steps(result); ++step) {

@@ -22,13 +22,13 @@ ElementType widened(ElementType type) {
 /// Defines macros for a tensor's type and shape, and returns the text of its functions NAME_dim and NAME_coord.
 std::string describe_tensor(Writer& writer, bool is_input, size_t index, const TensorType& tensor) {
     const std::string macro = fmt::format("{}{}", is_input ? "INPUT" : "OUTPUT", index);
-    writer.define_text((macro + "_TYPE").c_str(), glsl::type(tensor.type));
-    writer.define((macro + "_RANK").c_str(), static_cast<int64_t>(tensor.shape.size()));
-    writer.define_extent((macro + "_COUNT").c_str(), element_count(tensor.shape));
+    writer.define_text(macro + "_TYPE", glsl::type(tensor.type));
+    writer.define(macro + "_RANK", static_cast<int64_t>(tensor.shape.size()));
+    writer.define_extent(macro + "_COUNT", element_count(tensor.shape));
     std::string dims;
     for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
         const std::string dim = fmt::format("TP_{}_DIM{}", macro, axis);
-        writer.define_extent(dim.c_str(), tensor.shape[axis]);
+        writer.define_extent(dim, tensor.shape[axis]);
         dims += dim + ", ";
     }
     return fmt::format("TP_SHAPE_ACCESSORS({}{}, {}_RANK, int[]({}1))\n", is_input ? "input" : "output", index, macro,
@@ -41,7 +41,7 @@ std::string read_input(Writer& writer, size_t index, const ir::Value& value) {
     const char* type = glsl::type(value.type);
     const std::string at_name = fmt::format("tp_input{}", index);
     const std::string flat_name = at_name + "_flat";
-    Accessor at{at_name.c_str()};
+    Accessor at{at_name};
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     for (int axis = 0; axis < value.rank(); ++axis) {
@@ -49,7 +49,7 @@ std::string read_input(Writer& writer, size_t index, const ir::Value& value) {
         parameters.push_back(fmt::format("int {}", kAxes[axis]));
         arguments.push_back(fmt::format("tp_inside({}, TP_INPUT{}_DIM{})", kAxes[axis], index, axis));
     }
-    const Accessor flat{flat_name.c_str(), {{"index", std::max<int64_t>(value.count(), 1)}}};
+    const Accessor flat{flat_name, {{"index", std::max<int64_t>(value.count(), 1)}}};
     const ir::Coords position = value.count() > 0 ? ir::unflatten(flat.variables()[0], value.shape) : at.variables();
     writer.add_load(at, type, {load(value, at.variables())});
     writer.add_load(flat, type, {load(value, position)});

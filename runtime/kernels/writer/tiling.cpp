@@ -87,6 +87,7 @@ void Tiling::add_weights(Writer& writer, Accessor accessor, int64_t blocks, cons
     accessor.parameters.push_back({"column", 4});
     const Coords v = accessor.variables();
     std::vector<Expr> weights;
+    weights.reserve(16);
     for (int i = 0; i < (shares_weights_ ? 4 : 16); ++i)
         weights.push_back(element(v, shares_weights_ ? v.back() : i / 4, i % 4));
     writer.add_load(accessor, type, weights);

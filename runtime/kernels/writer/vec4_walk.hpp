@@ -33,7 +33,7 @@ public:
 
     /// Returns the four elements to store for one vec4. `element` is given the coordinates and the lane of each.
     template <typename Element>
-    std::vector<StoredElement> elements(const ir::Index& vec4_index, Element element) const {
+    std::vector<StoredElement> elements(const ir::Index& vec4_index, const Element& element) const {
         std::vector<StoredElement> lanes;
         lanes.reserve(4);
         for (int lane = 0; lane < 4; ++lane) {

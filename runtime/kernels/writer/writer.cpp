@@ -345,6 +345,7 @@ std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& value
 
 void Writer::close(const Body& body, const std::string& type) {
     std::vector<std::string> parameters;
+    parameters.reserve(body.accessor.parameters.size() + 2);
     for (const Parameter& parameter : body.accessor.parameters)
         parameters.push_back(fmt::format("int {}", parameter.name));
     if (!body.accessor.lanes.empty()) parameters.push_back(body.accessor.lanes);

@@ -48,7 +48,7 @@ Values untaken_iteration(const Call& c, const Values& inputs, size_t states, siz
         Values results = part(run_iteration(c, inputs, states + scans), states);
         if (std::ranges::none_of(results, [&](const Value& one) { return c.builder.counted(one).has_value(); }))
             return results;
-    } catch (const std::runtime_error&) {
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
         // The body picks from an empty list, or has sizes that the GPU would decide, so made-up data is needed.
     }
     return empty_loop_outputs(c, body, inputs, states);
@@ -93,7 +93,7 @@ Value branch(Call& c) {
     if (c.walker().origin(c.booleans(0)) != Origin::Settings && !c.walker().on_cpu()) {
         try {
             return set_outputs(c, both_branches(c));
-        } catch (const std::runtime_error&) {
+        } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
             // The branches differ in shape, or one cannot be lowered for these shapes. Only the taken branch can then
             // run.
         }

@@ -113,6 +113,7 @@ Value scatter_nd(Call& c) {
     const bool known = known_indices(c, indexed).has_value();
     const Value places = c.builder.map(outer, [&](const Coords& at) {
         std::vector<Expr> given;
+        given.reserve(depth);
         for (int64_t k = 0; k < depth; ++k) given.push_back(load(indices, joined(at, {Index(k)})));
         return place_of(indexed, Coords(depth, Index(0)), 0, given);
     });
@@ -129,7 +130,7 @@ Value max_unpool(Call& c) {
     const int64_t count = element_count(shape);
     if (count == 0 && x.count() > 0)
         fail(Fault::Shape, "the output shape {} has no place for a value", to_string(shape));
-    const Value zeros = c.builder.view(x.type, shape, {});
+    Value zeros = c.builder.view(x.type, shape, {});
     if (count == 0) return zeros;
     const Value places =
         each(c.builder, c.input(1), [&](const Expr& i) { return place_of({count}, {Index(0)}, 0, {i}); });

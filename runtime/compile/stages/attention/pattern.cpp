@@ -186,7 +186,7 @@ private:
         }
         if (exponential->op != Op::Exp || uncast(exponential->args[0])->op != Op::Sub) return std::nullopt;
         const Expr shifted = uncast(exponential->args[0]);
-        const Expr score = uncast(shifted->args[0]);
+        Expr score = uncast(shifted->args[0]);
         const Expr largest = uncast(shifted->args[1]);
         if (!is_real(score.type()) || !reduces_row(total, Op::Add, exponential) ||
             !reduces_row(largest, Op::Max, score))

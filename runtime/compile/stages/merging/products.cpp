@@ -134,7 +134,7 @@ bool merge_depthwise(const kernels::Target& target, TaskList& tasks, size_t inde
         return false;
     Task merged = task;
     merged.operands[0] = unrolled_depthwise(target.program, *source);
-    merged.computed_operand = *source->anchor;
+    merged.computed_operand = source->anchor;
     if (!try_kernel(target, merged)) return false;
     tasks.replace(index, std::move(merged), {source->result});
     return true;
