@@ -8,10 +8,12 @@ void combine_members$() {
     // The members of each group of this many have the same totals.
     int agreed = 1;
 #if SUBGROUPS
-    for (; agreed < TEAM && agreed * MEMBER_STRIDE < SUBGROUP_LANES; agreed *= 2) {
+    // Lavapipe miscompiles the loop of barriers below if its bound is the counter that this loop leaves.
+    agreed = clamp(SUBGROUP_LANES / MEMBER_STRIDE, 1, TEAM);
+    for (int span = 1; span < agreed; span *= 2) {
         #pragma unroll
         for (int r = 0; r < ROWS; ++r) {
-            totals$[r] = combine$(ELEMENT$[2](totals$[r], subgroupShuffleXor(totals$[r], uint(agreed * MEMBER_STRIDE))));
+            totals$[r] = combine$(ELEMENT$[2](totals$[r], subgroupShuffleXor(totals$[r], uint(span * MEMBER_STRIDE))));
         }
     }
     if (agreed == TEAM) return;
