@@ -203,7 +203,8 @@ TEST_SUITE("slow") {
     }
 
     TEST_CASE("so they do when preparing blocks") {
-        soak(TP_PREPARE_BLOCKING, 10'000);
+        // Mesa 26 still grows a table of its own after 4,000 frames, so the baseline must come later than that.
+        soak(TP_PREPARE_BLOCKING, 40'000);
     }
 }
 
