@@ -8,7 +8,7 @@ add_custom_command(
 add_library(tp_glad STATIC ${glad_dir}/src/gl.c)
 target_include_directories(tp_glad SYSTEM PUBLIC ${glad_dir}/include)
 
-tensorpass_layer(model)
+tensorpass_layer(model LINKS tp_xxhash)
 tensorpass_layer(asset USES model LINKS tp_cereal tp_xxhash)
 tensorpass_layer(ir USES model LINKS tp_xxhash)
 tensorpass_layer(ops USES model ir)

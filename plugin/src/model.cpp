@@ -17,7 +17,7 @@ std::shared_ptr<const Model> read_model(tp_context& context, const tp_model_desc
     const tp_model_desc desc = read_struct(given, "desc");
     auto model = std::make_shared<Model>(
         desc.path != nullptr
-            ? asset::load(path_from_utf8(desc.path))
+            ? asset::open(path_from_utf8(desc.path))
             : asset::decode(Bytes::copy_of(required(desc.data, "desc->path or desc->data"), desc.data_size)));
     ops::require_supported(*model);
     const std::lock_guard lock(context.mutex);

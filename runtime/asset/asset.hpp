@@ -24,6 +24,16 @@ Model decode(const Bytes& file);
 /// Reads a file and decodes it. Error messages name the file.
 Model load(const std::filesystem::path& path);
 
+#ifdef _WIN32
+/// Windows would not let an importer replace an asset that is open.
+constexpr uint64_t kLeastStreamedBytes = UINT64_MAX;
+#else
+constexpr uint64_t kLeastStreamedBytes = uint64_t{64} << 20;
+#endif
+
+/// Like load(), but if the file has at least `least_streamed` bytes, the model's blob stays in it.
+Model open(const std::filesystem::path& path, uint64_t least_streamed = kLeastStreamedBytes);
+
 /// Writes the asset atomically: `path` holds either its old contents or the whole asset.
 void save(const Model& model, const std::filesystem::path& path);
 

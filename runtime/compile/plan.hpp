@@ -2,6 +2,7 @@
 
 #include "runtime/compile/request.hpp"
 #include "runtime/graph/graph.hpp"
+#include "runtime/ir/primitives/deferred.hpp"
 #include "runtime/kernels/memory_layout.hpp"
 
 namespace tp::compile {
@@ -56,13 +57,16 @@ struct RowLimits {
     std::vector<int64_t> items;
 };
 
-/// A constant that passes read, before packing.
+/// A constant that passes read.
 struct Weights {
     graph::ResourceId resource = 0;
-    Array values;
+    ir::Deferred values;
     kernels::Placement placement;
-    /// A hash that is equal for weights whose packed bytes are equal, so that plans can share one upload.
-    std::pair<uint64_t, uint64_t> key;
+    /// Weights with equal keys have equal packed bytes, so plans can share one upload.
+    Digest key;
+
+    /// Makes the bytes that the GPU holds, which may mean reading the asset's file.
+    Bytes pack() const { return kernels::pack(values.compute(), placement); }
 };
 
 /// Describes a pass for reports and for cost estimates. Pass::tag is the index of the pass's note.
@@ -103,6 +107,7 @@ struct Plan {
     std::optional<Stop> stop;
     /// The key of the random operators, if there are any.
     Port random_key;
+    /// The largest come first, so that their temporary copies exist while little else has been uploaded.
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
     std::vector<Content> contents;

@@ -73,7 +73,7 @@ SharedBuffer Memory::weights(graph::Queue& queue, const compile::Weights& weight
                              std::string_view label) {
     const std::lock_guard lock(weights_mutex_);
     if (SharedBuffer held = weights_[weights.key].lock()) return held;
-    if (packed.size() == 0) packed = kernels::pack(weights.values, weights.placement);
+    if (packed.size() == 0) packed = weights.pack();
     SharedBuffer result =
         allocate(queue, static_cast<int64_t>(packed.size()), label, gl::BufferUsage::Weights, Purpose::Weights);
     queue.run(graph::Upload{result->attachment(), packed.span()});

@@ -107,7 +107,7 @@ private:
     uint64_t serial_ = 0;
     size_t instances_ = 0;
     std::mutex weights_mutex_;
-    std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const OwnBuffer>> weights_;
+    std::map<Digest, std::weak_ptr<const OwnBuffer>> weights_;
     std::list<Arenas> arenas_;
     std::vector<SharedBuffer> temporaries_;
 };

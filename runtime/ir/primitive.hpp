@@ -8,6 +8,7 @@
 
 #include "runtime/ir/value.hpp"
 #include "runtime/model/array.hpp"
+#include "runtime/model/blob.hpp"
 
 namespace tp::ir {
 
@@ -84,6 +85,10 @@ public:
 
     /// Whether the result is a constant that the CPU can compute whenever the operands are.
     virtual bool is_foldable() const { return true; }
+
+    /// A hash of all that decides the result, other than its type, its shape and its operands. A constant is
+    /// deferred only if all the primitives that compute it have one.
+    virtual std::optional<Digest> digest() const { return std::nullopt; }
 
     /// The multiply-adds of a convolution or matrix product by the direct algorithm, for reports and cost estimates.
     virtual int64_t multiply_adds(const Program& /*program*/, const Value& /*result*/) const { return 0; }

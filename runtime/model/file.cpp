@@ -92,9 +92,14 @@ uint64_t regular_file_size(const fs::path& path) {
     return size;
 }
 
-void read_file_range(const fs::path& path, uint64_t offset, std::span<std::byte> destination) {
+std::ifstream open_to_read(const fs::path& path) {
     std::ifstream file(path, std::ios::binary);
     if (!file) cannot_read(path, last_error().message());
+    return file;
+}
+
+void read_file_range(const fs::path& path, uint64_t offset, std::span<std::byte> destination) {
+    std::ifstream file = open_to_read(path);
     file.seekg(static_cast<std::streamoff>(offset));
     if (!file.read(reinterpret_cast<char*>(destination.data()), static_cast<std::streamsize>(destination.size()))) {
         cannot_read(path, fmt::format("it ends before byte {}", offset + destination.size()));

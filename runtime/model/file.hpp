@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iosfwd>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,6 +27,9 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 
 /// Returns the size of a regular file. Refuses anything else, such as a folder, a pipe or a device.
 uint64_t regular_file_size(const std::filesystem::path& path);
+
+/// Opens a file to read its bytes.
+std::ifstream open_to_read(const std::filesystem::path& path);
 
 /// Fills `destination` with the file's bytes from `offset` on. Refuses a file that is too short.
 void read_file_range(const std::filesystem::path& path, uint64_t offset, std::span<std::byte> destination);

@@ -16,7 +16,10 @@ const AttributeValue* Operator::attribute(std::string_view attribute_name) const
 }
 
 Array Model::initializer(TensorIndex index) const {
-    const Tensor& tensor = tensors[index];
+    return read_initializer(tensors[index], blob);
+}
+
+Array read_initializer(const Tensor& tensor, const Blob& blob) {
     const Array stored{tensor.type, fixed_shape(tensor).value(), blob.slice(tensor.offset, tensor.size)};
     return is_nibble(tensor.type) ? from_nibbles(stored) : stored;
 }

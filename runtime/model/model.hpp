@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/model/array.hpp"
+#include "runtime/model/blob.hpp"
 
 // The stored model as plain data. It consists of ONNX operators, and does not depend on any device.
 namespace tp {
@@ -217,17 +218,19 @@ struct Model {
     /// The main graph comes first.
     std::vector<Graph> graphs;
     ImportSettings settings;
-    Bytes blob;
+    Blob blob;
     /// The host's definitions of the kept operators. They are attached when the host loads the model, and are never
     /// stored in the asset.
     std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
 
     const Graph& main() const { return graphs.front(); }
 
-    /// Returns an initializer's stored values, which share the blob's memory. 4-bit values are instead copied into a
-    /// byte each.
+    /// Returns an initializer's stored values. 4-bit values are given a byte each.
     Array initializer(TensorIndex index) const;
 };
+
+/// The same for a tensor of any blob.
+Array read_initializer(const Tensor& tensor, const Blob& blob);
 
 /// Returns the tensor's shape if it is declared and has no free dimension.
 std::optional<Shape> fixed_shape(const Tensor& tensor);

@@ -43,6 +43,15 @@ Origin input_origin(const Value& value, const ir::Input& input, bool resumes) {
     return input.values ? Origin::Settings : Origin::UnknownSettings;
 }
 
+/// Adds an initializer without reading it.
+Value add_deferred(ir::Builder& builder, const Tensor& tensor, const Blob& blob) {
+    const Tensor place{.type = tensor.type, .shape = tensor.shape, .offset = tensor.offset, .size = tensor.size};
+    const Digest stored = blob.digest(tensor.offset, tensor.size);
+    return builder.add(unpacked_type(tensor.type), fixed_shape(tensor).value(),
+                       ir::Deferred{[place, blob] { return read_initializer(place, blob); },
+                                    digest_of(std::as_bytes(std::span(&tensor.type, 1)), stored)});
+}
+
 }  // namespace
 
 std::vector<Value> GraphWalker::graph(const Graph& graph, const std::vector<Value>& inputs) {
@@ -134,7 +143,8 @@ const Value& GraphWalker::stored(TensorIndex index) {
         if (tensor.kind != TensorKind::Initializer) {
             fail(Fault::BadModel, "the tensor {} is read, but nothing writes it", quote(tensor.name));
         }
-        define(index, builder_.constant(model_.initializer(index)));
+        define(index, tensor.size <= Blob::kSmallBytes ? builder_.constant(model_.initializer(index))
+                                                       : add_deferred(builder_, tensor, model_.blob));
     }
     return *values_[index];
 }

@@ -26,7 +26,8 @@ Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& sta
                       const std::vector<std::pair<TensorIndex, ir::Value>>& given, Decisions decisions) {
     if (!start.resumes) require_supported(model);
     builder.budget().limit_work(kMaxLoweringWork);
-    if (decisions == Decisions::OnGpu) builder.budget().limit_steps(kMaxLoweringSteps + std::ssize(model.blob));
+    if (decisions == Decisions::OnGpu)
+        builder.budget().limit_steps(kMaxLoweringSteps + static_cast<int64_t>(model.blob.size()));
     GraphWalker walker(model, builder, decisions, start.resumes);
     for (const auto& [tensor, value] : given) walker.define(tensor, value);
     const Graph& graph = model.graphs[start.graph];

@@ -20,7 +20,7 @@ TEST_CASE("every property of format version 1 is read") {
     CHECK(read.tensors == expected.tensors);
     CHECK(read.graphs == expected.graphs);
     CHECK(read.settings == expected.settings);
-    CHECK(as_text(read.blob.span()) == as_text(expected.blob.span()));
+    CHECK(as_text(read.blob.whole().span()) == as_text(expected.blob.whole().span()));
 }
 
 // The sample policy gives 0.99918 and -0.98117 in float32, by ONNX Runtime. Each precision moves that a little.

@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include <fstream>
+
 #include "tests/asset/sample_model.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -61,15 +63,53 @@ TEST_CASE("a model survives encoding, and encodes to the same bytes again") {
     CHECK(read.tensors == model.tensors);
     CHECK(read.graphs == model.graphs);
     CHECK(read.settings == model.settings);
-    CHECK(text_of(read.blob) == text_of(model.blob));
+    CHECK(text_of(read.blob.whole()) == text_of(model.blob.whole()));
     CHECK(text_of(asset::encode(read)) == text_of(file));
 }
 
 TEST_CASE("the blob is aligned, ends the file and is not copied") {
     const Bytes file = asset::encode(sample_model());
     const Model model = asset::decode(file);
-    CHECK((model.blob.data() - file.data()) % 64 == 0);
-    CHECK(model.blob.data() + model.blob.size() == file.data() + file.size());
+    CHECK((model.blob.whole().data() - file.data()) % 64 == 0);
+    CHECK(model.blob.whole().data() + model.blob.size() == file.data() + file.size());
+}
+
+TEST_CASE("an asset that stays in its file gives the same model, even once the file is replaced") {
+    const Scratch scratch;
+    Model model = sample_model();
+    std::string blob = text_of(model.blob.whole());
+    for (int i = 0; blob.size() < 5 * Blob::kSmallBytes; ++i) blob += std::to_string(i);
+    model.blob = Bytes::copy_of(blob.data(), blob.size());
+    asset::save(model, scratch / "a.tpass");
+    const std::string file = scratch.read("a.tpass");
+    const Model opened = asset::open(scratch / "a.tpass", 0);
+    asset::save(sample_model(), scratch / "a.tpass");
+    CHECK(text_of(asset::encode(opened)) == file);
+    for (const size_t size : {size_t{0}, size_t{7}, Blob::kSmallBytes, 3 * Blob::kSmallBytes + 1}) {
+        for (const size_t offset : {size_t{0}, Blob::kSmallBytes - 3, blob.size() - size})
+            CHECK(text_of(opened.blob.slice(offset, size)) == blob.substr(offset, size));
+    }
+    CHECK(opened.blob.digest(8, 100) != opened.blob.digest(9, 100));
+    CHECK(opened.blob.digest(8, 100) != opened.blob.digest(8, 101));
+
+    for (const std::string& damaged : {file.substr(0, file.size() - 1), file.substr(0, file.size() - 1) + "x"})
+        check_refused(Fault::BadModel, "truncated or altered", [&] { asset::open(scratch.write("b", damaged), 0); });
+}
+
+TEST_CASE("a file that is overwritten in place is noticed, and never read as weights") {
+    const Scratch scratch;
+    Model model = sample_model();
+    model.blob = Bytes(std::vector<std::byte>(3 * Blob::kSmallBytes));
+    asset::save(model, scratch / "a.tpass");
+    std::string file = scratch.read("a.tpass");
+    const Model opened = asset::open(scratch / "a.tpass", 0);
+    const std::string small = text_of(opened.blob.slice(model.blob.size() - 4, 4));
+    file.back() = 1;
+    for (const std::string& now : {file, std::string()}) {
+        std::ofstream(scratch / "a.tpass", std::ios::binary) << now;
+        check_refused(Fault::File, "was overwritten", [&] { opened.blob.whole(); });
+        CHECK(text_of(opened.blob.slice(model.blob.size() - 4, 4)) == small);
+    }
 }
 
 TEST_CASE("the writer gives the documented bytes") {

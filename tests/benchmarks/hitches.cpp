@@ -36,7 +36,8 @@ constexpr std::array kCaches{Caches{"cold | cold", "ours-kept", "mesa-kept"},
 
 /// Returns the same graph with different weights, as if after more training. They must be packed and uploaded again.
 Model retrained(Model model) {
-    std::vector<std::byte> blob(model.blob.span().begin(), model.blob.span().end());
+    const Bytes old = model.blob.whole();
+    std::vector<std::byte> blob(old.span().begin(), old.span().end());
     for (const Tensor& tensor : model.tensors) {
         if (tensor.type != ElementType::Float32 || tensor.size <= sizeof(float) * kMaxRank) continue;
         for (uint64_t at = 0; at < tensor.size; at += sizeof(float)) blob[tensor.offset + at] ^= std::byte{1};

@@ -67,7 +67,8 @@ TensorIndex ones(ModelBuilder& m, const Shape& shape) {
 
 int64_t weight_bytes(const Plan& plan) {
     int64_t bytes = 0;
-    for (const compile::Weights& weights : plan.weights) bytes += static_cast<int64_t>(weights.values.bytes.size());
+    for (const compile::Weights& weights : plan.weights)
+        bytes += static_cast<int64_t>(weights.values.compute().bytes.size());
     return bytes;
 }
 

@@ -39,7 +39,7 @@ Model decode_onnx(Bytes file, const fs::path& path, const ImportOptions& options
     Model model = convert(proto, fs::absolute(path).parent_path(), expansion);
     model.settings.source_path = to_utf8(path.filename());
     // Hashing the blob as well makes the hash cover the external data.
-    model.settings.source_hash = XXH3_64bits_withSeed(model.blob.data(), model.blob.size(), file_hash);
+    model.settings.source_hash = XXH3_64bits_withSeed(model.blob.whole().data(), model.blob.size(), file_hash);
     validate(model);
     fold_quantisation(model, options.kept_operators, expansion);
     return apply_options(std::move(model), options);

@@ -15,10 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ModelFile load_asset(const fs::path& path, const std::vector<PinnedShape>& pins) {
-    const Bytes file = read_file(path);
+/// Applies shapes to the model of the asset at `path`.
+Model with_pins(Model model, const fs::path& path, const std::vector<PinnedShape>& pins) {
     return naming_file(path, [&] {
-        Model model = asset::decode(file);
         for (const PinnedShape& pin : pins) {
             const Tensor& input = model.tensors[importer::find_input(model, pin.input)];
             if (fits(input, pin.shape)) continue;
@@ -30,7 +29,7 @@ ModelFile load_asset(const fs::path& path, const std::vector<PinnedShape>& pins)
         const ImportSettings settings = model.settings;
         importer::pin_shapes(model, pins);
         model.settings = settings;
-        return ModelFile{std::move(model), file};
+        return std::move(model);
     });
 }
 
@@ -53,7 +52,7 @@ bool is_asset(const fs::path& path) {
 
 ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
     if (is_asset(path)) {
-        ModelFile file = load_asset(path, pins);
+        ModelFile file{with_pins(asset::open(path), path, pins), {}, path};
         // The plugin checks this too, but it would cut a long report short.
         naming_file(path, [&] { ops::require_supported(file.model); });
         return file;
@@ -63,7 +62,7 @@ ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins)
 }
 
 Model inspect_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
-    return is_asset(path) ? load_asset(path, pins).model : importer::read_onnx(path, {pins});
+    return is_asset(path) ? with_pins(asset::load(path), path, pins) : importer::read_onnx(path, {pins});
 }
 
 bool fits(const Tensor& tensor, const std::vector<Dimension>& shape) {

@@ -12,8 +12,9 @@ namespace tp::toolkit {
 struct ModelFile {
     /// The model, with the pinned shapes applied.
     Model model;
-    /// The encoded asset, for the plugin to load.
+    /// The plugin loads either this encoded asset or, if it is empty, the file at `path`.
     Bytes asset;
+    std::filesystem::path path;
 };
 
 /// Whether the file starts with an asset's magic number or has an asset's extension. The extension counts so that a

@@ -72,7 +72,8 @@ std::vector<std::string> variant_names(const tensorpass::Context& context, tp_ke
 Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
     : inputs_(names_of(file.model, file.model.main().inputs)),
       outputs_(names_of(file.model, file.model.main().outputs)),
-      instance_(tensorpass::Model(context, file.asset.data(), file.asset.size())) {
+      instance_(file.path.empty() ? tensorpass::Model(context, file.asset.data(), file.asset.size())
+                                  : tensorpass::Model(context, to_utf8(file.path))) {
     std::vector<const char*> pinned;
     for (const std::string& name : options.pinned) {
         pinned.push_back(name.c_str());

@@ -8,6 +8,7 @@
 #include "runtime/compile/stages/folding_budget.hpp"
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/ir/building/rewriter.hpp"
+#include "runtime/ir/primitives/deferred.hpp"
 #include "runtime/ir/primitives/winograd.hpp"
 
 namespace tp::compile {
@@ -115,7 +116,7 @@ private:
                    : builder_.map(value.shape, [&](const Coords& at) { return cast(load(value, at), type); });
     }
 
-    /// Whether the weights are transformed while planning. Quantised and float16 weights are instead transformed in
+    /// Whether the weights are transformed before upload. Quantised and float16 weights are instead transformed in
     /// each run, so that they stay small in memory.
     bool transforms_once(const Value& weights) const {
         return fold_ && weights.type == Float32 && builder_.is_constant(weights) && dequantisation(weights) == nullptr;
@@ -177,8 +178,10 @@ private:
         const Value taps =
             reshape(builder_, transpose(builder_, as(type, weights), {2, 3, 1, 0}), {9, inputs * outputs});
         Value filters = builder_.matmul(builder_.constant(filter_transform(type)), taps);
-        if (transforms_once(weights) && budget_.affords(filters.id))
-            filters = builder_.constant(builder_.host(filters));
+        if (transforms_once(weights) && budget_.affords(filters.id)) {
+            ir::Evaluator evaluator(builder_.program());
+            filters = builder_.add(type, filters.shape, defer(builder_.program(), filters.id, evaluator));
+        }
         filters =
             strided(builder_, filters, {Winograd::kDomainSize, outputs, inputs}, 0, {inputs * outputs, 1, outputs});
         filters = reshape(builder_, filters, {Winograd::kDomainSize * outputs, inputs, 1});

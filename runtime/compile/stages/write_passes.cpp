@@ -1,8 +1,8 @@
 #include "runtime/compile/stages/write_passes.hpp"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "runtime/ir/evaluation/evaluator.hpp"
@@ -17,12 +17,10 @@ gl::FormatId format_of(const kernels::Binding& binding, const kernels::Placement
 }
 
 /// Hashes the values together with all that decides how they are packed.
-std::pair<uint64_t, uint64_t> weights_key(const Array& values, const kernels::Placement& placement) {
-    const std::string recipe = to_string(values.type) + to_string(values.shape) + to_string(placement.layout) +
-                               (placement.nibbles ? " nibbles" : "");
-    const XXH128_hash_t hash =
-        XXH3_128bits_withSeed(values.bytes.data(), values.bytes.size(), XXH3_64bits(recipe.data(), recipe.size()));
-    return {hash.high64, hash.low64};
+Digest weights_key(const ir::Value& value, const Digest& elements, const kernels::Placement& placement) {
+    const std::string packing = to_string(value.type) + to_string(value.shape) + to_string(placement.layout) +
+                                (placement.nibbles ? " nibbles" : "");
+    return digest_of(std::as_bytes(std::span(packing)), elements);
 }
 
 /// Estimates the scalar operations of a task, leaving out those in a tiled kernel's inner loop.
@@ -56,6 +54,9 @@ public:
                 fail(error.fault(), "{}: {}", label(fused), error.what());
             }
         }
+        std::ranges::stable_sort(passes_.weights, std::greater(), [&](const Weights& weights) {
+            return passes_.graph.resources[weights.resource].bytes;
+        });
         return std::move(passes_);
     }
 
@@ -74,7 +75,7 @@ private:
         return describe(model_, model_.main().operators[source]);
     }
 
-    /// The resource that holds a value. The first call declares it, and evaluates the value if it is folded.
+    /// The resource that holds a value. The first call declares it, and lists the value as weights if it is folded.
     graph::ResourceId resource(ir::ValueId id) {
         const auto [entry, added] = passes_.resources.emplace(id, passes_.graph.resources.size());
         if (!added) return entry->second;
@@ -87,8 +88,9 @@ private:
              stored_bytes(definition.value, placement), folded_[id] || placement.storage != kernels::Storage::Padded});
         passes_.contents.push_back({entry->second, definition.name, definition.value, placement});
         if (folded_[id]) {
-            const Array& values = evaluator_.evaluate(id);
-            passes_.weights.push_back({entry->second, values, placement, weights_key(values, placement)});
+            const ir::Deferred values = defer(program_, id, evaluator_);
+            passes_.weights.push_back(
+                {entry->second, values, placement, weights_key(definition.value, values.elements, placement)});
         }
         return entry->second;
     }

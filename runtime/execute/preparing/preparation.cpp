@@ -14,7 +14,7 @@ void make_plan(Preparation& self, Context& context, bool pack) {
     }
     for (const compile::Weights& weights : self.plan->weights) {
         const bool wanted = pack && !self.abandoned && !context.memory().holds(weights);
-        self.packed.push_back(wanted ? kernels::pack(weights.values, weights.placement) : Bytes());
+        self.packed.push_back(wanted ? weights.pack() : Bytes());
     }
 }
 

@@ -19,6 +19,7 @@ struct Constant final : Primitive {
     Array evaluate(const Program& /*program*/, const Value& /*result*/, const Arrays& /*known*/) const override {
         return values;
     }
+    std::optional<Digest> digest() const override { return digest_of(values.bytes.span()); }
 };
 
 }  // namespace tp::ir

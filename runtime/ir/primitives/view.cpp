@@ -107,6 +107,11 @@ double View::evaluation_steps(const Program& /*program*/, const Value& result) c
     return static_cast<double>(result.count()) * (kStepsPerElement + result.rank());
 }
 
+std::optional<Digest> View::digest() const {
+    const std::string regions_as_text = text();
+    return digest_of(std::as_bytes(std::span(regions_as_text)));
+}
+
 int64_t View::index_axes(const Value& result) const {
     int64_t axes = result.rank();
     for (const Region& region : regions) axes += std::ssize(region.size);

@@ -33,6 +33,7 @@ struct View final : Primitive {
     std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const override;
     Array evaluate(const Program& program, const Value& result, const Arrays& known) const override;
     double evaluation_steps(const Program& program, const Value& result) const override;
+    std::optional<Digest> digest() const override;
     int64_t index_axes(const Value& result) const override;
 };
 

@@ -83,7 +83,7 @@ private:
         tensor.shape = importer::fixed_dimensions(values.shape);
         tensor.offset = model_.blob.size();
         tensor.size = values.bytes.size();
-        model_.blob = to_bytes(to_file(model_.blob) + to_file(values.bytes));
+        model_.blob = to_bytes(to_file(model_.blob.whole()) + to_file(values.bytes));
     }
 
     TensorIndex add_constant(const Array& values) {
