@@ -13,8 +13,6 @@
 namespace tp::gl {
 namespace {
 
-constexpr int kMaxIdlePrograms = 256;
-
 // From KHR_parallel_shader_compile, which OpenGL 4.3 does not include.
 constexpr GLenum kCompletionStatus = 0x91B1;
 
@@ -117,7 +115,9 @@ bool Program::load(std::span<const std::byte> saved, std::string_view key) {
 std::shared_ptr<const Program> ProgramCache::find(const std::string& source) {
     const std::lock_guard lock(mutex_);
     const auto found = programs_.find(source);
-    return found == programs_.end() ? nullptr : found->second;
+    if (found == programs_.end()) return nullptr;
+    found->second.wanted = ++clock_;
+    return found->second.program;
 }
 
 bool ProgramCache::compiles_in_parallel() const {
@@ -165,9 +165,20 @@ std::shared_ptr<const Program> ProgramCache::finish(ProgramBuild& build, std::st
 
 void ProgramCache::add(const std::string& source, std::shared_ptr<const Program> program) {
     const std::lock_guard lock(mutex_);
-    const auto idle = [](const auto& entry) { return entry.second.use_count() == 1; };
-    if (std::ranges::count_if(programs_, idle) > kMaxIdlePrograms) std::erase_if(programs_, idle);
-    programs_.emplace(source, std::move(program));
+    ++clock_;
+    size_t idle = 0;
+    auto oldest = programs_.end();
+    for (auto entry = programs_.begin(); entry != programs_.end(); ++entry) {
+        if (entry->second.program.use_count() > 1) {
+            entry->second.wanted = clock_;
+            continue;
+        }
+        ++idle;
+        if (oldest == programs_.end() || entry->second.wanted < oldest->second.wanted) oldest = entry;
+    }
+    // One program goes for each that comes, so the cache does not grow, and no frame deletes many.
+    if (idle >= kMaxIdlePrograms) programs_.erase(oldest);
+    programs_.emplace(source, Entry{std::move(program), clock_});
 }
 
 }  // namespace tp::gl

@@ -73,10 +73,12 @@ private:
     bool compiling_ = false;
 };
 
-/// Holds programs by their source. Any thread that has a context of the share group current may use it. Programs that
-/// nothing uses stay for a while, since shapes and models come back.
+/// Holds programs by their source. Any thread that has a context of the share group current may use it. Of the programs
+/// that nothing uses, it keeps the kMaxIdlePrograms that were wanted last, since shapes and models come back.
 class ProgramCache {
 public:
+    static constexpr size_t kMaxIdlePrograms = 256;
+
     /// `store` may be null.
     ProgramCache(const Driver& driver, ProgramStore* store) : gl_(driver.api()), store_(store) {}
 
@@ -95,10 +97,17 @@ public:
     uint64_t loaded() const { return loaded_; }
 
 private:
+    struct Entry {
+        std::shared_ptr<const Program> program;
+        /// The value of `clock_` when it was last asked for, or seen to be in use.
+        uint64_t wanted = 0;
+    };
+
     const Api& gl_;
     ProgramStore* store_;
     std::mutex mutex_;
-    std::unordered_map<std::string, std::shared_ptr<const Program>> programs_;
+    std::unordered_map<std::string, Entry> programs_;
+    uint64_t clock_ = 0;
     std::map<std::pair<std::thread::id, std::string>, std::weak_ptr<ProgramBuild>> builds_;
     std::atomic<uint64_t> compiled_ = 0;
     std::atomic<uint64_t> loaded_ = 0;

@@ -283,6 +283,31 @@ TEST_CASE("programs are cached in a folder, where a damaged entry is only a miss
     CHECK(start_with({.size = sizeof desc, .cache_directory = blocked.c_str()}) == Shape{2, 0});
 }
 
+TEST_CASE("a full folder of programs loses the least recently used, and no other file") {
+    if (!has_binary_formats()) return;
+    namespace fs = std::filesystem;
+    const Scratch scratch;
+    const std::string folder = to_utf8(scratch.path());
+    const tp_context_desc desc{.size = sizeof desc, .cache_directory = folder.c_str()};
+    REQUIRE(start_with(desc) == Shape{2, 0});
+    const std::vector<std::string> ours = scratch.list();
+    const auto age = [&](const std::string& name, int hours) {
+        fs::last_write_time(scratch / name, fs::file_time_type::clock::now() - std::chrono::hours(hours));
+    };
+    const auto entry = [](int number) { return fmt::format("{:032x}.program", number); };
+    for (const std::string& name : {entry(1), entry(2), entry(3), entry(4), entry(5), std::string("saved.program")})
+        fs::resize_file(scratch.write(name, ""), 60 << 20);
+    for (int number = 1; number <= 5; ++number) age(entry(number), number);
+    age("saved.program", 100);
+    // Loading makes the oldest entries the newest. Only storing one makes the plugin measure the folder.
+    age(ours[0], 50);
+    age(ours[1], 50);
+    CHECK(start_with(desc) == Shape{0, 2});
+    fs::remove(scratch / ours[1]);
+    CHECK(start_with(desc) == Shape{1, 1});
+    CHECK(scratch.list() == std::vector<std::string>{entry(1), entry(2), entry(3), ours[0], ours[1], "saved.program"});
+}
+
 TEST_CASE("programs are cached through callbacks, where any damage is only a miss") {
     if (!has_binary_formats()) return;
     Entries entries;
