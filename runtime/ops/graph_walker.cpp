@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "runtime/ir/primitives/deferred.hpp"
 #include "runtime/ir/primitives/input.hpp"
+#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/custom/custom_operators.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"
