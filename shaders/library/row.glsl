@@ -4,12 +4,13 @@ VEC4 rows[VEC4S_PER_STEP * ROW_LENGTH];
 
 void load_row(int k, int image, int y, int first_x, int vec4_index) {
     int inner_y = clamp(y, 0, IN_HEIGHT - 1);
+    // One test covers both axes. Tests of x alone would be hoisted out of the loop, and fill a Radeon's scalar registers.
+    uint width = y == inner_y ? uint(IN_WIDTH) : 0u;
     #pragma unroll
     for (int i = 0; i < ROW_LENGTH; ++i) {
         int x = first_x + i * ROW_SPACING;
-        int inner_x = clamp(x, 0, IN_WIDTH - 1);
-        VEC4 pixel = load_input(image, inner_y, inner_x, vec4_index);
-        rows[k * ROW_LENGTH + i] = !PADDED || (x == inner_x && y == inner_y) ? pixel : VEC4(0);
+        VEC4 pixel = load_input(image, inner_y, clamp(x, 0, IN_WIDTH - 1), vec4_index);
+        rows[k * ROW_LENGTH + i] = !PADDED || uint(x) < width ? pixel : VEC4(0);
     }
 }
 

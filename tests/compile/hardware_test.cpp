@@ -47,6 +47,16 @@ bool uses_kernel(const compile::Plan& plan, const char* kernel) {
 
 }  // namespace
 
+TEST_CASE("a wide filter is not given so long a row of pixels that their masks would spill") {
+    const auto source = [](int64_t size) {
+        const Model model = one("Conv", {{1, 1, 512, 512}}, {{8, 1, size, size}},
+                                {{"strides", Shape{2, 2}}, {"pads", Shape(4, size / 2)}});
+        return on_radeon(model).graph.programs.back();
+    };
+    CHECK(source(3).find("#define ROW_LENGTH 9\n") != std::string::npos);
+    CHECK(source(7).find("#define TAPS 1\n") != std::string::npos);
+}
+
 TEST_CASE("a driver's names pick its profile") {
     using kernels::hardware_profile;
     CHECK(hardware_profile("AMD", "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 15.0.6)") == Profile::Amd);

@@ -56,6 +56,8 @@ struct Tuning {
 
     /// The most multiply-adds that one step of a kernel's loop may be unrolled to.
     int step_size = 0;
+    /// The most input pixels that one step of a dense convolution loads for several taps.
+    int longest_row = INT32_MAX;
     /// A layer with fewer multiply-adds than this gets half the step size and half the tile area, so it compiles
     /// faster.
     int64_t large_layer = 0;

@@ -54,6 +54,8 @@ constexpr Tuning kUnknown{
 
     // Register tiles have at most 32 sums. They serve layers with few channels, or few rows.
     .step_size = 512,
+    // Each pixel takes masks in a Radeon's scalar registers, which spill from 11 pixels on.
+    .longest_row = 10,
     .dense = {.workgroup = 64, .max_width = 4, .max_vec4s = 2, .max_area = 8},
     .matrix = {.workgroup = 64, .max_width = 8, .max_vec4s = 2, .max_area = 8},
     .depthwise = {.workgroup = 64, .max_width = 4, .max_vec4s = 1, .max_area = 4},

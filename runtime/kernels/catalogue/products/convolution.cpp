@@ -69,14 +69,16 @@ struct Row {
     int64_t spacing;
     int64_t length;
 
-    /// Takes as many taps in one step as fit in `size` multiply-adds, provided that they share input pixels.
-    Row(const Conv2d& conv, int64_t width, int64_t tap_size, int64_t size)
+    /// Takes as many taps in one step as the profile allows, provided that they share input pixels.
+    Row(const Conv2d& conv, int64_t width, int64_t tap_size, const Tuning& tuning)
         : taps(1), spacing(conv.x.stride), length(width) {
         if (conv.transposed) spacing = 1;
         const int64_t finest = std::gcd(conv.x.stride, conv.x.dilation);
-        for (int64_t count = 2; count <= conv.x.kernel && count * tap_size <= size && !conv.transposed; ++count) {
+        for (int64_t count = 2; count <= conv.x.kernel && count * tap_size <= tuning.step_size && !conv.transposed;
+             ++count) {
             const int64_t pixels = ((width - 1) * conv.x.stride + (count - 1) * conv.x.dilation) / finest + 1;
             if (conv.x.kernel % count != 0 || pixels > count * width || count > 16) continue;
+            if (pixels > tuning.longest_row && !conv.is_depthwise()) break;
             taps = count;
             spacing = finest;
             length = pixels;
@@ -158,7 +160,7 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
     const bool depthwise = conv.is_depthwise();
     const int64_t lanes = std::min<int64_t>(conv.inputs, 4);
     const auto row_for = [&](int64_t width, int64_t vec4s) {
-        return Row(conv, width, 4 * lanes * width * vec4s, tuning.step_size);
+        return Row(conv, width, 4 * lanes * width * vec4s, tuning);
     };
     const TileTuning& family = depthwise                            ? tuning.depthwise
                                : conv.x.kernel * conv.y.kernel == 1 ? tuning.matrix
