@@ -11,6 +11,7 @@ from onnx import helper
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
+TP_CONTEXT_NO_RESTORE = 2
 
 
 def convert(command: list, folder: Path | None = None, environment: dict | None = None) -> str:
@@ -46,7 +47,7 @@ TensorInfo = structure(
 
 
 class Plugin:
-    def __init__(self, build: Path = ROOT / "build", loader: int | None = None) -> None:
+    def __init__(self, build: Path = ROOT / "build", loader: int | None = None, flags: int = 0) -> None:
         """Opens an OpenGL context, unless `loader` is that of another Plugin, whose context it then shares."""
         self.program = build.resolve() / "bin/tensorpass"
         self.library = ctypes.CDLL(str(build.resolve() / "lib/libtensorpass.so"))
@@ -57,7 +58,7 @@ class Plugin:
         if not loader:
             raise RuntimeError("there is no OpenGL context")
         self.context = c_void_p()
-        self.call("tp_context_create", byref(ContextDesc(sizeof(ContextDesc), 0, loader)), byref(self.context))
+        self.call("tp_context_create", byref(ContextDesc(sizeof(ContextDesc), flags, loader)), byref(self.context))
         info = ContextInfo(sizeof(ContextInfo))
         self.call("tp_context_get_info", self.context, byref(info))
         self.loader, self.software = loader, bool(info.software)

@@ -22,6 +22,7 @@ import platform
 import re
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +31,7 @@ import numpy as np
 import costs
 from contenders import Contender, Setting, gpu_peers, onnxruntime_cpu, tensorpass
 from driver import Driver
-from plugin import ROOT, Plugin
+from plugin import ROOT, TP_CONTEXT_NO_RESTORE, Plugin
 from workloads import Workload
 
 WORKLOADS = [
@@ -156,7 +157,8 @@ def main() -> None:
             compare(contenders, peers, workloads, arguments.rounds)
         bench = costs.Bench(plugin, Driver(plugin.loader, plugin.software), Path(folder), arguments.rounds)
         if "overheads" in parts:
-            bench.overheads(workloads)
+            # Saving the host's state takes queries, which need a driver to answer them.
+            replace(bench, plugin=Plugin(arguments.build, plugin.loader, TP_CONTEXT_NO_RESTORE)).overheads(workloads)
         if "passes" in parts:
             bench.passes(workloads)
         if "products" in parts:
