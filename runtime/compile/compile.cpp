@@ -12,6 +12,7 @@
 #include "runtime/compile/stages/legalise.hpp"
 #include "runtime/compile/stages/merging/merge_tasks.hpp"
 #include "runtime/compile/stages/partial_batches.hpp"
+#include "runtime/compile/stages/split_weights.hpp"
 #include "runtime/compile/stages/stream.hpp"
 #include "runtime/compile/stages/sum_quantised.hpp"
 #include "runtime/compile/stages/unroll_recurrences.hpp"
@@ -45,6 +46,7 @@ Draft make_draft(const Model& model, const Request& request, const Mode& mode) {
     if (mode.partial_batches) signature = find_batch_axes(model, program, std::move(signature));
     program = unroll_recurrences(std::move(program), options, request.device);
     LayerTuning tuning(program, request.device, options.variant);
+    if (options.fold) program = split_weights(std::move(program), request.device);
     program = sum_quantised(std::move(program), weight_bytes);
     const int64_t scratch = scratch_limit(program);
     if (options.fuse && options.tiled_kernels && request.device.tuning.fuses_attention)

@@ -1,5 +1,6 @@
 // Tests tensors larger than a storage block, which is 16 MiB on the minimal device.
 #include <algorithm>
+#include <numeric>
 
 #include "tests/gpu/against_cpu.hpp"
 
@@ -59,12 +60,48 @@ TEST_SUITE("slow") {
         });
     }
 
-    TEST_CASE("weights past a block are refused by name, since one invocation needs them all") {
+    TEST_CASE("weights past a block are cut into pieces") {
+        Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
+        const auto check = [&](const Shape& shape, const auto& build) {
+            check_against_cpu(rig, x_to_y(shape, build), kTwoVariants, "", 1e-4);
+        };
+        check({2, 2100}, [](ModelBuilder& m, TensorIndex x) { return m.op("MatMul", {x, m.random({2100, 2101})}); });
+        check({1, 700, 3, 4}, [](ModelBuilder& m, TensorIndex x) {
+            return m.op("Conv", {x, m.random({701, 700, 3, 3})});
+        });
+        check({2, 4100}, [](ModelBuilder& m, TensorIndex x) {
+            const TensorIndex weights = m.random({4100, 4102}, ElementType::Int8);
+            return m.op("MatMul", {x, m.op("DequantizeLinear", {weights, m.random({4102})})});
+        });
+    }
+
+    TEST_CASE("every row of a table past a block can be looked up") {
         const Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
-        tensorpass::Instance instance = rig.instantiate(x_to_y({2, 2100}, [](ModelBuilder& m, TensorIndex x) {
-            return m.op("MatMul", {x, m.random({2100, 2100})});
-        }));
-        check_fails(TP_ERROR_UNSUPPORTED, "'MatMul_0'", [&] { instance.prepare(); });
+        constexpr int64_t kRows = 40001;
+        std::vector<int64_t> rows(kRows + 1, -2);
+        std::iota(rows.begin() + 1, rows.end(), 0);
+        for (const bool quantised : {false, true}) {
+            ModelBuilder m;
+            const TensorIndex table =
+                quantised ? m.op("DequantizeLinear", {m.random({kRows, 420}, ElementType::Int8), m.random({kRows})},
+                                 {{"axis", int64_t{0}}})
+                          : m.random({kRows, 222});
+            const TensorIndex found = m.op("Gather", {table, m.input("rows", {kRows + 1}, ElementType::Int64)});
+            const Model model = m.finish({m.op("Slice", {found, m.ints({3}), m.ints({8}), m.ints({1})})});
+            for (const Variant& variant : kTwoVariants) {
+                tensorpass::Instance instance = instantiate(rig, model, {variant.kernels});
+                check_close(run(instance, model, {int64s(rows)}), evaluate(model, {int64s(rows)}), 0);
+            }
+        }
+    }
+
+    TEST_CASE("an input past a block is refused by name, if one invocation needs it all") {
+        const Rig rig(TP_CONTEXT_MINIMAL_DEVICE);
+        ModelBuilder m;
+        const TensorIndex table = m.input("table", {2100, 2100});
+        tensorpass::Instance instance =
+            rig.instantiate(m.finish({m.op("Gather", {table, m.input("rows", {100}, ElementType::Int64)})}));
+        check_fails(TP_ERROR_UNSUPPORTED, "'Gather_0'", [&] { instance.prepare(); });
     }
 
     TEST_CASE("a pass of more than 65,535 workgroups takes several dispatches") {
