@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "runtime/model/file.hpp"
+#include "runtime/model/shape.hpp"
 
 namespace tp {
 namespace {
@@ -20,7 +21,7 @@ using Range = std::pair<size_t, size_t>;
 
 /// The first piece that a range touches, and the piece after its last.
 Range pieces_of(size_t offset, size_t size) {
-    return {offset / kPieceBytes, (offset + size + kPieceBytes - 1) / kPieceBytes};
+    return {offset / kPieceBytes, ceil_div(static_cast<int64_t>(offset + size), kPieceBytes)};
 }
 
 }  // namespace

@@ -15,8 +15,7 @@ constexpr double kMostStepsPerElement = 512;
 /// A value with fewer elements than this takes less memory than the definitions that compute it.
 constexpr int64_t kFewestElements = 4096;
 
-/// A program of just the definitions that a value needs, with that value last. Gives nothing past the bounds above, or
-/// if a primitive has no digest.
+/// A program of just the definitions that a value needs, with that value last. Gives nothing past the bounds above.
 std::optional<Program> recipe_for(const Program& program, ValueId id) {
     const int64_t count = program.value(id).count();
     if (count < kFewestElements) return std::nullopt;
@@ -30,7 +29,7 @@ std::optional<Program> recipe_for(const Program& program, ValueId id) {
         elements += definition.value.count();
         steps += steps_to_evaluate(program, definition);
         if (renumbered.size() > kMostDefinitions || elements > kMostElementsPerElement * count ||
-            steps > kMostStepsPerElement * static_cast<double>(count) || !definition.primitive->digest())
+            steps > kMostStepsPerElement * static_cast<double>(count))
             return std::nullopt;
         std::ranges::copy(operands(definition), std::back_inserter(pending));
     }
@@ -45,11 +44,13 @@ std::optional<Program> recipe_for(const Program& program, ValueId id) {
     return recipe;
 }
 
-Digest digest_of(const Program& recipe) {
+/// Gives nothing if a primitive has no digest.
+std::optional<Digest> digest_of(const Program& recipe) {
     Digest digest;
     for (const Definition& definition : recipe.definitions) {
-        const Digest own = definition.primitive->digest().value();
-        const std::array<uint64_t, 3> words{own.first, own.second, static_cast<uint64_t>(definition.value.type)};
+        const std::optional<Digest> own = definition.primitive->digest();
+        if (!own) return std::nullopt;
+        const std::array<uint64_t, 3> words{own->first, own->second, static_cast<uint64_t>(definition.value.type)};
         const std::vector<ValueId> read = definition.primitive->operands();
         digest = tp::digest_of(std::as_bytes(std::span(words)), digest);
         digest = tp::digest_of(std::as_bytes(std::span(definition.value.shape)), digest);
@@ -62,13 +63,13 @@ Digest digest_of(const Program& recipe) {
 
 Deferred defer(const Program& program, ValueId id, Evaluator& evaluator) {
     std::optional<Program> found = recipe_for(program, id);
-    if (!found) {
+    const std::optional<Digest> digest = found ? digest_of(*found) : std::nullopt;
+    if (!digest) {
         const Array& values = evaluator.evaluate(id);
         return {[values] { return values; }, tp::digest_of(values.bytes.span())};
     }
     const auto recipe = std::make_shared<const Program>(std::move(*found));
-    return {[recipe] { return Array(Evaluator(*recipe).evaluate(recipe->definitions.back().value.id)); },
-            digest_of(*recipe)};
+    return {[recipe] { return Array(Evaluator(*recipe).evaluate(recipe->definitions.back().value.id)); }, *digest};
 }
 
 }  // namespace tp::ir
