@@ -45,8 +45,11 @@ void add_settings(CLI::App& command, importer::ImportOptions& options) {
     help += "\nMay be repeated";
     add_list(command, "--image", "NAME=PRESET,...", help.c_str(), options.images, importer::parse_image_setting);
     add_list(command, "--state", "OUTPUT=INPUT[,axis=N]",
-             "Feed an output back to an input between runs, with N as its batch axis; may be repeated",
+             "Feed an output back to an input between runs, with N as its batch axis. A * in both names\n"
+             "stands for any text, as in 'present*=past_key_values*'. May be repeated",
              options.state_pairs, importer::parse_state_pair);
+    add_list(command, "--reserve", "SYMBOL=N", "Plan for a named dimension to be as long as N; may be repeated",
+             options.reservations, importer::parse_reservation);
     add_list(command, "--keep", "DOMAIN:TYPE", "Accept an operator that your game will register; may be repeated",
              options.kept_operators, importer::parse_kept_operator);
 }
@@ -67,6 +70,11 @@ void add_shrinking(CLI::App& command, Arguments& arguments) {
     command.add_option("--keep-float", shrinking.keep_float, "An operator that --precision spares; may be repeated")
         ->allow_extra_args(false)
         ->option_text("NAME");
+}
+
+void add_inputs(CLI::App& command, Arguments& arguments) {
+    command.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
+        ->option_text("[NAME=]FILE...");
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
@@ -144,14 +152,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
     CLI::App& plan = add("plan", plan_command, "Show the passes, barriers and arenas that would run a model");
     add_model(plan, arguments);
+    add_inputs(plan, arguments);
     add_json(plan, arguments);
     plan.add_flag("--glsl", arguments.glsl, "Add each program's source");
     plan.add_flag("--primitives", arguments.primitives, "Add the primitives that the passes came from");
     add_planning(plan, arguments);
 
     CLI::App& run = add("run", run_command, "Run a model once on files, and write its outputs");
-    run.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
-        ->option_text("[NAME=]FILE...");
+    add_inputs(run, arguments);
     toolkit::add_path(run, "-o,--output-dir", "DIR", arguments.output,
                       "The folder for output_K.npy; it is made if need be")
         ->required();

@@ -9,17 +9,20 @@
 namespace tp::importer {
 
 /// Use this as a StatePair's batch axis to have it inferred. The importer takes the input's free dimension, or axis 0
-/// if it has none. Of several free dimensions, it takes the one that another input starts with.
+/// if it has none but the one along which it grows. Of several free dimensions, it takes the one that another input
+/// starts with.
 constexpr int32_t kInferBatchAxis = -1;
 
 /// The choices that the user makes at import. option_text.hpp parses each of them from text.
 struct ImportOptions {
     std::vector<PinnedShape> shapes;
     std::vector<ImageSetting> images;
+    /// These may be patterns: see expand_state_patterns().
     std::vector<StatePair> state_pairs;
     std::vector<KeptOperator> kept_operators;
     /// The importer does not apply this, since that means running the model. editor/toolkit/jobs/shrink.hpp does.
     Shrinking shrinking;
+    std::vector<Reservation> reservations;
 
     bool operator==(const ImportOptions&) const = default;
 };
@@ -34,9 +37,9 @@ Model read_onnx(const std::filesystem::path& path, const ImportOptions& options 
 /// Like read_onnx(), for a file that is already in memory. `path` gives its name, and the folder of its external data.
 Model decode_onnx(Bytes file, const std::filesystem::path& path, const ImportOptions& options = {});
 
-/// Returns a validated copy of the model, sharing its weights, with the images, state pairs and kept operators of
-/// `options`. The shapes are applied by pin_shapes(), which cannot be undone. To try several, keep the model as it was
-/// read.
+/// Returns a validated copy of the model, sharing its weights, with the images, state pairs, kept operators and
+/// reservations of `options`. The shapes are applied by pin_shapes(), which cannot be undone. To try several, keep the
+/// model as it was read.
 Model apply_options(Model model, const ImportOptions& options);
 
 /// Refuses a model that cannot run, with one report of everything that is unsupported. If every input's shape is fixed,

@@ -167,6 +167,13 @@ StatePair parse_state_pair(std::string_view text) {
     return pair;
 }
 
+Reservation parse_reservation(std::string_view text) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string_view::npos)
+        fail(Fault::InvalidArgument, "the reservation {} lacks a number; write SYMBOL=CAPACITY", quote(text));
+    return {std::string(text.substr(0, equals)), parse_number<int64_t>(text.substr(equals + 1), text)};
+}
+
 KeptOperator parse_kept_operator(std::string_view text) {
     const size_t colon = text.rfind(':');
     const bool has_domain = colon != std::string_view::npos;

@@ -6,7 +6,7 @@
 
 #include "runtime/model/model.hpp"
 
-// Parses and prints image conventions, state pairs and kept operators as the `import` flags spell them.
+// Parses and prints image conventions, state pairs, reservations and kept operators as the `import` flags spell them.
 // docs/guides/importing.md lists the words.
 namespace tp::importer {
 
@@ -24,6 +24,9 @@ ImageSetting parse_image_setting(std::string_view text);
 
 /// Reads "OUTPUT=INPUT" or "OUTPUT=INPUT,axis=1". The first has the batch axis kInferBatchAxis.
 StatePair parse_state_pair(std::string_view text);
+
+/// Reads "SYMBOL=CAPACITY".
+Reservation parse_reservation(std::string_view text);
 
 /// Reads "DOMAIN:TYPE", or "TYPE" for ONNX's own domain.
 KeptOperator parse_kept_operator(std::string_view text);

@@ -20,8 +20,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The version as one number: 1.2.3 is 10203 A program works with the library that it was built against, and with every
- * later one.. */
+/* The version as one number: 1.2.3 is 10203. A program works with the library that it was built against, and with every
+ * later one. */
 #define TP_VERSION 10000
 
 #if defined(__GNUC__) && !defined(_WIN32)
@@ -56,7 +56,7 @@ extern "C" {
 
 #define TP_MAX_RANK 8
 
-/* Returns the TP_VERSION that the library was built with Any thread.. */
+/* Returns the TP_VERSION that the library was built with. Any thread. */
 TP_API uint32_t tp_version(void);
 
 /* ---- Errors ---- */
@@ -128,7 +128,7 @@ typedef struct tp_context_desc {
 
     /* Optional: caches compiled programs, either in this folder or through both callbacks. A stale or damaged entry is
      * treated as missing. A key is 32 hex digits. cache_load returns the entry's size, or 0 if there is none, and
-     * copies the entry if `capacity` is large enough. The callbacks run on the GL thread or on the background thread,
+     * copies the entry if `capacity` is large enough. The callbacks run on the GL thread or on a background thread,
      * one at a time. */
     const char* cache_directory;
     size_t (*cache_load)(void* user, const char* key, void* data, size_t capacity);
@@ -136,6 +136,11 @@ typedef struct tp_context_desc {
 
     /* Optional: the text of a file that `tensorpass tune` wrote. What it holds for other devices is ignored. */
     const char* tuning;
+
+    /* Optional, in any mode: how many more threads may compile programs, up to 64. Each calls bind_shared_context, and
+     * needs a GL context of its own; one that gets none stays idle. They are not used with a GPU's driver that compiles
+     * in parallel by itself. */
+    uint64_t helper_threads;
 } tp_context_desc;
 
 typedef struct tp_context_info {
@@ -167,6 +172,11 @@ TP_API void tp_context_abandon(tp_context* context);
  * Call it once a frame, unless the mode is TP_PREPARE_BLOCKING. A failure to prepare is logged, and is returned by the
  * instance's own calls. GL thread. */
 TP_API tp_status tp_context_update(tp_context* context, tp_error* error);
+
+/* Frees what is kept only in case it is needed again: plans for earlier shapes, idle programs, and the memory for
+ * intermediates. An instance whose capacities are far above its present lengths, and were not reserved, plans again.
+ * Call it between levels. GL thread. */
+TP_API tp_status tp_context_trim(tp_context* context, tp_error* error);
 
 /* Describes the driver, and reports the context's programs and memory. GL thread. */
 TP_API tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_error* error);
@@ -233,11 +243,11 @@ TP_API tp_status tp_model_reload(tp_model model, const tp_model_desc* desc, tp_e
 /* Destroys the model. Its instances keep working. A stale or zero handle is ignored. Any thread. */
 TP_API void tp_model_destroy(tp_model model);
 
-/* Gives the number of inputs or outputs Any thread.. */
+/* Gives the number of inputs or outputs. Any thread. */
 TP_API tp_status tp_model_count(tp_model model, tp_role role, uint32_t* count, tp_error* error);
 
-/* Describes an input or output as the model declares it. `index` follows the graph's order Exporters often declare
- * outputs wrongly: size your buffers by tp_instance_get_tensor. Any thread.. */
+/* Describes an input or output as the model declares it. `index` follows the graph's order. Exporters often declare
+ * outputs wrongly: size your buffers by tp_instance_get_tensor. Any thread. */
 TP_API tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_tensor_info* info,
                                      tp_error* error);
 
@@ -252,7 +262,7 @@ typedef struct tp_instance {
  * the memory for intermediate tensors. From here on, every function is for the GL thread unless it says otherwise. */
 TP_API tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* error);
 
-/* Destroys the instance, but not your buffers and textures A stale or zero handle is ignored.. */
+/* Destroys the instance, but not your buffers and textures. A stale or zero handle is ignored. */
 TP_API void tp_instance_destroy(tp_instance instance);
 
 /* Sets an input's shape. Its free dimensions take these values, and its fixed ones must match them. Data that was
@@ -260,10 +270,20 @@ TP_API void tp_instance_destroy(tp_instance instance);
 TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, const int64_t* dims, uint32_t rank,
                                        tp_error* error);
 
+/* Sets the free dimensions that are named `symbol`, in every input. As above, data that was written for another shape
+ * is discarded. State is the exception: it keeps the elements that both shapes have, and any new ones are zero. So this
+ * also truncates a cache, or makes room in a crowd. */
+TP_API tp_status tp_instance_set_length(tp_instance instance, const char* symbol, int64_t length, tp_error* error);
+
+/* Makes plans leave room for `symbol` to be as long as `capacity`, so that no length up to that needs another plan or
+ * more memory. 0 takes the reservation back. Lengths past a capacity still work (docs/guides/changing-sizes.md). */
+TP_API tp_status tp_instance_reserve(tp_instance instance, const char* symbol, int64_t capacity, tp_error* error);
+
 /* Gives the true type and shape of an input or output, for the current input shapes. An output's shape needs a plan. In
  * TP_PREPARE_BLOCKING this call blocks to make one, and in the other modes it returns TP_NOT_READY until there is one.
  * If the model runs in segments (docs/guides/hosting.md), an output has the shape that the last finished run gave it,
- * or the rank -1 before the first run. */
+ * or the rank -1 before the first run. So has any output after a run that made state grow, until you next set or write
+ * an input. */
 TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, tp_tensor_info* info, tp_error* error);
 
 /* ---- Host memory ---- */
@@ -478,6 +498,10 @@ typedef struct tp_instance_status {
     float predicted_ms; /* What the last tp_instance_advance expected its work to cost. */
     uint32_t slices;    /* The dispatches and copies that it issued. */
     uint64_t runs;      /* The number of finished runs, which is also the number of the last one. */
+    /* How far preparing has got: of the programs that the plan needs, how many are ready. Both are 0 until there is a
+     * plan. */
+    uint32_t programs_ready;
+    uint32_t programs_needed;
 } tp_instance_status;
 
 /* Plans, compiles, uploads and warms up for the present shapes and bindings, in any mode, so that no later run has to.
@@ -500,7 +524,7 @@ TP_API tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_i
 TP_API tp_status tp_instance_cancel(tp_instance instance, tp_error* error);
 
 /* Sets the seed of the random operators. They give new numbers in each run, and the same seed and plan give the same
- * sequence The seed starts as 0: give instances that should differ seeds of their own.. */
+ * sequence. The seed starts as 0: give instances that should differ seeds of their own. */
 TP_API tp_status tp_instance_set_seed(tp_instance instance, uint64_t seed, tp_error* error);
 
 /* Reports whether the instance is ready, and how far its run has got. */
@@ -520,6 +544,10 @@ TP_API tp_status tp_instance_write_state(tp_instance instance, const char* input
                                          const void* data, size_t bytes, tp_error* error);
 TP_API tp_status tp_instance_read_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,
                                         void* data, size_t bytes, tp_error* error);
+
+/* Copies one row of a state over another on the GPU, or does so in every state if `input` is NULL. */
+TP_API tp_status tp_instance_copy_state(tp_instance instance, const char* input, uint32_t from_row, uint32_t to_row,
+                                        tp_error* error);
 
 #define TP_ALL_ROWS UINT32_MAX
 

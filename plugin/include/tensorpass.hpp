@@ -155,6 +155,7 @@ public:
         : Context(detail::context_desc(nullptr, flags), gl_loader) {}
 
     void update() { call(tp_context_update, handle()); }
+    void trim() { call(tp_context_trim, handle()); }
     void abandon() { tp_context_abandon(handle()); }
 
     void register_operator(const tp_operator_desc& desc) { call(tp_context_register_operator, handle(), &desc); }
@@ -217,6 +218,9 @@ public:
     void set_shape(const char* input, const std::vector<int64_t>& dims) {
         call(tp_instance_set_shape, handle_, input, dims.data(), static_cast<uint32_t>(dims.size()));
     }
+
+    void set_length(const char* symbol, int64_t length) { call(tp_instance_set_length, handle_, symbol, length); }
+    void reserve(const char* symbol, int64_t capacity) { call(tp_instance_reserve, handle_, symbol, capacity); }
 
     tp_tensor_info tensor(const char* name) {
         tp_tensor_info info = TP_INIT(tp_tensor_info);
@@ -324,9 +328,17 @@ public:
     void read_state(const char* input, uint32_t first_row, uint32_t rows, std::vector<T>& values) {
         call(tp_instance_read_state, handle_, input, first_row, rows, values.data(), values.size() * sizeof(T));
     }
+    void copy_state(const char* input, uint32_t from_row, uint32_t to_row) {
+        call(tp_instance_copy_state, handle_, input, from_row, to_row);
+    }
 
     // These overloads take names as std::string.
     void set_shape(const std::string& input, const std::vector<int64_t>& dims) { set_shape(input.c_str(), dims); }
+    void set_length(const std::string& symbol, int64_t length) { set_length(symbol.c_str(), length); }
+    void reserve(const std::string& symbol, int64_t capacity) { reserve(symbol.c_str(), capacity); }
+    void copy_state(const std::string& input, uint32_t from_row, uint32_t to_row) {
+        copy_state(input.c_str(), from_row, to_row);
+    }
     tp_tensor_info tensor(const std::string& name) { return tensor(name.c_str()); }
     void write(const std::string& input, tp_type type, const void* data, size_t bytes) {
         write(input.c_str(), type, data, bytes);

@@ -191,6 +191,10 @@ typedef struct tp_plan_view {
  * the first. */
 TP_API tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_view** view, tp_error* error);
 
+/* Gives a view of a later segment that the instance's last run went through, which you own. `index` starts at 1, and
+ * the view is NULL past the last segment. */
+TP_API tp_status tp_inspect_segment(tp_instance instance, uint32_t index, const tp_plan_view** view, tp_error* error);
+
 TP_API void tp_inspect_free_plan(const tp_plan_view* view);
 
 /* ---- Looking at an instance without disturbing it ---- */

@@ -12,6 +12,8 @@ namespace {
 /// What tp_context_update spends on steps that build no program.
 constexpr std::chrono::microseconds kUpdateTime{2000};
 
+constexpr uint64_t kMaxHelpers = 64;
+
 class CallbackStore : public gl::ProgramStore {
 public:
     explicit CallbackStore(const tp_context_desc& desc) : desc_(desc) {}
@@ -47,7 +49,11 @@ execute::Settings settings_from(const tp_context_desc& desc) {
         .minimal_device = (desc.flags & TP_CONTEXT_MINIMAL_DEVICE) != 0,
         .restore_state = (desc.flags & TP_CONTEXT_NO_RESTORE) == 0,
         .mode = checked_enum<execute::PrepareMode>(desc.prepare_mode, TP_PREPARE_SHARED_CONTEXT, "desc->prepare_mode")};
-    if (settings.mode == execute::PrepareMode::SharedContext) {
+    if (desc.helper_threads > kMaxHelpers)
+        fail(Fault::InvalidArgument, "'desc->helper_threads' is {}, past the limit of {}", desc.helper_threads,
+             kMaxHelpers);
+    settings.helper_threads = desc.helper_threads;
+    if (settings.mode == execute::PrepareMode::SharedContext || desc.helper_threads > 0) {
         required(desc.bind_shared_context, "desc->bind_shared_context");
         settings.bind_shared_context = [desc](bool current) {
             return desc.bind_shared_context(desc.user, current) != 0;
@@ -113,6 +119,14 @@ tp_status tp_context_update(tp_context* context, tp_error* error) {
         const gl::Driver& driver = on_gl_thread(context).runtime.driver();
         if (!driver.is_lost() && context->runtime.mode() != execute::PrepareMode::Blocking) update(*context);
         if (driver.is_lost() || driver.reports_resets()) driver.require_context();
+    });
+}
+
+tp_status tp_context_trim(tp_context* context, tp_error* error) {
+    return guarded(context, error, [&] {
+        on_gl_thread(context).runtime.open_queue();
+        for (const auto& [id, instance] : context->instances) instance->trim();
+        context->runtime.trim();
     });
 }
 

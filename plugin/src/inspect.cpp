@@ -70,6 +70,6 @@ tp_status tp_inspect_report(tp_instance instance, uint32_t flags, void (*sink)(v
         const compile::ReportOptions options{(flags & TP_REPORT_JSON) != 0, (flags & TP_REPORT_GLSL) != 0,
                                              (flags & TP_REPORT_PRIMITIVES) != 0, times};
         const execute::Executable& planned = self.plan();
-        sink(user, compile::report(*planned.model(), planned.plan(), options).c_str());
+        sink(user, compile::report(*planned.model(), self.segments(), options).c_str());
     });
 }

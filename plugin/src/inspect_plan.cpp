@@ -13,14 +13,24 @@ namespace {
 
 constexpr std::chrono::milliseconds kShareOfFrame{2};
 
+/// The shape that a resource's tensor has in a run. A count is taken at its limit.
+Shape shape_of(const compile::Content& content, const compile::RunSizes& sizes) {
+    Shape shape(content.value.shape.size());
+    std::ranges::transform(content.value.shape, shape.begin(), std::cref(sizes.lengths));
+    return shape;
+}
+
 class PlanView : public tp_plan_view {
 public:
-    PlanView(const Model& model, const compile::Plan& plan, const std::vector<double>& times) : tp_plan_view{} {
+    PlanView(const Model& model, const compile::Plan& plan, const compile::RunSizes& sizes,
+             const std::vector<double>& times)
+        : tp_plan_view{} {
         std::vector<const char*> programs;
         programs.reserve(plan.graph.programs.size());
         for (const std::string& source : plan.graph.programs) programs.push_back(store_.keep(source));
         for (const graph::Pass& pass : plan.graph.passes) {
             const compile::PassNote& note = plan.notes[pass.tag];
+            const compile::PassWork work = plan.work(pass, sizes.lengths);
             std::vector<uint32_t> reads;
             std::vector<uint32_t> writes;
             for (const graph::Use& use : pass.uses)
@@ -29,8 +39,8 @@ public:
                                programs[pass.program],
                                store_.keep(fmt::format("{}", fmt::join(compile::barrier_names(pass.barrier), ", "))),
                                store_.keep(std::vector<uint32_t>(note.operators.begin(), note.operators.end())),
-                               store_.keep(std::move(reads)), store_.keep(std::move(writes)), pass.items(),
-                               note.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
+                               store_.keep(std::move(reads)), store_.keep(std::move(writes)), work.items,
+                               work.multiply_adds, times.empty() ? -1 : times[passes_.size()]});
         }
         for (const graph::Resource& resource : plan.graph.resources) {
             resources_.push_back({store_.keep(resource.label),
@@ -43,7 +53,7 @@ public:
                                   resource.last_pass});
         }
         for (const compile::Content& content : plan.contents) {
-            resources_[content.resource].array = array_of(content.value.type, content.value.shape);
+            resources_[content.resource].array = array_of(content.value.type, shape_of(content, sizes));
             if (content.name.empty() || content.placement.storage == kernels::Storage::Texture) continue;
             resources_[content.resource].tensor = store_.keep(content.name);
         }
@@ -52,8 +62,14 @@ public:
             if (resource) resources_[*resource].tensor = store_.keep(model.tensors[model.main().outputs[i]].name);
         }
         for (const compile::Port& port : plan.inputs) {
-            const Bytes& values = assumed_.emplace_back(port.assumed ? port.assumed->bytes : Bytes());
-            inputs_.push_back(array_of(port.type, port.shape, values.data()));
+            const Shape& shape = sizes.ports[inputs_.size()].shape;
+            Shape numbers(port.elements.size());
+            std::ranges::transform(port.elements, numbers.begin(), std::cref(sizes.lengths));
+            const Bytes& values =
+                assumed_.emplace_back(port.assumed      ? port.assumed->bytes
+                                      : numbers.empty() ? Bytes()
+                                                        : Array::from_integers(port.type, shape, numbers).bytes);
+            inputs_.push_back(array_of(port.type, shape, values.data()));
         }
         static_cast<tp_plan_view&>(*this) = {passes_.data(),
                                              resources_.data(),
@@ -74,8 +90,8 @@ private:
 };
 
 /// Turns a tensor from its stored layout back into row-major order, which undoes kernels::pack().
-void unpack(const compile::Content& content, std::span<const std::byte> stored, std::span<std::byte> plain) {
-    const Shape& shape = content.value.shape;
+void unpack(const compile::Content& content, const Shape& shape, std::span<const std::byte> stored,
+            std::span<std::byte> plain) {
     const kernels::Layout& layout = content.placement.layout;
     const Shape stored_strides = contiguous_strides(kernels::stored_shape(shape, layout));
     Shape strides = stored_strides;
@@ -98,8 +114,19 @@ tp_status tp_inspect_plan(tp_instance instance, uint32_t flags, const tp_plan_vi
         const std::vector<double> times = flags & TP_REPORT_TIMES ? self.run_timed() : std::vector<double>{};
         const execute::Executable* planned =
             self.run().paused() ? &self.run().executable() : self.planner().planned(self.blocks());
-        if (planned != nullptr) *view = new PlanView(*planned->model(), planned->plan(), times);
+        if (planned != nullptr)
+            *view = new PlanView(*planned->model(), planned->plan(),
+                                 self.run().paused() ? planned->sizes() : self.planner().sizes(), times);
         return planned != nullptr;
+    });
+}
+
+tp_status tp_inspect_segment(tp_instance instance, uint32_t index, const tp_plan_view** view, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        *required(view, "view") = nullptr;
+        const auto& later = self.run().segments().visited();
+        if (index > 0 && index <= later.size())
+            *view = new PlanView(*later[index - 1]->model(), later[index - 1]->plan(), later[index - 1]->sizes(), {});
     });
 }
 
@@ -156,11 +183,12 @@ tp_status tp_inspect_peek(tp_instance instance, uint32_t resource, void* data, s
             fail(Fault::InvalidArgument, "resource {} is no buffer that a pass uses", resource);
         }
         const ir::Value& value = content->value;
-        execute::require_match(content->name, value.type, value.shape, value.type, bytes);
-        std::vector<std::byte> stored(plan.graph.resources[resource].bytes);
+        const Shape shape = shape_of(*content, executable.sizes());
+        execute::require_match(content->name, value.type, shape, value.type, bytes);
         const graph::Attachment place = executable.runner().locate(resource);
+        std::vector<std::byte> stored(std::min(plan.graph.resources[resource].bytes, place.room));
         graph::Queue queue = instance.context->runtime.open_queue();
         queue.run(graph::Readback{place, stored});
-        unpack(*content, stored, bytes_of(data, bytes));
+        unpack(*content, shape, stored, bytes_of(data, bytes));
     });
 }

@@ -60,10 +60,12 @@ tp_status tp_reference_get(tp_reference* reference, uint32_t tensor, int compute
             fail(Fault::MissingInput, "values were asked for, but an input has none; give them all");
         const std::optional<ir::Value>& value = reference->values[tensor];
         if (!value) return;
-        *array = array_of(value->type, value->shape,
-                          compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
-        if (const std::optional<ir::Counted>& counted = reference->builder.counted(*value))
-            array->dims[counted->axis] = -1;
+        Shape shape = value->shape.lengths();
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (value->shape[axis].is_counted()) shape[axis] = -1;
+        }
+        *array =
+            array_of(value->type, shape, compute ? reference->evaluator.evaluate(value->id).bytes.data() : nullptr);
     });
 }
 

@@ -28,6 +28,16 @@ tp_status tp_instance_set_shape(tp_instance instance, const char* input, const i
     });
 }
 
+tp_status tp_instance_set_length(tp_instance instance, const char* symbol, int64_t length, tp_error* error) {
+    return with_instance(instance, error,
+                         [&](Instance& self) { self.ports().set_length(required(symbol, "symbol"), length); });
+}
+
+tp_status tp_instance_reserve(tp_instance instance, const char* symbol, int64_t capacity, tp_error* error) {
+    return with_instance(instance, error,
+                         [&](Instance& self) { self.ports().reserve(required(symbol, "symbol"), capacity); });
+}
+
 tp_status tp_instance_set_memory_limit(tp_instance instance, uint64_t bytes, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         self.planner().set_memory_limit(static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)));

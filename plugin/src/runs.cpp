@@ -9,13 +9,18 @@ using execute::Ports;
 namespace {
 
 void write_status(Instance& self, tp_instance_status* status) {
-    write_struct(status, "status",
-                 {.outdated = self.outdated(),
-                  .running = self.run().paused(),
-                  .progress = self.run().progress(),
-                  .predicted_ms = static_cast<float>(self.spent().predicted_ns * 1e-6),
-                  .slices = self.spent().slices,
-                  .runs = self.run().finished_runs()});
+    const bool outdated = self.outdated();
+    const execute::Executable* planned = self.planner().latest();
+    write_struct(
+        status, "status",
+        {.outdated = outdated,
+         .running = self.run().paused(),
+         .progress = self.run().progress(),
+         .predicted_ms = static_cast<float>(self.spent().predicted_ns * 1e-6),
+         .slices = self.spent().slices,
+         .runs = self.run().finished_runs(),
+         .programs_ready = static_cast<uint32_t>(planned != nullptr ? planned->programs_ready() : 0),
+         .programs_needed = static_cast<uint32_t>(planned != nullptr ? planned->plan().graph.programs.size() : 0)});
 }
 
 }  // namespace
@@ -69,6 +74,14 @@ tp_status tp_instance_read_state(tp_instance instance, const char* input, uint32
                                  size_t bytes, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         self.states().read(port_named(self, input, Ports::kInputs), first_row, rows, bytes_of(data, bytes));
+    });
+}
+
+tp_status tp_instance_copy_state(tp_instance instance, const char* input, uint32_t from_row, uint32_t to_row,
+                                 tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        self.states().copy(input != nullptr ? std::optional(port_named(self, input, Ports::kInputs)) : std::nullopt,
+                           from_row, to_row);
     });
 }
 

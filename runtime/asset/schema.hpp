@@ -118,6 +118,11 @@ template <> inline constexpr auto kSchema<KeptOperator> = std::tuple{
     required("type", &KeptOperator::type),
 };
 
+template <> inline constexpr auto kSchema<Reservation> = std::tuple{
+    required("symbol", &Reservation::symbol),
+    required("capacity", &Reservation::capacity),
+};
+
 template <> inline constexpr auto kSchema<Shrinking> = std::tuple{
     optional("precision", &Shrinking::precision),
     optional("samples", &Shrinking::samples),
@@ -132,6 +137,7 @@ template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     required("state_pairs", &ImportSettings::state_pairs),
     required("kept_operators", &ImportSettings::kept_operators),
     optional("shrinking", &ImportSettings::shrinking),
+    optional("reservations", &ImportSettings::reservations),
 };
 
 template <> inline constexpr auto kSchema<Model> = std::tuple{

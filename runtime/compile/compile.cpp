@@ -7,6 +7,7 @@
 #include "runtime/compile/stages/attention/recognise_attention.hpp"
 #include "runtime/compile/stages/build_program.hpp"
 #include "runtime/compile/stages/choose_algorithms.hpp"
+#include "runtime/compile/stages/declare_sizes.hpp"
 #include "runtime/compile/stages/fold.hpp"
 #include "runtime/compile/stages/fusion/fuse.hpp"
 #include "runtime/compile/stages/legalise.hpp"
@@ -41,10 +42,11 @@ Draft make_draft(const Model& model, const Request& request, const Mode& mode) {
     const Options& options = request.options;
     const size_t weight_bytes = model.blob.size();
 
-    auto [program, signature] = build_program(model, request);
+    BuiltProgram built = build_program(model, request, mode);
+    if (request.rows) built = crop_to_rows(model, std::move(built));
+    auto& [program, signature, rows] = built;
     std::string primitives = ir::to_text(program);
-    if (mode.partial_batches) signature = find_batch_axes(model, program, std::move(signature));
-    program = unroll_recurrences(std::move(program), options, request.device);
+    program = unroll_recurrences(std::move(program), options, request.device, mode);
     LayerTuning tuning(program, request.device, options.variant);
     if (options.fold) program = split_weights(std::move(program), request.device);
     program = sum_quantised(std::move(program), weight_bytes);
@@ -72,7 +74,8 @@ std::optional<Schedule> make_schedule(const Request& request, const Draft& draft
 }
 
 /// Gathers what the stages made into a plan.
-Plan assemble(const Request& request, Signature signature, std::string primitives, Passes passes, Schedule schedule) {
+Plan assemble(const Request& request, const Draft& draft, Passes passes, Schedule schedule) {
+    Signature signature = connect_ports(draft.signature, draft.folded.program, passes);
     Plan plan{.request = request,
               .graph = std::move(schedule.graph),
               .inputs = std::move(signature.inputs),
@@ -82,26 +85,46 @@ Plan assemble(const Request& request, Signature signature, std::string primitive
               .weights = std::move(passes.weights),
               .notes = std::move(schedule.notes),
               .contents = std::move(passes.contents),
-              .primitives = std::move(primitives)};
-    // The input values that the plan depends on are in Port::assumed, so the others need not be kept alive.
+              .sizings = std::move(passes.sizings),
+              .symbols = draft.folded.program.symbols,
+              .sources = std::move(signature.sources),
+              .capacities = std::move(signature.capacities),
+              .primitives = draft.primitives};
+    for (std::vector<Port>* ports : {&plan.inputs, &plan.outputs}) {
+        for (Port& port : *ports) {
+            port.capacity_bytes = kernels::room_for(element_count(port.in_place ? port.in_place->stored : port.sizes) *
+                                                    element_size(port.type));
+        }
+    }
+    if (!plan.serves(request, plan.planned_sizes)) throw std::logic_error("a plan does not meet its own conditions");
+    // The input values that the plan depends on are in its ports, so the others need not be kept alive.
     for (InputRequest& input : plan.request.inputs) input.tensor.values.reset();
     // A tensor that never exists whole cannot be inspected.
     std::erase_if(plan.contents, [](const Content& content) { return content.placement.span != kernels::Span::Whole; });
     return plan;
 }
 
+/// Whether a plan with less room could differ.
+bool has_free_sizes(const Model& model, const Request& request) {
+    return !declare_sizes(model, request, Room::Exact).sources.empty();
+}
+
 /// Makes the usual plan, in which every tensor but scratch exists whole.
 Plan plan_whole(const Model& model, const Request& request, const Mode& mode) {
-    Draft draft = make_draft(model, request, mode);
+    const Draft draft = make_draft(model, request, mode);
     Passes passes = write_passes(model, draft.folded, draft.tasks, draft.tuning, mode);
-    Signature signature = connect_ports(std::move(draft.signature), draft.folded.program, passes);
-    std::vector<RowLimits> row_limits = mode.partial_batches ? limit_rows(passes, signature) : std::vector<RowLimits>{};
     Schedule schedule = make_schedule(request, draft, passes, 1).value();
+    return assemble(request, draft, std::move(passes), std::move(schedule));
+}
 
-    Plan plan =
-        assemble(request, std::move(signature), std::move(draft.primitives), std::move(passes), std::move(schedule));
-    plan.row_limits = std::move(row_limits);
-    return plan;
+/// The same, or nothing if the plan needs less room.
+std::optional<Plan> try_whole(const Model& model, const Request& request, const Mode& mode) {
+    try {
+        return plan_whole(model, request, mode);
+    } catch (const Error& error) {
+        if (error.fault() != Fault::Unsupported || mode.room == Room::Exact || !has_free_sizes(model, request)) throw;
+    }
+    return std::nullopt;
 }
 
 /// The size in bytes of the largest intermediate that exists whole.
@@ -147,28 +170,29 @@ std::optional<Plan> plan_streamed(const Model& model, const Request& request, co
         Tasks tasks = draft.tasks;
         for (const ir::ValueId id : values) tasks.placements[id].span = kernels::Span::Ring;
         Passes passes = write_passes(model, draft.folded, tasks, draft.tuning, mode);
-        if (std::optional<Schedule> schedule = fit_schedule(request, draft, passes, least)) {
-            Signature signature = connect_ports(draft.signature, draft.folded.program, passes);
-            return assemble(request, std::move(signature), draft.primitives, std::move(passes), std::move(*schedule));
-        }
+        if (std::optional<Schedule> schedule = fit_schedule(request, draft, passes, least))
+            return assemble(request, draft, std::move(passes), std::move(*schedule));
     }
     return std::nullopt;
 }
 
-}  // namespace
-
-Plan compile(const Model& model, const Request& request) {
-    const auto is_free = [&](TensorIndex input) { return !fixed_shape(model.tensors[input]); };
-    Mode mode{.free_extents = request.start.resumes || std::ranges::any_of(model.main().inputs, is_free),
-              .partial_batches = request.partial_batches,
-              .winograd = request.options.winograd};
-    Plan plan = plan_whole(model, request, mode);
+/// Tries less and less room, and then streaming, until the plan fits the device and the memory limit.
+Plan plan_to_fit(const Model& model, const Request& request, ops::Decisions decisions) {
     const int64_t limit = request.options.memory_limit;
-    int64_t least = plan.graph.arena_bytes();
-    if (limit == 0 || least <= limit) return plan;
+    Mode mode{.decisions = decisions, .winograd = request.options.winograd};
+    std::optional<Plan> plan;
+    for (const Room room : {Room::Wanted, Room::Tight, Room::Exact}) {
+        mode.room = room;
+        plan = try_whole(model, request, mode);
+        if (plan && (limit == 0 || plan->graph.arena_bytes() <= limit)) return *std::move(plan);
+        if (plan && plan->sources.empty()) break;
+    }
 
+    // Rings are scheduled for exact lengths.
+    int64_t least = plan.value().graph.arena_bytes();
+    mode.room = Room::Exact;
     mode.by_rows = true;
-    mode.winograd = std::ranges::count(plan.notes, "winograd", &PassNote::kernel) > 0;
+    mode.winograd = std::ranges::count(plan->notes, "winograd", &PassNote::kernel) > 0;
     std::optional<Plan> streamed = plan_streamed(model, request, mode, least);
     if (!streamed && mode.winograd) {
         // Winograd's method works on four rows at a time, so the direct one needs shorter rings.
@@ -180,6 +204,21 @@ Plan compile(const Model& model, const Request& request) {
          "even in tiles, the model needs {} bytes ({} MiB) of transient memory at this size, and the limit is {} "
          "bytes; raise it or use a smaller input",
          least, ceil_div(least, 1 << 20), limit);
+}
+
+}  // namespace
+
+Plan compile(const Model& model, const Request& request) {
+    // If a stage after lowering would need to know a count that is on the GPU, the plan must end where that is made.
+    try {
+        return plan_to_fit(model, request, ops::Decisions::OnGpu);
+    } catch (const ir::Undecided&) {  // NOLINT(bugprone-empty-catch)
+    }
+    try {
+        return plan_to_fit(model, request, ops::Decisions::BetweenSegments);
+    } catch (const ir::Undecided& undecided) {
+        fail(Fault::Unsupported, "an output cannot be planned, because {}", undecided.what());
+    }
 }
 
 }  // namespace tp::compile

@@ -4,6 +4,7 @@
 #include "runtime/graph/graph.hpp"
 #include "runtime/ir/primitives/deferred.hpp"
 #include "runtime/kernels/memory_layout.hpp"
+#include "runtime/kernels/sizing.hpp"
 
 namespace tp::compile {
 
@@ -24,13 +25,34 @@ struct Form {
     int64_t bytes() const { return element_count(shape) * element_size(type); }
 };
 
-/// An input or output of a plan.
+/// Says that an output is written into the buffer of the state input that it becomes, and that only some slices are.
+struct InPlace {
+    size_t input = 0;
+    int axis = 0;
+    /// The shape of the buffer, which has room for more slices if the state grows.
+    ir::Sizes stored;
+    /// The slices that a run writes: see ir::Update.
+    ir::Sizes starts;
+    ir::Size count;
+};
+
+/// An input or output of a plan. Its `shape` is for the lengths that the plan was made at.
 struct Port : Form {
+    /// Its shape in any run, with the limit in place of a count.
+    ir::Sizes sizes;
+    /// The room for the most that bytes() can be. For an output that is written in place, it is the size of the state's
+    /// buffer.
+    int64_t capacity_bytes = 0;
+    /// If an input's values decided sizes, this is what each of them must be.
+    ir::Sizes elements;
+    /// For an output that goes to a texture, the height and the width that it must have.
+    ir::Sizes picture;
+    std::optional<InPlace> in_place;
     /// The imported resource of its buffer, if a pass touches one.
     std::optional<graph::ResourceId> resource;
     /// Its textures, in the order in which the request lists them.
     std::vector<TexturePort> textures;
-    /// If an input's values decided a shape, these are the values for which the plan is right.
+    /// If lowering needed an input's values as numbers, these are the values for which the plan is right.
     std::optional<Array> assumed;
     /// For a counted output, the resource that receives the true extent as an int32.
     std::optional<graph::ResourceId> count;
@@ -49,12 +71,29 @@ struct Stop {
     std::vector<TensorIndex> outputs;
     /// The tensors for later segments that were computed on the CPU instead.
     std::vector<std::pair<TensorIndex, Array>> constants;
+
+    /// A few integers that follow from the sizes of a run, such as a shape.
+    struct Known {
+        TensorIndex tensor = 0;
+        Form form;
+        ir::Sizes elements;
+    };
+    std::vector<Known> known;
 };
 
-/// Says how many items of each pass are needed for the first `rows` of the batch. `items` is indexed by Pass::tag.
-struct RowLimits {
-    int64_t rows = 0;
-    std::vector<int64_t> items;
+/// The sizes of one run of a plan.
+struct RunSizes {
+    ir::Lengths lengths;
+    /// The inputs, and then the outputs.
+    std::vector<Form> ports;
+};
+
+/// What a pass does in one run.
+struct PassWork {
+    int64_t items = 0;
+    /// These are for all iterations together.
+    int64_t multiply_adds = 0;
+    int64_t iterations = 1;
 };
 
 /// A constant that passes read.
@@ -69,7 +108,8 @@ struct Weights {
     Bytes pack() const { return kernels::pack(values.compute(), placement); }
 };
 
-/// Describes a pass for reports and for cost estimates. Pass::tag is the index of the pass's note.
+/// Describes a pass for reports and for cost estimates. Pass::tag is the index of the pass's note. Its
+/// numbers are for the capacities.
 struct PassNote {
     std::string kernel;
     std::string variant;
@@ -85,6 +125,10 @@ struct PassNote {
     /// Its work depends on the data, and each period of its items does no more than the period before. `operations`
     /// is then the worst case.
     bool dwindles = false;
+    /// The multiply-adds in any run, of this pass and of the other parts of its kernel.
+    ir::Size all_multiply_adds;
+    /// The capacity of Sizing::depth.
+    int64_t depth = 1;
 };
 
 /// The value that a resource holds, for tools that read it.
@@ -96,7 +140,8 @@ struct Content {
     kernels::Placement placement;
 };
 
-/// All that is needed to run a model for one request. It is plain data, so making or printing one needs no GL object.
+/// All that is needed to run a model for a request, and for all others that differ from it only in lengths which
+/// meet its conditions and capacities. It is plain data, so making or printing one needs no GL object.
 struct Plan {
     Request request;
     graph::Graph graph;
@@ -111,8 +156,14 @@ struct Plan {
     std::vector<Weights> weights;
     std::vector<PassNote> notes;
     std::vector<Content> contents;
-    /// Sorted by their number of rows. There are none unless the request asks for partial batches.
-    std::vector<RowLimits> row_limits;
+    /// Indexed by Pass::kernel.
+    std::vector<kernels::Sizing> sizings;
+    std::shared_ptr<const ir::Symbols> symbols;
+    /// What each symbol stands for, by its number.
+    std::vector<Source> sources;
+    Capacities capacities;
+    /// The sizes for `request`.
+    RunSizes planned_sizes;
     /// The primitives that the passes came from, as text.
     std::string primitives;
 
@@ -121,8 +172,14 @@ struct Plan {
         return index < inputs.size() ? inputs[index] : outputs[index - inputs.size()];
     }
 
-    /// Whether this plan can be reused for another request. That request must be for the same model and device limits.
-    bool serves(const Request& other) const;
+    /// Whether this plan is right for another request, and if so with what sizes. That request must be for the same
+    /// model and device limits. Once `sizes` has been used with this plan, this allocates nothing.
+    bool serves(const Request& other, RunSizes& sizes) const;
+
+    /// Works out the dispatches of a run.
+    void size_passes(const ir::Lengths& lengths, graph::Dispatches& dispatches) const;
+
+    PassWork work(const graph::Pass& pass, const ir::Lengths& lengths) const;
 };
 
 }  // namespace tp::compile

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <bitset>
+#include "runtime/compile/capacities.hpp"
 #include "runtime/kernels/devices/device.hpp"
 #include "runtime/kernels/memory_layout.hpp"
 #include "runtime/ops/lower.hpp"
@@ -70,6 +72,9 @@ struct Received {
     TensorIndex tensor = 0;
     ElementType type = ElementType::Undefined;
     Kind kind = Kind::OnGpu;
+    /// The axes whose extents may differ in other runs, and the known elements whose values may not.
+    std::bitset<kMaxRank> free_axes;
+    std::bitset<ir::ShapeValues::kMostElements> fixed_elements;
 
     bool operator==(const Received&) const = default;
 };
@@ -77,6 +82,10 @@ struct Received {
 struct InputRequest {
     ops::InputSpec tensor;
     Textures textures;
+    /// The capacity that the host has reserved along each axis, or 0. It may be empty.
+    Shape reserved;
+    /// For state that a plan may update in place, the output that becomes it.
+    std::optional<size_t> updated_into;
 };
 
 struct Request {
@@ -85,11 +94,20 @@ struct Request {
     std::vector<Textures> output_textures;
     Options options;
     kernels::Device device;
-    /// Whether to work out how much of each pass the first rows of the batch need.
-    bool partial_batches = false;
+    /// If this is set, runs compute only so many rows of the batch.
+    std::optional<int64_t> rows;
     ops::Start start;
     /// If the segment resumes a run, this says which tensor each input is. Otherwise the inputs are the model's own.
     std::vector<Received> received;
+    /// The capacities of the plan that this one is to replace. A size that fits keeps its capacity, and the others
+    /// grow.
+    Capacities earlier;
 };
+
+/// The number of rows in a full batch, which is the first extent of the first input.
+int64_t full_batch(const Request& request);
+
+/// The number that a request has for a symbol, or 0 for a value that it lacks.
+int64_t length_of(const Request& request, const Source& source);
 
 }  // namespace tp::compile

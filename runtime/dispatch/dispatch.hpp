@@ -8,8 +8,17 @@
 // render graph runs them; neither layer knows the other.
 namespace tp::dispatch {
 
-/// How a shader reaches a resource.
-enum class Access : uint8_t { StorageRead, StorageWrite, BufferTexture, Texture, TextureArray, Image, Uniform };
+/// How a shader reaches a resource. A Command is the workgroup count of an indirect dispatch.
+enum class Access : uint8_t {
+    StorageRead,
+    StorageWrite,
+    BufferTexture,
+    Texture,
+    TextureArray,
+    Image,
+    Uniform,
+    Command
+};
 
 constexpr bool writes(Access access) {
     return access == Access::StorageWrite || access == Access::Image;
@@ -30,6 +39,8 @@ struct Launch {
     /// If this is not 0, each item continues the work of the one that comes `period` before it. A dispatch then has at
     /// most `period` workgroups, each of which is one team, and runs every `period`-th item of the range in order.
     int64_t period = 0;
+    /// With a period, the most of them that one dispatch may run.
+    int64_t most_periods = INT32_MAX;
 
     int items_in_workgroup() const { return workgroup / team; }
 

@@ -5,7 +5,13 @@
 namespace tp::execute {
 
 Context::Context(Settings settings)
-    : settings_(std::move(settings)), driver_(settings_.loader), programs_(driver_, settings_.program_store.get()) {
+    : settings_(std::move(settings)),
+      driver_(settings_.loader),
+      programs_(driver_, settings_.program_store.get()),
+      // A GPU's driver that compiles on threads of its own needs no help. llvmpipe claims to, but compiles in a
+      // dispatch.
+      helpers_(driver_.info().software || !programs_.compiles_in_parallel() ? settings_.helper_threads : 0,
+               settings_.bind_shared_context, driver_, programs_) {
     const gl::DriverInfo& info = driver_.info();
     device_.tuning =
         tuning_of(info.software ? kernels::Profile::Software : kernels::hardware_profile(info.vendor, info.renderer));
@@ -37,7 +43,12 @@ void Context::log_error(const std::string& message) const {
 
 void Context::remove_demand(int64_t bytes) {
     demands_.erase(demands_.find(bytes));
-    memory_.trim(demands_.empty() ? 0 : *demands_.rbegin());
+    memory_.trim(demands_.empty() ? 0 : 2 * *demands_.rbegin());
+}
+
+void Context::trim() {
+    memory_.trim(0);
+    programs_.trim();
 }
 
 }  // namespace tp::execute

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runtime/execute/memory.hpp"
-#include "runtime/execute/preparing/worker.hpp"
+#include "runtime/execute/preparing/helpers.hpp"
 
 namespace tp::execute {
 
@@ -14,8 +14,10 @@ struct Settings {
     bool minimal_device = false;
     bool restore_state = true;
     PrepareMode mode = PrepareMode::Blocking;
-    /// For SharedContext: makes the second context current on the calling thread, or releases it. False if it failed.
+    /// For SharedContext and helpers: makes another context current on the calling thread, or releases it. False if it
+    /// failed.
     std::function<bool(bool current)> bind_shared_context;
+    size_t helper_threads = 0;
     /// Keeps programs between starts. It may be null.
     std::unique_ptr<gl::ProgramStore> program_store;
     /// The text of a tuning file, or empty.
@@ -37,6 +39,8 @@ public:
     /// All GL work starts with this, so it refuses a context that is lost or not current.
     graph::Queue open_queue() const;
     gl::ProgramCache& programs() { return programs_; }
+    /// Any thread may use these.
+    Helpers& helpers() { return helpers_; }
     Memory& memory() { return memory_; }
     const gl::Blitter& blitter() const { return blitter_; }
 
@@ -54,6 +58,9 @@ public:
     void add_demand(int64_t bytes) { demands_.insert(bytes); }
     void remove_demand(int64_t bytes);
 
+    /// Frees the memory and the programs that nothing is using now.
+    void trim();
+
 private:
     void leave_shared_context();
 
@@ -66,6 +73,7 @@ private:
     std::multiset<int64_t> demands_;
     /// Only the worker thread touches this.
     bool shared_context_current_ = false;
+    Helpers helpers_;
     /// This is the last member, so that its jobs end before anything that they use is destroyed.
     Worker worker_{[this] { leave_shared_context(); }};
 };

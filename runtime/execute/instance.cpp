@@ -9,7 +9,10 @@ Instance::Instance(Context& context, const std::shared_ptr<ModelSource>& source)
     : context_(context),
       source_(source),
       ports_(context, *source),
-      states_(context, ports_, source->state_pairs()),
+      states_(context, ports_, source->state_pairs(),
+              [this](graph::Queue& queue, size_t input, size_t output, bool changes) {
+                  run_.release_state(queue, input, output, changes);
+              }),
       planner_(context, source, ports_),
       run_(context, source, states_) {}
 
@@ -27,11 +30,20 @@ const Executable& Instance::plan() {
     return *planner_.planned(true);
 }
 
+std::vector<compile::Segment> Instance::segments() {
+    const Executable& first = plan();
+    std::vector<compile::Segment> all{{&first.plan(), planner_.sizes()}};
+    if (!first.plan().stop || last_plan_.lock() != first.shared_plan()) return all;
+    for (const auto& later : run_.segments().visited()) all.push_back({&later->plan(), later->sizes()});
+    return all;
+}
+
 const compile::Form* Instance::output(size_t port) {
     static const compile::Form kUnknown;
+    if (ports_.awaits_host() && run_.result(port) != nullptr) return run_.result(port);
     const Executable* executable = planner_.planned(blocks());
     if (executable == nullptr) return nullptr;
-    if (!executable->plan().stop) return &executable->port(port);
+    if (!executable->plan().stop) return &planner_.sizes().ports[port];
     return run_.result(port) != nullptr ? run_.result(port) : &kUnknown;
 }
 
@@ -40,17 +52,25 @@ std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
         fail(Fault::InvalidArgument, "the output {} goes to a texture, so it has no buffer",
              quote(ports_.tensor(port).name));
     }
+    if (ports_.awaits_host() && !ports_.is_state(port) && run_.result(port) != nullptr) return run_.result(port)->place;
+    ports_.expose(port);
     const Executable* executable = planner_.planned(blocks());
     if (executable == nullptr) return std::nullopt;
     if (executable->plan().stop) {
         fail(Fault::InvalidArgument, "the size of {} is known only when a run ends, so bind a buffer of your own. {}",
              quote(ports_.tensor(port).name), executable->plan().stop->reason);
     }
-    fit(ports_, executable->plan());
-    return ports_.bindings()[port].buffer();
+    fit(ports_, executable->plan(), planner_.sizes());
+    const graph::Attachment place = ports_.bindings()[port].buffer();
+    // The last result may be in the state's buffer, or in a smaller one of the output's.
+    if (const DeviceTensor* last = run_.paused() ? nullptr : run_.packed_result(port);
+        last != nullptr && last->place.name != place.name && last->bytes() <= place.room)
+        context_.open_queue().run(graph::Copy{last->place, place, last->bytes()});
+    return place;
 }
 
 void Instance::write(size_t input, ElementType type, std::span<const std::byte> bytes) {
+    states_.release(input, true);
     ports_.write(input, type, bytes);
     states_.replaced(input);
 }
@@ -70,11 +90,13 @@ void Instance::rebound(size_t port) {
     planner_.rebound();
     // A binding that needs no new plan holds at once, even for a run that is later repeated.
     const Executable* ready = planner_.ready_now();
-    const Binding& binding = ports_.bindings()[port];
     if (ready == nullptr || run_.paused() || !run_.uses(ready)) return;
+    // The loaded run may be for other lengths, which the new binding need not fit.
+    if (!run_.has_sizes(planner_.sizes())) return run_.unload();
+    const Binding& binding = ports_.bindings()[port];
     const bool checked_later = ready->plan().stop && port >= ports_.input_count();
     if (checked_later || !binding.textures.empty() ||
-        (binding.is_hosts() && binding.room >= round_up(ready->port(port).bytes(), 4))) {
+        (binding.is_hosts() && binding.room >= round_up(planner_.sizes().ports[port].bytes(), 4))) {
         run_.rebind(port, binding);
     } else {
         run_.unload();
@@ -82,20 +104,23 @@ void Instance::rebound(size_t port) {
 }
 
 bool Instance::outdated() {
+    if (ports_.awaits_host() && !run_.paused()) return false;
     const Executable* ready = planner_.ready_now();
     if (ready == nullptr) return true;
     shown_.reset();
-    if (run_.paused()) return !run_.uses(ready);
-    if (!run_.uses(ready)) run_.unload();
+    const bool is_loaded = run_.uses(ready) && run_.has_sizes(planner_.sizes());
+    if (run_.paused()) return !is_loaded;
+    if (!is_loaded) run_.unload();
     return false;
 }
 
-const DeviceTensor& Instance::result(size_t output) const {
+const DeviceTensor& Instance::result(size_t output) {
     const std::string& name = ports_.tensor(output).name;
     if (!ports_.bindings()[output].textures.empty()) {
         fail(Fault::InvalidArgument, "the output {} goes to a texture; read that, or unbind it", quote(name));
     }
-    const DeviceTensor* tensor = run_.result(output);
+    states_.release(output, false);
+    const DeviceTensor* tensor = run_.packed_result(output);
     if (tensor == nullptr)
         fail(Fault::MissingInput, "the output {} has not been computed; finish a run first", quote(name));
     return *tensor;
@@ -107,13 +132,14 @@ ReadResult Instance::read(size_t output, ElementType type, std::span<std::byte> 
 
 bool Instance::request_readback(size_t port) {
     if (port < ports_.input_count()) {
-        const graph::Attachment place = states_.place(port);
-        state_form_.type = ports_.tensor(port).type;
-        state_form_.shape = ports_.shape(port);
-        return readbacks_[port].request(context_, state_form_, place, nullptr, run_.finished_runs());
+        states_.contents(port, state_read_);
+        const SharedBuffer copy = std::move(state_read_.own);
+        return readbacks_[port].request(context_, state_read_, state_read_.place, nullptr, run_.finished_runs(), 0);
     }
     const DeviceTensor& tensor = result(port);
-    return readbacks_[port].request(context_, tensor, tensor.place, tensor.count, run_.finished_runs());
+    const std::shared_ptr<const compile::Plan> plan = last_plan_.lock();
+    const int64_t capacity = plan && !plan->stop && !plan->sources.empty() ? plan->port(port).capacity_bytes + 4 : 0;
+    return readbacks_[port].request(context_, tensor, tensor.place, tensor.count, run_.finished_runs(), capacity);
 }
 
 std::optional<ReadResult> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
@@ -128,7 +154,7 @@ void Instance::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
 void Instance::set_rows(std::optional<int64_t> rows) {
     if (ports_.input_count() == 0) fail(Fault::InvalidArgument, "the model has no input, and so no batch");
     if (rows && ports_.shapes_known()) require_capacity(*rows);
-    planner_.allow_partial_batches();
+    planner_.set_rows(rows.value_or(kMaxElements));
     rows_ = rows;
 }
 
@@ -145,17 +171,30 @@ void Instance::mirror_inputs(const Instance& other) {
     is_mirror_ = true;
 }
 
-void Instance::fit(Ports& ports, const compile::Plan& plan) {
+void Instance::fit(Ports& ports, const compile::Plan& plan, const compile::RunSizes& sizes) {
     graph::Queue queue = context_.open_queue();
-    require_fit(queue, ports, plan);
-    ports.allocate(queue, plan);
+    require_fit(queue, ports, plan, sizes);
+    ports.allocate(queue, plan, sizes);
+}
+
+void Instance::make_ready(const compile::Plan& plan) {
+    states_.check(planner_.sizes(), plan, planner_.sizes());
+    fit(ports_, plan, planner_.sizes());
+    if (run_.paused() || source_->state_pairs().empty()) return;
+    states_.restore();
+    graph::Queue queue = context_.open_queue();
+    if (ports_.arrange_state(queue, plan, planner_.sizes())) run_.unload();
 }
 
 void Instance::prepare() {
     planner_.forget_failure();
-    const std::shared_ptr<Executable> executable = planner_.ready(true);
-    states_.check(executable->plan(), executable->plan());
-    fit(ports_, executable->plan());
+    make_ready(planner_.ready(true)->plan());
+}
+
+void Instance::trim() {
+    planner_.trim();
+    run_.segments().trim();
+    if (planner_.ready_now() == nullptr && !ports_.awaits_host()) ports_.trim();
 }
 
 Progress Instance::update() {
@@ -173,16 +212,16 @@ bool Instance::load_run(bool block) {
     // From here on the host may have deleted what the last run had bound.
     run_.unload();
     shown_.reset();
-    states_.check(executable->plan(), executable->plan());
-    fit(ports_, executable->plan());
-    run_.load(std::move(executable), ports_.bindings(), rows_.value_or(kMaxElements), !is_mirror_);
+    make_ready(executable->plan());
+    last_plan_ = executable->shared_plan();
+    run_.load(std::move(executable), planner_.sizes(), ports_.bindings(), rows_.value_or(kMaxElements), !is_mirror_);
     return true;
 }
 
 bool Instance::load_earlier_run() {
     if (!is_mirror_) planner_.await();
     if (shown_) {
-        run_.load(std::move(shown_->executable), shown_->bindings, shown_->rows, true);
+        run_.load(std::move(shown_->executable), shown_->sizes, shown_->bindings, shown_->rows, true);
         shown_.reset();
     } else if (const std::unique_ptr<Overtaken> overtaken = planner_.take_overtaken()) {
         load_overtaken(*overtaken);
@@ -191,17 +230,19 @@ bool Instance::load_earlier_run() {
     // With no run to repeat, a binding that does not fit would otherwise be "not ready" for ever.
     if (const Executable* planned = run_.loaded() ? nullptr : planner_.planned(false)) {
         graph::Queue queue = context_.open_queue();
-        require_fit(queue, ports_, planned->plan());
+        require_fit(queue, ports_, planned->plan(), planner_.sizes());
     }
     return run_.loaded();
 }
 
 void Instance::load_overtaken(Overtaken& overtaken) {
     const compile::Plan& plan = overtaken.executable->plan();
+    const std::optional<compile::RunSizes> sizes = planner_.sizes_of(overtaken);
+    if (!sizes || !states_.can_repeat(plan, *sizes)) return;
     try {
-        states_.check(plan, plan);
+        states_.check(*sizes, plan, *sizes);
         require_data(overtaken.ports);
-        fit(overtaken.ports, plan);
+        fit(overtaken.ports, plan, *sizes);
     } catch (const Error&) {
         // The host has moved on from these bindings, and may have deleted them: there is nothing for it to mend.
         return;
@@ -210,13 +251,13 @@ void Instance::load_overtaken(Overtaken& overtaken) {
     const auto outputs = [&](const std::vector<Binding>& all) { return std::span(all).subspan(ports_.input_count()); };
     if (run_.loaded() && !std::ranges::equal(outputs(run_.setup().bindings), outputs(bindings), same_host_objects))
         shown_ = run_.setup();
-    run_.load(std::move(overtaken.executable), bindings, rows_.value_or(kMaxElements), true);
+    run_.load(std::move(overtaken.executable), *sizes, bindings, rows_.value_or(kMaxElements), true);
 }
 
 // A blocking instance never repeats a run. So it lets go of the buffers of the last one, and a resize can use them
 // again.
 void Instance::after_run() {
-    if (blocks() && !run_.paused()) run_.unload();
+    if ((blocks() || run_.resized_state()) && !run_.paused()) run_.unload();
 }
 
 bool Instance::enqueue() {

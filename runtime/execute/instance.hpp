@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/compile/report.hpp"
 #include "runtime/execute/bindings/image_upload.hpp"
 #include "runtime/execute/preparing/planner.hpp"
 #include "runtime/execute/running/readback.hpp"
@@ -26,6 +27,8 @@ public:
 
     /// Gives the plan for the present shapes and bindings. It blocks for that in any mode.
     const Executable& plan();
+    /// Gives that plan, followed by the later segments of the last run if that run began with it.
+    std::vector<compile::Segment> segments();
     /// Gives an output's type and shape. For a model that runs in segments they are as the last run left them, and the
     /// type is Undefined before the first run.
     const compile::Form* output(size_t port);
@@ -60,6 +63,8 @@ public:
     bool outdated();
 
     void prepare();
+    /// Frees the plans and buffers that the present shapes do not need.
+    void trim();
     /// Does one step of preparing a plan, or of the segment that a paused run waits for.
     Progress update();
     bool enqueue();
@@ -74,7 +79,9 @@ public:
 
 private:
     /// Checks the ports against the plan, and makes the buffers that they lack.
-    void fit(Ports& ports, const compile::Plan& plan);
+    void fit(Ports& ports, const compile::Plan& plan, const compile::RunSizes& sizes);
+    /// The same for the current executable. If no run is paused, it also lays out the state for it.
+    void make_ready(const compile::Plan& plan);
     void require_capacity(int64_t rows) const;
     /// Gives run_ an executable and bindings, unless it is paused. Returns false if there is nothing that could run.
     bool load_run(bool block);
@@ -82,7 +89,7 @@ private:
     bool load_earlier_run();
     void load_overtaken(Overtaken& overtaken);
     void after_run();
-    const DeviceTensor& result(size_t output) const;
+    const DeviceTensor& result(size_t output);
 
     Context& context_;
     std::shared_ptr<ModelSource> source_;
@@ -96,9 +103,11 @@ private:
     Run::Spent spent_;
     std::optional<int64_t> rows_;
     bool is_mirror_ = false;
+    /// The plan that the last run began with.
+    std::weak_ptr<const compile::Plan> last_plan_;
     std::map<size_t, Readback> readbacks_;
-    /// SegmentTensor so that reading state back allocates nothing.
-    compile::Form state_form_;
+    /// This is a member so that reading state back allocates nothing.
+    DeviceTensor state_read_;
     std::map<size_t, ImageUpload> uploads_;
 };
 

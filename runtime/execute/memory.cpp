@@ -105,9 +105,9 @@ void Memory::remove_instance() {
                                            [](const Arenas& each) { return std::pair(each.leased, size_of(each)); }));
 }
 
-void Memory::trim(int64_t needed) {
+void Memory::trim(int64_t most) {
     std::erase_if(temporaries_, is_idle);
-    std::erase_if(arenas_, [&](const Arenas& arenas) { return !arenas.leased && size_of(arenas) > 2 * needed; });
+    std::erase_if(arenas_, [&](const Arenas& arenas) { return !arenas.leased && size_of(arenas) > most; });
 }
 
 }  // namespace tp::execute

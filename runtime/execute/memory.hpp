@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "runtime/compile/plan.hpp"
+#include "runtime/execute/stretches.hpp"
 #include "runtime/gl/textures.hpp"
 #include "runtime/graph/runner.hpp"
 
@@ -21,6 +22,9 @@ public:
     MemoryCharge& operator=(const MemoryCharge&) = delete;
     ~MemoryCharge() { total_ -= bytes_; }
 
+    /// Both must count toward the same total.
+    void swap(MemoryCharge& other) noexcept { std::swap(bytes_, other.bytes_); }
+
 private:
     int64_t& total_;
     int64_t bytes_;
@@ -32,9 +36,19 @@ struct OwnBuffer {
     MemoryCharge charge;
 
     graph::Attachment attachment() const {
-        return {.name = buffer.name(), .serial = serial, .shader_written = buffer.usage() == gl::BufferUsage::Computed};
+        return {.name = buffer.name(),
+                .serial = serial,
+                .shader_written = buffer.usage() == gl::BufferUsage::Computed,
+                .room = buffer.size()};
     }
 };
+
+/// Exchanges the GL buffers, so that all who share either object see what the other held.
+inline void swap_contents(OwnBuffer& a, OwnBuffer& b) {
+    std::swap(a.buffer, b.buffer);
+    std::swap(a.serial, b.serial);
+    a.charge.swap(b.charge);
+}
 
 struct OwnTexture {
     gl::Texture texture;
@@ -45,7 +59,7 @@ struct OwnTexture {
     MemoryCharge charge;
 };
 
-using SharedBuffer = std::shared_ptr<const OwnBuffer>;
+using SharedBuffer = std::shared_ptr<OwnBuffer>;
 using SharedTexture = std::shared_ptr<const OwnTexture>;
 
 /// A tensor's values in a buffer.
@@ -55,6 +69,8 @@ struct DeviceTensor : compile::Form {
     SharedBuffer own;
     /// For a counted tensor, this holds the true extent as an int32.
     SharedBuffer count;
+    /// For a cache, the extents of its buffer, which may have room for more. Otherwise it has no axes.
+    Box stored;
 };
 
 /// One run's transient memory.
@@ -98,16 +114,15 @@ public:
     void add_instance() { ++instances_; }
     void remove_instance();
 
-    /// Frees idle temporaries, and idle arenas that are more than twice as large as `needed`, which is what the largest
-    /// plan takes.
-    void trim(int64_t needed);
+    /// Frees idle temporaries, and idle arenas that are larger than `most` bytes.
+    void trim(int64_t most);
 
 private:
     std::array<int64_t, 3> totals_{};
     uint64_t serial_ = 0;
     size_t instances_ = 0;
     std::mutex weights_mutex_;
-    std::map<Digest, std::weak_ptr<const OwnBuffer>> weights_;
+    std::map<Digest, std::weak_ptr<OwnBuffer>> weights_;
     std::list<Arenas> arenas_;
     std::vector<SharedBuffer> temporaries_;
 };

@@ -139,13 +139,21 @@ void BufferTexture::show(StateGuard& state, FormatId format, BufferPlace place, 
     state.gl().TexBufferRange(GL_TEXTURE_BUFFER, format, place.name, place.offset, size);
 }
 
-void dispatch(StateGuard& state, const Program& program, int64_t first, int64_t end, std::span<const int32_t> numbers,
-              int64_t workgroups) {
+void prepare_dispatch(StateGuard& state, const Program& program, int64_t first, int64_t end,
+                      std::span<const int32_t> numbers) {
     const Api& gl = state.gl();
     state.use_program(program.name());
     gl.Uniform2i(0, static_cast<GLint>(first), static_cast<GLint>(end));
     if (program.has_numbers()) gl.Uniform4iv(1, static_cast<GLsizei>(numbers.size() / 4), numbers.data());
-    gl.DispatchCompute(workgroups, 1, 1);
+}
+
+void dispatch(StateGuard& state, int64_t workgroups) {
+    state.gl().DispatchCompute(workgroups, 1, 1);
+}
+
+void dispatch(StateGuard& state, BufferPlace command) {
+    state.bind_buffer(GL_DISPATCH_INDIRECT_BUFFER, command.name);
+    state.gl().DispatchComputeIndirect(command.offset);
 }
 
 }  // namespace tp::gl

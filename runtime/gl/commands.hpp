@@ -94,9 +94,13 @@ private:
     Object object_;
 };
 
-/// Runs the program over the items from `first` to before `end`, in this many workgroups. The program takes that range
-/// as an ivec2 at location 0, and `numbers` as an array of ivec4 at location 1.
-void dispatch(StateGuard& state, const Program& program, int64_t first, int64_t end, std::span<const int32_t> numbers,
-              int64_t workgroups);
+/// Makes the next dispatch run the program over the items from `first` to before `end`. The program takes that range as
+/// an ivec2 at location 0, and `numbers` as an array of ivec4 at location 1.
+void prepare_dispatch(StateGuard& state, const Program& program, int64_t first, int64_t end,
+                      std::span<const int32_t> numbers);
+
+/// Runs this many workgroups, or as many as the command in a buffer says.
+void dispatch(StateGuard& state, int64_t workgroups);
+void dispatch(StateGuard& state, BufferPlace command);
 
 }  // namespace tp::gl

@@ -163,6 +163,11 @@ std::shared_ptr<const Program> ProgramCache::finish(ProgramBuild& build, std::st
     return build.program_;
 }
 
+void ProgramCache::trim() {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(programs_, [](const auto& entry) { return entry.second.program.use_count() == 1; });
+}
+
 void ProgramCache::add(const std::string& source, std::shared_ptr<const Program> program) {
     const std::lock_guard lock(mutex_);
     ++clock_;

@@ -93,6 +93,9 @@ public:
     std::shared_ptr<const Program> finish(ProgramBuild& build, std::string_view name);
     void add(const std::string& source, std::shared_ptr<const Program> program);
 
+    /// Deletes the programs that nothing uses.
+    void trim();
+
     uint64_t compiled() const { return compiled_; }
     uint64_t loaded() const { return loaded_; }
 

@@ -19,7 +19,7 @@ struct Point {
 constexpr GLenum kQueryBuffer = 0x9192;
 constexpr GLenum kQueryBufferBinding = 0x9193;
 
-constexpr std::array<Point, 6> kBuffers{{
+constexpr std::array<Point, 7> kBuffers{{
     {GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_START,
      GL_SHADER_STORAGE_BUFFER_SIZE},
     {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING, GL_UNIFORM_BUFFER_START, GL_UNIFORM_BUFFER_SIZE},
@@ -27,6 +27,7 @@ constexpr std::array<Point, 6> kBuffers{{
     {GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING},
     {GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING},
     {kQueryBuffer, kQueryBufferBinding},
+    {GL_DISPATCH_INDIRECT_BUFFER, GL_DISPATCH_INDIRECT_BUFFER_BINDING},
 }};
 constexpr std::array<Point, 3> kTextures{{{GL_TEXTURE_BUFFER, GL_TEXTURE_BINDING_BUFFER},
                                           {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D},

@@ -25,7 +25,7 @@ public:
 
     void use_program(Name program);
 
-    /// Binds a buffer to a copy target, or to the pixel unpack target.
+    /// Binds a buffer to a copy target, the pixel unpack target or the indirect dispatch target.
     void bind_buffer(Enum target, Name buffer);
     /// Binds part of a buffer to a slot of GL_SHADER_STORAGE_BUFFER or GL_UNIFORM_BUFFER.
     void bind_range(Enum target, int slot, Name buffer, int64_t offset, int64_t size);
@@ -97,7 +97,7 @@ private:
     /// Of program_, only what we set is tracked; host_program_ puts the host's back.
     Tracked<Name> program_;
     Tracked<int32_t> active_unit_;
-    std::array<Tracked<int32_t>, 6> buffers_;
+    std::array<Tracked<int32_t>, 7> buffers_;
     std::array<std::array<Tracked<Range>, kSlots>, 2> ranges_;
     std::array<std::array<Tracked<int32_t>, 3>, kSlots> textures_;
     std::array<Tracked<int32_t>, kSlots> samplers_;

@@ -15,11 +15,14 @@ struct Attachment {
     int layer = 0;
     /// False for a buffer of ours that no shader ever writes. Transfers to and from it need no barrier.
     bool shader_written = true;
+    /// The bytes that a buffer has from `offset` on. It may be smaller than its resource, if the run's tensor is.
+    int64_t room = INT64_MAX;
 
     /// The place this many bytes further on.
     Attachment operator+(int64_t bytes) const {
         Attachment result = *this;
         result.offset += bytes;
+        result.room -= bytes;
         return result;
     }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include <span>
 #include "runtime/graph/graph.hpp"
 
 namespace tp::graph {
@@ -44,6 +45,22 @@ private:
     std::map<Place, Place> begins_;
 };
 
+/// Marks the passes of a loop. A resource that is also used outside it must last through all of it.
+void mark_loop(Graph& graph, size_t last) {
+    const Use& counter = *std::ranges::find_if(graph.passes[last].uses, writes, &Use::access);
+    const int first = graph.resources[counter.resource].first_pass + 1;
+    const auto end = static_cast<int>(last);
+    for (Pass& pass : std::span(graph.passes).subspan(first, last + 1 - first)) {
+        pass.loop.emplace(first, last);
+        for (const Use& use : pass.uses) {
+            Resource& resource = graph.resources[use.resource];
+            if (resource.first_pass >= first && resource.last_pass <= end) continue;
+            resource.first_pass = std::min(resource.first_pass, first);
+            resource.last_pass = std::max(resource.last_pass, end);
+        }
+    }
+}
+
 }  // namespace
 
 void bake(Graph& graph, const BakeOptions& options) {
@@ -60,7 +77,7 @@ void cull_passes(Graph& graph) {
         const bool matters = std::ranges::any_of(pass->uses, [&](const Use& use) {
             return writes(use.access) && (read[use.resource] || graph.resources[use.resource].imported);
         });
-        if (!matters || pass->bands.empty()) continue;
+        if ((!matters && !pass->feeds_back) || pass->bands.empty()) continue;
         for (const Use& use : pass->uses) read[use.resource] = read[use.resource] || !writes(use.access);
         kept.push_back(std::move(*pass));
     }
@@ -76,6 +93,9 @@ void find_lifetimes(Graph& graph) {
             resource.last_pass = index;
         }
     }
+    for (size_t last = 0; last < graph.passes.size(); ++last) {
+        if (graph.passes[last].iterations > 0) mark_loop(graph, last);
+    }
 }
 
 gl::Barriers barrier_bit(Access access) {
@@ -84,6 +104,7 @@ gl::Barriers barrier_bit(Access access) {
         case Access::TextureArray:
         case Access::Texture: return gl::barrier::kTextureFetch;
         case Access::Uniform: return gl::barrier::kUniforms;
+        case Access::Command: return gl::barrier::kIndirectCommands;
         case Access::Image: return gl::barrier::kImages;
         default: return gl::barrier::kStorage;
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/gl/barriers.hpp"
 #include "runtime/gl/formats.hpp"
@@ -52,7 +53,16 @@ struct Pass {
     std::vector<Band> bands;
     /// A number of the builder's own choosing, with which it finds its notes on a pass after culling.
     size_t tag = 0;
+    /// An index into Dispatches::passes. Passes that are parts of one kernel's items share it.
+    size_t kernel = 0;
+    /// If this is not 0, the pass ends a loop that runs so many times. The loop starts after the first pass that writes
+    /// the same resource. Loops do not nest.
+    int64_t iterations = 0;
+    /// Earlier passes read what it writes, in the next iteration.
+    bool feeds_back = false;
 
+    /// Set by bake(): the first and the last pass of the loop that it is in, if any.
+    std::optional<std::pair<size_t, size_t>> loop;
     /// Set by bake(): the memory barrier that comes before the pass, if any.
     gl::Barriers barrier = 0;
 
@@ -72,6 +82,31 @@ struct Graph {
     int64_t arena_bytes() const { return std::accumulate(arenas.begin(), arenas.end(), int64_t{0}); }
 };
 
+/// What differs from one run of a graph to the next. Its passes are declared with as many items as any run may have.
+struct Dispatches {
+    struct Kernel {
+        /// The item that its passes stop before.
+        int64_t end = 0;
+        /// This replaces Launch::period.
+        int64_t period = 0;
+        /// Its range of `uniforms`.
+        size_t first_uniform = 0;
+        size_t end_uniform = 0;
+        /// This replaces Pass::iterations.
+        int64_t iterations = 0;
+    };
+
+    /// A value that replaces one of a band's uniforms.
+    struct Uniform {
+        int slot = 0;
+        int32_t value = 0;
+    };
+
+    /// If this is empty, passes run as they are declared.
+    std::vector<Kernel> passes;
+    std::vector<Uniform> uniforms;
+};
+
 struct BakeOptions {
     int64_t alignment = 256;
     /// A transient that would take an arena past this starts another.
@@ -85,7 +120,7 @@ void bake(Graph& graph, const BakeOptions& options);
 
 /// Drops passes that do not lead to a write of an imported resource.
 void cull_passes(Graph& graph);
-/// Sets the first and last pass of each resource.
+/// Finds the loops, and sets the first and last pass of each resource.
 void find_lifetimes(Graph& graph);
 /// Gives each transient an arena and an offset.
 void place_transients(Graph& graph, const BakeOptions& options);

@@ -16,6 +16,10 @@ struct Cursor {
     size_t band = 0;
     /// Items of the band that are done.
     int64_t done = 0;
+    /// The barriers of passes that had no items, which the next dispatch must issue for them.
+    gl::Barriers owed = 0;
+    /// The iterations of the present loop that are done.
+    int64_t iteration = 0;
 };
 
 /// Issues a baked graph's GL commands. Running allocates nothing.
@@ -28,18 +32,23 @@ public:
         programs_[index] = std::move(program);
     }
 
-    /// Gives, for each Pass::tag, the item that the pass stops before. With an empty span, passes run whole. The span
-    /// is not copied.
-    void set_limits(std::span<const int64_t> limits) { limits_ = limits; }
+    bool has_program(size_t index) const { return programs_[index] != nullptr; }
+
+    /// The sizes of the passes in the next run. They must not change while one is paused.
+    Dispatches& dispatches() { return dispatches_; }
 
     void attach(ResourceId resource, const Attachment& attachment) { attachments_[resource] = attachment; }
     void attach_arena(size_t arena, const Attachment& attachment) { arenas_[arena] = attachment; }
     Attachment locate(ResourceId id) const;
 
+    /// The cursor at the first pass that has any items.
+    Cursor start() const { return from({}); }
     bool finished(const Cursor& cursor) const { return cursor.pass == graph_.passes.size(); }
 
     /// The item that a pass stops before.
     int64_t end_of(const Pass& pass) const;
+    /// How many times a pass runs, which is once unless it is in a loop.
+    int64_t iterations_of(const Pass& pass) const;
     /// The most items that the next step could take.
     int64_t items_ahead(const Cursor& cursor) const;
 
@@ -57,13 +66,16 @@ private:
         Attachment target;
     };
 
+    /// The cursor at the first pass with items, from that of this cursor on.
+    Cursor from(Cursor cursor) const;
+    tp::dispatch::Launch launch_of(const Pass& pass) const;
     void bind(Queue& queue, const Use& use, const Window& window);
     void dispatch(Queue& queue, const Pass& pass, gl::Barriers barriers, const Band& band, int64_t first, int64_t end);
 
     const Graph& graph_;
     std::vector<std::shared_ptr<const gl::Program>> programs_;
     int64_t max_workgroups_;
-    std::span<const int64_t> limits_;
+    Dispatches dispatches_;
     gl::Sampler sampler_;
     gl::Sampler mipmap_sampler_;
     std::vector<Attachment> arenas_;

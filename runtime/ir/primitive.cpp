@@ -24,7 +24,8 @@ Array Primitive::evaluate(const Program& program, const Value& result, const Arr
 
 double Primitive::evaluation_steps(const Program& program, const Value& result) const {
     const std::optional<ElementExpression> element = element_expression(program, result);
-    return element ? static_cast<double>(result.count()) * (kStepsPerElement + steps_to_interpret(*element)) : 0;
+    return element ? static_cast<double>(result.count().length()) * (kStepsPerElement + steps_to_interpret(*element))
+                   : 0;
 }
 
 }  // namespace tp::ir

@@ -43,7 +43,7 @@ enum class Fusion : uint8_t {
 /// for each of `extents`. If there are extents, the element combines `body` over all of them with `op`.
 struct ElementExpression {
     Expr body;
-    Shape extents;
+    Sizes extents;
     /// Add, Mul, Min or Max.
     Op op = Op::Add;
 };
@@ -73,7 +73,7 @@ public:
     virtual std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const;
 
     /// An expression that loads what one element depends on, whatever its own value. Its variables are the element's
-    /// coordinates, and then any others. Batches and counts are followed through it. The default is the body of
+    /// coordinates, and then any others. Batches are followed through it. The default is the body of
     /// element_expression().
     virtual std::optional<Expr> dependence(const Program& program, const Value& result) const;
 
@@ -83,15 +83,18 @@ public:
     /// What evaluate() costs, in the CPU steps of LoweringBudget. The number can be too large for any integer type.
     virtual double evaluation_steps(const Program& program, const Value& result) const;
 
-    /// Whether the result is a constant that the CPU can compute whenever the operands are.
+    /// Whether the result is a constant that the CPU can compute whenever the operands are, and its shape is fixed.
     virtual bool is_foldable() const { return true; }
+
+    /// The earlier value whose memory it writes, if any. It is then computed even if no later value reads it.
+    virtual std::optional<ValueId> overwrites() const { return std::nullopt; }
 
     /// A hash of all that decides the result, other than its type, its shape and its operands. A constant is
     /// deferred only if all the primitives that compute it have one.
     virtual std::optional<Digest> digest() const { return std::nullopt; }
 
     /// The multiply-adds of a convolution or matrix product by the direct algorithm, for reports and cost estimates.
-    virtual int64_t multiply_adds(const Program& /*program*/, const Value& /*result*/) const { return 0; }
+    virtual Size multiply_adds(const Program& /*program*/, const Value& /*result*/) const { return 0; }
 
     /// The first words of the key under which the tuner stores its choice of kernel, or "" if there is nothing to tune.
     virtual std::string tuning_name() const { return ""; }

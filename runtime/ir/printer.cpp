@@ -9,27 +9,33 @@
 namespace tp::ir {
 namespace {
 
+std::string text_of(const Size& size) {
+    return size.is_fixed() ? formula(size) : "{" + formula(size) + "}";
+}
+
 std::string node_text(const Expr& node, const std::vector<std::string>& args) {
     const Scalar immediate = node->immediate;
     switch (node->op) {
         case Op::Literal:
         case Op::Parameter:
             return is_float(node.type()) ? fmt::format("{:.9g}", immediate.real) : fmt::to_string(immediate.integer);
+        case Op::Length: return text_of(node->number);
         case Op::Coordinate: return fmt::format("i{}", immediate.integer);
         case Op::Load: return fmt::format("%{}[{}]", immediate.integer, fmt::join(args, ", "));
         case Op::Linear: {
             std::vector<std::string> terms;
             terms.reserve(args.size() + 1);
             for (size_t i = 0; i < args.size(); ++i) {
-                terms.push_back(node->constants[i] == 1 ? args[i] : fmt::format("{}*{}", node->constants[i], args[i]));
+                terms.push_back(node->constants[i].is(1) ? args[i] : text_of(node->constants[i]) + "*" + args[i]);
             }
-            if (immediate.integer != 0) terms.push_back(fmt::to_string(immediate.integer));
+            if (!node->number.is(0)) terms.push_back(text_of(node->number));
             return fmt::format("({})", fmt::join(terms, " + "));
         }
-        case Op::FloorDiv: return fmt::format("({} / {})", args[0], immediate.integer);
-        case Op::FloorMod: return fmt::format("({} mod {})", args[0], immediate.integer);
-        case Op::Clamp: return fmt::format("clamp({}, {})", args[0], fmt::join(node->constants, ", "));
-        case Op::AtLeast: return fmt::format("({} >= {})", args[0], immediate.integer);
+        case Op::FloorDiv: return fmt::format("({} / {})", args[0], text_of(node->number));
+        case Op::FloorMod: return fmt::format("({} mod {})", args[0], text_of(node->number));
+        case Op::Clamp:
+            return fmt::format("clamp({}, {}, {})", args[0], text_of(node->constants[0]), text_of(node->constants[1]));
+        case Op::AtLeast: return fmt::format("({} >= {})", args[0], text_of(node->number));
         case Op::BitCast: return fmt::format("bits_as_{}({})", to_string(node.type()), args[0]);
         case Op::Cast: return fmt::format("{}({})", to_string(node.type()), args[0]);
         default: return fmt::format("{}({})", name(node->op), fmt::join(args, ", "));
@@ -62,16 +68,17 @@ std::string to_text(const Expr& expr) {
 
 std::string to_text(const Definition& definition) {
     const Value& value = definition.value;
-    return fmt::format("%{} {} {} = {}{}", value.id, to_string(value.type), to_string(value.shape),
+    return fmt::format("%{} {} {} = {}{}", value.id, to_string(value.type), formula(value.shape),
                        definition.primitive->text(), definition.name.empty() ? "" : "  # " + quote(definition.name));
 }
 
 std::string to_text(const Program& program) {
-    const std::vector<bool> live = needed_by(program, program.outputs);
+    const std::vector<bool> live = needed_by(program, program.roots());
     std::string text;
     for (const Definition& definition : program.definitions) {
         if (live[definition.value.id]) text += to_text(definition) + "\n";
     }
+    if (!program.counts.empty()) text += fmt::format("counts %{}\n", fmt::join(program.counts, " %"));
     return text + fmt::format("outputs %{}\n", fmt::join(program.outputs, " %"));
 }
 

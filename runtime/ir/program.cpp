@@ -4,6 +4,15 @@
 
 namespace tp::ir {
 
+std::vector<ValueId> Program::roots() const {
+    std::vector<ValueId> ids = outputs;
+    ids.insert(ids.end(), counts.begin(), counts.end());
+    for (const Definition& definition : definitions) {
+        if (definition.primitive->overwrites()) ids.push_back(definition.value.id);
+    }
+    return ids;
+}
+
 std::vector<ValueId> operands(const Definition& definition) {
     std::vector<ValueId> ids = definition.primitive->operands();
     for (auto id = ids.begin(); id != ids.end();) id = std::find(ids.begin(), id, *id) == id ? id + 1 : ids.erase(id);
@@ -13,7 +22,7 @@ std::vector<ValueId> operands(const Definition& definition) {
 int64_t multiply_adds(const Program& program) {
     int64_t total = 0;
     for (const Definition& definition : program.definitions)
-        total += std::min(multiply_adds(program, definition), INT64_MAX - total);
+        total += std::min(multiply_adds(program, definition).length(), INT64_MAX - total);
     return total;
 }
 

@@ -8,15 +8,7 @@
 
 namespace tp::ir {
 
-/// Marks a value that has one extent which the GPU decides, such as the number of boxes that survive suppression. The
-/// value's shape holds an upper bound for that extent, and the elements past the count are unspecified.
-struct Counted {
-    int axis = 0;
-    /// The true extent, as an int32 scalar.
-    ValueId count = 0;
-
-    bool operator==(const Counted&) const = default;
-};
+class Symbols;
 
 /// The source of a definition that belongs to no operator, such as a conversion from a texture.
 constexpr int kNoOperator = -1;
@@ -29,7 +21,9 @@ struct Definition {
     int source = kNoOperator;
     /// The model's name for the value, if it has one.
     std::string name;
-    std::optional<Counted> counted;
+
+    /// Whether it is a constant whenever its operands are.
+    bool is_foldable() const { return primitive->is_foldable() && value.shape.is_fixed(); }
 
     /// The primitive if it is a `Kind`, and otherwise null. This is for code that is about that one kind of primitive.
     template <typename Kind>
@@ -38,14 +32,21 @@ struct Definition {
     }
 };
 
-/// A model for concrete input shapes, as a list of primitives that each define one value.
+/// A model as a list of primitives that each define one value.
 struct Program {
     /// Indexed by ValueId. A definition comes after those that it reads.
     std::vector<Definition> definitions;
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
+    /// The int32 scalar that holds each size which the GPU decides, by its number. It comes before all that uses the
+    /// size.
+    std::vector<ValueId> counts;
+    /// What its sizes follow from. Programs that are made from one another share this.
+    std::shared_ptr<Symbols> symbols;
 
     const Value& value(ValueId id) const { return definitions[id].value; }
+    /// The values that must be computed: the outputs, the counts, and those that overwrite others.
+    std::vector<ValueId> roots() const;
 };
 
 /// The values that a definition reads, each listed once.
@@ -67,11 +68,11 @@ inline double steps_to_evaluate(const Program& program, const Definition& defini
 }
 
 /// The multiply-adds of one definition. Only convolutions and matrix products have any.
-inline int64_t multiply_adds(const Program& program, const Definition& definition) {
+inline Size multiply_adds(const Program& program, const Definition& definition) {
     return definition.primitive->multiply_adds(program, definition.value);
 }
 
-/// The multiply-adds of all definitions. The total saturates instead of overflowing.
+/// The multiply-adds of all definitions, at the present lengths. The total saturates instead of overflowing.
 int64_t multiply_adds(const Program& program);
 
 /// Says for each value whether it is one of `roots`, or one of them depends on it.

@@ -7,10 +7,11 @@ namespace tp::ir {
 
 Expr load(const Value& value, const Coords& coords) {
     if (coords.size() != value.shape.size()) throw std::logic_error("a load needs one coordinate for each axis");
-    if (value.count() == 0) return literal(value.type, 0.0);
+    if (std::ranges::any_of(value.shape, [](const Size& extent) { return extent.is(0); }))
+        return literal(value.type, 0.0);
     Node node{Op::Load, value.type, {value.id}};
     for (int axis = 0; axis < value.rank(); ++axis) {
-        node.args.push_back((value.shape[axis] == 1 ? Index(0) : coords[axis]).expr());
+        node.args.push_back((surely(value.shape[axis] == 1) ? Index(0) : coords[axis]).expr());
     }
     return Expr(std::move(node));
 }

@@ -13,10 +13,10 @@ using ValueId = uint32_t;
 struct Value {
     ValueId id = 0;
     ElementType type = ElementType::Float32;
-    Shape shape;
+    Sizes shape;
 
     int rank() const { return static_cast<int>(shape.size()); }
-    int64_t count() const { return element_count(shape); }
+    Size count() const { return element_count(shape); }
 };
 
 /// Reads one element. Coordinates that are out of range give an unspecified element of the same tensor.

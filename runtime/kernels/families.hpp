@@ -44,9 +44,11 @@ struct Family {
     /// Says which tensor is scratch. Null means that none is.
     Scratch (*scratch)(const ir::Definition& definition) = nullptr;
 
-    /// Whether the number of times that the kernel uses each operand element can change with free extents.
-    bool reuse_follows_extents = false;
-
+    /// The number of rows, if a kernel for few of them differs from one for many (see Target::few_rows), and otherwise
+    /// 0.
+    Size (*rows)(const ir::Program& program, const ir::Definition& definition) = nullptr;
+    /// Another layout that the kernel reads the second operand in just as fast, by turning 4x4 blocks of it.
+    Layout (*turned_layout)(const ir::Value& operand) = nullptr;
     /// How many of the operands the kernel's inner loop reads. It reads the others, such as a mask, once in passing, so
     /// their layout hardly matters.
     size_t leading_operands = 2;
@@ -54,6 +56,7 @@ struct Family {
 
 // Each of these is defined beside its kernel.
 extern const Family kAttentionFamily;
+extern const Family kCarryFamily;
 extern const Family kConvFamily;
 extern const Family kCustomFamily;
 extern const Family kMatMulFamily;
@@ -62,12 +65,13 @@ extern const Family kReduceFamily;
 extern const Family kScanFamily;
 extern const Family kSortFamily;
 extern const Family kSuppressFamily;
+extern const Family kUpdateFamily;
 extern const Family kWinogradFamily;
 
 /// Every family. Elementwise primitives need none, because write_map() serves them all.
 inline constexpr std::array kFamilies{
-    &kAttentionFamily, &kConvFamily, &kCustomFamily, &kMatMulFamily,   &kRecurrentFamily,
-    &kReduceFamily,    &kScanFamily, &kSortFamily,   &kSuppressFamily, &kWinogradFamily,
+    &kAttentionFamily, &kCarryFamily, &kConvFamily, &kCustomFamily,   &kMatMulFamily, &kRecurrentFamily,
+    &kReduceFamily,    &kScanFamily,  &kSortFamily, &kSuppressFamily, &kUpdateFamily, &kWinogradFamily,
 };
 
 /// Finds the family of a definition's primitive, which must have one.

@@ -4,10 +4,14 @@
 #include <stdexcept>
 
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/writer/tiling.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::kernels {
 namespace {
+
+/// Up to this many rows, the kernel for one row is quicker than a tile that is mostly empty.
+constexpr int64_t kRowsByTurns = 3;
 
 std::optional<Kernel> write_once(const Target& target, const Task& task, bool scattered) {
     if (!task.anchor)
@@ -55,6 +59,37 @@ Kernel write_kernel(const Target& target, const Task& task) {
          "it reaches across a tensor that is larger than this device's storage blocks of {} MiB; use a smaller input "
          "or model, or a driver with larger blocks",
          target.device.limits.block_bytes >> 20);
+}
+
+std::vector<Kernel> write_kernels(const Target& target, const Task& task) {
+    const ir::Definition* anchor = task.anchor ? &target.program.definitions[*task.anchor] : nullptr;
+    const auto rows_of = anchor != nullptr ? family_of(*anchor).rows : nullptr;
+    const Size rows = rows_of != nullptr ? rows_of(target.program, *anchor) : Size(0);
+    // The fewest rows that a run can have, other than none: those of one token, or of one agent.
+    Target few = target;
+    for (int64_t each = 1; each <= 2 * kFewRows; ++each) {
+        if (exact_quotient(rows, each)) few.few_rows = each;
+    }
+    const int64_t most = few.few_rows * std::max<int64_t>(kRowsByTurns / few.few_rows, 1);
+    if (rows.is_fixed() || rows.is_counted() || few.few_rows > kFewRows || surely(rows > most) || !task.inner.empty() ||
+        task.computed_operand || target.track_footprints)
+        return {write_kernel(target, task)};
+    std::vector<Kernel> kernels{write_kernel(few, task)};
+    if (rows.capacity() <= most) return kernels;
+    kernels.push_back(write_kernel(target, task));
+    if (kernels[0].source == kernels[1].source) return {kernels[1]};
+    kernels[0].sizing.only_if = rows <= most;
+    kernels[0].variant += fmt::format(", up to {} rows", most);
+    kernels[1].sizing.only_if = rows > most;
+    return kernels;
+}
+
+Kernel write_launch(const Target& target, const Size& workgroups) {
+    Writer writer(target);
+    writer.define_extent("WORKGROUPS", workgroups);
+    Kernel kernel = writer.finish("launch.comp", 1, 1).value();
+    kernel.name = "launch";
+    return kernel;
 }
 
 bool has_tiled_kernel(const ir::Program& program, const ir::Definition& definition) {

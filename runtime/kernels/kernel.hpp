@@ -10,6 +10,7 @@
 #include "runtime/ir/program.hpp"
 #include "runtime/kernels/devices/device.hpp"
 #include "runtime/kernels/memory_layout.hpp"
+#include "runtime/kernels/sizing.hpp"
 
 // Writes the shader for a fused piece of a program, and plans the dispatches that run it.
 namespace tp::kernels {
@@ -30,7 +31,7 @@ struct Task {
     /// statistics of its rows, such as a softmax's maximum and sum, or else the layers that lead up to a dense layer.
     std::vector<Task> inner;
     /// For a task with statistics and no anchor, the extents of one row. Each divides the result's extent.
-    Shape row_extents;
+    Sizes row_extents;
     /// For a statistic, the element that a row needs. Its variables are the row's coordinates among all rows.
     ir::Coords place;
     /// A product that has been unrolled into the expression of the left operand. It is noted for reports and costs.
@@ -53,13 +54,18 @@ struct Target {
     /// Each value's placement, by ValueId.
     const std::vector<Placement>& placements;
     const Device& device;
-    /// True if the model has free extents. Numbers that depend on them then become uniforms, so that a resize keeps the
-    /// same shaders.
-    bool free_extents = false;
     /// Whether to record footprints for every buffer, and not only for those larger than a storage block.
     bool track_footprints = false;
     /// Whether kernels must finish the rows of an image in order, whatever its layout.
     bool by_rows = false;
+    /// If this is not 0, the kernel is for runs in which its rows, which are not fixed, are about this few.
+    int64_t few_rows = 0;
+    /// Whether fixed extents and strides are uniforms too, so that the shader suits other shapes.
+    bool any_shape = false;
+
+    Target on(const Device& other) const {
+        return {program, placements, other, track_footprints, by_rows, few_rows, any_shape};
+    }
 };
 
 using dispatch::Access;
@@ -69,7 +75,8 @@ using dispatch::Window;
 /// The size of a TextureView in shaders/library/texture.glsl.
 constexpr int64_t kViewBytes = 80;
 
-/// A resource that a kernel binds. With Access::Uniform, it is the TextureView for the texture or image `value`.
+/// A resource that a kernel binds. With Access::Uniform, it is the TextureView if `value` is a texture, and
+/// otherwise a count.
 struct Binding {
     ir::ValueId value = 0;
     Access access = Access::StorageRead;
@@ -80,7 +87,7 @@ struct Binding {
     bool floats = true;
 };
 
-/// The part of a tensor that a kernel's items touch through one binding.
+/// The part of a tensor that a kernel's items touch through one binding, at the capacities.
 struct Footprint {
     int64_t bytes = 0;
     int unit_bytes = 0;
@@ -93,6 +100,8 @@ struct Footprint {
     /// The indices of the units that are touched, as a function of the item (variable 0). It is empty if they were not
     /// recorded.
     ir::Extremes units;
+    /// Whether an item touches other units for other lengths. The footprint then holds only for the capacities.
+    bool follows_lengths = false;
 
     /// These return the byte offsets of the start and the end of what the items from `first` up to `end` touch.
     int64_t low(int64_t first, int64_t end) const;
@@ -108,6 +117,9 @@ struct Kernel {
     std::string variant;
     std::string source;
     dispatch::Launch launch;
+    Sizing sizing;
+    /// The number of items, if the GPU decides it.
+    std::optional<Size> counted_items;
     /// Roughly how many scalar operations it does that neither its expressions nor its multiply-adds account for.
     int64_t operations = 0;
     /// Each period of its items does no more work than the period before, and how much depends on the data.
@@ -121,6 +133,14 @@ struct Kernel {
 /// Writes the kernel for a task. Refuses a task whose tensors cannot be cut into windows that fit the device's storage
 /// blocks.
 Kernel write_kernel(const Target& target, const Task& task);
+
+/// Writes the kernels of which a run uses one. There are two for a product that has one row in some runs and many in
+/// others, as a decoder's have.
+std::vector<Kernel> write_kernels(const Target& target, const Task& task);
+
+/// Writes the kernel that makes the indirect dispatch of this many workgroups. The caller binds the command's buffer
+/// as storage block 0.
+Kernel write_launch(const Target& target, const Size& workgroups);
 
 /// Like write_kernel(), but gives nothing where that would refuse.
 std::optional<Kernel> try_kernel(const Target& target, const Task& task);

@@ -8,6 +8,9 @@
 // Describes where a tensor's elements lie in memory. A vec4 is four consecutive elements there, whatever their type.
 namespace tp::kernels {
 
+using ir::Size;
+using ir::Sizes;
+
 struct Layout {
     /// The axes from outermost to innermost, or empty for the plain row-major layout. If it is given, the innermost
     /// axis is padded to a multiple of four. The padding may hold any value, so kernels never let it affect a result.
@@ -64,19 +67,25 @@ struct Placement {
 
 /// Returns true if the shape looks like an NCHW image rather than an NHWC one. In the plain layout, such an image's
 /// channels are separate planes, so one row of pixels is not contiguous.
-inline bool is_planar(const Shape& shape) {
-    return shape.size() == 4 && shape[1] <= shape[3];
+inline bool is_planar(const Sizes& shape) {
+    return shape.size() == 4 && shape[1].typical() <= shape[3].typical();
 }
 
 /// Returns the extents in memory order, including the padding.
-Shape stored_shape(const Shape& shape, const Layout& layout);
-int64_t stored_bytes(const ir::Value& value, const Placement& placement);
+Sizes stored_shape(const Sizes& shape, const Layout& layout);
+Size stored_bytes(const ir::Value& value, const Placement& placement);
+
+/// The bytes to set aside for a size that may change. They are never 0.
+int64_t room_for(const Size& bytes);
+
+/// The most that stored_bytes() can be. A tensor that may be empty still takes a vec4, since GL binds no empty range.
+int64_t bytes_to_bind(const ir::Value& value, const Placement& placement);
 
 /// Returns the position in memory, counted in elements, of the element at `coords`.
-ir::Index locate(const ir::Coords& coords, const Shape& shape, const Layout& layout);
+ir::Index locate(const ir::Coords& coords, const Sizes& shape, const Layout& layout);
 
 /// The inverse of locate(). For a position in the padding, the innermost coordinate lies past the end of its axis.
-ir::Coords element_at(const ir::Index& position, const Shape& shape, const Layout& layout);
+ir::Coords element_at(const ir::Index& position, const Sizes& shape, const Layout& layout);
 
 /// Returns a constant's bytes, laid out and padded as a Storage::Padded buffer holds them.
 Bytes pack(const Array& values, const Placement& placement);

@@ -19,6 +19,13 @@ public:
         return Bytes({first, first + size});
     }
 
+    /// Refers to bytes that stay somebody else's, and must outlive every use.
+    static Bytes borrow(std::span<const std::byte> bytes) {
+        Bytes borrowed;
+        borrowed.span_ = bytes;
+        return borrowed;
+    }
+
     /// Returns a part of these bytes without copying. The range must lie inside them.
     Bytes slice(size_t offset, size_t size) const {
         Bytes part = *this;

@@ -33,6 +33,12 @@ struct Dimension {
     bool operator==(const Dimension&) const = default;
 };
 
+/// Whether all dimensions that have this one's symbol must have the same extent. That is not so for "?" and "None",
+/// which exporters write for any free dimension.
+inline bool names_one_extent(const Dimension& dimension) {
+    return dimension.is_free() && !dimension.symbol.empty() && dimension.symbol != "?" && dimension.symbol != "None";
+}
+
 /// Which axis of an image tensor holds the channels. This only gives the axes a meaning; data is always row-major.
 enum class TensorLayout : uint8_t { Unspecified, Nchw, Nhwc };
 
@@ -176,6 +182,14 @@ struct StatePair {
     bool operator==(const StatePair&) const = default;
 };
 
+/// The greatest length that a symbol is expected to have. Plans leave room for it from the start.
+struct Reservation {
+    std::string symbol;
+    int64_t capacity = 0;
+
+    bool operator==(const Reservation&) const = default;
+};
+
 /// An operator that the host promises to register as a custom operator, so that import keeps it instead of refusing it.
 struct KeptOperator {
     std::string domain;
@@ -206,6 +220,7 @@ struct ImportSettings {
     std::vector<StatePair> state_pairs;
     std::vector<KeptOperator> kept_operators;
     Shrinking shrinking;
+    std::vector<Reservation> reservations;
 
     bool operator==(const ImportSettings&) const = default;
 };

@@ -90,6 +90,24 @@ void check_kept(const Model& model) {
     }
 }
 
+void check_reservations(const Model& model) {
+    std::set<std::string_view> symbols;
+    for (const TensorIndex input : model.main().inputs) {
+        if (!model.tensors[input].shape) continue;
+        for (const Dimension& dimension : *model.tensors[input].shape) {
+            if (names_one_extent(dimension)) symbols.insert(dimension.symbol);
+        }
+    }
+    for (const auto& [symbol, capacity] : model.settings.reservations) {
+        if (symbols.erase(symbol) == 0)
+            fail(Fault::UnknownName, "the dimension {} is reserved twice, or no input has a free one of that name",
+                 quote(symbol));
+        if (capacity < 1 || capacity > kMaxElements)
+            fail(Fault::Shape, "the capacity of {} is {}, but must be from 1 to {}", quote(symbol), capacity,
+                 kMaxElements);
+    }
+}
+
 }  // namespace
 
 void validate_settings(const Model& model) {
@@ -114,6 +132,7 @@ void validate_settings(const Model& model) {
         }
     }
     check_kept(model);
+    check_reservations(model);
     if (model.settings.shrinking.precision > Shrinking::Precision::Int8)
         fail(Fault::InvalidArgument, "the precision is unknown");
 }

@@ -18,6 +18,11 @@ bool is_present(const Model& model, const std::vector<TensorIndex>& tensors, siz
     return i < tensors.size() && model.tensors[tensors[i]].kind != TensorKind::Empty;
 }
 
+Value at_most(const Value& value, size_t i, int64_t most) {
+    if (value.count() <= most) return value;
+    fail(Fault::Shape, "its input {} holds {} values, but may hold at most {}", i, value.count(), most);
+}
+
 }  // namespace
 
 Call::Call(GraphWalker& walker, const Operator& op, int64_t version, const std::vector<Value>* given)
@@ -135,17 +140,18 @@ int Call::axis(int rank, int64_t fallback) const {
 }
 
 Array Call::host(size_t i, int64_t most) const {
-    const Value& value = input(i);
-    if (value.count() > most) {
-        fail(Fault::Shape, "its input {} holds {} values, but may hold at most {}", i, value.count(), most);
-    }
-    return walker_.host(value);
+    return walker_.host(at_most(input(i), i, most));
 }
 
 Shape Call::host_integers(size_t i, int64_t most) const {
     if (input(i).count() == 0) return {};
     indices(i);
     return host(i, most).integers();
+}
+
+Sizes Call::host_sizes(size_t i, int64_t most) const {
+    if (input(i).count() == 0) return {};
+    return walker_.host_sizes(at_most(indices(i), i, most));
 }
 
 bool Call::is_input_since(size_t i, int moved) const {
@@ -156,9 +162,9 @@ bool Call::is_input_since(size_t i, int moved) const {
     return opset >= moved;
 }
 
-std::optional<Shape> Call::list(std::string_view name, size_t i, int moved, int64_t most) const {
-    if (is_input_since(i, moved)) return has_input(i) ? std::optional(host_integers(i, most)) : std::nullopt;
-    return has(name) ? std::optional(integers(name, {}, most)) : std::nullopt;
+std::optional<Sizes> Call::list(std::string_view name, size_t i, int moved, int64_t most) const {
+    if (is_input_since(i, moved)) return has_input(i) ? std::optional(host_sizes(i, most)) : std::nullopt;
+    return has(name) ? std::optional<Sizes>(integers(name, {}, most)) : std::nullopt;
 }
 
 int normalise_axis(int64_t axis, int rank) {
@@ -182,12 +188,13 @@ std::vector<int> axes_from(int first, int rank) {
     return axes;
 }
 
-int64_t in_range(std::string_view what, int64_t value, int64_t low, int64_t high) {
-    if (value < low || value > high) fail(Fault::Shape, "{} is {}, but must be from {} to {}", what, value, low, high);
-    return value;
+Size in_range(std::string_view what, const Size& value, const Size& low, const Size& high) {
+    // The limit on elements is checked for every tensor's capacity, so it need not be a condition.
+    if (value >= low && (high.is(kMaxElements) ? value.length() <= kMaxElements : bool{value <= high})) return value;
+    fail(Fault::Shape, "{} is {}, but must be from {} to {}", what, value, low, high);
 }
 
-void require_length(std::string_view what, size_t found, size_t expected) {
+void require_length(std::string_view what, const Size& found, const Size& expected) {
     if (found != expected) fail(Fault::Shape, "{} has {} value(s), but needs {}", what, found, expected);
 }
 
@@ -197,12 +204,12 @@ void require_rank(const Value& value, int least, int most) {
          least == most ? std::to_string(least) : fmt::format("{} to {}", least, most));
 }
 
-void require_shape(std::string_view what, const Value& value, const Shape& expected) {
+void require_shape(std::string_view what, const Value& value, const Sizes& expected) {
     if (value.shape == expected) return;
     fail(Fault::Shape, "{} has the shape {}, but must have {}", what, to_string(value.shape), to_string(expected));
 }
 
-void require_broadcasts_to(std::string_view what, const Value& value, const Shape& shape) {
+void require_broadcasts_to(std::string_view what, const Value& value, const Sizes& shape) {
     if (ir::broadcast(value.shape, shape) == shape) return;
     fail(Fault::Shape, "{} has the shape {}, but must broadcast to {}", what, to_string(value.shape), to_string(shape));
 }

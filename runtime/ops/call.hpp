@@ -14,6 +14,8 @@ using ir::Coords;
 using ir::Expr;
 using ir::Index;
 using ir::Op;
+using ir::Size;
+using ir::Sizes;
 using ir::Value;
 
 class GraphWalker;
@@ -80,9 +82,12 @@ public:
     Array host(size_t i, int64_t most = kMaxList) const;
     Shape host_integers(size_t i, int64_t most = kMaxList) const;
 
+    /// The same for integers that may differ from run to run, such as extents and positions. Prefer this one.
+    Sizes host_sizes(size_t i, int64_t most = kMaxList) const;
+
     /// Returns a list of integers that is the attribute `name` before the opset `moved`, and the input `i` from then
     /// on. Returns nothing if it is omitted.
-    std::optional<Shape> list(std::string_view name, size_t i, int moved, int64_t most = kMaxList) const;
+    std::optional<Sizes> list(std::string_view name, size_t i, int moved, int64_t most = kMaxList) const;
 
     /// Returns true from the opset `moved` on. In earlier opsets the input `i` was an attribute, so giving it is
     /// refused.
@@ -108,29 +113,29 @@ std::vector<int> normalise_axes(const Shape& axes, int rank);
 std::vector<int> axes_from(int first, int rank);
 
 /// Returns `value`, or refuses it if it is outside the inclusive range. `what` names it in the message.
-int64_t in_range(std::string_view what, int64_t value, int64_t low, int64_t high = kMaxElements);
+Size in_range(std::string_view what, const Size& value, const Size& low, const Size& high = kMaxElements);
 
-void require_length(std::string_view what, size_t found, size_t expected);
+void require_length(std::string_view what, const Size& found, const Size& expected);
 void require_rank(const Value& value, int least, int most = kMaxRank);
-void require_shape(std::string_view what, const Value& value, const Shape& expected);
-void require_broadcasts_to(std::string_view what, const Value& value, const Shape& shape);
+void require_shape(std::string_view what, const Value& value, const Sizes& expected);
+void require_broadcasts_to(std::string_view what, const Value& value, const Sizes& shape);
 void require_same_type(const Value& a, const Value& b);
 
 /// Returns the items from `begin` up to, but not including, `end`.
-template <typename T>
-std::vector<T> part(const std::vector<T>& items, size_t begin, size_t end = SIZE_MAX) {
-    return {items.begin() + begin, items.begin() + std::min(end, items.size())};
+template <typename List>
+List part(const List& items, size_t begin, size_t end = SIZE_MAX) {
+    return List(items.begin() + begin, items.begin() + std::min(end, items.size()));
 }
 
-template <typename T>
-std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+template <typename List>
+List joined(List first, const List& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
 }
 
 /// Returns `items` with the one at `axis` replaced by all of `middle`.
-template <typename T>
-std::vector<T> spliced(const std::vector<T>& items, int axis, const std::vector<T>& middle) {
+template <typename List>
+List spliced(const List& items, int axis, const std::type_identity_t<List>& middle) {
     return joined(joined(part(items, 0, axis), middle), part(items, axis + 1));
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/ir/primitives/deferred.hpp"
 #include "runtime/ir/primitives/input.hpp"
+#include "runtime/ir/primitives/suppress.hpp"
 #include "runtime/model/quantisation.hpp"
 #include "runtime/ops/custom/custom_operators.hpp"
 #include "runtime/ops/helpers/axes.hpp"
@@ -40,9 +41,18 @@ int64_t work_to_read(const Operator& op) {
 
 Origin input_origin(const Value& value, const ir::Input& input, bool resumes) {
     if (resumes) return input.values ? Origin::Number : Origin::Data;
-    if (value.count() > (is_float(value.type) ? 1 : Call::kMaxList)) return Origin::Data;
+    if (!value.shape.is_fixed() || value.count() > (is_float(value.type) ? 1 : Call::kMaxList)) return Origin::Data;
     if (is_float(value.type)) return Origin::Number;
     return input.values ? Origin::Settings : Origin::UnknownSettings;
+}
+
+/// Whether the CPU could not compute a definition even from known operands.
+bool needs_gpu(const ir::Definition& definition) {
+    const Expr* body = definition.primitive->stored_expression();
+    if (std::ranges::any_of(definition.value.shape, &Size::is_counted)) return true;
+    if (body == nullptr) return !definition.primitive->is_foldable() && definition.as<ir::Suppress>() == nullptr;
+    return (*body)->follows_lengths &&
+           std::ranges::any_of(ir::post_order({*body}), [](const Expr& node) { return node->number.is_counted(); });
 }
 
 /// Adds an initializer without reading it.
@@ -79,8 +89,12 @@ void GraphWalker::lower(const Operator& op) {
     };
     try {
         builder_.budget().spend_work(work_to_read(op));
-        std::ranges::any_of(op.inputs, [&](TensorIndex input) { return is_counted(input); }) ? apply_to_counted(op)
-                                                                                             : apply(op);
+        const auto is_counted = [&](TensorIndex input) {
+            return values_[input] && std::ranges::any_of(values_[input]->shape, &Size::is_counted);
+        };
+        if (decisions_ == Decisions::BetweenSegments && std::ranges::any_of(op.inputs, is_counted))
+            throw ir::Undecided("it depends on a size that the GPU decides");
+        apply(op);
     } catch (const Error& error) {
         throw Error(error.fault(), named(error));
     } catch (const ir::Undecided& undecided) {
@@ -92,51 +106,6 @@ void GraphWalker::apply(const Operator& op) {
     if (is_kept(model_, op)) return lower_custom(*this, op);
     Call call(*this, op);
     call.set_output(0, find_row(op.type, op.version, op.domain)->lower(call));
-}
-
-// Lowers an operator with an input whose true length along one axis is a count that the GPU computes. The builder
-// checks that the primitives can carry that count. The operator might also use the axis's upper bound as a number, as
-// Shape does, or a Slice from the end. To detect that, it is also lowered for a length of 1, and the output shapes are
-// compared. If they disagree, this throws ir::Undecided.
-void GraphWalker::apply_to_counted(const Operator& op) {
-    const auto follows = [&](TensorIndex output, const Shape& for_one) {
-        if (!is_counted(output)) return false;
-        const Value& result = *values_[output];
-        const int axis = builder_.counted(result)->axis;
-        return for_one == spliced(result.shape, axis, {1});
-    };
-    try {
-        std::vector<std::pair<TensorIndex, Value>> originals;
-        for (const TensorIndex input : op.inputs) {
-            if (!is_counted(input)) continue;
-            const Value original = originals.emplace_back(input, *values_[input]).second;
-            const Shape shape = spliced(original.shape, builder_.counted(original)->axis, {1});
-            define(input, builder_.view(original.type, shape, {}));
-        }
-        std::exception_ptr failure;
-        std::vector<Shape> shapes;
-        try {
-            apply(op);
-            for (const TensorIndex output : op.outputs) shapes.push_back(values_[output].value_or(Value{}).shape);
-        } catch (const std::runtime_error&) {
-            failure = std::current_exception();
-        }
-        for (const auto& [input, original] : originals) define(input, original);
-        if (failure) std::rethrow_exception(failure);
-
-        apply(op);
-        bool fits = true;
-        for (size_t i = 0; i < shapes.size(); ++i) {
-            fits =
-                fits && (model_.tensors[op.outputs[i]].kind == TensorKind::Empty || follows(op.outputs[i], shapes[i]));
-        }
-        if (fits) return;
-    } catch (const Error&) {
-        // The operator may accept the true count. If it does not, the same error is thrown again once the count is
-        // known.
-        builder_.budget().spend_work(kWorkPerException);
-    }
-    throw ir::Undecided("it depends on a size that the GPU decides");
 }
 
 const Value& GraphWalker::stored(TensorIndex index) {
@@ -165,7 +134,7 @@ void GraphWalker::define(TensorIndex index, const Value& value) {
              value.rank(), kMaxRank);
     }
     builder_.budget().spend_work(2 + std::ssize(tensor.name) / kEntriesPerUnit);
-    values_[index] = tensor.is_low_precision() ? to_stored(builder_, value, tensor) : value;
+    values_[index] = tensor.is_low_precision() ? to_stored(builder_, value, tensor) : builder_.simplified(value);
     reals_[index].reset();
     builder_.name(*values_[index], tensor.name);
 }
@@ -176,7 +145,7 @@ Origin GraphWalker::origin(const Value& value) {
         const ir::Definition& definition = builder_.program().definitions[origins_.size()];
         const auto* input = definition.as<ir::Input>();
         Origin found = input != nullptr ? input_origin(definition.value, *input, resumes_) : Origin::Settings;
-        if ((input == nullptr && !definition.primitive->is_foldable()) || definition.counted) found = Origin::Data;
+        if (input == nullptr && needs_gpu(definition)) found = Origin::Data;
         if (random_key_ && random_key_->id == definition.value.id) found = Origin::Data;
         for (const ir::ValueId operand : operands(definition)) found = std::max(found, origins_[operand]);
         origins_.push_back(found);
@@ -184,26 +153,43 @@ Origin GraphWalker::origin(const Value& value) {
     return origins_[value.id];
 }
 
-Value GraphWalker::bounded(const Value& value, int axis, const Value& count) {
-    if (on_cpu() || builder_.is_constant(count)) return section(builder_, value, axis, 0, host(count).integer(0));
-    // The bound is at least 2, because an axis of extent 1 has no coordinate by which the count could be tracked.
-    const Shape shape = spliced(value.shape, axis, {std::max<int64_t>(value.shape[axis], 2)});
-    return builder_.with_count(pad_to(builder_, value, shape), ir::Counted{axis, count.id});
+Size GraphWalker::counted(const Value& count, const Size& limit) {
+    return on_cpu() || builder_.is_constant(count) ? Size(host(count).integer(0)) : builder_.count(count, limit);
+}
+
+Cache* GraphWalker::cache(const Value& value) const {
+    const auto found = std::ranges::find(caches_, value.id, &Cache::input);
+    return found == caches_.end() ? nullptr : &*found;
 }
 
 Value GraphWalker::random_key() {
+    // Each iteration needs numbers of its own.
+    if (builder_.in_rolled_loop()) throw ir::Undecided("it is random");
     constexpr ElementType kWord = ElementType::Uint32;
     if (!random_key_)
         random_key_ = builder_.input("random key", kWord, {4}, Array::from_integers(kWord, {4}, {0, 0, 0, 0}));
     return *random_key_;
 }
 
+void GraphWalker::require_on_host(const Value& value) {
+    const bool from_host = !resumes_ && builder_.program().definitions[value.id].as<ir::Input>() != nullptr;
+    if (!on_cpu() && !from_host && origin(value) == Origin::Data)
+        throw ir::Undecided("it needs values that the GPU computes");
+}
+
 Array GraphWalker::host(const Value& value) {
-    if (on_cpu()) return builder_.host(value);
-    const ir::Program& program = builder_.program();
-    const bool from_host = !resumes_ && program.definitions[value.id].as<ir::Input>() != nullptr;
-    if (origin(value) == Origin::Data && !from_host) throw ir::Undecided("it needs values that the GPU computes");
+    require_on_host(value);
     return builder_.host(value);
+}
+
+std::optional<Size> GraphWalker::whole_size(const Value& scalar) {
+    if (!builder_.follows_sizes(scalar)) require_on_host(scalar);
+    return builder_.whole_size(scalar);
+}
+
+Sizes GraphWalker::host_sizes(const Value& value) {
+    if (!builder_.follows_sizes(value)) require_on_host(value);
+    return builder_.host_sizes(value);
 }
 
 }  // namespace tp::ops

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/ir/analysis/counted.hpp"
+#include <map>
 #include "runtime/ir/building/builder.hpp"
 #include "runtime/model/model.hpp"
 #include "runtime/ops/lower.hpp"
@@ -48,13 +48,29 @@ public:
     /// Like Builder::host(), but throws ir::Undecided for a value that only the GPU can compute.
     Array host(const ir::Value& value);
 
+    /// The same for Builder::host_sizes().
+    ir::Sizes host_sizes(const ir::Value& value);
+
+    /// The same for Builder::whole_size().
+    std::optional<ir::Size> whole_size(const ir::Value& scalar);
+
     Origin origin(const ir::Value& value);
     bool on_cpu() const { return decisions_ == Decisions::OnCpu; }
 
-    /// Returns the first `count` slices of `value` along `axis`, where `count` is an int32 scalar. If the count is
-    /// known now, the result has exactly that length. Otherwise it keeps its length as an upper bound, and carries the
-    /// count.
-    ir::Value bounded(const ir::Value& value, int axis, const ir::Value& count);
+    /// Makes a size of an int32 scalar that lies from 0 to `limit`. Unless it is known now, it stays on the GPU.
+    ir::Size counted(const ir::Value& count, const ir::Size& limit);
+
+    bool counts_on_gpu() const { return decisions_ == Decisions::OnGpu; }
+
+    /// A place for what operators compute from a value, so that the others which need the same `purpose` reuse it.
+    std::optional<ir::Value>& shared_result(std::string_view purpose, const ir::Value& value) {
+        return shared_results_[{purpose, value.id}];
+    }
+
+    /// Lets operators update these inputs in place. They must outlive the walker.
+    void set_caches(std::span<Cache> caches) { caches_ = caches; }
+    /// The cache that a value is the input of, or null.
+    Cache* cache(const ir::Value& value) const;
 
     /// Returns the input from which random operators draw (see lower_segment()).
     ir::Value random_key();
@@ -67,8 +83,8 @@ public:
 
 private:
     void apply(const Operator& op);
-    void apply_to_counted(const Operator& op);
-    bool is_counted(TensorIndex index) const { return values_[index] && builder_.counted(*values_[index]); }
+    /// Throws ir::Undecided for a value that the host may not read.
+    void require_on_host(const ir::Value& value);
 
     const Model& model_;
     ir::Builder& builder_;
@@ -80,6 +96,8 @@ private:
     std::vector<std::optional<ir::Value>> reals_;
     /// The origin of each value, by ValueId. It is filled in only as far as origin() has needed.
     std::vector<Origin> origins_;
+    std::map<std::pair<std::string_view, ir::ValueId>, std::optional<ir::Value>> shared_results_;
+    std::span<Cache> caches_;
     std::optional<ir::Value> random_key_;
     uint32_t random_streams_ = 0;
 };

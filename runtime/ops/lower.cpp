@@ -23,12 +23,14 @@ ir::Value declare_input(ir::Builder& builder, const Tensor& tensor, const InputS
 }  // namespace
 
 Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& start,
-                      const std::vector<std::pair<TensorIndex, ir::Value>>& given, Decisions decisions) {
+                      const std::vector<std::pair<TensorIndex, ir::Value>>& given, Decisions decisions,
+                      std::span<Cache> caches) {
     if (!start.resumes) require_supported(model);
     builder.budget().limit_work(kMaxLoweringWork);
-    if (decisions == Decisions::OnGpu)
+    if (decisions != Decisions::OnCpu)
         builder.budget().limit_steps(kMaxLoweringSteps + static_cast<int64_t>(model.blob.size()));
     GraphWalker walker(model, builder, decisions, start.resumes);
+    walker.set_caches(caches);
     for (const auto& [tensor, value] : given) walker.define(tensor, value);
     const Graph& graph = model.graphs[start.graph];
     Lowered lowered{.end = start.op};

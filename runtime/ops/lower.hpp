@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include <span>
 #include "runtime/ir/building/builder.hpp"
 #include "runtime/model/model.hpp"
 
@@ -14,8 +15,10 @@ constexpr int64_t kMaxLoweringSteps = int64_t{1} << 28;
 
 /// Where the sizes, branches and trip counts that depend on data are decided.
 enum class Decisions : uint8_t {
-    /// On the GPU. Such a size becomes an upper bound with a count, and where that is not enough, lowering stops.
+    /// On the GPU. Such a size is a count that shaders read. Lowering stops where it would have to know one.
     OnGpu,
+    /// The same, but lowering stops at the first operator that is given such a size.
+    BetweenSegments,
     /// During lowering, from the values of all inputs. This is for the CPU reference, and its steps are not limited.
     OnCpu,
 };
@@ -30,6 +33,14 @@ struct Start {
     bool resumes = false;
 
     bool operator==(const Start&) const = default;
+};
+
+/// An input that is state, and that an operator may therefore update in place instead of copying it.
+struct Cache {
+    ir::ValueId input = 0;
+    /// If an operator did, these are its result, and the ir::Update of which that is the start along the axis.
+    std::optional<ir::Value> contents;
+    ir::Value whole;
 };
 
 struct Lowered {
@@ -48,7 +59,7 @@ struct Lowered {
 /// segment's number within the run. On the CPU they are all zero.
 Lowered lower_segment(const Model& model, ir::Builder& builder, const Start& start,
                       const std::vector<std::pair<TensorIndex, ir::Value>>& given,
-                      Decisions decisions = Decisions::OnGpu);
+                      Decisions decisions = Decisions::OnGpu, std::span<Cache> caches = {});
 
 /// Lowers the first segment of the main graph, given a value for each of its inputs in order.
 Lowered lower_graph(const Model& model, ir::Builder& builder, const std::vector<ir::Value>& inputs,

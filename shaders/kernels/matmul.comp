@@ -14,7 +14,8 @@ WEIGHTS weights_at(Tile tile, uint step, int out_vec4, int n, int column) {
 void run(int item) {
     Tile tile = begin_tile(item);
     uint step = uint(member);
-    do {
+    // A sum whose length changes from run to run may have fewer steps than the team has members.
+    if (SPLITS_SUM == 0 || step < uint(STEPS)) do {
         #pragma unroll
         for (int p = 0; p < TILE_WIDTH; ++p) {
             ivec4 origin = origin_of(tile.image, WHOLE_TILES ? tile.x + p : min(tile.x + p, OUT_WIDTH - 1));

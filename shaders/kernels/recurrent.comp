@@ -13,7 +13,7 @@ void run(int item) {
             SHARED_STORE(states, i * HIDDEN + unit, state[i]);
         }
     }
-    for (; item < u_range.y; item += PERIOD, ++step) {
+    for (; item < END_ITEM; item += PERIOD, ++step) {
         MULTIPLY_ALL(sequence, step)
         for (int unit = member; unit < LOOP_COUNT(HIDDEN); unit += TEAM) {
             gather(unit, GATES);
@@ -23,7 +23,7 @@ void run(int item) {
                 SHARED_STORE(states, i * HIDDEN + unit, state[i]);
             }
             WORKSPACE[item * HIDDEN + unit] = state[0];
-            if (STATES > 1 && item + PERIOD >= u_range.y) WORKSPACE[second_state + unit] = state[STATES - 1];
+            if (STATES > 1 && item + PERIOD >= END_ITEM) WORKSPACE[second_state + unit] = state[STATES - 1];
         }
     }
 }

@@ -62,7 +62,7 @@ void run(int item) {
     row = list * (1 + MOST + BOXES);
     if (picked > 0 && WORKSPACE[row] < picked) return;
     int last = picked > 0 ? WORKSPACE[row + picked] : -1;
-    for (; item < u_range.y; item += PERIOD) {
+    for (; item < END_ITEM; item += PERIOD) {
         last = best_of_team(sweep(last));
         if (last < 0) break;
         ++picked;

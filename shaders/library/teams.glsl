@@ -45,12 +45,13 @@ void main() {
     member = invocation & (TEAM - 1);
 #endif
 #if PERIODIC
-    // The kernel goes on from this item to every PERIOD-th one before u_range.y.
-    int item = u_range.x + int(gl_WorkGroupID.x);
+    // The kernel goes on from this item to every PERIOD-th one before END_ITEM.
+    int first = u_range.x + int(gl_WorkGroupID.x);
 #else
-    int item = (u_range.x & -TEAMS) + int(gl_WorkGroupID.x) * TEAMS + team;
+    int first = (u_range.x & -TEAMS) + int(gl_WorkGroupID.x) * TEAMS;
 #endif
-    in_range = item >= u_range.x && item < u_range.y;
-    if (u_range.x < u_range.y) run(clamp(item, u_range.x, u_range.y - 1));
+    int item = first + team;
+    in_range = item >= u_range.x && item < END_ITEM;
+    if (max(first, u_range.x) < END_ITEM) run(clamp(item, u_range.x, END_ITEM - 1));
 }
 #endif

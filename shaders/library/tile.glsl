@@ -22,26 +22,26 @@ Tile begin_tile(int item) {
         sums[i] = VEC4(0);
     }
     // Consecutive items cover TILE_RUN tiles, then the same tiles for the other output channels, then the next tiles.
-    const uint blocks = uint((OUT_VEC4S + TILE_VEC4S - 1) / TILE_VEC4S);
-    uint run_index = uint(item) / uint(TILE_RUN);
-    int number = int(run_index / blocks * uint(TILE_RUN) + uint(item) % uint(TILE_RUN));
+    int run_index = int(uint(item) / uint(TILE_RUN));
+    int whole_runs = OVER_BLOCKS(run_index);
+    int number = whole_runs * TILE_RUN + int(uint(item) % uint(TILE_RUN));
     int tile = min(number, TILES - 1);
     int row = OVER_ROW_TILES(tile);
     int image = OVER_OUT_HEIGHT(row);
     uint column = uint(tile - row * ROW_TILES);
     int x = int(column / uint(X_SPACING) * uint(X_SPACING * TILE_WIDTH) + column % uint(X_SPACING));
-    return Tile(image, row - image * OUT_HEIGHT, x, int(run_index % blocks) * TILE_VEC4S, in_range && tile == number);
+    return Tile(image, row - image * OUT_HEIGHT, x, (run_index - whole_runs * BLOCKS) * TILE_VEC4S, in_range && tile == number);
 }
 
 // Returns the index of the tile's q-th vec4 of channels. A tile that overhangs the last channel repeats the last vec4,
 // and does not store the repeats.
 int tile_vec4(Tile tile, int q) {
-    return OUT_VEC4S % TILE_VEC4S == 0 ? tile.vec4_index + q : min(tile.vec4_index + q, OUT_VEC4S - 1);
+    return WHOLE_BLOCKS ? tile.vec4_index + q : min(tile.vec4_index + q, OUT_VEC4S - 1);
 }
 
 void store_sum(Tile tile, int p, int q, VEC4 sum) {
     int x = tile.x + p * X_SPACING;
-    bool inside = (WHOLE_TILES || x < OUT_WIDTH) && (OUT_VEC4S % TILE_VEC4S == 0 || tile.vec4_index + q < OUT_VEC4S);
+    bool inside = (WHOLE_TILES || x < OUT_WIDTH) && (WHOLE_BLOCKS || tile.vec4_index + q < OUT_VEC4S);
     store_output(tile.image, tile.y, WHOLE_TILES ? x : min(x, OUT_WIDTH - 1), tile_vec4(tile, q), sum, tile.wanted && inside);
 }
 
@@ -66,6 +66,22 @@ void store_tile(Tile tile) {
     }
 }
 #else
+#if ROLLS_STORES
+// Each turn stores the first vec4 of every pixel, and moves the others down. An index that varied would put the tile in memory.
+void store_tile(Tile tile) {
+    int q = 0;
+    do {
+        #pragma unroll
+        for (int p = 0; p < TILE_WIDTH; ++p) {
+            store_sum(tile, p, q, sums[p * TILE_VEC4S]);
+            #pragma unroll
+            for (int v = 0; v < LATER_VEC4S; ++v) {
+                sums[p * TILE_VEC4S + v] = sums[p * TILE_VEC4S + v + 1];
+            }
+        }
+    } while (++q < TILE_VEC4S + (u_range.x >> 31));
+}
+#else
 void store_tile(Tile tile) {
     #pragma unroll
     for (int q = 0; q < TILE_VEC4S; ++q) {
@@ -75,4 +91,5 @@ void store_tile(Tile tile) {
         }
     }
 }
+#endif
 #endif

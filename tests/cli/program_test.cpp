@@ -8,12 +8,14 @@ using namespace tp::test;
 TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
     const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
     CHECK(flags("") == "--help --version -h");
-    CHECK(flags("import") ==
-          "--help --image --keep --keep-float --output --precision --samples --settings --shape --state -h -o");
+    CHECK(
+        flags("import") ==
+        "--help --image --keep --keep-float --output --precision --reserve --samples --settings --shape --state -h -o");
     CHECK(flags("info") == "--help --json --shape -h");
-    CHECK(flags("plan") ==
-          "--cache --disable --glsl --help --json --kernels --memory-limit --minimal-device --primitives --shape "
-          "--tuning --variant -h");
+    CHECK(
+        flags("plan") ==
+        "--cache --disable --glsl --help --input --json --kernels --memory-limit --minimal-device --primitives --shape "
+        "--tuning --variant -h");
     CHECK(flags("run") ==
           "--cache --disable --help --input --kernels --memory-limit --minimal-device --output-dir --shape --tuning "
           "--variant -h -o");

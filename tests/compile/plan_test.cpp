@@ -189,7 +189,8 @@ TEST_CASE("free extents stay out of the programs of convolutions and matrix prod
     const auto picture = [](int64_t step) { return Shape{1, 3, 8 + 7 * step, 8 + 12 * step}; };
     const auto batch = [](int64_t step) { return Shape{25 * step, 16}; };
     CHECK(distinct_programs(layers, picture, 20) == distinct_programs(layers, picture, 1));
-    CHECK(distinct_programs([](const Shape&) { return perceptron(-1); }, batch, 20) == 2);
+    // Each of the two layers has a kernel for a few rows, and one for many.
+    CHECK(distinct_programs([](const Shape&) { return perceptron(-1); }, batch, 20) == 4);
     CHECK(distinct_programs([](const Shape& fixed) { return perceptron(fixed[0]); }, batch, 20) >= 20);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/compile/compile.hpp"
+#include "runtime/compile/report.hpp"
 #include "tests/support/networks.hpp"
 
 // Helpers that plan a model which has one input.
@@ -19,6 +20,10 @@ inline compile::Plan plan_for(const Model& model, const Shape& shape, const comp
     request.inputs.resize(1);
     request.inputs[0].tensor.shape = shape;
     return compile::compile(model, request);
+}
+
+inline std::string report(const Model& model, const compile::Plan& plan, const compile::ReportOptions& options) {
+    return compile::report(model, std::vector<compile::Segment>{{&plan, plan.planned_sizes}}, options);
 }
 
 inline bool mentions(const std::string& text, const char* part) {

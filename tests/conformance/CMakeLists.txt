@@ -1,3 +1,3 @@
-tensorpass_suite(tp_test_rig tp_toolkit)
+tensorpass_suite(tp_test_rig tp_toolkit tp_test_allocations)
 add_dependencies(test_conformance tensorpass_cli)
 target_compile_definitions(test_conformance PRIVATE TENSORPASS_PROGRAM="$<TARGET_FILE:tensorpass_cli>")

@@ -28,7 +28,7 @@ struct Version {
             const TensorIndex mixed = m.op("Conv", {x, m.constant(random_array({4, 3, 1, 1}, seed))});
             return m.op("Conv", {m.op("Relu", {mixed}), m.constant(random_array({3, 4, 3, 3}, seed))});
         });
-        asset = asset::encode(model);
+        asset = asset::encode(with_symbols(model, 0, {"", "", "height"}));
         for (int size = 0; size < kSizes; ++size) outputs.push_back(evaluate(model, {random_array(shape_of(size))})[0]);
     }
 
@@ -79,6 +79,13 @@ public:
         // The context keeps up to one arena for each instance. Destroying the counter leaves just one.
         counter_.reset();
         start_counter();
+        // The planning thread works in order, so once it has planned this, no plan of a destroyed actor is left on it.
+        reload();
+        do {
+            context_.update();
+            elder.instance.advance(kTinyBudget);
+        } while (elder.instance.status().outdated != 0);
+        elder.instance.cancel();
         for (int size = 0; size < kSizes; ++size) {
             resize(elder, size);
             elder.instance.prepare();
@@ -122,6 +129,8 @@ private:
 
     void resize(Actor& actor, int size) {
         actor.size = size;
+        // The first actor's memory is the same at each census. The others need a plan for each size.
+        actor.instance.reserve("height", shape_of(&actor == &actors_.front() ? kSizes - 1 : size)[2]);
         write(actor.instance, "x", random_array(shape_of(size)));
         ++events["resizes"];
     }

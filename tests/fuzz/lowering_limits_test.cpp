@@ -146,12 +146,13 @@ TEST_CASE("the full budget has room to unroll eight long LSTMs, and not a thousa
     ModelBuilder m;
     const Shape shape{4096, 2, 8};
     const ModelBuilder::Tensors inputs{m.input("x", shape), m.random({2, 32, 8}), m.random({2, 32, 8})};
+    // A plan that runs in bands has no rolled loops.
     const auto unrolled = [&](int count) {
         ModelBuilder::Tensors outputs;
         for (int i = 0; i < count; ++i)
             outputs.push_back(m.op("LSTM", inputs, {{"direction", std::string("bidirectional")}}));
-        const ir::Program program =
-            compile::unroll_recurrences(ops::lower(m.finish(outputs), {{shape}}), {.tiled_kernels = false}, {});
+        const ir::Program program = compile::unroll_recurrences(ops::lower(m.finish(outputs), {{shape}}),
+                                                                {.tiled_kernels = false}, {}, {.by_rows = true});
         return program.value(program.outputs[0]).shape;
     };
     CHECK(unrolled(8) == Shape{4096, 2, 2, 8});

@@ -244,6 +244,31 @@ private:
     std::vector<Made> made_;
 };
 
+/// Names the free extents, perhaps reserves them, and adds the shapes at which their lengths are extreme.
+void add_lengths(RandomGraph& graph, Dice& dice) {
+    const Shape first = graph.shapes[0];
+    const Shape second = graph.shapes[1];
+    const bool reserves = dice.one_in(2);
+    Shape full = first;
+    Shape ones = first;
+    std::vector<std::string> symbols(first.size());
+    std::vector<size_t> free_axes;
+    for (size_t axis = 0; axis < first.size(); ++axis) {
+        if (first[axis] == second[axis]) continue;
+        free_axes.push_back(axis);
+        symbols[axis] = fmt::format("axis{}", axis);
+        full[axis] = std::max(first[axis], second[axis]) + dice.pick(0, 2);
+        ones[axis] = 1;
+        if (reserves) graph.reservations.push_back({symbols[axis], full[axis]});
+    }
+    graph.model = with_symbols(graph.model, 0, symbols);
+    Shape one = second;
+    one[dice.one_of(free_axes)] = 1;
+    Shape empty = second;
+    empty[dice.one_of(free_axes)] = 0;
+    graph.shapes.insert(graph.shapes.end(), {one, empty, full, ones});
+}
+
 /// Prints the kinds of attribute that the generator uses.
 std::string attribute_text(const AttributeValue& value) {
     if (const auto* number = std::get_if<int64_t>(&value)) return fmt::to_string(*number);
@@ -280,6 +305,7 @@ RandomGraph random_graph(uint64_t seed) {
     if (dice.one_in(2)) graph.variant = dice.one_in(2) ? "winograd" : dice.one_of(kernels::variant_names(device));
     graph.minimal_device = dice.one_in(2);
     graph.streamed = dice.one_in(3);
+    if (graph.shapes.size() == 2) add_lengths(graph, dice);
     return graph;
 }
 
@@ -290,6 +316,8 @@ std::string to_text(const RandomGraph& graph) {
         "x is {}; profile {}, disabled {}, variant {}, minimal device {}, sliced {}, streamed {}\n", graph.shapes,
         tuning_of(profile).name, graph.disabled, graph.variant != nullptr ? graph.variant : "none",
         graph.minimal_device, graph.sliced, graph.streamed);
+    for (const auto& [symbol, capacity] : graph.reservations)
+        text += fmt::format("{} is reserved up to {}\n", symbol, capacity);
     const Model& model = graph.model;
     for (const Operator& op : model.main().operators) {
         std::vector<std::string> arguments;

@@ -9,8 +9,11 @@ namespace tp::test {
 struct RandomGraph {
     /// It has one float32 input of rank four, and two outputs.
     Model model;
-    /// The input shapes at which one instance runs, in order. There are two if the input has free extents.
+    /// The input shapes at which one instance runs, in order. If the input has free extents, the first two differ in
+    /// those, and the others have lengths of 1, of 0 and of the capacity. The model may refuse the others.
     std::vector<Shape> shapes;
+    /// The capacities that are reserved before the first run.
+    std::vector<Reservation> reservations;
 
     tp_kernel_set kernels = TP_KERNELS_SOFTWARE;
     /// The optimisations that are turned off, as tp_optimisation bits.

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "runtime/model/error.hpp"
 #include "tests/support/host.hpp"
 
 namespace tp::test {
@@ -26,14 +27,30 @@ void limit_memory(tensorpass::Instance& instance) {
     }
 }
 
+/// Gives nothing if the model does not accept the inputs' shapes.
+std::optional<std::vector<Array>> try_evaluate(const Model& model, const std::vector<Array>& inputs) {
+    try {
+        return evaluate(model, inputs);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 void check_graph(const RandomGraph& graph) {
     Rig rig(graph.minimal_device ? TP_CONTEXT_MINIMAL_DEVICE : 0);
     rig.monitor.check_shared_memory();
     tensorpass::Instance instance = rig.instantiate(graph.model);
     configure(instance, graph.disabled, graph.kernels, {}, graph.variant);
+    for (const auto& [symbol, capacity] : graph.reservations) instance.reserve(symbol, capacity);
     for (const Shape& shape : graph.shapes) {
+        INFO("the input is ", to_string(shape));
         const std::vector<Array> inputs{random_array(shape)};
         write_inputs(instance, graph.model, inputs);
+        const std::optional<std::vector<Array>> expected = try_evaluate(graph.model, inputs);
+        if (!expected) {
+            CHECK_THROWS_AS(instance.enqueue(), tensorpass::Error);
+            continue;
+        }
         if (graph.streamed) limit_memory(instance);
         const std::string plan = plan_report(instance, TP_REPORT_PRIMITIVES);
         INFO("at ", to_string(shape), ":\n", plan);
@@ -43,7 +60,7 @@ void check_graph(const RandomGraph& graph) {
         } else {
             instance.enqueue();
         }
-        check_close(read_outputs(instance, graph.model), evaluate(graph.model, inputs), 1e-4);
+        check_close(read_outputs(instance, graph.model), *expected, 1e-4);
         // The monitor checks each run for missing barriers, and fills the arenas with NaN beforehand.
         CHECK(rig.monitor.take_problems() == "");
     }

@@ -68,7 +68,7 @@ TEST_CASE("shared memory: races are found, between neighbouring lanes and betwee
         "invocation 63 at `if (own == 63) SHARED_STORE(cells, 0, 1.0);` stores an element that invocation 0 at "
         "`result = SHARED_LOAD(cells, 0);` loads",
         std::string(kFill) + "result = SHARED_LOAD(cells, 0);\nif (own == 63) SHARED_STORE(cells, 0, 1.0);");
-    subject.check_finds("of workgroup 2", "SHARED_STORE(cells, gl_WorkGroupID.x == 2u ? 0 : own, 1.0);");
+    subject.check_finds("of the last workgroup", "SHARED_STORE(cells, gl_WorkGroupID.x == 2u ? 0 : own, 1.0);");
 }
 
 TEST_CASE("shared memory: a load of what was never stored, and an index out of range, are found") {

@@ -105,19 +105,24 @@ TEST_CASE("a dragged window gets runs at new sizes, and the picture that is show
             instance.bind_texture("y", outputs.emplace_back(host.texture(GL_R32F, red(width, 0))));
             return input;
         };
-        const GLuint first_input = resize();
+        GLuint shown_input = resize();
+        size_t shown = 0;
         instance.prepare();
         instance.enqueue();
 
         const auto is_filled = [&](GLuint output) { return host.download(output).texels.back()[0] == 0.5F; };
         int stale_frames = 0;
-        host.play_until([&] { return std::count_if(outputs.begin() + 1, outputs.end(), is_filled) > 3; },
+        host.play_until([&] { return outputs.size() > 100 && shown + 1 == outputs.size(); },
                         [&] {
-                            resize();
+                            const GLuint input = resize();
                             const float value = static_cast<float>(outputs.size()) / 65536;
-                            host.upload(first_input, red(4, value));
+                            host.upload(shown_input, red(4 + static_cast<int>(shown), value));
                             REQUIRE(instance.enqueue());
-                            stale_frames = host.download(outputs[0]).texels[0][0] == 2 * value ? 0 : stale_frames + 1;
+                            const bool is_live = host.download(outputs[shown]).texels[0][0] == 2 * value;
+                            // A size within the capacity is run in the frame in which it is set.
+                            const bool is_current = is_filled(outputs.back());
+                            if (is_current) std::tie(shown, shown_input) = std::pair(outputs.size() - 1, input);
+                            stale_frames = is_live || is_current ? 0 : stale_frames + 1;
                             REQUIRE(stale_frames <= 1);
                         });
         CHECK(host.errors == 0);

@@ -1,4 +1,5 @@
 #include "editor/importer/edits/pinned_shapes.hpp"
+#include "editor/importer/edits/state_pairs.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/option_text.hpp"
 #include "runtime/asset/asset.hpp"
@@ -88,14 +89,42 @@ TEST_CASE("a state pair is refused if no extents make its shapes agree") {
                "initializer { name: 'end' data_type: 7 dims: 1 int64_data: 9000000000 } " +
                node("Slice", {"all", "start", "end"}, "next");
     };
-    check_refused(Fault::Shape, "'next' is 2x4 when input 'h' is 1x4", [&] {
-        paired(model(join({"h", "x"}, "next")), "next=h");
+    check_refused(Fault::Shape, "'next' is 2x4 when input 'h' is 1x4, and larger inputs bring them no closer", [&] {
+        paired(model(join({"h", "h"}, "next")), "next=h");
     });
-    check_refused(Fault::Shape, "no closer", [&] { paired(model(join({"h", "h"}, "next")), "next=h"); });
-    // The three states are a window of the last 5,000 rows, a window that moves on by 512, and twice the rows of
-    // another input.
-    for (const std::string& nodes : {from(-5000), from(512), join({"x", "x"}, "next")})
+    // The four states are a window of the last 5,000 rows, a window that moves on by 512, twice the rows of
+    // another input, and a cache that grows.
+    for (const std::string& nodes : {from(-5000), from(512), join({"x", "x"}, "next"), join({"h", "x"}, "next")})
         CHECK(paired(model(nodes), "next=h").settings.state_pairs.size() == 1);
+}
+
+TEST_CASE("a pattern pairs a decoder's caches, which import also suggests") {
+    std::string graph = value("input", "x", "1 new 4");
+    for (const std::string name : {"0.key", "0.value"}) {
+        graph += value("input", "past_key_values." + name, "1 past 4") +
+                 value("output", "present." + name, "1 total 4") +
+                 node("Concat", {"past_key_values." + name, "x"}, "present." + name,
+                      "attribute { name: 'axis' type: INT i: 1 }");
+    }
+    const Model model = read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+    const std::vector<StateSuggestion> suggested = suggest_state_pairs(model);
+    REQUIRE(suggested.size() == 1);
+    // The free axis is the one that grows, so it is not taken for the batch's.
+    const Model fed = apply_options(model, {.state_pairs = {suggested[0].pattern}});
+    CHECK(fed.settings.state_pairs == std::vector<StatePair>{{"present.0.key", "past_key_values.0.key", 0},
+                                                             {"present.0.value", "past_key_values.0.value", 0}});
+    CHECK(suggest_state_pairs(fed).empty());
+    CHECK(paired(model, "present.*.key=past_key_values.*.key").settings.state_pairs.size() == 1);
+    check_refused(Fault::UnknownName, "matches no output and input", [&] { paired(model, "next*=past*"); });
+    check_refused(Fault::InvalidArgument, "one * in each name", [&] { paired(model, "present*=x"); });
+
+    const auto reserved = [&](const char* text) {
+        return apply_options(model, {.reservations = {parse_reservation(text)}});
+    };
+    CHECK(stored_options(reserved("past=512")).reservations == std::vector<Reservation>{{"past", 512}});
+    check_refused(Fault::UnknownName, "no input has a free one", [&] { reserved("total=512"); });
+    check_refused(Fault::Shape, "must be from 1", [&] { reserved("past=0"); });
+    check_refused(Fault::InvalidArgument, "SYMBOL=CAPACITY", [&] { reserved("past"); });
 }
 
 TEST_CASE("an output whose size the GPU decides cannot be state") {

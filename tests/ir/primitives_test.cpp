@@ -152,7 +152,7 @@ TEST_CASE("every primitive can be given other operands") {
         std::make_shared<ir::Scan>(a.id, ir::Op::Add, 0, 4),
         std::make_shared<ir::Sort>(a.id, true),
         std::make_shared<ir::Suppress>(a.id, b.id, c.id, 1),
-        std::make_shared<ir::Custom>(nullptr, nullptr, std::vector{a.id, b.id}, 0)};
+        std::make_shared<ir::Custom>(nullptr, nullptr, std::vector{a.id, b.id}, std::vector<ir::Sizes>(), 0)};
     for (size_t i = 0; i < primitives.size(); ++i) {
         CAPTURE(i);
         const std::vector<Value> values(others.begin(), others.begin() + std::ssize(primitives[i]->operands()));

@@ -80,6 +80,21 @@ TEST_CASE_FIXTURE(Reader, "a resize that is prepared in the background never sho
     }
 }
 
+TEST_CASE_FIXTURE(Host, "a decoder's cache grows with its runs, and can be cut short") {
+    constexpr int64_t width = 4;
+    ModelBuilder m;
+    const TensorIndex x = m.input("x", {1, -1, width});
+    const TensorIndex present = m.op("Concat", {m.input("cache", {1, -1, width}), x}, {{"axis", int64_t{1}}});
+    Model model = with_symbols(with_symbols(m.finish({present}), 0, {"", "new"}), 1, {"", "past"});
+    model.settings.state_pairs = {{model.tensors[present].name, "cache", 0}};
+    tensorpass::Instance decoder = instantiate(model);
+    const std::vector<Floats> steps{Floats(width, 1), Floats(3 * width, 2)};
+#include "changing-sizes_1.inc"
+    Floats cache(2 * width);
+    decoder.read_state("cache", 0, 1, cache);
+    CHECK(cache == Floats{1, 1, 1, 1, 2, 2, 2, 2});
+}
+
 TEST_CASE_FIXTURE(Host, "a crowd's living rows get the actions that the whole batch gives them") {
     const tensorpass::Model model(context, TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass");
     constexpr int64_t capacity = 64;

@@ -75,7 +75,7 @@ TEST_CASE("sorts, scans and scatters of millions lower to few primitives") {
     CHECK(program.definitions.size() < 100);
     for (const ir::Definition& definition : program.definitions) {
         const auto* reduce = definition.as<ir::Reduce>();
-        CHECK(definition.value.count() * (reduce != nullptr ? element_count(reduce->extents) : 1) <= n);
+        CHECK(definition.value.count() * (reduce != nullptr ? element_count(reduce->extents.lengths()) : 1) <= n);
     }
 }
 

@@ -57,10 +57,6 @@ TEST_CASE("a range of reflected rows reads little more than those rows") {
     }
 }
 
-TEST_CASE("a mean's count is a parameter") {
-    CHECK(count_nodes(Single{21, "GlobalAveragePool", {random_array({1, 2, 3, 3})}}.program(), ir::Op::Parameter) == 1);
-}
-
 TEST_CASE("only values that decide a shape are read on the host") {
     ModelBuilder m;
     const TensorIndex x = m.input("x", {6});

@@ -169,10 +169,12 @@ TEST_CASE("arbitrary operands give a result of the lowered shape or a refusal") 
                 Model model = single.model();
                 model.graphs[0].operators[0].domain = entry.domain;
                 refusal([&] {
-                    const ir::Program program = ops::lower(model, {{single.inputs[0].shape, single.inputs[0]}});
+                    const ir::Program program =
+                        ops::lower(model, {{single.inputs[0].shape, single.inputs[0]}}, ops::Decisions::OnCpu);
                     const auto is_large = [](const ir::Definition& definition) {
                         const auto* reduce = definition.as<ir::Reduce>();
-                        return definition.value.count() > 4096 || (reduce && element_count(reduce->extents) > 4096);
+                        return definition.value.count().capacity() > 4096 ||
+                               (reduce && element_count(reduce->extents).capacity() > 4096);
                     };
                     if (std::ranges::any_of(program.definitions, is_large)) return;
                     ir::Evaluator evaluator(program);

@@ -59,8 +59,7 @@ class Plugin:
             raise RuntimeError("there is no OpenGL context")
         self.context = c_void_p()
         self.call("tp_context_create", byref(ContextDesc(sizeof(ContextDesc), flags, loader)), byref(self.context))
-        info = ContextInfo(sizeof(ContextInfo))
-        self.call("tp_context_get_info", self.context, byref(info))
+        info = self.info()
         self.loader, self.software = loader, bool(info.software)
         self.device = f"{info.renderer.decode()}, OpenGL {info.version.decode()}"
 
@@ -68,6 +67,17 @@ class Plugin:
         error = Error()
         if getattr(self.library, function)(*arguments, byref(error)) != 0:
             raise RuntimeError(error.message.decode(errors="replace"))
+
+    def info(self) -> ctypes.Structure:
+        info = ContextInfo(sizeof(ContextInfo))
+        self.call("tp_context_get_info", self.context, byref(info))
+        return info
+
+    def compiled(self) -> int:
+        return self.info().counts[0]
+
+    def gpu_bytes(self) -> int:
+        return sum(self.info().counts[2:])
 
     def load(self, model: Path, asset: Path, *flags: str) -> "Instance":
         """Imports the model into `asset`, and makes an instance of that."""
@@ -91,6 +101,9 @@ class Instance:
 
     def set_shape(self, name: str, shape: tuple[int, ...]) -> None:
         self.call("set_shape", name, (c_int64 * len(shape))(*shape), len(shape))
+
+    def set_length(self, symbol: str, length: int) -> None:
+        self.call("set_length", symbol, c_int64(length))
 
     def write(self, name: str, array: np.ndarray) -> None:
         array = np.asarray(array, order="C")

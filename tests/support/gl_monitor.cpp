@@ -128,6 +128,13 @@ private:
             if (self_.dispatch_ns) self_.clock_ns += self_.dispatch_ns(program, uint64_t{x} * y * z);
             ++counts_.dispatches;
         };
+        TP_BEFORE_ANY(DispatchComputeIndirect) = [this](GLintptr offset) {
+            if (use_program() == 0) return;
+            replay_.touch({replay_.bound_buffer(GL_DISPATCH_INDIRECT_BUFFER), GL_COMMAND_BARRIER_BIT, false, offset,
+                           offset + 12});
+            ++counts_.indirect_dispatches;
+            ++counts_.dispatches;
+        };
         const auto draw = [this](auto...) {
             if (use_program() == 0) return;
             replay_.read_vertices();
@@ -145,7 +152,6 @@ private:
         TP_BEFORE(PushDebugGroup) = [this](auto...) { ++counts_.debug_groups; };
 
         const auto unknown = [this](auto...) { report_in_command("the monitor does not model this command"); };
-        TP_BEFORE(DispatchComputeIndirect) = unknown;
         TP_BEFORE(DrawArraysIndirect) = unknown;
         TP_BEFORE(DrawElements) = unknown;
         TP_BEFORE(CopyTexSubImage2D) = unknown;
@@ -194,6 +200,7 @@ private:
         };
         TP_BEFORE(CopyBufferSubData) = [this](GLenum from, GLenum to, GLintptr source, GLintptr target, auto size) {
             self_.trailing_barriers = 0;
+            counts_.copied_bytes += size;
             replay_.touch(transfer(from, false, source, size));
             replay_.touch(transfer(to, true, target, size));
         };

@@ -27,7 +27,11 @@ public:
         /// compiling.
         int64_t first_uses = 0;
         int64_t dispatches = 0;
+        /// These are among the dispatches too.
+        int64_t indirect_dispatches = 0;
         int64_t draws = 0;
+        /// The bytes that were copied from one buffer to another.
+        int64_t copied_bytes = 0;
         int64_t barriers = 0;
         /// Calls that can block until the GPU catches up.
         int64_t waits = 0;

@@ -101,7 +101,7 @@ InexactRig::InexactRig() {
         const char* text = glsl.c_str();
         driver.ShaderSource(shader, 1, &text, nullptr);
     };
-    TP_INSTEAD(DispatchCompute) = [this](GLuint x, GLuint y, GLuint z) {
+    const auto set_direction = [this] {
         GLint current = 0;
         driver.GetIntegerv(GL_CURRENT_PROGRAM, &current);
         const GLint location = driver.GetUniformLocation(current, "inexact_direction");
@@ -109,13 +109,21 @@ InexactRig::InexactRig() {
             driver.Uniform1i(location, direction);
             ++inexact_dispatches;
         }
+    };
+    TP_INSTEAD(DispatchCompute) = [=](GLuint x, GLuint y, GLuint z) {
+        set_direction();
         driver.DispatchCompute(x, y, z);
+    };
+    TP_INSTEAD(DispatchComputeIndirect) = [=](GLintptr offset) {
+        set_direction();
+        driver.DispatchComputeIndirect(offset);
     };
 }
 
 InexactRig::~InexactRig() {
     TP_INSTEAD_ANY(ShaderSource) = nullptr;
     TP_INSTEAD(DispatchCompute) = nullptr;
+    TP_INSTEAD(DispatchComputeIndirect) = nullptr;
 }
 
 }  // namespace tp::test

@@ -14,6 +14,15 @@ using toolkit::random_inputs;
 using toolkit::same_conv;
 using toolkit::x_to_y;
 
+/// Gives names to an input's dimensions, in order. An empty name leaves a dimension as it is.
+inline Model with_symbols(Model model, size_t input, const std::vector<std::string>& symbols) {
+    std::vector<Dimension>& shape = model.tensors[model.main().inputs[input]].shape.value();
+    for (size_t axis = 0; axis < symbols.size(); ++axis) {
+        if (!symbols[axis].empty()) shape[axis] = {Dimension::kFree, symbols[axis]};
+    }
+    return model;
+}
+
 /// Returns a network with three channels in and out. It has a branch, a residual, foldable constants, a reduction and
 /// the usual kinds of convolution.
 inline Model image_network(const Shape& shape) {

@@ -136,12 +136,18 @@ SharedMemoryChecker::SharedMemoryChecker(Report report) : report_(std::move(repo
     hooks::driver.ShaderSource = [](GLuint shader, GLsizei count, const GLchar* const* texts, const GLint* sizes) {
         installed->set_source(shader, hooks::joined_source(count, texts, sizes));
     };
-    hooks::driver.DispatchCompute = [](GLuint x, GLuint y, GLuint z) { installed->dispatch(x, y, z); };
+    hooks::driver.DispatchCompute = [](GLuint x, GLuint y, GLuint z) {
+        installed->dispatch([&] { installed->gl_.DispatchCompute(x, y, z); });
+    };
+    hooks::driver.DispatchComputeIndirect = [](GLintptr offset) {
+        installed->dispatch([&] { installed->gl_.DispatchComputeIndirect(offset); });
+    };
 }
 
 SharedMemoryChecker::~SharedMemoryChecker() {
     hooks::driver.ShaderSource = gl_.ShaderSource;
     hooks::driver.DispatchCompute = gl_.DispatchCompute;
+    hooks::driver.DispatchComputeIndirect = gl_.DispatchComputeIndirect;
     gl_.DeleteBuffers(1, &log_);
 }
 
@@ -154,8 +160,8 @@ void SharedMemoryChecker::set_source(GLuint shader, const std::string& glsl) {
     std::ranges::copy(lines_outside_macros(glsl), std::back_inserter(unreported_lines_));
 }
 
-void SharedMemoryChecker::dispatch(GLuint x, GLuint y, GLuint z) {
-    if (!hooks::on_watched_thread()) return gl_.DispatchCompute(x, y, z);
+void SharedMemoryChecker::dispatch(const std::function<void()>& issue) {
+    if (!hooks::on_watched_thread()) return issue();
     const std::lock_guard lock(mutex_);
     for (const std::string& line : std::exchange(unreported_lines_, {}))
         report_(fmt::format("shared memory: `{}` bypasses the macros of shared.glsl", line));
@@ -163,7 +169,7 @@ void SharedMemoryChecker::dispatch(GLuint x, GLuint y, GLuint z) {
     GLint program = 0;
     gl_.GetIntegerv(GL_CURRENT_PROGRAM, &program);
     if (gl_.GetProgramResourceIndex(program, GL_SHADER_STORAGE_BLOCK, SharedLog::kBlockName) == GL_INVALID_INDEX)
-        return gl_.DispatchCompute(x, y, z);
+        return issue();
 
     const auto binding = [&](GLenum name) {
         GLint64 value = 0;
@@ -176,14 +182,14 @@ void SharedMemoryChecker::dispatch(GLuint x, GLuint y, GLuint z) {
     GLint generic = 0;
     gl_.GetIntegerv(GL_SHADER_STORAGE_BUFFER_BINDING, &generic);
 
-    dispatch_with_log(x, y, z);
+    dispatch_with_log(issue);
 
     if (size == 0) gl_.BindBufferBase(GL_SHADER_STORAGE_BUFFER, SharedLog::kBinding, buffer);
     if (size != 0) gl_.BindBufferRange(GL_SHADER_STORAGE_BUFFER, SharedLog::kBinding, buffer, start, size);
     gl_.BindBuffer(GL_SHADER_STORAGE_BUFFER, generic);
 }
 
-void SharedMemoryChecker::dispatch_with_log(GLuint x, GLuint y, GLuint z) {
+void SharedMemoryChecker::dispatch_with_log(const std::function<void()>& issue) {
     constexpr GLenum kTarget = GL_SHADER_STORAGE_BUFFER;
     static constexpr decltype(SharedLog::headers) kCleared{};
     const bool first = log_ == 0;
@@ -191,7 +197,7 @@ void SharedMemoryChecker::dispatch_with_log(GLuint x, GLuint y, GLuint z) {
     gl_.BindBufferBase(kTarget, SharedLog::kBinding, log_);
     if (first) gl_.BufferData(kTarget, sizeof(SharedLog), nullptr, GL_DYNAMIC_READ);
     gl_.BufferSubData(kTarget, 0, sizeof kCleared, kCleared);
-    gl_.DispatchCompute(x, y, z);
+    issue();
     gl_.MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
 
     const auto* log = static_cast<const SharedLog*>(gl_.MapBufferRange(kTarget, 0, sizeof(SharedLog), GL_MAP_READ_BIT));
@@ -203,7 +209,7 @@ void SharedMemoryChecker::dispatch_with_log(GLuint x, GLuint y, GLuint z) {
         const std::string mistake = replay.find_mistake();
         accesses_ += replay.accesses;
         if (mistake.empty()) continue;
-        report_(fmt::format("shared memory of workgroup {}: {}", part == 0 ? 0 : x - 1, mistake));
+        report_(fmt::format("shared memory of the {} workgroup: {}", part == 0 ? "first" : "last", mistake));
         break;
     }
     gl_.UnmapBuffer(kTarget);

@@ -31,8 +31,8 @@ public:
 
 private:
     void set_source(GLuint shader, const std::string& glsl);
-    void dispatch(GLuint x, GLuint y, GLuint z);
-    void dispatch_with_log(GLuint x, GLuint y, GLuint z);
+    void dispatch(const std::function<void()>& issue);
+    void dispatch_with_log(const std::function<void()>& issue);
 
     Report report_;
     GladGLContext gl_;

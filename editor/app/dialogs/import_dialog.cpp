@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <set>
 #include "editor/app/dialogs/dialog.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
+#include "editor/importer/edits/state_pairs.hpp"
 #include "editor/importer/option_text.hpp"
 #include "editor/inspector/support/text.hpp"
 #include "editor/toolkit/files/model_file.hpp"
@@ -28,6 +30,15 @@ std::string shape_text(const std::vector<Dimension>& shape) {
 
 std::vector<Dimension> parse_shape(const std::string& text) {
     return importer::parse_pinned_shape("shape=" + text).shape;
+}
+
+/// The names of an input's free dimensions, given the text of its pin.
+std::set<std::string> symbols_of(const Tensor& input, const std::string& pin) {
+    std::set<std::string> symbols;
+    for (const Dimension& dimension : pin.empty() ? input.shape.value_or(std::vector<Dimension>()) : parse_shape(pin)) {
+        if (names_one_extent(dimension)) symbols.insert(dimension.symbol);
+    }
+    return symbols;
 }
 
 template <typename Enum>
@@ -61,9 +72,18 @@ ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
         for (const ImageSetting& image : options.images) {
             if (image.tensor == name) port.image = image.convention;
         }
-        for (const StatePair& pair : options.state_pairs) {
+    }
+    pair(options.state_pairs);
+    for (const Reservation& each : options.reservations) reserved_[each.symbol] = static_cast<int>(each.capacity);
+    for (const importer::StateSuggestion& each : importer::suggest_state_pairs(model))
+        suggested_.insert(suggested_.end(), each.pairs.begin(), each.pairs.end());
+}
+
+void ImportDialog::pair(const std::vector<StatePair>& pairs) {
+    for (Port& port : ports_) {
+        for (const StatePair& pair : pairs) {
             const auto output = std::find(state_choices_.begin() + 1, state_choices_.end(), pair.output);
-            if (pair.input != name || output == state_choices_.end()) continue;
+            if (pair.input != port.tensor->name || output == state_choices_.end()) continue;
             port.state = static_cast<int>(output - state_choices_.begin());
             port.batch_axis = pair.batch_axis;
         }
@@ -78,6 +98,13 @@ importer::ImportOptions ImportDialog::options() const {
         if (port.image) options.images.push_back({name, *port.image});
         if (port.state > 0) options.state_pairs.push_back({state_choices_[port.state], name, port.batch_axis});
     }
+    std::set<std::string> symbols;
+    for (const Port& port : ports_) {
+        if (port.is_input) symbols.merge(symbols_of(*port.tensor, port.shape));
+    }
+    for (const auto& [symbol, capacity] : reserved_) {
+        if (capacity > 0 && symbols.contains(symbol)) options.reservations.push_back({symbol, capacity});
+    }
     return options;
 }
 
@@ -88,6 +115,13 @@ void ImportDialog::draw_list() {
     ui::mark("page Precision");
     ui::text(importer::kPrecisionNames.at(static_cast<size_t>(precision.shrinking().precision)), ui::kDim);
     ImGui::Spacing();
+    if (!suggested_.empty() && std::ranges::count(ports_, 0, &Port::state) == std::ssize(ports_)) {
+        ui::paragraph(fmt::format("This model seems to have {}.",
+                                  inspector::plural(std::ssize(suggested_), "state pair", "state pairs")),
+                      ui::kDim);
+        if (ui::button("Feed state back")) pair(suggested_);
+        ImGui::Spacing();
+    }
     for (int index = 0; index < std::ssize(ports_); ++index) {
         const Port& port = ports_[index];
         if (index == 0 || port.is_input != ports_[index - 1].is_input)
@@ -175,6 +209,26 @@ void ImportDialog::draw_image(Port& port) {
     ImGui::EndChild();
 }
 
+void ImportDialog::draw_reservations(const Port& port) {
+    std::set<std::string> symbols;
+    try {
+        symbols = symbols_of(*port.tensor, port.shape);
+    } catch (const Error&) {
+        return;  // The user may still be typing. Importing will report the error.
+    }
+    for (int id = 0; const std::string& symbol : symbols) {
+        field_label(id == 0 ? "Reserve" : "",
+                    "No length up to this needs another plan or more memory. 0 reserves nothing.");
+        ImGui::PushID(id++);
+        ImGui::SetNextItemWidth(ui::em(6));
+        ImGui::InputInt("##capacity", &reserved_[symbol], 0);
+        ui::mark("reserve " + symbol);
+        ImGui::PopID();
+        ImGui::SameLine();
+        ui::text(symbol, ui::kDim);
+    }
+}
+
 void ImportDialog::draw_port(Port& port) {
     ui::heading(port.tensor->name, bold_);
     ImGui::Separator();
@@ -185,6 +239,7 @@ void ImportDialog::draw_port(Port& port) {
             "empty to keep the model's.");
         ui::input("shape", port.shape,
                   ui::legible(port.tensor->shape ? shape_text(*port.tensor->shape) : "any").c_str(), -1);
+        draw_reservations(port);
         field_label("State from", "After each run, that output becomes this input");
         if (ui::combo("state", port.state, state_choices_, ImGui::GetContentRegionAvail().x))
             port.batch_axis = importer::kInferBatchAxis;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "editor/app/dialogs/convention_preview.hpp"
 #include "editor/app/dialogs/precision_page.hpp"
 #include "editor/app/document.hpp"
@@ -40,7 +42,9 @@ private:
         int32_t batch_axis = importer::kInferBatchAxis;
     };
 
+    void pair(const std::vector<StatePair>& pairs);
     void draw_list();
+    void draw_reservations(const Port& port);
     void draw_port(Port& port);
     void draw_image(Port& port);
     void draw_preview(const Port& port);
@@ -49,6 +53,9 @@ private:
     std::vector<Port> ports_;
     std::vector<std::string> state_choices_{"None"};
     std::vector<KeptOperator> kept_;
+    /// The capacity of each named dimension, or 0 for none.
+    std::map<std::string, int> reserved_;
+    std::vector<StatePair> suggested_;
     size_t unsupported_ = 0;
     int selected_ = 0;
     std::unique_ptr<ConventionPreview> preview_;

@@ -5,6 +5,7 @@
 #include "runtime/asset/asset.hpp"
 
 #include <algorithm>
+#include "editor/importer/edits/state_pairs.hpp"
 
 namespace tp::cli {
 
@@ -26,6 +27,7 @@ importer::ImportOptions options_of(const Arguments& arguments) {
     merge(options.shapes, given.shapes, &PinnedShape::input);
     merge(options.images, given.images, &ImageSetting::tensor);
     merge(options.state_pairs, given.state_pairs, &StatePair::input);
+    merge(options.reservations, given.reservations, &Reservation::symbol);
     merge(options.kept_operators, given.kept_operators, std::identity{});
     Shrinking& shrinking = options.shrinking;
     merge(shrinking.keep_float, given.shrinking.keep_float, std::identity{});
@@ -74,6 +76,12 @@ void import_command(const Arguments& arguments) {
     list("output", model.main().outputs);
     for (const toolkit::SettingLine& line : toolkit::describe_settings(model.settings))
         fmt::print("  {} {}\n", line.label, line.text);
+    for (const auto& [pattern, pairs] : importer::suggest_state_pairs(model)) {
+        fmt::print("note: the output {} looks like the next {}{}; to keep that state on the GPU, add --state '{}={}'\n",
+                   quote(pairs[0].output), quote(pairs[0].input),
+                   pairs.size() > 1 ? fmt::format(", and there are {} such pairs", pairs.size()) : "", pattern.output,
+                   pattern.input);
+    }
     if (shrinks) print_report(result.report);
 }
 

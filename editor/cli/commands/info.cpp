@@ -123,6 +123,9 @@ toolkit::Json model_json(const Model& model, const Analysis& analysis) {
     const auto pair = [](const StatePair& p) {
         return toolkit::Json{{"output", p.output}, {"input", p.input}, {"batch_axis", p.batch_axis}};
     };
+    const auto reservation = [](const Reservation& r) {
+        return toolkit::Json{{"symbol", r.symbol}, {"capacity", r.capacity}};
+    };
     const auto kept = [](const KeptOperator& k) { return toolkit::Json{{"domain", k.domain}, {"type", k.type}}; };
     const auto refusal = [&](const ops::Refusal& r) {
         return toolkit::Json{{"operator", r.op ? toolkit::Json(describe(model, *r.op)) : toolkit::Json()},
@@ -134,6 +137,7 @@ toolkit::Json model_json(const Model& model, const Analysis& analysis) {
         {"pinned_shapes", json_list(model.settings.pinned_shapes, pin)},
         {"images", json_list(model.settings.images, image)},
         {"state_pairs", json_list(model.settings.state_pairs, pair)},
+        {"reservations", json_list(model.settings.reservations, reservation)},
         {"kept_operators", json_list(model.settings.kept_operators, kept)},
         {"precision", importer::kPrecisionNames.at(static_cast<size_t>(model.settings.shrinking.precision))},
         {"samples", model.settings.shrinking.samples},

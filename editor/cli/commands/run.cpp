@@ -12,15 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void require_files(const Model& model, const toolkit::InputFiles& files) {
-    for (size_t i = 0; i < files.size(); ++i) {
-        const Tensor& input = model.tensors[model.main().inputs[i]];
-        if (files[i] || toolkit::pair_feeding(model, input) != nullptr) continue;
-        fail(Fault::MissingInput, "input {} ({}) has no file; add --input {}=FILE", quote(input.name),
-             toolkit::declared_type(input), printable(input.name));
-    }
-}
-
 /// Creates a folder and any missing parents. The destructor removes those that it created, if they are still empty.
 class MadeFolders {
 public:
@@ -75,7 +66,7 @@ void run_command(const Arguments& arguments) {
     const toolkit::ModelFile file = toolkit::load_model(arguments.model, arguments.options.shapes);
     const Model& model = file.model;
     const toolkit::InputFiles paths = toolkit::assign_files(model, arguments.inputs);
-    require_files(model, paths);
+    toolkit::require_files(model, paths);
     const toolkit::Device device(arguments.device);
     toolkit::Pictures pictures(device, model);
     const std::vector<Array> inputs = toolkit::read_inputs(model, paths, pictures);

@@ -50,10 +50,7 @@ public:
             workspace_.selection.pass = plan.passes_of_operator[selection_.op].front();
             seen_ = -1;
         }
-        if (plan.view->continues != nullptr || !plan.view->is_first) {
-            const char* reason = plan.view->continues != nullptr ? plan.view->continues : "";
-            ui::text(sprint("One segment of the run; stepping goes on into the others. %s", reason), ui::kDim);
-        }
+        if (plan.view->continues != nullptr || !plan.view->is_first) draw_segments();
         const float height = ImGui::GetContentRegionAvail().y;
         if (ui::begin_table(
                 "passes",
@@ -73,6 +70,24 @@ public:
     }
 
 private:
+    void draw_segments() {
+        Probe& probe = workspace_.probe;
+        const int count = probe.segment_count();
+        if (count == 0 || probe.steps_done() >= 0) {
+            ui::text("One segment of the run.", ui::kDim);
+        } else {
+            std::vector<std::string> names(count);
+            for (int i = 0; i < count; ++i) names[i] = sprint("Segment %d of %d", i + 1, count);
+            if (int shown = probe.shown_segment(); ui::combo("segment", shown, names, ui::em(10))) {
+                probe.show_segment(shown);
+                workspace_.selection = {.serial = selection_.serial + 1};
+            }
+        }
+        ImGui::SameLine();
+        const char* reason = probe.plan().view->continues;
+        ui::text(reason != nullptr ? reason : "", ui::kDim);
+    }
+
     void draw_row(int index, const tp_pass_view& pass, double slowest) {
         if (ui::selectable(index, index == selection_.pass)) workspace_.select_pass(index);
         const int done = workspace_.probe.steps_done();

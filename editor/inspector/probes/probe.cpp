@@ -4,6 +4,7 @@
 #include <cstring>
 #include <tensorpass.hpp>
 
+#include <utility>
 #include "../support/text.hpp"
 
 namespace tp::inspector {
@@ -136,7 +137,7 @@ bool Probe::busy() const {
     if (!can_run() || generation_ == 0 || !failure_.empty()) return false;
     const auto current = [&](int tensor) { return is_current(tensor); };
     return planning_ || unpinned_generation_ != generation_ || measuring_ || steps_due_ > 0 || shapes_.active() ||
-           reader_->busy() || !std::all_of(asked_.begin(), asked_.end(), current);
+           unpinned_->busy() || reader_->busy() || !std::all_of(asked_.begin(), asked_.end(), current);
 }
 
 std::string Probe::activity() const {
@@ -148,11 +149,14 @@ void Probe::adopt_plan(uint32_t flags) {
     const tp_plan_view* raw = nullptr;
     call(tp_inspect_plan, unpinned_->handle(), flags, &raw);
     const std::shared_ptr<const tp_plan_view> view(raw, tp_inspect_free_plan);
-    const bool same = plan_.view && view->is_first && plan_.view->is_first && same_plan(*plan_.view, *view);
-    if (same && flags == 0) return;
+    const bool same = !segments_.empty() && view->is_first && same_plan(*segments_[0], *view);
+    if (same && flags == 0 && (plan_.view->is_first || shown_segment_ > 0)) return;
     plan_ = index_plan(catalogue_, view);
+    shown_segment_ = 0;
     if (same || !view->is_first) return;
     segmented_ = view->continues != nullptr;
+    segments_ = {view};
+    segments_known_ = !segmented_;
     int64_t multiply_adds = 0;
     for (const tp_pass_view& pass : plan_.passes) multiply_adds += pass.multiply_adds;
     if (measures_unasked && !segmented_ && multiply_adds < kCheapPlan) measuring_ = true;
@@ -185,6 +189,7 @@ void Probe::update_steps() {
     if (steps_due_ == 0 || planning_ || measuring_) return;
     if (steps_done_ < 0) {
         if (!unpinned_->follow()) return;
+        shown_segment_ = 0;
         adopt_plan(0);
     }
     if (shapes_.active()) return;
@@ -209,6 +214,28 @@ void Probe::update_steps() {
     }
 }
 
+int Probe::segment_count() {
+    segments_asked_ = true;
+    return segments_known_ ? static_cast<int>(segments_.size()) : 0;
+}
+
+void Probe::show_segment(int index) {
+    stop_stepping();
+    shown_segment_ = index;
+    plan_ = index_plan(catalogue_, segments_.at(index));
+}
+
+void Probe::update_segments(float budget_ms) {
+    const bool is_free = !planning_ && !measuring_ && steps_due_ == 0 && steps_done_ < 0 && !unpinned_->busy();
+    if (std::exchange(segments_asked_, false) && !segments_known_ && is_free) unpinned_->start({});
+    if (!unpinned_->update(budget_ms)) return;
+    for (const tp_plan_view* view = nullptr;; segments_.emplace_back(view, tp_inspect_free_plan)) {
+        call(tp_inspect_segment, unpinned_->handle(), static_cast<uint32_t>(segments_.size()), &view);
+        if (view == nullptr) break;
+    }
+    segments_known_ = true;
+}
+
 void Probe::update_values(float budget_ms) {
     std::vector<int> wanted;
     bool current = true;
@@ -230,8 +257,11 @@ void Probe::update_values(float budget_ms) {
 void Probe::update(float budget_ms) {
     try {
         if (can_run() && generation_ > 0 && failure_.empty()) {
-            update_plan();
-            update_steps();
+            if (!unpinned_->busy()) {
+                update_plan();
+                update_steps();
+            }
+            update_segments(budget_ms);
             update_values(budget_ms);
         }
     } catch (const std::exception& error) {
@@ -240,6 +270,7 @@ void Probe::update(float budget_ms) {
         failure_ = failure_text(error);
         planning_ = measuring_ = false;
         steps_due_ = 0;
+        unpinned_->stop();
         reader_.reset();
         if (!stale_) reader_.emplace(live_, catalogue_);
     }

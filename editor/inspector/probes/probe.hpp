@@ -65,6 +65,13 @@ public:
     /// segments only a run can tell for sure.
     bool may_have_values(int tensor) const;
 
+    /// The number of segments that a run goes through, or 0 until that is known. Finding out takes a run, so call this
+    /// in every frame in which the answer is shown.
+    int segment_count();
+    /// Makes plan() another segment. Stepping overrides this.
+    void show_segment(int index);
+    int shown_segment() const { return shown_segment_; }
+
     const PlanFacts& plan() const { return plan_; }
     tp_instance live() const { return live_; }
     bool can_run() const { return live_.id != 0; }
@@ -79,6 +86,7 @@ private:
     void update_plan();
     void adopt_plan(uint32_t flags);
     void update_steps();
+    void update_segments(float budget_ms);
     void update_values(float budget_ms);
     bool is_current(int tensor) const;
     bool awaits_step(int tensor) const;
@@ -89,6 +97,11 @@ private:
     std::optional<Mirror> unpinned_;
     std::optional<Mirror> reader_;
     PlanFacts plan_;
+    /// The first segment, and the others once `segments_known_`.
+    std::vector<std::shared_ptr<const tp_plan_view>> segments_;
+    bool segments_known_ = false;
+    bool segments_asked_ = false;
+    int shown_segment_ = 0;
     Task<std::vector<tp_array>> shapes_;
 
     struct Entry {

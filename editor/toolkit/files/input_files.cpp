@@ -6,6 +6,7 @@
 #include "editor/importer/arrays/array_files.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/toolkit/files/data_files.hpp"
+#include "editor/toolkit/files/model_file.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::toolkit {
@@ -51,9 +52,15 @@ Array initial_state(const Model& model, const Tensor& state, const std::vector<A
         }
         return is_batch ? std::optional(batch.value_or(1)) : std::nullopt;
     };
+    const StatePair& pair = *pair_feeding(model, state);
+    const Tensor& output = model.tensors[*std::ranges::find(model.main().outputs, pair.output,
+                                                            [&](TensorIndex i) { return model.tensors[i].name; })];
     Shape shape;
     for (const Dimension& dimension : state.shape.value_or(std::vector<Dimension>())) {
-        const auto extent = extent_of(dimension, std::ssize(shape) == pair_feeding(model, state)->batch_axis);
+        std::optional<int64_t> extent = extent_of(dimension, std::ssize(shape) == pair.batch_axis);
+        // A cache starts empty along the one axis that grows.
+        if (!extent && output.shape && (*output.shape)[shape.size()] != dimension && std::ranges::count(shape, 0) == 0)
+            extent = 0;
         if (extent) shape.push_back(*extent);
     }
     if (!state.shape || shape.size() != state.shape->size()) {
@@ -131,6 +138,15 @@ Array read_array_for(const fs::path& path, const Tensor& input) {
              quote_path(path), to_string(array.shape), quote(input.name), declared_type(input));
     }
     return array;
+}
+
+void require_files(const Model& model, const InputFiles& files) {
+    for (size_t i = 0; i < files.size(); ++i) {
+        const Tensor& input = model.tensors[model.main().inputs[i]];
+        if (files[i] || pair_feeding(model, input) != nullptr) continue;
+        fail(Fault::MissingInput, "input {} ({}) has no file; add --input {}=FILE", quote(input.name),
+             declared_type(input), printable(input.name));
+    }
 }
 
 std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures) {

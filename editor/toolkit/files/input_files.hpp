@@ -18,6 +18,9 @@ using InputFiles = std::vector<std::optional<std::filesystem::path>>;
 /// file.
 InputFiles assign_files(const Model& model, const std::vector<std::string>& arguments);
 
+/// Throws if an input that is not state has no file.
+void require_files(const Model& model, const InputFiles& files);
+
 /// Reads an array file, and throws if its type or shape does not fit the input.
 Array read_array_for(const std::filesystem::path& path, const Tensor& input);
 

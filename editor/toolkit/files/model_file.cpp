@@ -117,6 +117,8 @@ std::vector<SettingLine> describe_settings(const ImportSettings& settings) {
         lines.push_back({"state", fmt::format("{} feeds {}, batch axis {}", quote(pair.output), quote(pair.input),
                                               pair.batch_axis)});
     }
+    for (const Reservation& each : settings.reservations)
+        lines.push_back({"reserved", fmt::format("{} up to {}", quote(each.symbol), each.capacity)});
     for (const KeptOperator& kept : settings.kept_operators) {
         lines.push_back({"kept", printable(kept.domain + ":" + kept.type)});
     }

@@ -1,10 +1,15 @@
 #include "editor/toolkit/running/session.hpp"
 
+#include <algorithm>
+#include <thread>
 #include "runtime/model/error.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::toolkit {
 namespace {
+
+/// Each thread that compiles has a GL context, which takes memory.
+constexpr unsigned kMostThreads = 8;
 
 std::vector<std::string> names_of(const Model& model, const std::vector<TensorIndex>& tensors) {
     std::vector<std::string> names;
@@ -18,19 +23,36 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
     return names;
 }
 
-tensorpass::Context make_context(const DeviceOptions& options) {
+/// Gives the calling thread a context that shares objects with `main`, or destroys the one that it has.
+int bind_helper(void* main, int current) {
+    thread_local std::unique_ptr<const HeadlessContext> context;
+    try {
+        context.reset(current != 0 ? new HeadlessContext(HeadlessContext::sharing(*static_cast<HeadlessContext*>(main)))
+                                   : nullptr);
+        if (context) context->make_current();
+        return 1;
+    } catch (const std::exception&) {
+        return 0;
+    }
+}
+
+tensorpass::Context make_context(HeadlessContext& gl, const DeviceOptions& options) {
     const std::string tuning = options.tuning.empty() ? "" : std::string(as_text(read_file(options.tuning).span()));
     const std::string cache = to_utf8(options.cache);
-    return tensorpass::Context({.size = sizeof(tp_context_desc),
-                                .flags = options.minimal ? uint32_t{TP_CONTEXT_MINIMAL_DEVICE} : 0U,
-                                .gl_loader = HeadlessContext::loader,
-                                .cache_directory = cache.empty() ? nullptr : cache.c_str(),
-                                .tuning = options.tuning.empty() ? nullptr : tuning.c_str()});
+    return tensorpass::Context(
+        {.size = sizeof(tp_context_desc),
+         .flags = options.minimal ? uint32_t{TP_CONTEXT_MINIMAL_DEVICE} : 0U,
+         .gl_loader = HeadlessContext::loader,
+         .user = &gl,
+         .bind_shared_context = bind_helper,
+         .cache_directory = cache.empty() ? nullptr : cache.c_str(),
+         .tuning = options.tuning.empty() ? nullptr : tuning.c_str(),
+         .helper_threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads) - 1});
 }
 
 }  // namespace
 
-Device::Device(const DeviceOptions& options) : context(make_context(options)) {}
+Device::Device(const DeviceOptions& options) : context(make_context(gl, options)) {}
 
 // The C++ standard fixes the engine's sequence but not a distribution's, so this uses no distribution.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {

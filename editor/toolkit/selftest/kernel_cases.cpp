@@ -123,11 +123,12 @@ std::vector<KernelCase> others() {
         {"a minimum of bytes", "reduce", of_one("ReduceMin", {7, 9}, {{1}}, {}, Int8)},
         {"packed, reduced over channels", "normalise",
          between_layers(6, [](ModelBuilder& m, TensorIndex x) { return m.op("Softmax", {x}, {number("axis", 1)}); })},
-        {"packed, normalised", "normalise",
+        {"packed, normalised", "",
          between_layers(6,
                         [](ModelBuilder& m, TensorIndex x) {
                             return m.op("InstanceNormalization", {x, m.random({6}), m.random({6})});
-                        })},
+                        }),
+         2e-5, " normalise "},
         {"packed, joined inside a vec4", "",
          between_layers(12,
                         [](ModelBuilder& m, TensorIndex x) {

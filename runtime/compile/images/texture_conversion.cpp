@@ -37,14 +37,6 @@ void require_channels(const std::string& name, const ImageConvention& convention
     if (convention.luma && count != 1) fail(Fault::Shape, "luma is one channel, but {} has {}", quote(name), count);
 }
 
-/// Picks one of `options` by an index. The choice is simplified away once a kernel makes the index a constant.
-Expr pick(const std::vector<Expr>& options, const Index& which) {
-    Expr result = options[0];
-    for (size_t i = 1; i < options.size(); ++i)
-        result = select(at_least(which, static_cast<int64_t>(i)), options[i], result);
-    return result;
-}
-
 std::vector<Expr> texel(const ir::Value& texture, const Index& y, const Index& x) {
     return {load(texture, {y, x, 0}), load(texture, {y, x, 1}), load(texture, {y, x, 2}), load(texture, {y, x, 3})};
 }
@@ -59,13 +51,36 @@ struct Taps {
     Expr inside;
 };
 
-Taps taps(const Index& texel, int64_t picture, int64_t tensor, float scale, float offset) {
-    const Expr centre = (cast(texel.expr(), Float32) + 0.5) * ir::parameter(1.0 / static_cast<double>(picture));
-    const Expr uv = (centre - ir::parameter(offset)) * ir::parameter(1 / scale);
-    const Expr position = uv * ir::parameter(static_cast<double>(tensor)) - 0.5;
+/// The part of the picture, along one axis, that the whole tensor covers. fit_transform() does the same on the host.
+Expr coverage(Fit fit, const ir::Sizes& tensor, const ir::Sizes& picture, int axis) {
+    const auto ratio = [&](int which) {
+        return ir::length(tensor[which], Float32) / ir::length(picture[which], Float32);
+    };
+    if (fit != Fit::Crop && fit != Fit::Letterbox) return ir::literal(Float32, 1.0);
+    return ratio(axis) / binary(fit == Fit::Crop ? ir::Op::Max : ir::Op::Min, ratio(0), ratio(1));
+}
+
+Taps taps(const Index& texel, const ir::Size& picture, const ir::Size& tensor, const Expr& scale) {
+    const Expr centre = (cast(texel.expr(), Float32) + 0.5) / ir::length(picture, Float32);
+    const Expr uv = (centre - (1 - scale) * 0.5) / scale;
+    const Expr position = uv * ir::length(tensor, Float32) - 0.5;
     const Expr whole = unary(ir::Op::Floor, position);
     return {to_index(whole, 0, tensor - 1), to_index(whole + 1, 0, tensor - 1), position - whole,
             less_equal(0, uv) & less_equal(uv, 1)};
+}
+
+/// Like the constructor of ImageAxes, but the plan then serves only lengths that give the same axes.
+ImageAxes axes_of(const std::string& name, const ir::Sizes& sizes, TensorLayout layout) {
+    const ImageAxes axes(name, sizes.lengths(), layout);
+    const auto settle = [&](const ir::Size& size, std::initializer_list<int64_t> limits) {
+        for (const int64_t limit : limits) static_cast<void>(bool{size <= limit});
+    };
+    if (sizes.size() == 4) settle(sizes[0], {0, 1});
+    // Where the first axis has few channels, it is taken whatever the last one is.
+    if (layout == TensorLayout::Unspecified && !surely(sizes[sizes.size() - 3] <= 4)) {
+        for (const size_t axis : {sizes.size() - 3, sizes.size() - 1}) settle(sizes[axis], {0, 4, kUsualChannels});
+    }
+    return axes;
 }
 
 Expr mix(const Expr& a, const Expr& b, const Expr& share) {
@@ -119,9 +134,9 @@ void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture
 }
 
 ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures) {
-    const ImageAxes axes(name, tensor.shape, textures[0].convention.layout);
-    const int64_t total = tensor.shape[axes.channel];
-    const Coords at = ir::coordinates(tensor.shape);
+    const ImageAxes axes = axes_of(name, tensor.sizes, textures[0].convention.layout);
+    const int64_t total = tensor.sizes[axes.channel];
+    const Coords at = ir::coordinates(tensor.sizes);
     std::vector<Expr> channels;
     std::optional<Expr> direct;
     for (const TextureSpec& spec : textures) {
@@ -129,7 +144,7 @@ ir::Value from_textures(ir::Builder& builder, const std::string& name, const Por
         const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
         const int64_t count = spec.channel_count > 0 ? spec.channel_count : total - spec.first_channel;
         require_channels(name, convention, count);
-        const ir::Value texture = builder.input(name, Float32, {tensor.shape[axes.y], tensor.shape[axes.x], 4});
+        const ir::Value texture = builder.input(name, Float32, {tensor.sizes[axes.y], tensor.sizes[axes.x], 4});
         const std::vector<Expr> raw = texel(texture, at[axes.y], at[axes.x]);
         const std::vector<Expr> converted = to_channels(to_model_colour(raw, spec), convention, count);
         channels.insert(channels.end(), converted.begin(), converted.end());
@@ -146,23 +161,26 @@ ir::Value from_textures(ir::Builder& builder, const std::string& name, const Por
     }
     Expr value = direct.value_or(pick(channels, at[axes.channel]));
     if (tensor.type == Uint8) value = unary(ir::Op::Round, minimum(maximum(value, 0), 255));
-    return builder.add(tensor.type, tensor.shape, ir::Map{cast(value, tensor.type)});
+    return builder.add(tensor.type, tensor.sizes, ir::Map{cast(value, tensor.type)});
 }
 
-ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures) {
+ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures,
+                     const ir::Sizes& picture) {
     const TextureSpec& spec = textures[0];
     const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
-    const ImageAxes axes(name, tensor.shape, convention.layout);
-    const Extent size{tensor.shape[axes.x], tensor.shape[axes.y]};
+    const ImageAxes axes = axes_of(name, tensor.shape, convention.layout);
+    const ir::Sizes size{tensor.shape[axes.y], tensor.shape[axes.x]};
     require_channels(name, convention, tensor.shape[axes.channel]);
-    require_fit(name, convention.fit, size, {spec.width, spec.height});
-    const Shape shape{spec.height, spec.width, 4};
-    const Coords at = ir::coordinates(shape);
-
-    const Transform fit = fit_transform(convention.fit, size, {spec.width, spec.height});
-    const Taps xs = taps(at[1], spec.width, size.width, fit[0], fit[2]);
-    const Taps ys = taps(at[0], spec.height, size.height, fit[4], fit[5]);
     const bool filtered = resamples(convention.fit);
+    const bool fits = filtered                     ? bool{size[0] * size[1] > 0}
+                      : convention.fit == Fit::Pad ? picture[0] <= size[0] && picture[1] <= size[1]
+                                                   : picture == size;
+    if (!fits) require_fit(name, convention.fit, {size[1].length(), size[0].length()}, {spec.width, spec.height});
+
+    const ir::Sizes shape{picture[0], picture[1], 4};
+    const Coords at = ir::coordinates(shape);
+    const Taps ys = taps(at[0], picture[0], size[0], coverage(convention.fit, size, picture, 0));
+    const Taps xs = taps(at[1], picture[1], size[1], coverage(convention.fit, size, picture, 1));
     std::vector<Expr> channels;
     for (int64_t channel = 0; channel < tensor.shape[axes.channel]; ++channel) {
         const auto element = [&](const Index& y, const Index& x) {

@@ -42,6 +42,8 @@ void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture
 ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures);
 
 /// Builds the texels that the tensor is written as. It adds an input to the program if there is a source texture.
-ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures);
+/// `picture` is the height and the width of the texture.
+ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures,
+                     const ir::Sizes& picture);
 
 }  // namespace tp::compile

@@ -3,7 +3,9 @@
 #include <map>
 
 #include "runtime/compile/images/texture_conversion.hpp"
+#include "runtime/compile/stages/declare_sizes.hpp"
 #include "runtime/ir/primitives/input.hpp"
+#include "runtime/ir/primitives/update.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/model/scopes.hpp"
 #include "runtime/ops/lower.hpp"
@@ -12,84 +14,84 @@ namespace tp::compile {
 namespace {
 
 using ir::Coords;
-using ir::Expr;
 using ir::Value;
 
 /// The most elements of a constant that is handed to later segments on the CPU. A larger one, or one that costs too
 /// much to compute, is left in a GPU buffer like any other tensor.
 constexpr int64_t kMaxCarriedConstant = int64_t{1} << 24;
 
-/// Rearranges a counted value as a buffer holds it: row-major for its true extent, followed by zeros.
-Value compacted(ir::Builder& builder, const Value& counted) {
-    const auto [axis, count_id] = builder.counted(counted).value();
-    const Expr count = load(builder.program().value(count_id), {});
-    const Value value = builder.with_count(counted, std::nullopt);
-    const Shape outer(value.shape.begin(), value.shape.begin() + axis);
-    const Shape through(value.shape.begin(), value.shape.begin() + axis + 1);
-    const int64_t runs = element_count(outer);
-    return builder.map(value.shape, [&, axis = axis](const Coords& at) {
-        const Expr slice = ir::flatten(Coords(at.begin(), at.begin() + axis + 1), through).expr();
-        Coords from = at;
-        if (runs > 1) {
-            std::ranges::copy(ir::unflatten(ir::to_index(slice / count, 0, runs - 1), outer), from.begin());
-            from[axis] = ir::to_index(binary(ir::Op::Rem, slice, count), 0, through.back() - 1);
-        }
-        return select(less(slice, count * static_cast<double>(runs)), load(value, from), ir::literal(value.type, 0.0));
+/// Lowering starts again at most this often because it has found sizes to be equal.
+constexpr int kMostUnifications = 4;
+
+/// The shape with its limit in place of a count.
+ir::Sizes uncounted(ir::Sizes shape) {
+    for (ir::Size& size : shape) size = ir::uncounted(size);
+    return shape;
+}
+
+/// Rearranges a counted value as the host gets it: row-major for its true extent, followed by zeros.
+Value with_zeros(ir::Builder& builder, const Value& value) {
+    const ir::Sizes shape = uncounted(value.shape);
+    return builder.map(shape, [&](const Coords& at) {
+        const ir::Index position = flatten(at, shape);
+        return select(at_least(position, value.count()), ir::literal(value.type, 0.0),
+                      load(value, unflatten(position, value.shape)));
     });
 }
 
-/// Refuses input shapes that give one symbol two values. Broadcasting would often hide that mistake.
-void require_consistent_symbols(const Model& model, const Request& request) {
-    // For each symbol, the input that it was first seen in, and its value there.
-    std::map<std::string_view, std::pair<const Tensor*, int64_t>> seen;
-    for (size_t i = 0; i < request.inputs.size(); ++i) {
-        const Tensor& input = model.tensors[model.main().inputs[i]];
-        const Shape& shape = request.inputs[i].tensor.shape;
-        for (size_t axis = 0; input.shape && axis < std::min(input.shape->size(), shape.size()); ++axis) {
-            const Dimension& dimension = (*input.shape)[axis];
-            if (!names_one_extent(dimension)) continue;
-            const auto [first, extent] = seen.try_emplace(dimension.symbol, &input, shape[axis]).first->second;
-            if (extent == shape[axis]) continue;
-            fail(
-                Fault::Shape,
-                "the dimension {} is {} in the input {}, but {} in the input {}; set shapes that agree, or import with "
-                "--shape to give the two dimensions different names",
-                quote(dimension.symbol), extent, quote(first->name), shape[axis], quote(input.name));
-        }
-    }
+Port port_of(ElementType type, const ir::Sizes& shape) {
+    const auto counted = std::ranges::find_if(shape, &ir::Size::is_counted);
+    if (std::ranges::count_if(shape, &ir::Size::is_counted) > 1)
+        throw ir::Undecided("it has two sizes that the GPU decides");
+    const ir::Sizes sizes = uncounted(shape);
+    return {{type, sizes.lengths(), counted == shape.end() ? -1 : static_cast<int>(counted - shape.begin())}, sizes};
 }
 
 class ProgramBuilder {
 public:
-    ProgramBuilder(const Model& model, const Request& request) : model_(model), request_(request) {}
+    /// `in_place` says which inputs may be updated in place.
+    ProgramBuilder(const Model& model, const Request& request, const DeclaredSizes& sizes, std::vector<bool>& in_place)
+        : model_(model), request_(request), sizes_(sizes), in_place_(in_place), builder_(sizes.symbols) {}
 
-    BuiltProgram run() {
+    /// Gives nothing if an update in place has turned out to be wrong. It has then been struck off `in_place`.
+    std::optional<BuiltProgram> run(const Mode& mode) {
+        // A batch cannot be followed through the tables of a rolled loop, and a pin may be inside one.
+        if (!request_.rows && request_.options.pinned.empty())
+            builder_.set_rolled_bytes(rolled_bytes(request_.device, mode));
         std::vector<Terminal>& terminals = signature_.terminals;
         std::vector<std::pair<TensorIndex, Value>> given;
         given.reserve(request_.inputs.size());
         for (size_t i = 0; i < request_.inputs.size(); ++i) given.push_back(add_input(i));
-        lowered_ = ops::lower_segment(model_, builder_, request_.start, given);
+        lowered_ = ops::lower_segment(model_, builder_, request_.start, given, mode.decisions, caches_);
         if (builder_.program().inputs.size() > terminals.size()) terminals.push_back({false, Terminal::kRandomKey});
         request_.start.graph == 0 && lowered_.reason.empty() ? add_model_outputs() : add_stop();
 
         ir::Program program = builder_.finish(outputs_);
         for (size_t i = 0; i < program.inputs.size(); ++i) {
             const ir::Input& input = *program.definitions[program.inputs[i]].as<ir::Input>();
-            if (input.consulted && input.values->count() > 0)
-                signature_.inputs[terminals[i].port].assumed = input.values;
+            if (terminals[i].port == Terminal::kRandomKey || terminals[i].of_output) continue;
+            Port& port = signature_.inputs[terminals[i].port];
+            if (input.consulted && input.values->count() > 0) port.assumed = input.values;
+            if (builder_.inputs_in_sizes().contains(program.inputs[i])) port.elements = input.elements;
         }
         terminals.insert(terminals.end(), output_terminals_.begin(), output_terminals_.end());
-        return {std::move(program), std::move(signature_)};
+        if (!updates_hold(program)) return std::nullopt;
+        return BuiltProgram{std::move(program), std::move(signature_), sizes_.rows};
     }
 
 private:
+    ir::Sizes resolved(ir::Sizes sizes) const {
+        for (ir::Size& size : sizes) size = sizes_.symbols->resolved(size);
+        return sizes;
+    }
+
     std::pair<TensorIndex, Value> add_input(size_t i) {
         const InputRequest& input = request_.inputs[i];
         const Received source = request_.start.resumes
                                     ? request_.received[i]
                                     : Received{model_.main().inputs[i], model_.tensors[model_.main().inputs[i]].type};
         const std::string& name = model_.tensors[source.tensor].name;
-        Port& port = signature_.inputs.emplace_back(Port{{source.type, input.tensor.shape}});
+        Port& port = signature_.inputs.emplace_back(port_of(source.type, resolved(sizes_.shapes[i])));
         port.textures.resize(input.textures.size());
         if (source.kind == Received::Kind::Constant) {
             port.assumed = input.tensor.values;
@@ -98,27 +100,68 @@ private:
         for (size_t k = 0; k < input.textures.size(); ++k) signature_.terminals.push_back({false, i, k});
         if (!input.textures.empty()) return {source.tensor, from_textures(builder_, name, port, input.textures)};
         signature_.terminals.push_back({false, i});
-        return {source.tensor, builder_.input(name, source.type, input.tensor.shape, input.tensor.values)};
+        const Value value =
+            builder_.input(name, source.type, port.sizes, input.tensor.values, resolved(sizes_.elements[i]));
+        if (in_place_[i]) {
+            caches_.push_back({value.id});
+            cache_ports_.push_back(i);
+        }
+        return {source.tensor, value};
+    }
+
+    /// Makes an output the cache that its state input is, if it holds what an operator made of that.
+    bool add_cache(const Value& value) {
+        const size_t index = signature_.outputs.size();
+        for (size_t i = 0; i < caches_.size(); ++i) {
+            const ops::Cache& cache = caches_[i];
+            if (request_.inputs[cache_ports_[i]].updated_into != index || !cache.contents ||
+                cache.contents->id != value.id)
+                continue;
+            const ir::Update& update = *builder_.program().definitions[cache.whole.id].as<ir::Update>();
+            signature_.outputs.push_back(port_of(value.type, value.shape));
+            signature_.outputs.back().in_place = {cache_ports_[i], update.axis, cache.whole.shape, update.starts,
+                                                  builder_.program().value(update.slices).shape[update.axis]};
+            outputs_.push_back(cache.whole);
+            output_terminals_.push_back({true, index});
+            return true;
+        }
+        return false;
+    }
+
+    /// An update in place is right only if it is the output that becomes the state, and nothing reads the old state.
+    bool updates_hold(const ir::Program& program) {
+        const std::vector<bool> needed = needed_by(program, program.roots());
+        bool hold = true;
+        for (size_t i = 0; i < caches_.size(); ++i) {
+            const ops::Cache& cache = caches_[i];
+            if (!cache.contents ||
+                (!needed[cache.input] && std::ranges::count(program.outputs, cache.whole.id) == 1 && !signature_.stop &&
+                 signature_.outputs[*request_.inputs[cache_ports_[i]].updated_into].in_place))
+                continue;
+            in_place_[cache_ports_[i]] = hold = false;
+        }
+        return hold;
     }
 
     void add_output(const std::string& name, const Value& value, const Textures& textures) {
         const size_t index = signature_.outputs.size();
-        const std::optional<ir::Counted> counted = builder_.counted(value);
-        signature_.outputs.push_back({{value.type, value.shape, counted ? counted->axis : -1}});
-        signature_.outputs.back().textures.resize(textures.size());
+        Port& port = signature_.outputs.emplace_back(port_of(value.type, value.shape));
+        const bool counted = port.counted_axis >= 0;
+        port.textures.resize(textures.size());
         if (!textures.empty()) {
             if (counted)
                 fail(Fault::Shape, "the GPU decides the size of {}, so it cannot go to a texture", quote(name));
             if (textures.size() > 1) signature_.terminals.push_back({true, index, 1});
-            outputs_.push_back(to_texture(builder_, name, value, textures));
+            port.picture = resolved(sizes_.pictures[index]);
+            outputs_.push_back(to_texture(builder_, name, value, textures, port.picture));
             output_terminals_.push_back({true, index, 0});
             return;
         }
-        outputs_.push_back(counted ? compacted(builder_, value) : value);
+        outputs_.push_back(counted && !signature_.stop ? with_zeros(builder_, value) : value);
         output_terminals_.push_back({true, index});
         if (!counted) return;
         builder_.name(outputs_.back(), name);
-        outputs_.push_back(builder_.program().value(counted->count));
+        outputs_.push_back(builder_.add(ElementType::Int32, {}, ir::Map{ir::length(value.shape[port.counted_axis])}));
         output_terminals_.push_back({.of_output = true, .port = index, .is_count = true});
     }
 
@@ -130,11 +173,25 @@ private:
             const std::string& name = model_.tensors[wanted[i]].name;
             std::optional<Value> value = lowered_.values[wanted[i]];
             // A pinned tensor may lie in a branch that this run did not take. It is then empty.
-            if (!value && request_.start.resumes) value = builder_.view(ElementType::Float32, {0}, {});
+            if (!value && request_.start.resumes) value = builder_.zeros(ElementType::Float32, {0});
             if (!value)
                 fail(Fault::UnknownName, "{} has no value in the main graph, so it cannot be pinned", quote(name));
+            if (add_cache(*value)) continue;
             add_output(name, *value, i < request_.output_textures.size() ? request_.output_textures[i] : Textures{});
         }
+    }
+
+    /// The elements of a few integers, if the host can work them out from the lengths of a run.
+    std::optional<ir::Sizes> known_elements(const Value& value) {
+        const auto* map = builder_.program().definitions[value.id].as<ir::Map>();
+        if (!builder_.follows_sizes(value) || map == nullptr) return std::nullopt;
+        ir::Sizes elements;
+        for (int64_t i = 0; i < value.count(); ++i) {
+            const std::optional<ir::Size> size = size_value(substitute(map->body, ir::unflatten(i, value.shape)));
+            if (!size || size->is_counted()) return std::nullopt;
+            elements.push_back(*size);
+        }
+        return elements;
     }
 
     /// Ends a program that stops early. Its outputs are the tensors that it wrote and that later operators need.
@@ -151,6 +208,8 @@ private:
             if (!fresh[tensor] || !needed[tensor] || !value) continue;
             if (builder_.is_constant(*value) && value->count() <= kMaxCarriedConstant && builder_.is_cheap(*value)) {
                 stop.constants.emplace_back(tensor, builder_.host(*value));
+            } else if (const std::optional<ir::Sizes> elements = known_elements(*value)) {
+                stop.known.push_back({tensor, {value->type, value->shape}, *elements});
             } else {
                 stop.outputs.push_back(tensor);
                 add_output(model_.tensors[tensor].name, *value, {});
@@ -160,8 +219,13 @@ private:
 
     const Model& model_;
     const Request& request_;
+    const DeclaredSizes& sizes_;
+    std::vector<bool>& in_place_;
     Signature signature_;
     ir::Builder builder_;
+    std::vector<ops::Cache> caches_;
+    /// The input that each cache is.
+    std::vector<size_t> cache_ports_;
     ops::Lowered lowered_;
     std::vector<Value> outputs_;
     std::vector<Terminal> output_terminals_;
@@ -169,9 +233,22 @@ private:
 
 }  // namespace
 
-BuiltProgram build_program(const Model& model, const Request& request) {
-    if (!request.start.resumes) require_consistent_symbols(model, request);
-    return ProgramBuilder(model, request).run();
+BuiltProgram build_program(const Model& model, const Request& request, const Mode& mode) {
+    const DeclaredSizes sizes = declare_sizes(model, request, mode.room);
+    std::vector<bool> in_place;
+    in_place.reserve(request.inputs.size());
+    for (const InputRequest& input : request.inputs) in_place.push_back(input.updated_into && !request.rows);
+    for (int unifications = 0;;) {
+        std::optional<BuiltProgram> built = ProgramBuilder(model, request, sizes, in_place).run(mode);
+        if (unifications < kMostUnifications && sizes.symbols->unify()) {
+            ++unifications;
+        } else if (built) {
+            sizes.symbols->forget_capacities();
+            built->signature.sources = sizes.sources;
+            built->signature.capacities = sizes.capacities;
+            return *std::move(built);
+        }
+    }
 }
 
 }  // namespace tp::compile

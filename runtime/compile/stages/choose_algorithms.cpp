@@ -45,7 +45,7 @@ int64_t largest_product(const ir::Program& program) {
     int64_t largest = 0;
     for (const ir::Definition& definition : program.definitions) {
         if (definition.as<ir::Product>() != nullptr)
-            largest = std::max(largest, definition.value.count() * element_size(definition.value.type));
+            largest = std::max(largest, definition.value.count().capacity() * element_size(definition.value.type));
     }
     return largest;
 }
@@ -143,8 +143,10 @@ private:
             result.type == Int32 || (input != nullptr && is_integer(builder_.program().value(input->quantised).type));
         if (conv->exact_bound > kMaxExactSum || (is_quantised && conv->exact_bound == 0)) return false;
 
-        const int64_t tiles =
+        if (std::ranges::any_of(result.shape, &ir::Size::is_counted)) return false;
+        const ir::Size all_tiles =
             result.shape[0] * ceil_div(result.shape[2], Winograd::kTile) * ceil_div(result.shape[3], Winograd::kTile);
+        const int64_t tiles = all_tiles.capacity();
         const int64_t tile_elements = Winograd::kDomainSize * std::max(inputs, outputs);
         const int64_t fewest_at_once = int64_t{device.tuning.matrix.max_width} * device.tuning.matrix.run;
         if (Winograd::kDomainSize * inputs * outputs * 4 > kMaxTransformedWeightBytes ||
@@ -156,8 +158,8 @@ private:
         const auto pairs = static_cast<double>(inputs * outputs);
         const double each_tile =
             Winograd::kDomainSize * (kProductCost * pairs + kTransformCost * static_cast<double>(inputs + outputs));
-        // With free extents the choice ignores the size of the image, so that a resize keeps its programs.
-        if (mode_.free_extents) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
+        // The choice ignores a size that is not fixed, so that a plan with more room keeps its programs.
+        if (!all_tiles.is_fixed()) return each_tile < 0.8 * 9 * Winograd::kTile * Winograd::kTile * pairs;
         const int64_t rounds = ceil_div(tiles * Winograd::kDomainSize * (inputs + outputs) * 4, scratch_limit_);
         const double fixed = kRoundCost * static_cast<double>(rounds) +
                              (transforms_once(weights) ? 0 : kWeightTransformCost * Winograd::kDomainSize * pairs);
@@ -186,10 +188,10 @@ private:
             strided(builder_, filters, {Winograd::kDomainSize, outputs, inputs}, 0, {inputs * outputs, 1, outputs});
         filters = reshape(builder_, filters, {Winograd::kDomainSize * outputs, inputs, 1});
 
-        const int64_t rows = ceil_div(result.shape[2], Winograd::kTile);
-        const int64_t columns = ceil_div(result.shape[3], Winograd::kTile);
-        const int64_t tiles = result.shape[0] * rows * columns;
-        const Shape& pads = conv.geometry.pads_begin;
+        const ir::Size rows = ceil_div(result.shape[2], Winograd::kTile);
+        const ir::Size columns = ceil_div(result.shape[3], Winograd::kTile);
+        const ir::Size tiles = result.shape[0] * rows * columns;
+        const ir::Sizes& pads = conv.geometry.pads_begin;
         const Value transformed =
             builder_.add(type, {1, Winograd::kDomainSize * inputs, tiles},
                          Winograd{as(type, values_[conv.input]).id, true, rows, columns, pads[0], pads[1]});

@@ -26,8 +26,8 @@ std::vector<bool> find_folded(const ir::Program& program, bool enabled, size_t w
     FoldingBudget budget(program, weight_bytes);
     for (const ir::Definition& definition : program.definitions) {
         const ir::Primitive& primitive = *definition.primitive;
-        const int64_t count = definition.value.count();
-        int64_t read = primitive.is_foldable() ? 0 : -1;
+        const int64_t count = definition.value.count().length();
+        int64_t read = definition.is_foldable() ? 0 : -1;
         for (const ir::ValueId id : ir::operands(definition))
             read = read < 0 || stored[id] < 0 ? -1 : std::min(read + stored[id], kMaxElements);
         const bool dequantises = primitive.dequantisation() != nullptr;
@@ -49,8 +49,11 @@ FoldedProgram fold(ir::Program program, bool enabled, size_t weight_bytes) {
     const auto inline_scalars = [&](const ir::Expr& leaf) -> std::optional<ir::Expr> {
         if (leaf->op != ir::Op::Load) return std::nullopt;
         const ir::Value& value = program.value(leaf->immediate.integer);
-        if (!enabled || !folded[value.id] || value.count() != 1) return std::nullopt;
-        return literal(value.type, ir::element(evaluator.evaluate(value.id), 0));
+        if (!enabled || !value.count().is(1)) return std::nullopt;
+        if (const auto* map = program.definitions[value.id].as<ir::Map>(); map && size_value(map->body))
+            return map->body;
+        if (!folded[value.id]) return std::nullopt;
+        return parameter(value.type, ir::element(evaluator.evaluate(value.id), 0));
     };
     for (ir::Definition& definition : program.definitions) {
         const ir::Fusion fusion = definition.primitive->fusion();

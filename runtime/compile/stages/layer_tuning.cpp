@@ -16,10 +16,10 @@ LayerTuning::LayerTuning(const ir::Program& program, kernels::Device device, std
             for (const ir::ValueId id : definition.primitive->operands()) {
                 const ir::Dequantisation* dequantisation = dequantisation_of(program.definitions[id]);
                 const ir::Value& stored = program.value(dequantisation ? dequantisation->quantised : id);
-                key += fmt::format(" {} {}", to_string(stored.type), to_string(stored.shape));
+                key += fmt::format(" {} {}", to_string(stored.type), formula(stored.shape));
             }
         }
-        keys_.emplace(definition.source, fmt::format("{} to {}", key, to_string(definition.value.shape)));
+        keys_.emplace(definition.source, fmt::format("{} to {}", key, formula(definition.value.shape)));
     }
 }
 

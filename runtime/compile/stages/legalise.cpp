@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/ir/building/rewriter.hpp"
+#include "runtime/ir/primitives/update.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
@@ -21,12 +22,15 @@ public:
         : Rewriter(program), tiled_kernels_(tiled_kernels), tuning_(tuning) {}
 
 private:
-    Value output(ir::ValueId id) override { return copy(id); }
+    /// An update is already in its output's buffer.
+    Value output(ir::ValueId id) override { return old_.definitions[id].as<ir::Update>() ? values_[id] : copy(id); }
 
     Value copy(ir::ValueId id) {
         const Value& value = values_[id];
-        const Shape strides = contiguous_strides(value.shape);
-        Value result = builder_.view(value.type, value.shape, {{value.id, value.shape, 0, strides, 0, strides}});
+        const ir::Sizes strides = contiguous_strides(value.shape);
+        Value result = value.shape.is_fixed()
+                           ? builder_.view(value.type, value.shape, {{value.id, value.shape, 0, strides, 0, strides}})
+                           : builder_.map(value.shape, [&](const Coords& at) { return load(value, at); });
         builder_.name(result, old_.definitions[id].name);
         return result;
     }
@@ -64,14 +68,16 @@ private:
     /// Adds a reduction. If it is too long for one team, or has too few results to fill the device, this reduces
     /// chunks first, and then reduces their results in the same way.
     Value staged(const Value& value, const ir::Reduce& reduce) {
-        const int64_t length = element_count(reduce.extents);
-        const int64_t chunk =
-            kernels::glsl::has_loop(reduce.body) ? kTermsWithLoops : chunk_length(tuning_, value.count(), length);
-        if (length <= chunk) return builder_.add(value.type, value.shape, reduce);
+        const ir::Size length = element_count(reduce.extents);
+        const ir::Size chunk = kernels::glsl::has_loop(reduce.body) ? ir::Size(kTermsWithLoops)
+                                                                    : chunk_length(tuning_, value.count(), length);
+        if (chunk.is(length) || length.capacity() <= chunk.capacity())
+            return builder_.add(value.type, value.shape, reduce);
 
         const ElementType precision = value.type == ElementType::Float16 ? ElementType::Float32 : value.type;
-        Shape shape = value.shape;
-        shape.push_back(ceil_div(length, chunk));
+        ir::Sizes shape = value.shape;
+        // With few results, the next stage reads along the chunks, which is simplest in whole vec4s.
+        shape.push_back(round_up(ceil_div(length, chunk), value.count().typical() < 4 ? 4 : 1));
         const Value partial = builder_.reduce(reduce.op, shape, {chunk}, [&](const Coords& at, const Coords& over) {
             const ir::Index term = at.back() * chunk + over[0];
             Coords coords(at.begin(), at.end() - 1);

@@ -2,48 +2,14 @@
 
 #include <algorithm>
 
-#include "runtime/compile/stages/build_program.hpp"
 #include "runtime/ir/analysis/batch.hpp"
+#include "runtime/ir/building/rewriter.hpp"
 
 namespace tp::compile {
 namespace {
 
-/// The numbers of rows that get limits. A run rounds its own number up to the next of these. They are close enough that
-/// the extra rows are at most a quarter of those asked for, and at most a sixteenth of the capacity.
-std::vector<int64_t> row_counts(int64_t capacity) {
-    std::vector<int64_t> counts;
-    for (int64_t rows = 1; rows < capacity; rows += std::max<int64_t>(std::min(rows / 4, capacity / 16), 1))
-        counts.push_back(rows);
-    return counts;
-}
-
-/// Follows the first `rows` of the outputs back through the footprints of the passes. A pass that mixes rows turns out
-/// to need all of its input, so the result is right for any model.
-RowLimits limits_for(const Passes& passes, const std::vector<Port>& outputs, int64_t rows, int64_t capacity) {
-    const graph::Graph& graph = passes.graph;
-    // For each resource, how many bytes at its start must be computed.
-    std::vector<int64_t> needed(graph.resources.size());
-    for (const Port& port : outputs) {
-        if (port.resource)
-            needed[*port.resource] = port.batch_axis == 0 ? port.bytes() / capacity * rows : port.bytes();
-    }
-    RowLimits limits{rows, std::vector<int64_t>(graph.passes.size(), 1)};
-    for (auto pass = graph.passes.rbegin(); pass != graph.passes.rend(); ++pass) {
-        const std::vector<kernels::Footprint>& footprints = passes.footprints[pass->tag];
-        int64_t& items = limits.items[pass->tag];
-        for (size_t i = 0; i < pass->uses.size(); ++i) {
-            const graph::Use& use = pass->uses[i];
-            const int64_t bytes = use.access == graph::Access::Image ? footprints[i].bytes : needed[use.resource];
-            if (writes(use.access)) items = std::max(items, footprints[i].items_for(bytes, pass->items()));
-        }
-        for (size_t i = 0; i < pass->uses.size(); ++i) {
-            if (writes(pass->uses[i].access)) continue;
-            int64_t& bytes = needed[pass->uses[i].resource];
-            bytes = std::max(bytes, footprints[i].high(0, items));
-        }
-    }
-    return limits;
-}
+using ir::Value;
+using BatchAxes = std::vector<std::optional<ir::BatchAxis>>;
 
 /// The number of rows in a full batch, which is the first extent of the first input.
 int64_t capacity_of(const Signature& signature) {
@@ -74,9 +40,9 @@ int named_batch_axis(const Model& model, const Signature& signature, const State
 }
 
 /// Follows the batch from the inputs through the program, and records where it ends up in each output.
-void find_output_axes(const Model& model, const ir::Program& program, Signature& signature) {
+BatchAxes find_output_axes(const Model& model, const ir::Program& program, Signature& signature) {
     const int64_t capacity = capacity_of(signature);
-    std::vector<std::optional<ir::BatchAxis>> found(program.definitions.size());
+    BatchAxes found(program.definitions.size());
     for (size_t i = 0; i < program.inputs.size(); ++i) {
         const Terminal& terminal = signature.terminals[i];
         if (terminal.port == Terminal::kRandomKey || terminal.texture) continue;
@@ -91,12 +57,10 @@ void find_output_axes(const Model& model, const ir::Program& program, Signature&
         Port& port = signature.outputs[terminal.port];
         if (port.shape[batch->axis] == capacity) port.batch_axis = batch->axis;
     }
+    return found;
 }
 
-}  // namespace
-
-Signature find_batch_axes(const Model& model, const ir::Program& program, Signature signature) {
-    if (!signature.stop && capacity_of(signature) > 1) find_output_axes(model, program, signature);
+void find_state_axes(const Model& model, Signature& signature) {
     const auto position = [&](const std::vector<TensorIndex>& ports, const std::string& name) -> size_t {
         return std::ranges::find(ports, name, [&](TensorIndex i) { return model.tensors[i].name; }) - ports.begin();
     };
@@ -110,17 +74,116 @@ Signature find_batch_axes(const Model& model, const ir::Program& program, Signat
         // The rows that are copied back into the state must be computed, so the two have to agree on the axis.
         next.batch_axis = next.shape == state.shape ? state.batch_axis : -1;
     }
-    return signature;
 }
 
-std::vector<RowLimits> limit_rows(const Passes& passes, const Signature& signature) {
-    const auto is_counted = [](const Port& port) { return port.counted_axis >= 0; };
-    if (signature.stop || std::ranges::any_of(signature.outputs, is_counted)) return {};
+/// Forgets the batch axis of each value of which all rows are needed, because something later mixes them.
+void forget_mixed(const ir::Program& program, const Signature& signature, BatchAxes& found) {
+    for (size_t i = program.inputs.size(); i < signature.terminals.size(); ++i) {
+        if (signature.outputs[signature.terminals[i].port].batch_axis < 0) found[terminal_value(program, i)].reset();
+    }
+    const std::vector<bool> needed = needed_by(program, program.roots());
+    for (size_t id = found.size(); id-- > 0;) {
+        if (!needed[id] || found[id]) continue;
+        for (const ir::ValueId operand : operands(program.definitions[id])) found[operand].reset();
+    }
+}
+
+/// Gives each value whose rows are independent only the first of them. Those lie where they did, so no coordinate
+/// changes, and what reads a row past them gets an unspecified element.
+class Cropper : public ir::Rewriter {
+public:
+    Cropper(const ir::Program& program, BatchAxes found, int64_t capacity, const ir::Size& rows)
+        : Rewriter(program), found_(std::move(found)), capacity_(capacity), rows_(rows) {}
+
+private:
+    /// Whether the rows of a value follow one another along its batch axis.
+    bool can_crop(ir::ValueId id) const {
+        return found_[id] && old_.value(id).shape[found_[id]->axis].is(capacity_ * found_[id]->stride);
+    }
+
+    ir::Sizes shape_of(ir::ValueId id, bool cropped) const {
+        ir::Sizes shape = old_.value(id).shape;
+        if (cropped && can_crop(id)) shape[found_[id]->axis] = rows_ * found_[id]->stride;
+        return shape;
+    }
+
+    /// The new value for `id`, with all its rows or only the first.
+    Value operand(ir::ValueId id, bool cropped) {
+        const ir::Sizes shape = shape_of(id, cropped);
+        if (shape.is(values_[id].shape)) return values_[id];
+        if (const ir::Dequantisation* dequantisation = dequantisation_of(old_.definitions[id]))
+            return dequantised(id, *dequantisation, cropped);
+        return builder_.map(shape, [&](const ir::Coords& at) { return load(values_[id], at); });
+    }
+
+    Value dequantised(ir::ValueId id, const ir::Dequantisation& old, bool cropped) {
+        const Value quantised = values_[old.quantised];
+        const ir::Sizes shape = shape_of(id, cropped);
+        ir::Dequantisation result = renumbered(old);
+        for (ir::Expr* expr : {&result.zero, &result.scale}) *expr = substitute(*expr, ir::coordinates(shape));
+        if (!shape.is(quantised.shape))
+            result.quantised = builder_.map(shape, [&](const ir::Coords& at) { return load(quantised, at); }).id;
+        return builder_.dequantise(old_.value(id).type, result);
+    }
+
+    /// Whether a kernel's operands would still fit its result, if all that hold the batch were cropped.
+    bool crops_together(const ir::Definition& definition) const {
+        const std::vector<ir::ValueId> ids = definition.primitive->operands();
+        if (!can_crop(definition.value.id) ||
+            !std::ranges::all_of(ids, [&](auto id) { return !found_[id] || can_crop(id); }))
+            return false;
+        const int axis = found_[definition.value.id]->axis;
+        if (definition.as<ir::Product>() == nullptr) return true;
+        const auto has_it = [&](ir::ValueId id) { return found_[id] && found_[id]->axis == axis; };
+        if (definition.as<ir::Conv>() != nullptr) return axis == 0 && has_it(ids[0]) && !found_[ids[1]];
+        const bool is_batched = old_.value(ids[1]).rank() > 2 && axis < definition.value.rank() - 2;
+        return has_it(ids[0]) && (is_batched ? has_it(ids[1]) : !found_[ids[1]]);
+    }
+
+    Value rewritten(const ir::Definition& definition) override {
+        const Value& value = definition.value;
+        const ir::Fusion fusion = definition.primitive->fusion();
+        if (const ir::Dequantisation* dequantisation = dequantisation_of(definition);
+            dequantisation && found_[value.id])
+            return dequantised(value.id, *dequantisation, true);
+        if (found_[value.id] && (fusion == ir::Fusion::Elementwise || fusion == ir::Fusion::Reduction)) {
+            const ir::ElementExpression element = element_expression(old_, definition).value();
+            return builder_.reduce(element.op, shape_of(value.id, true), element.extents,
+                                   [&](ir::Coords at, const ir::Coords& over) {
+                                       at.insert(at.end(), over.begin(), over.end());
+                                       return renumbered(substitute(element.body, at));
+                                   });
+        }
+        const bool cropped = fusion != ir::Fusion::Source && crops_together(definition);
+        std::vector<Value> values;
+        for (const ir::ValueId id : definition.primitive->operands()) values.push_back(operand(id, cropped));
+        return builder_.add(value.type, shape_of(value.id, cropped), definition.primitive->with_operands(values));
+    }
+
+    /// Where the first rows are the start of an output's buffer, only they are written.
+    Value output(ir::ValueId id) override {
+        const ir::Sizes& shape = old_.value(id).shape;
+        return operand(id,
+                       found_[id] && element_count(ir::Sizes(shape.begin(), shape.begin() + found_[id]->axis)).is(1));
+    }
+
+    BatchAxes found_;
+    int64_t capacity_;
+    ir::Size rows_;
+};
+
+}  // namespace
+
+BuiltProgram crop_to_rows(const Model& model, BuiltProgram built) {
+    Signature& signature = built.signature;
     const int64_t capacity = capacity_of(signature);
-    std::vector<RowLimits> limits;
-    for (const int64_t rows : row_counts(capacity))
-        limits.push_back(limits_for(passes, signature.outputs, rows, capacity));
-    return limits;
+    const bool follows = !signature.stop && capacity > 1;
+    BatchAxes found = follows ? find_output_axes(model, built.program, signature) : BatchAxes{};
+    find_state_axes(model, signature);
+    if (!follows || !built.program.counts.empty()) return built;
+    forget_mixed(built.program, signature, found);
+    built.program = Cropper(built.program, std::move(found), capacity, built.rows).run();
+    return built;
 }
 
 }  // namespace tp::compile

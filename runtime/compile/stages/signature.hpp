@@ -25,6 +25,8 @@ struct Signature {
     std::vector<Port> outputs;
     std::optional<Stop> stop;
     Port random_key;
+    std::vector<Source> sources;
+    Capacities capacities;
     /// One for each of the program's inputs, followed by one for each of its outputs.
     std::vector<Terminal> terminals;
 };

@@ -23,6 +23,7 @@ int64_t padded_bytes(const Shape& shape, ElementType type) {
 }
 
 bool can_bind(const Value& value, const kernels::Device& device) {
+    if (!value.shape.is_fixed()) return true;
     const int64_t bytes = padded_bytes(value.shape, value.type);
     const int64_t texel_bytes = std::min(4 * element_size(value.type), 16);
     return bytes <= device.limits.block_bytes ||
@@ -65,7 +66,7 @@ private:
         std::vector<Piece> pieces;
         Shape starts(shape.size(), 0);
         for (int64_t& first = starts[axis]; length > 0 && first < whole.shape[axis]; first += length) {
-            shape[axis] = std::min(length, whole.shape[axis] - first);
+            shape[axis] = std::min(length, int64_t{whole.shape[axis]} - first);
             Value piece = slice(builder_, stored, shape, starts, Shape(shape.size(), 1));
             if (dequantisation != nullptr) {
                 Coords at = ir::coordinates(shape);
@@ -88,7 +89,7 @@ private:
         const int channels = product.channel_axis(definition.value);
         std::vector<Value> parts;
         for (const Piece& piece : pieces_of(weights, columns)) {
-            Shape shape = definition.value.shape;
+            ir::Sizes shape = definition.value.shape;
             shape[channels] = piece.value.shape[columns];
             parts.push_back(builder_.add(definition.value.type, shape,
                                          product.rebuilt(left.id, piece.value.id, product.exact_bound)));
@@ -97,7 +98,7 @@ private:
     }
 
     /// If the load's place depends on data, this replaces it with a chain of maps that each try one piece.
-    std::optional<Expr> split_lookup(const Expr& lookup, const Shape& shape) {
+    std::optional<Expr> split_lookup(const Expr& lookup, const ir::Sizes& shape) {
         const Coords at(lookup->args.begin(), lookup->args.end());
         const auto computed = std::ranges::find_if(at, [](const ir::Index& i) { return !operands(i.expr()).empty(); });
         if (computed == at.end() || operands(lookup).size() == ir::kMaxOperands) return std::nullopt;

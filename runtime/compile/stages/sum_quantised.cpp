@@ -72,15 +72,16 @@ private:
     int64_t largest_sum(const ir::Product& product, const ir::Dequantisation& left, const ir::Dequantisation& right) {
         const Value weights = builder_.program().value(right.quantised);
         const auto [axis, depth] = product.columns(weights);
-        const int64_t columns = weights.shape[axis];
         const auto [below, above] = reach(left);
-        const int64_t worst = depth * std::max(below, above) * std::max(reach(right).first, reach(right).second);
+        const int64_t worst =
+            depth.ceiling() * std::max(below, above) * std::max(reach(right).first, reach(right).second);
         const auto zero = ir::literal_value(cast(right.zero, Int32));
         if (worst <= kLargestExactFloat || !zero || !builder_.is_constant(weights)) return worst;
         if (!budget_.affords(weights.id) || !budget_.spend(kStepsPerWeight * static_cast<double>(weights.count())))
             return worst;
 
         const Array values = builder_.host(weights);
+        const int64_t columns = weights.shape[axis];
         const int64_t inner = contiguous_strides(weights.shape)[axis];
         // For each column, the total magnitude of its negative weights and of its positive ones.
         std::vector<std::array<int64_t, 2>> totals(columns);
@@ -133,8 +134,8 @@ private:
     }
 
     /// Makes the scale a value of its own, with only the axes that it varies along, so that it can be folded.
-    Value factors_of(const Expr& scale, const Shape& shape) {
-        Shape varying(shape.size(), 1);
+    Value factors_of(const Expr& scale, const ir::Sizes& shape) {
+        ir::Sizes varying(shape.size(), 1);
         for (const Expr& node : ir::post_order({scale})) {
             if (node->op == ir::Op::Coordinate) varying[node->immediate.integer] = shape[node->immediate.integer];
         }

@@ -14,6 +14,8 @@ struct Passes {
     std::vector<PassNote> notes;
     /// Indexed by Pass::tag. Each pass has a footprint for each of its uses.
     std::vector<std::vector<kernels::Footprint>> footprints;
+    /// Indexed by Pass::kernel.
+    std::vector<kernels::Sizing> sizings;
     /// The resource of each value that a pass touches.
     std::map<ir::ValueId, graph::ResourceId> resources;
     /// For each value that is a texture, the resource of its TextureView uniform block.

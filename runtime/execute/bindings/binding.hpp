@@ -45,6 +45,9 @@ struct Binding {
     /// For an output: the barrier bits that the host's next use needs.
     gl::Barriers barriers = gl::barrier::kAll;
 
+    /// For state: a run uses `own` where it is, even if it keeps copies of its other inputs and outputs.
+    bool direct = false;
+
     bool is_hosts() const { return !textures.empty() || host.name != 0; }
     graph::Attachment buffer() const { return own ? own->attachment() : host; }
 };
@@ -76,8 +79,9 @@ TextureBinding examine_source(graph::Queue& queue, const std::string& name, cons
 
 /// What a run of the plan may need of the buffer that is bound to a port. A plan that stops says nothing of the
 /// outputs, so they may need all that their buffers had.
-inline int64_t bytes_needed(const compile::Plan& plan, size_t port, const Binding& binding) {
-    return port < plan.inputs.size() || !plan.stop ? plan.port(port).bytes() : binding.room / 4 * 4;
+inline int64_t bytes_needed(const compile::Plan& plan, const compile::RunSizes& sizes, size_t port,
+                            const Binding& binding) {
+    return port < plan.inputs.size() || !plan.stop ? sizes.ports[port].bytes() : binding.room / 4 * 4;
 }
 
 /// Says how the host has changed one of the binding's objects since it bound it, so that a run cannot use it: "texture

@@ -5,13 +5,13 @@
 namespace tp::execute {
 namespace {
 
-void require_apart(const Ports& ports, const compile::Plan& plan, size_t output) {
+void require_apart(const Ports& ports, const compile::RunSizes& sizes, size_t output) {
     const graph::Attachment& written = ports.bindings()[output].host;
     for (size_t i = 0; i < ports.size(); ++i) {
         const graph::Attachment other = ports.bindings()[i].buffer();
         if (i == output || other.name != written.name) continue;
-        if (other.offset < written.offset + plan.port(output).bytes() &&
-            written.offset < other.offset + plan.port(i).bytes()) {
+        if (other.offset < written.offset + sizes.ports[output].bytes() &&
+            written.offset < other.offset + sizes.ports[i].bytes()) {
             fail(Fault::InvalidArgument, "{} and {} are bound to the same bytes of a buffer; give the output its own",
                  quote(ports.name(output)), quote(ports.name(i)));
         }
@@ -67,19 +67,19 @@ void require_data(const Ports& ports) {
     }
 }
 
-void require_fit(graph::Queue& queue, const Ports& ports, const compile::Plan& plan) {
+void require_fit(graph::Queue& queue, const Ports& ports, const compile::Plan& plan, const compile::RunSizes& sizes) {
     for (size_t i = 0; i < ports.known_to(plan); ++i) {
         const Binding& binding = ports.bindings()[i];
-        require_room(ports.name(i), plan.port(i), binding);
+        require_room(ports.name(i), sizes.ports[i], binding);
         if (i < ports.input_count()) {
-            require_texture_sizes(ports.name(i), plan.port(i).shape, binding);
+            require_texture_sizes(ports.name(i), sizes.ports[i].shape, binding);
         } else if (binding.host.name != 0) {
-            require_apart(ports, plan, i);
+            require_apart(ports, sizes, i);
         }
     }
     for (size_t i = 0; i < ports.size(); ++i) {
         const std::string change =
-            describe_change(queue, ports.bindings()[i], bytes_needed(plan, i, ports.bindings()[i]));
+            describe_change(queue, ports.bindings()[i], bytes_needed(plan, sizes, i, ports.bindings()[i]));
         if (!change.empty())
             fail(Fault::InvalidArgument, "{} cannot be used, since its {}; bind it again", quote(ports.name(i)),
                  change);

@@ -22,6 +22,6 @@ int64_t checked_count(int64_t count, const compile::Form& form);
 void require_data(const Ports& ports);
 
 /// Refuses bindings that are too small for the plan, that overlap, or whose objects the host has deleted or resized.
-void require_fit(graph::Queue& queue, const Ports& ports, const compile::Plan& plan);
+void require_fit(graph::Queue& queue, const Ports& ports, const compile::Plan& plan, const compile::RunSizes& sizes);
 
 }  // namespace tp::execute

@@ -12,10 +12,15 @@ PortTable::PortTable(const ModelSource& source) : input_count_(source.inputs().s
     by_name_.resize(size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
     std::ranges::sort(by_name_, {}, [&](size_t port) { return key_of(port); });
-    is_state_.resize(size());
+    partners_.resize(size());
+    std::iota(partners_.begin(), partners_.end(), 0);
     for (const StatePair& pair : source.state_pairs()) {
-        is_state_[find(pair.input, kInputs)] = true;
-        is_state_[find(pair.output, kOutputs)] = true;
+        const size_t input = find(pair.input, kInputs);
+        const size_t output = find(pair.output, kOutputs);
+        partners_[input] = output;
+        // An output that feeds several inputs cannot share a buffer with any of them.
+        if (partners_[output] != output) feeds_several_ = true;
+        partners_[output] = input;
     }
 }
 

@@ -18,7 +18,9 @@ public:
     const Tensor& tensor(size_t port) const { return tensors_[port]; }
     const std::string& name(size_t port) const { return tensors_[port].name; }
     /// True for the input and for the output of a state pair.
-    bool is_state(size_t port) const { return port < is_state_.size() && is_state_[port]; }
+    bool is_state(size_t port) const { return port < partners_.size() && partners_[port] != port; }
+    /// The other port of a state pair.
+    size_t partner(size_t port) const { return partners_[port]; }
 
     /// Refuses an unknown name, and lists the known ones.
     size_t find(std::string_view name, Roles roles) const;
@@ -26,6 +28,8 @@ public:
 protected:
     /// The number of inputs and outputs, without the pinned intermediates.
     size_t model_port_count() const { return by_name_.size(); }
+    /// Whether some output becomes more than one input.
+    bool feeds_several() const { return feeds_several_; }
     void replace_pinned(const std::vector<Tensor>& pinned);
 
 private:
@@ -33,7 +37,9 @@ private:
 
     size_t input_count_;
     std::vector<Tensor> tensors_;
-    std::vector<bool> is_state_;
+    /// A port that is not state is its own partner.
+    std::vector<size_t> partners_;
+    bool feeds_several_ = false;
     /// The inputs and outputs, sorted by key_of().
     std::vector<size_t> by_name_;
 };

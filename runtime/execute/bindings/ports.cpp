@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "runtime/execute/bindings/checks.hpp"
 #include "runtime/execute/bindings/input_textures.hpp"
 #include "runtime/model/error.hpp"
@@ -10,7 +11,15 @@ namespace tp::execute {
 
 Ports::Ports(Context& context, const ModelSource& source)
     : PortTable(source), context_(context), slots_(size()), bindings_(size()) {
-    for (size_t i = 0; i < input_count(); ++i) slots_[i].shape = fixed_shape(tensor(i));
+    for (size_t i = 0; i < input_count(); ++i) {
+        Slot& slot = slots_[i];
+        for (const Dimension& dimension : tensor(i).shape.value_or(std::vector<Dimension>()))
+            slot.shape.push_back(dimension.is_free() ? Dimension::kFree : dimension.size);
+        slot.is_known = fixed_shape(tensor(i)).has_value();
+        slot.reserved.resize(slot.shape.size());
+        if (!slot.is_known) slot.value.reserve(SIZE_MAX);
+    }
+    for (const Reservation& each : source.model()->settings.reservations) reserve(each.symbol, each.capacity);
 }
 
 void Ports::set_pinned(const std::vector<Tensor>& pinned) {
@@ -24,55 +33,19 @@ void Ports::set_pinned(const std::vector<Tensor>& pinned) {
     ++revision_;
 }
 
-const Shape& Ports::shape(size_t input) const {
-    const Slot& slot = slots_[input];
-    if (slot.shape) return *slot.shape;
-    fail(Fault::MissingInput, "the input {} has the shape {}, which is not fixed; set its shape first",
-         quote(name(input)), tensor(input).shape ? to_string(*tensor(input).shape) : "unknown");
-}
-
-bool Ports::shapes_known() const {
-    return std::all_of(slots_.begin(), slots_.begin() + input_count(),
-                       [](const Slot& slot) { return slot.shape.has_value(); });
-}
-
-void Ports::set_shape(size_t input, std::span<const int64_t> shape) {
-    const std::optional<Shape>& now = slots_[input].shape;
-    if (!now || !std::ranges::equal(*now, shape)) adopt_shape(input, {shape.begin(), shape.end()});
-}
-
-void Ports::adopt_shape(size_t input, Shape shape) {
-    Slot& slot = slots_[input];
-    const auto& declared = tensor(input).shape;
-    const auto fits = [](const Dimension& dimension, int64_t extent) {
-        return dimension.is_free() || dimension.size == extent;
-    };
-    if (declared && !std::ranges::equal(*declared, shape, fits)) {
-        fail(Fault::Shape,
-             "the input {} has the shape {}, but {} was given; resize the data, or import with --shape to change a "
-             "fixed dimension",
-             quote(name(input)), to_string(*declared), to_string(shape));
-    }
-    element_count(shape);
-    if (slot.shape == shape) return;
-    slot.shape = std::move(shape);
-    forget_data(input);
-    ++revision_;
-}
-
 void Ports::forget_data(size_t port) {
     Slot& slot = slots_[port];
     if (slot.value.replace({})) ++revision_;
     slot.written = false;
     // A run that still uses the earlier plan keeps the buffer as it is.
-    if (bindings_[port].own.use_count() > 1) bindings_[port].own.reset();
+    SharedBuffer& own = bindings_[port].own;
+    if (own.use_count() > 1 && slot.spare) std::swap(own, slot.spare);
+    if (own.use_count() > 1) slot.spare = std::exchange(own, nullptr);
+    if (port >= input_count() || is_state(port)) slot.spare.reset();
 }
 
-void Ports::reserve(graph::Queue& queue, size_t port, int64_t bytes) {
-    SharedBuffer& own = bindings_[port].own;
-    if (!own || own->buffer.size() < bytes)
-        own = context_.memory().allocate(queue, round_up(bytes, 16), name(port),
-                                         port < input_count() ? gl::BufferUsage::Input : gl::BufferUsage::Computed);
+void Ports::expose(size_t output) {
+    if (!std::exchange(slots_[output].exposed, true) && is_state(output)) ++revision_;
 }
 
 void Ports::drop_textures(size_t port) {
@@ -85,9 +58,15 @@ void Ports::write(size_t input, ElementType type, std::span<const std::byte> byt
     require_match(name(input), tensor(input).type, shape(input), type, bytes.size());
     slot.value.reserve(bytes.size());
     graph::Queue queue = context_.open_queue();
-    reserve(queue, input, static_cast<int64_t>(bytes.size()));
-    queue.run(graph::Upload{bindings_[input].own->attachment(), bytes});
+    make_room(queue, input);
+    const Box part = slot.shape;
+    each_stretch(type, part, {slot.stored, part.corner()}, {part, part.corner()},
+                 [&](int64_t at, int64_t from, int64_t size) {
+                     queue.run(graph::Upload{bindings_[input].own->attachment() + at, bytes.subspan(from, size)});
+                 });
+    awaits_host_ = false;
     drop_textures(input);
+    if (is_state(input) && bindings_[input].host.name != 0) ++revision_;
     bindings_[input].host = {};
     // State changes on the GPU, where the host's copy could not follow.
     if (!is_state(input) && slot.value.replace(bytes)) ++revision_;
@@ -105,7 +84,8 @@ void Ports::bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barri
     Binding& binding = bindings_[port];
     binding.own.reset();
     binding.host = {buffer, static_cast<int64_t>(offset), context_.memory().next_serial()};
-    binding.room = size - binding.host.offset;
+    binding.room = binding.host.room = size - binding.host.offset;
+    slots_[port].spare.reset();
     binding.barriers = barriers;
 }
 
@@ -121,6 +101,8 @@ void Ports::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
 void Ports::unbind(size_t port) {
     drop_textures(port);
     forget_data(port);
+    // Whether state can be updated in place depends on whose buffers it is in.
+    if (is_state(port)) ++revision_;
     bindings_[port].host = {};
     bindings_[port].barriers = gl::barrier::kAll;
 }
@@ -156,9 +138,11 @@ void Ports::bind_input_texture(size_t input, const TextureBinding& texture) {
         same != textures.end() &&
         (texture.spec.access.resampled || (same->width == texture.width && same->height == texture.height));
     if (!keeps_shape) {
-        Shape shape = shape_from_texture(tensor(input), slots_[input].shape, texture);
+        const Slot& slot = slots_[input];
+        const Shape shape =
+            shape_from_texture(tensor(input), slot.is_known ? std::optional(slot.shape) : std::nullopt, texture);
         require_channels(name(input), shape, texture.spec);
-        adopt_shape(input, std::move(shape));
+        set_shape(input, shape);
     }
     if (same != textures.end()) {
         *same = texture;
@@ -180,6 +164,7 @@ compile::Transform Ports::mapping(size_t input) const {
 }
 
 void Ports::mirror_inputs(const Ports& other) {
+    is_mirror_ = true;
     for (size_t i = 0; i < input_count(); ++i) {
         const Slot& theirs = other.slots_[i];
         const bool same_textures = std::ranges::equal(bindings_[i].textures, other.bindings_[i].textures, {},
@@ -187,60 +172,47 @@ void Ports::mirror_inputs(const Ports& other) {
         if (slots_[i].value.replace(theirs.value.bytes()) || slots_[i].shape != theirs.shape || !same_textures)
             ++revision_;
         slots_[i].shape = theirs.shape;
+        slots_[i].is_known = theirs.is_known;
+        slots_[i].stored = theirs.stored;
         slots_[i].written = theirs.written;
         bindings_[i] = other.bindings_[i];
     }
 }
 
-void Ports::describe(compile::Request& request) const {
-    for (size_t i = 0; i < slots_.size(); ++i) {
-        compile::Textures textures;
-        for (const TextureBinding& texture : bindings_[i].textures) textures.push_back(texture.spec);
-        if (i >= input_count()) {
-            request.output_textures.push_back(std::move(textures));
-            continue;
-        }
-        request.inputs.push_back({{shape(i)}, std::move(textures)});
-        const std::span<const std::byte> value = slots_[i].value.bytes();
-        if (!value.empty())
-            request.inputs.back().tensor.values =
-                Array{tensor(i).type, shape(i), Bytes(std::vector(value.begin(), value.end()))};
+void Ports::describe(compile::Request& request, std::vector<Array>& spare) const {
+    request.inputs.resize(input_count());
+    request.output_textures.resize(size() - input_count());
+    spare.resize(input_count());
+    for (size_t i = 0; i < size(); ++i) {
+        compile::Textures& textures =
+            i < input_count() ? request.inputs[i].textures : request.output_textures[i - input_count()];
+        textures.resize(bindings_[i].textures.size());
+        std::ranges::transform(bindings_[i].textures, textures.begin(), &TextureBinding::spec);
+    }
+    for (size_t i = 0; i < input_count(); ++i) {
+        compile::InputRequest& input = request.inputs[i];
+        input.tensor.shape = shape(i);
+        input.reserved = slots_[i].reserved;
+        const bool is_ours = is_state(i) && !is_mirror_ && !bindings_[i].is_hosts() &&
+                             !bindings_[partner(i)].is_hosts() && !is_exposed(partner(i));
+        input.updated_into = is_ours ? std::optional(partner(i) - input_count()) : std::nullopt;
+
+        std::optional<Array>& values = input.tensor.values;
+        if (values) spare[i] = *std::exchange(values, std::nullopt);
+        spare[i].type = tensor(i).type;
+        spare[i].shape = shape(i);
+        spare[i].bytes = Bytes::borrow(slots_[i].value.bytes());
+        if (spare[i].bytes.size() > 0) values = std::move(spare[i]);
     }
 }
 
 void Ports::watch(const compile::Plan* plan) {
-    for (size_t i = 0; i < input_count(); ++i) slots_[i].value.set_watched(plan == nullptr || plan->inputs[i].assumed);
+    for (size_t i = 0; i < input_count(); ++i)
+        slots_[i].value.set_watched(plan == nullptr || plan->inputs[i].assumed || !plan->inputs[i].elements.empty());
 }
 
 void Ports::watch_nothing() {
     for (Slot& slot : slots_) slot.value.set_watched(false);
-}
-
-void Ports::allocate(graph::Queue& queue, const compile::Plan& plan) {
-    for (size_t i = 0; i < known_to(plan); ++i) {
-        const compile::Port& port = plan.port(i);
-        if (bindings_[i].is_hosts()) continue;
-        if (i >= input_count() && slots_[i].shape != port.shape) {
-            slots_[i].shape = port.shape;
-            forget_data(i);
-        }
-        reserve(queue, i, port.bytes());
-        if (i < input_count() && is_state(i)) state_place(queue, i);
-    }
-}
-
-graph::Attachment Ports::state_place(graph::Queue& queue, size_t input) {
-    Slot& slot = slots_[input];
-    const Binding& binding = bindings_[input];
-    const int64_t bytes = element_count(shape(input)) * element_size(tensor(input).type);
-    if (binding.is_hosts() && binding.room < bytes)
-        fail(Fault::Shape, "the buffer bound to {} is too small for its {} bytes", quote(name(input)), bytes);
-    if (!binding.is_hosts() && !slot.written) {
-        reserve(queue, input, bytes);
-        queue.run(graph::Clear{binding.own->attachment(), bytes});
-        slot.written = true;
-    }
-    return binding.buffer();
 }
 
 }  // namespace tp::execute

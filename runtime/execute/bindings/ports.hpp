@@ -24,7 +24,16 @@ public:
     /// Refuses an input whose shape is not known yet.
     const Shape& shape(size_t input) const;
     bool shapes_known() const;
+    /// Whether the model allows an input to have this shape.
+    bool accepts(size_t input, std::span<const int64_t> shape) const;
     void set_shape(size_t input, std::span<const int64_t> shape);
+    /// Sets each input's dimensions that have this name. State keeps the elements that both of its shapes have.
+    void set_length(std::string_view symbol, int64_t length);
+    /// Makes plans leave room for this length of a symbol. 0 takes a reservation back.
+    void reserve(std::string_view symbol, int64_t capacity);
+    /// True from a run that changed the shape of state until the host next sets an input. The shapes need not agree
+    /// with each other meanwhile, so nothing should be planned for them.
+    bool awaits_host() const { return awaits_host_; }
 
     /// True if the input is bound, or has been written since its shape last changed.
     bool has_data(size_t input) const { return slots_[input].written || bindings_[input].is_hosts(); }
@@ -45,9 +54,9 @@ public:
     /// Gives these ports the other's input shapes and a view of its input data, which stays the other's.
     void mirror_inputs(const Ports& other);
 
-    /// Fills in a request's inputs, and the textures of its outputs.
-    void describe(compile::Request& request) const;
-
+    /// Fills in a request's inputs, and the textures of its outputs. It borrows the inputs' values, which hold until
+    /// the ports next change. Given the same request and `spare` again, it allocates nothing.
+    void describe(compile::Request& request, std::vector<Array>& spare) const;
     /// From now on, a new value raises the revision only for the inputs whose values the plan assumed. With no plan,
     /// it does for all.
     void watch(const compile::Plan* plan);
@@ -57,24 +66,57 @@ public:
     /// How many of the first ports the plan gives the shapes of. A plan that stops knows only the inputs.
     size_t known_to(const compile::Plan& plan) const { return plan.stop ? input_count() : size(); }
 
-    /// Makes a buffer of ours for each port that the plan knows and the host has not bound.
-    void allocate(graph::Queue& queue, const compile::Plan& plan);
+    /// Makes a buffer of ours, with room for the plan's capacities, for each port that the plan knows and the host has
+    /// not bound.
+    void allocate(graph::Queue& queue, const compile::Plan& plan, const compile::RunSizes& sizes);
+    /// Frees the buffers that hold nothing of the host's, and lets the next plan shrink the others.
+    void trim();
+
+    /// The host has been told an output's buffer, which must therefore stay the one that runs write.
+    void expose(size_t output);
+    bool is_exposed(size_t output) const { return slots_[output].exposed || feeds_several(); }
 
     /// Where a state input is. Its buffer is made, and zeroed, on first use.
     graph::Attachment state_place(graph::Queue& queue, size_t input);
+    /// The extents with which state lies in that buffer. They may be larger than its shape.
+    const Box& stored(size_t input) const { return slots_[input].stored; }
+    /// Lays state out as the plan needs it. No run may be paused. Returns whether any moved to another buffer.
+    bool arrange_state(graph::Queue& queue, const compile::Plan& plan, const compile::RunSizes& sizes);
+    /// Gives state another shape. If it `keeps` its elements, any new ones are zero. Otherwise all are unspecified.
+    void resize_state(graph::Queue& queue, size_t input, const Shape& shape, bool keeps);
+    /// Records that a run has left state of another shape in its buffer.
+    void state_became(size_t input, const Shape& shape, const Box& stored);
 
 private:
     struct Slot {
-        /// An input's shape, once it is known; or the shape that an output's own buffer was made for.
-        std::optional<Shape> shape;
+        /// An input's shape. Until it is known, it has Dimension::kFree for each extent that is not set.
+        Shape shape;
+        bool is_known = false;
+        /// For each axis of the declared shape, the reserved capacity or 0.
+        Shape reserved;
+        Box stored;
         /// An input has been written since its shape last changed.
         bool written = false;
         SteeringValue value;
+        /// What the last plan may need of its buffer.
+        int64_t capacity_bytes = 0;
+        /// The buffer that an input changes to if a run still holds the present one.
+        SharedBuffer spare;
+        bool exposed = false;
+        /// The next plan may give an input a smaller buffer.
+        bool shrinks = false;
     };
 
-    void adopt_shape(size_t input, Shape shape);
+    /// Calls visit(input, axis) for each dimension that has this name, and refuses a name that none has.
+    template <typename Visit>
+    void each_axis(std::string_view symbol, Visit visit);
     void forget_data(size_t port);
-    void reserve(graph::Queue& queue, size_t port, int64_t bytes);
+    SharedBuffer new_buffer(graph::Queue& queue, size_t port, int64_t bytes);
+    /// Gives a port a buffer of at least this size. If that takes a new one, the contents are lost.
+    void provide(graph::Queue& queue, size_t port, int64_t bytes);
+    /// Gives an input a buffer that its shape fits, and sets how it is stored there.
+    void make_room(graph::Queue& queue, size_t input);
+    void move_state(graph::Queue& queue, size_t input, const Box& stored, int64_t bytes);
     void bind_input_texture(size_t input, const TextureBinding& texture);
     void drop_textures(size_t port);
 
@@ -82,6 +124,10 @@ private:
     std::vector<Slot> slots_;
     std::vector<Binding> bindings_;
     uint64_t revision_ = 0;
+    bool awaits_host_ = false;
+    bool is_mirror_ = false;
+    /// A shape that is being checked. It is a member so that changing a length allocates nothing.
+    Shape candidate_;
 };
 
 }  // namespace tp::execute

@@ -35,10 +35,11 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
       model_(preparation->model),
       plan_(preparation->plan),
       preparation_(std::move(preparation)),
-      supply_(std::in_place, context.programs(), plan_->graph),
+      supply_(std::in_place, context.programs(), plan_->graph, preparation_->shared_programs),
       runner_(context.driver(), plan_->graph, context.limits().workgroups),
       costs_(*plan_),
       staging_(port_count()) {
+    resize(plan_->planned_sizes);
     for (size_t i = 0; i < staging_.size(); ++i) staging_[i].textures.resize(port(i).textures.size());
     context.add_demand(plan_->graph.arena_bytes());
 }
@@ -46,6 +47,13 @@ Executable::Executable(Context& context, std::shared_ptr<Preparation> preparatio
 Executable::~Executable() {
     abandon();
     context_.remove_demand(plan_->graph.arena_bytes());
+}
+
+void Executable::resize(const compile::RunSizes& sizes) {
+    sizes_ = sizes;
+    if (plan_->symbols->variables().empty()) return;
+    plan_->size_passes(sizes.lengths, runner_.dispatches());
+    costs_.resize(*plan_, sizes.lengths);
 }
 
 bool Executable::waiting() const {
@@ -64,7 +72,10 @@ bool Executable::build_step(graph::Queue& queue, const std::vector<Binding>& bin
 }
 
 bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> bindings) {
-    for (Binding& binding : bindings) binding.transform.buffer = 0;
+    for (Binding& binding : bindings) {
+        binding.transform.buffer = 0;
+        binding.direct = binding.own != nullptr;
+    }
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
     attach(queue, bindings, true);
@@ -90,8 +101,9 @@ bool Executable::build_next(graph::Queue& queue, bool block) {
         weights_.push_back(context_.memory().weights(queue, weights, std::exchange(preparation_->packed[next], {}),
                                                      graph.resources[weights.resource].label));
         runner_.attach(weights.resource, weights_.back()->attachment());
-    } else if (warm_passes_ < graph.passes.size()) {
-        const graph::Pass& pass = graph.passes[warm_passes_];
+    } else if (!supply_->done()) {
+        const size_t index = supply_->next();
+        const graph::Pass& pass = graph.passes[index];
         const std::string& source = graph.programs[pass.program];
         std::shared_ptr<const gl::Program> program = context_.programs().find(source);
         built = !program;
@@ -101,25 +113,34 @@ bool Executable::build_next(graph::Queue& queue, bool block) {
             program = supply_->build(pass);
             context_.programs().add(source, program);
         }
+        programs_set_ += runner_.has_program(pass.program) ? 0 : 1;
         runner_.set_program(pass.program, std::move(program));
-        runner_.warm_up(queue, warm_passes_++);
+        supply_->pop();
+        runner_.warm_up(queue, index);
     }
-    if (weights_.size() == plan_->weights.size() && warm_passes_ == graph.passes.size()) {
+    if (weights_.size() == plan_->weights.size() && supply_->done()) {
         preparation_.reset();
         supply_.reset();
     }
     return built;
 }
 
+bool Executable::is_staged(size_t index, const std::vector<Binding>& bindings) const {
+    // An empty tensor may have no buffer, or one with no room, and GL binds no empty range.
+    return is_passed_on(index) || (staged_ && !bindings[index].direct) || bindings[index].buffer().room == 0 ||
+           bindings[index].buffer().name == 0;
+}
+
 graph::Attachment Executable::place(size_t index, const std::vector<Binding>& bindings) const {
+    if (port(index).in_place) index = port(index).in_place->input;
     const SharedBuffer& own = staging_[index].buffer;
-    return is_passed_on(index) || (staged_ && own) ? own->attachment() : bindings[index].buffer();
+    return own && is_staged(index, bindings) ? own->attachment() : bindings[index].buffer();
 }
 
 DeviceTensor Executable::take_output(size_t output) {
     Staging& stage = staging_[plan_->inputs.size() + output];
     const graph::Attachment place = stage.buffer ? stage.buffer->attachment() : graph::Attachment{};
-    return {plan_->outputs[output], place, std::move(stage.buffer), std::move(stage.count)};
+    return {sizes_.ports[plan_->inputs.size() + output], place, std::move(stage.buffer), std::move(stage.count)};
 }
 
 void Executable::attach(const Arenas& arenas) {
@@ -142,11 +163,32 @@ void Executable::attach(graph::Queue& queue, const std::vector<Binding>& binding
             if (!stage.count) stage.count = context_.memory().temporary(queue, sizeof(int32_t));
             runner_.attach(*tensor.count, stage.count->attachment());
         }
-        if (!tensor.resource) continue;
-        if (is_passed_on(i) && !stage.buffer) stage.buffer = context_.memory().temporary(queue, tensor.bytes());
-        if (staged && !stage.buffer)
-            stage.buffer = context_.memory().allocate(queue, round_up(tensor.bytes(), 16), "staging");
-        runner_.attach(*tensor.resource, place(i, bindings));
+        if (tensor.resource) attach_buffer(queue, bindings, i);
+    }
+}
+
+void Executable::attach_buffer(graph::Queue& queue, const std::vector<Binding>& bindings, size_t index) {
+    const compile::Port& tensor = port(index);
+    const size_t holder = tensor.in_place ? tensor.in_place->input : index;
+    SharedBuffer& staged = staging_[holder].buffer;
+    // Whole state gets its copy beforehand, so that a frame in which the host changes a row allocates nothing.
+    const bool may_need_copy = staged_ && index < plan_->inputs.size();
+    if (!staged && is_passed_on(index)) {
+        staged = context_.memory().temporary(queue, tensor.capacity_bytes);
+    } else if (!staged && (may_need_copy || is_staged(holder, bindings))) {
+        staged =
+            context_.memory().allocate(queue, round_up(std::max<int64_t>(tensor.capacity_bytes, 1), 16), "staging");
+    }
+    runner_.attach(*tensor.resource, place(index, bindings));
+}
+
+void Executable::stage_input(graph::Queue& queue, const std::vector<Binding>& bindings, size_t input) {
+    for (size_t i = 0; i < port_count(); ++i) {
+        const compile::Port& tensor = port(i);
+        if (!tensor.resource || (tensor.in_place ? tensor.in_place->input : i) != input) continue;
+        attach_buffer(queue, bindings, i);
+        const graph::Attachment from = bindings[input].buffer();
+        queue.run(graph::Copy{from, place(i, bindings), std::min(tensor.capacity_bytes, from.room)});
     }
 }
 
@@ -179,7 +221,7 @@ void Executable::upload_view(graph::Queue& queue, const Binding& binding, size_t
     TextureStaging& stage = staging_[port_index].textures[index];
     compile::Extent size{binding.textures[0].width, binding.textures[0].height};
     if (port_index < plan_->inputs.size()) {
-        const Shape& shape = port(port_index).shape;
+        const Shape& shape = sizes_.ports[port_index].shape;
         const compile::ImageAxes axes({}, shape, binding.textures[0].spec.convention.layout);
         size = {shape[axes.x], shape[axes.y]};
     }
@@ -209,11 +251,12 @@ void Executable::publish(graph::Queue& queue, const std::vector<Binding>& bindin
 
 void Executable::copy_staging(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
     for (size_t i = 0; i < staging_.size(); ++i) {
-        if (staged_ && staging_[i].buffer && outward == (i >= plan_->inputs.size())) {
+        if (staging_[i].buffer && port(i).resource && !is_passed_on(i) && is_staged(i, bindings) &&
+            outward == (i >= plan_->inputs.size())) {
             graph::Attachment from = bindings[i].buffer();
             graph::Attachment to = staging_[i].buffer->attachment();
             if (outward) std::swap(from, to);
-            queue.run(graph::Copy{from, to, port(i).bytes()});
+            queue.run(graph::Copy{from, to, sizes_.ports[i].bytes()});
         }
         for (size_t k = 0; k < staging_[i].textures.size(); ++k) {
             const TextureStaging& stage = staging_[i].textures[k];

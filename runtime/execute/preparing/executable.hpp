@@ -22,9 +22,16 @@ public:
 
     const std::shared_ptr<const Model>& model() const { return model_; }
     const compile::Plan& plan() const { return *plan_; }
+    const std::shared_ptr<const compile::Plan>& shared_plan() const { return plan_; }
     size_t port_count() const { return plan_->inputs.size() + plan_->outputs.size(); }
     const compile::Port& port(size_t index) const { return plan_->port(index); }
 
+    /// Sets the sizes of the next run, which hold until this is called again.
+    void resize(const compile::RunSizes& sizes);
+    const compile::RunSizes& sizes() const { return sizes_; }
+
+    /// How many of the plan's programs are ready to run.
+    size_t programs_ready() const { return ready() ? plan_->graph.programs.size() : programs_set_; }
     bool ready() const { return !preparation_; }
 
     /// True while the worker thread compiles its programs.
@@ -51,6 +58,8 @@ public:
     /// Fills the staging copies of the inputs.
     void take_inputs(graph::Queue& queue, const std::vector<Binding>& bindings);
 
+    /// Makes a paused run go on with a copy of an input that was Binding::direct until now.
+    void stage_input(graph::Queue& queue, const std::vector<Binding>& bindings, size_t input);
     /// Sets the key from which the random operators of the next run draw their numbers. Call it after attach().
     void set_random_key(graph::Queue& queue, uint64_t seed, uint32_t run, uint32_t segment);
 
@@ -59,6 +68,8 @@ public:
 
     /// Where the passes find a port's buffer.
     graph::Attachment place(size_t index, const std::vector<Binding>& bindings) const;
+    /// The staging copy of a port, or null.
+    const SharedBuffer& staged(size_t index) const { return staging_[index].buffer; }
     /// The buffer in which the passes leave the true extent of a counted output, or null.
     const SharedBuffer& count(size_t index) const { return staging_[index].count; }
 
@@ -86,6 +97,8 @@ private:
 
     /// True for an output that goes to a later segment, and not to the host.
     bool is_passed_on(size_t port) const { return plan_->stop && port >= plan_->inputs.size(); }
+    bool is_staged(size_t index, const std::vector<Binding>& bindings) const;
+    void attach_buffer(graph::Queue& queue, const std::vector<Binding>& bindings, size_t index);
     bool build_next(graph::Queue& queue, bool block);
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
     void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
@@ -101,7 +114,8 @@ private:
     graph::Runner runner_;
     CostModel costs_;
     std::vector<SharedBuffer> weights_;
-    size_t warm_passes_ = 0;
+    size_t programs_set_ = 0;
+    compile::RunSizes sizes_;
     std::vector<Staging> staging_;
     SharedBuffer random_key_;
     bool staged_ = false;

@@ -57,9 +57,10 @@ ImageConvention ModelSource::convention(std::string_view name) const {
 std::shared_ptr<const compile::Plan> ModelSource::find_plan(const std::shared_ptr<const Model>& model,
                                                             const compile::Request& request) {
     const std::lock_guard lock(mutex_);
+    compile::RunSizes sizes;
     for (const SharedPlan& shared : plans_) {
         std::shared_ptr<const compile::Plan> plan = shared.plan.lock();
-        if (plan && shared.model.lock() == model && plan->serves(request)) return plan;
+        if (plan && shared.model.lock() == model && plan->serves(request, sizes)) return plan;
     }
     return nullptr;
 }

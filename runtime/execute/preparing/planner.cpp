@@ -46,8 +46,9 @@ void Planner::configure(const compile::Options& options, const kernels::Tuning& 
     tuning_ = tuning;
 }
 
-void Planner::allow_partial_batches() {
-    if (!std::exchange(partial_batches_, true)) abandon();
+void Planner::set_rows(int64_t rows) {
+    const std::optional<int64_t> before = std::exchange(rows_, rows);
+    if (before != rows) before ? invalidate() : abandon();
 }
 
 void Planner::set_memory_limit(int64_t bytes) {
@@ -99,12 +100,51 @@ void Planner::notice_changes() {
     revision_ = ports_.revision();
 }
 
-compile::Request Planner::request(const Model& model) const {
-    compile::Request result{.options = options_,
-                            .device = {context_.limits(), tuning_, context_.device().choices},
-                            .partial_batches = partial_batches_};
-    result.options.memory_limit = memory_limit_;
-    ports_.describe(result);
+void Planner::describe(const Ports& ports, compile::Request& request, std::vector<Array>& spare) const {
+    request.options = options_;
+    request.options.memory_limit = memory_limit_;
+    request.device = {context_.limits(), tuning_, context_.device().choices};
+    request.rows = rows_;
+    ports.describe(request, spare);
+}
+
+std::optional<compile::RunSizes> Planner::sizes_of(const Overtaken& overtaken) const {
+    const compile::Plan& plan = overtaken.executable->plan();
+    compile::Request request;
+    std::vector<Array> spare;
+    describe(overtaken.ports, request, spare);
+    request.options = plan.request.options;
+    if (compile::RunSizes sizes; plan.serves(request, sizes)) return sizes;
+    // A value has changed since. The run then takes the way that the old one chose.
+    const auto shape = [](const compile::InputRequest& input) { return input.tensor.shape; };
+    const bool same = std::ranges::equal(request.inputs, plan.request.inputs, {}, shape, shape) &&
+                      request.output_textures == plan.request.output_textures;
+    return same ? std::optional(plan.planned_sizes) : std::nullopt;
+}
+
+void Planner::trim() {
+    notice_changes();
+    const auto is_roomy = [&](const auto& entry) {
+        const auto& [source, capacity] = entry;
+        if (source.kind != compile::Source::Kind::Extent) return false;
+        const Shape& reserved = request_.inputs[source.port].reserved;
+        const int64_t length = length_of(request_, source);
+        return capacity > 2 * choose_capacity(length, source.index < reserved.size() ? reserved[source.index] : 0, 0,
+                                              compile::Room::Wanted);
+    };
+    if (ready_now() != nullptr && std::ranges::any_of(current_->plan().capacities, is_roomy)) {
+        cache_.remove(current_);
+        invalidate();
+    } else if (!current_ && !cache_.empty()) {
+        // The shapes are halfway through a change, so the plan that was used last is likely to be needed.
+        return cache_.resize(1);
+    }
+    cache_.remove_if([&](const auto& held) { return held != current_ && held->ready(); });
+}
+
+const compile::Request& Planner::request(const Model& model) {
+    compile::Request& result = request_;
+    describe(ports_, result, spare_arrays_);
     // A reloaded model may number its tensors differently.
     std::vector<TensorIndex>& pinned = result.options.pinned;
     for (size_t i = 0; i < pinned.size(); ++i) {
@@ -118,9 +158,10 @@ compile::Request Planner::request(const Model& model) const {
 }
 
 bool Planner::recall() {
-    const compile::Request wanted = request(*wanted_model());
-    const auto known = std::ranges::find_if(
-        cache_, [&](const auto& held) { return held->model() == wanted_model() && held->plan().serves(wanted); });
+    const compile::Request& wanted = request(*wanted_model());
+    const auto known = std::ranges::find_if(cache_, [&](const auto& held) {
+        return held->model() == wanted_model() && held->plan().serves(wanted, sizes_);
+    });
     if (known == cache_.end()) return false;
     cache_.splice(cache_.begin(), cache_, known);
     if (overtaken_ && overtaken_->executable == cache_.front()) {
@@ -134,8 +175,9 @@ bool Planner::recall() {
 
 void Planner::start(bool block) {
     asked_ = block ? nullptr : std::make_unique<Overtaken>(Overtaken{ports_, awaited_});
-    preparing_ =
-        Preparation::start(context_, block, source_, wanted_model(), request(*wanted_model()), ports_.bindings());
+    compile::Request wanted = request(*wanted_model());
+    if (!cache_.empty()) wanted.earlier = cache_.front()->plan().capacities;
+    preparing_ = Preparation::start(context_, block, source_, wanted_model(), std::move(wanted), ports_.bindings());
     // Values that change while it plans must not start it again each frame; collect() finds out whether they mattered.
     if (!block) ports_.watch_nothing();
 }
@@ -155,9 +197,10 @@ void Planner::collect() {
         if (stale && failure_) revision_ = ports_.revision() - 1;
         return;
     }
+    const bool serves = preparation->plan->serves(request(*preparation->model), sizes_);
     current_ = add_to_cache(std::move(preparation));
     ports_.watch(&current_->plan());
-    if (current_->plan().serves(request(*current_->model()))) return;
+    if (serves) return;
     // A value that decides a shape or a branch changed meanwhile.
     const bool falling_back = falling_back_;
     invalidate();
@@ -243,9 +286,10 @@ Executable* Planner::planned(bool block) {
 
 bool Planner::build_step(bool block) {
     graph::Queue queue = context_.open_queue();
-    require_fit(queue, ports_, current_->plan());
+    require_fit(queue, ports_, current_->plan(), sizes_);
     try {
-        ports_.allocate(queue, current_->plan());
+        ports_.allocate(queue, current_->plan(), sizes_);
+        current_->resize(sizes_);
         return current_->build_step(queue, ports_.bindings(), block);
     } catch (const std::exception&) {
         failed(std::current_exception());
@@ -287,7 +331,7 @@ void Planner::forget_earlier_runs() {
 Progress Planner::update() {
     notice_changes();
     if (const Progress progress = update_overtaken(); progress != Progress::None) return progress;
-    if (failure_ || !ports_.shapes_known()) return Progress::None;
+    if (failure_ || !ports_.shapes_known() || ports_.awaits_host()) return Progress::None;
     try {
         if (planned(false) == nullptr || current_->ready() || current_->waiting()) return Progress::None;
         const bool built = build_step(false);

@@ -17,7 +17,8 @@ public:
     const Model& model() const { return *model_; }
 
     void configure(const compile::Options& options, const kernels::Tuning& tuning);
-    void allow_partial_batches();
+    /// Makes runs compute only the first `rows` of the batch.
+    void set_rows(int64_t rows);
     void set_memory_limit(int64_t bytes);
     /// Makes the next call try to prepare again after a failure.
     void forget_failure() { failure_ = nullptr; }
@@ -30,6 +31,18 @@ public:
 
     /// Gives the executable if it can run now, and otherwise null. It starts no work.
     const Executable* ready_now();
+
+    /// The sizes of a run with the present ports. They hold while the last executable that was given is the current
+    /// one.
+    const compile::RunSizes& sizes() const { return sizes_; }
+    /// The same for an overtaken request. Gives nothing if its plan does not serve its ports.
+    std::optional<compile::RunSizes> sizes_of(const Overtaken& overtaken) const;
+    /// The executable that is ready or being prepared, or null. This starts no work.
+    const Executable* latest() const {
+        return current_ ? current_.get() : overtaken_ ? overtaken_->executable.get() : nullptr;
+    }
+    /// Drops the plans that are not in use, and the current one if it has far more room than the lengths need.
+    void trim();
 
     /// Hands over an overtaken request that has become ready, and that the host is still owed a run of.
     std::unique_ptr<Overtaken> take_overtaken() { return std::move(late_); }
@@ -50,11 +63,13 @@ private:
     void drop_overtaken();
     /// The instance is up to date, so the host may delete what it has unbound: no overtaken request gets its run.
     void forget_earlier_runs();
-    /// The same for the overtaken request, if its planning has finished.
+    /// Does what collect() does for the overtaken request, if its planning has finished.
     void collect_overtaken();
     Progress update_overtaken();
     std::shared_ptr<Executable> add_to_cache(std::shared_ptr<Preparation> preparation);
-    compile::Request request(const Model& model) const;
+    /// Brings `request_` up to date, and returns it.
+    const compile::Request& request(const Model& model);
+    void describe(const Ports& ports, compile::Request& request, std::vector<Array>& spare) const;
     const std::shared_ptr<const Model>& wanted_model() const { return falling_back_ ? fallback_ : model_; }
     /// Makes a cached executable the current one, if one serves the ports.
     bool recall();
@@ -69,8 +84,12 @@ private:
     Ports& ports_;
     compile::Options options_;
     kernels::Tuning tuning_;
-    bool partial_batches_ = false;
+    std::optional<int64_t> rows_;
     int64_t memory_limit_ = 0;
+
+    compile::Request request_;
+    std::vector<Array> spare_arrays_;
+    compile::RunSizes sizes_;
 
     uint64_t version_;
     std::shared_ptr<const Model> model_;

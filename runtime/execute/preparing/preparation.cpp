@@ -1,22 +1,11 @@
 #include "runtime/execute/preparing/preparation.hpp"
 
+#include <algorithm>
 #include "runtime/compile/compile.hpp"
 #include "runtime/execute/preparing/program_supply.hpp"
 
 namespace tp::execute {
 namespace {
-
-void make_plan(Preparation& self, Context& context, bool pack) {
-    self.plan = self.source->find_plan(self.model, self.request);
-    if (!self.plan) {
-        self.plan = std::make_shared<const compile::Plan>(compile::compile(*self.model, self.request));
-        self.source->share_plan(self.model, self.plan);
-    }
-    for (const compile::Weights& weights : self.plan->weights) {
-        const bool wanted = pack && !self.abandoned && !context.memory().holds(weights);
-        self.packed.push_back(wanted ? weights.pack() : Bytes());
-    }
-}
 
 std::vector<graph::TextureKind> textures_by_resource(const Preparation& self) {
     std::vector<graph::TextureKind> kinds(self.plan->graph.resources.size());
@@ -30,15 +19,33 @@ std::vector<graph::TextureKind> textures_by_resource(const Preparation& self) {
     return kinds;
 }
 
+void make_plan(Preparation& self, Context& context, bool pack) {
+    self.plan = self.source->find_plan(self.model, self.request);
+    if (!self.plan) {
+        self.plan = std::make_shared<const compile::Plan>(compile::compile(*self.model, self.request));
+        self.source->share_plan(self.model, self.plan);
+    }
+    const auto is_missing = [&](const std::string& source) { return !context.programs().find(source); };
+    if (!context.helpers().empty() && std::ranges::count_if(self.plan->graph.programs, is_missing) > 1) {
+        self.shared_programs = std::make_shared<SharedPrograms>(self.plan, textures_by_resource(self));
+        context.helpers().start(self.shared_programs);
+    }
+    for (const compile::Weights& weights : self.plan->weights) {
+        const bool wanted = pack && !self.abandoned && !context.memory().holds(weights);
+        self.packed.push_back(wanted ? weights.pack() : Bytes());
+    }
+}
+
 void compile_programs(Preparation& self, Context& context) {
     context.enter_shared_context();
     const graph::Graph& graph = self.plan->graph;
     const std::vector<graph::TextureKind> textures = textures_by_resource(self);
-    ProgramSupply supply(context.programs(), graph);
+    ProgramSupply supply(context.programs(), graph, self.shared_programs);
     while (!self.abandoned && supply.start_next()) {
     }
-    for (const graph::Pass& pass : graph.passes) {
+    for (; !supply.done(); supply.pop()) {
         if (self.abandoned) return;
+        const graph::Pass& pass = graph.passes[supply.next()];
         const std::string& source = graph.programs[pass.program];
         std::shared_ptr<const gl::Program> program = context.programs().find(source);
         if (!program) {
@@ -84,6 +91,10 @@ std::shared_ptr<Preparation> Preparation::start(Context& context, bool block, st
                                                 std::span<const Binding> more_bindings) {
     // NOLINTNEXTLINE(modernize-make-shared): Clang 14 cannot initialise an aggregate with parentheses.
     std::shared_ptr<Preparation> self(new Preparation{std::move(source), std::move(model), std::move(request)});
+    for (compile::InputRequest& input : self->request.inputs) {
+        if (std::optional<Array>& values = input.tensor.values; values && !self->request.start.resumes)
+            values->bytes = Bytes::copy_of(values->bytes.data(), values->bytes.size());
+    }
     note_textures(*self, bindings);
     note_textures(*self, more_bindings);
     if (block) {

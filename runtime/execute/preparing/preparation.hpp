@@ -25,6 +25,8 @@ struct Preparation {
     std::shared_ptr<const compile::Plan> plan;
     std::exception_ptr plan_failure;
     std::vector<Bytes> packed;
+    /// Planning also sets the context's helpers to work, if it has any and several programs are missing.
+    std::shared_ptr<SharedPrograms> shared_programs;
 
     /// Compiling makes these. It also leaves the programs in the context's cache.
     std::exception_ptr compile_failure;

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <deque>
+#include "runtime/execute/preparing/helpers.hpp"
 #include "runtime/gl/programs.hpp"
 #include "runtime/graph/graph.hpp"
 
@@ -11,13 +13,21 @@ namespace tp::execute {
 /// started ahead of the passes that need them. Only one thread may use it.
 class ProgramSupply {
 public:
-    ProgramSupply(gl::ProgramCache& cache, const graph::Graph& graph) : cache_(cache), graph_(graph) {}
+    /// `shared` is null unless helpers are building the same programs.
+    ProgramSupply(gl::ProgramCache& cache, const graph::Graph& graph, std::shared_ptr<SharedPrograms> shared);
 
-    /// Starts the first missing program that has not been started. Returns false if there is none, or if the driver
-    /// does not compile in parallel.
+    /// Whether every pass has been given its program.
+    bool done() const { return waiting_.empty(); }
+    /// The pass to build next. It avoids one whose program a helper is at work on, as long as there are others.
+    size_t next();
+    /// Call this when that pass has its program.
+    void pop() { waiting_.pop_front(); }
+
+    /// Starts the first missing program that has not been started. Returns false if there is none, if there are
+    /// helpers, or if the driver does not compile in parallel.
     bool start_next();
 
-    /// False while the driver is still compiling the pass's program, so that build() would wait.
+    /// False while the driver or a helper is still compiling the pass's program, so that build() would wait.
     bool is_complete(const graph::Pass& pass) const;
 
     /// Gives the pass's program, which the caller must add to the cache. This waits for the compiler if it has to.
@@ -26,6 +36,8 @@ public:
 private:
     gl::ProgramCache& cache_;
     const graph::Graph& graph_;
+    std::shared_ptr<SharedPrograms> shared_;
+    std::deque<size_t> waiting_;
     /// The first pass that start_next() has not looked at.
     size_t next_pass_ = 0;
     /// The keys are indices into the graph's programs.

@@ -158,6 +158,7 @@ void ControlFlow::iterate(graph::Queue& queue, const Operator& op, bool goes_on,
 
 void ControlFlow::push_slice(graph::Queue& queue, Stack& stack, int64_t slices, const SegmentTensor& slice) {
     if (slices == 0) stack.slice = slice;
+    stack.free_axes |= slice.free_axes;
     if (slice.type != stack.slice.type || slice.shape != stack.slice.shape) {
         fail(Fault::Shape, "a scan output was {} {}, but then {} {}", to_string(stack.slice.type),
              to_string(stack.slice.shape), to_string(slice.type), to_string(slice.shape));
@@ -174,7 +175,10 @@ void ControlFlow::push_slice(graph::Queue& queue, Stack& stack, int64_t slices, 
 SegmentTensor ControlFlow::stacked(const Stack& stack, int64_t slices) {
     Shape shape{slices};
     shape.insert(shape.end(), stack.slice.shape.begin(), stack.slice.shape.end());
-    return {{{stack.slice.type, shape}, stack.buffer->attachment(), stack.buffer}};
+    return {{{stack.slice.type, shape}, stack.buffer->attachment(), stack.buffer},
+            std::nullopt,
+            false,
+            stack.free_axes << 1 | std::bitset<kMaxRank>(1)};
 }
 
 void ControlFlow::leave(const Operator& op, std::vector<SegmentTensor> results) {
@@ -205,7 +209,7 @@ std::vector<Binding> ControlFlow::describe(compile::Request& request) {
         const auto kind = value->is_constant ? Received::Kind::Constant
                           : value->values    ? Received::Kind::Known
                                              : Received::Kind::OnGpu;
-        request.received.push_back({tensor, value->type, kind});
+        request.received.push_back({tensor, value->type, kind, value->free_axes, value->fixed_elements});
         request.inputs.push_back({{value->shape, value->values}});
         bindings.push_back({.own = value->own});
     }

@@ -31,6 +31,7 @@ private:
     struct Stack {
         compile::Form slice;
         SharedBuffer buffer;
+        std::bitset<kMaxRank> free_axes;
     };
 
     /// The place that the run has reached in one graph. The frames are a stack, with the main graph at the bottom.

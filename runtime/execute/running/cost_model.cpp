@@ -22,7 +22,7 @@ constexpr double kDriftMemory = 0.9;
 
 double port_bytes(const std::vector<compile::Port>& ports) {
     int64_t bytes = 0;
-    for (const compile::Port& port : ports) bytes += port.bytes();
+    for (const compile::Port& port : ports) bytes += port.in_place ? 0 : port.bytes();
     return static_cast<double>(bytes);
 }
 
@@ -43,22 +43,34 @@ CostModel::CostModel(const compile::Plan& plan) {
     }
     steps_.push_back({port_bytes(plan.inputs) / tuning.bytes_per_ns, 1});
     steps_.push_back({port_bytes(plan.outputs) / tuning.bytes_per_ns, 1});
+    shares_.assign(steps_.size(), 1);
+}
+
+void CostModel::resize(const compile::Plan& plan, const ir::Lengths& lengths) {
+    for (size_t i = 0; i < plan.graph.passes.size(); ++i) {
+        const graph::Pass& pass = plan.graph.passes[i];
+        steps_[i].idle = plan.work(pass, lengths).items == 0;
+        // An item costs a few steps however short its loop is.
+        constexpr double kFixedSteps = 2;
+        shares_[i] = (static_cast<double>(lengths(plan.sizings[pass.kernel].depth)) + kFixedSteps) /
+                     (static_cast<double>(plan.notes[pass.tag].depth) + kFixedSteps);
+    }
 }
 
 double CostModel::predict(size_t step, int64_t items) const {
-    return overhead_ + steps_[step].time / steps_[step].items * static_cast<double>(items);
+    return overhead_ + item_time(step) * static_cast<double>(items);
 }
 
 int64_t CostModel::affordable(size_t step, int64_t ahead, double time) const {
     if (predict(step, ahead) <= time) return ahead;
     // A slice that is mostly overhead wastes more than it gains.
     if (time < 4 * overhead_) return 0;
-    const double items = (time - overhead_) * steps_[step].items / steps_[step].time;
+    const double items = (time - overhead_) / item_time(step);
     return static_cast<int64_t>(items) / slice(step) * slice(step);
 }
 
 int64_t CostModel::most_in_dispatch(size_t pass) const {
-    const double items = std::min(kLongestSubmission * steps_[pass].items / steps_[pass].time, double{INT32_MAX});
+    const double items = std::min(kLongestSubmission / item_time(pass), double{INT32_MAX});
     return std::max<int64_t>(static_cast<int64_t>(items) / slice(pass), 1) * slice(pass);
 }
 
@@ -90,12 +102,13 @@ void CostModel::learn(const Stamp& stamp, double time) {
     if (const auto pass = std::ranges::find(dwindling_, index, &Dwindling::step); pass != dwindling_.end())
         return learn_dwindling(*pass, stamp, time);
     Step& step = steps_[index];
-    if (step.measured) time = std::min(time, kLargestSurprise * predict(index, items));
+    const double work = static_cast<double>(items) * stamp.share;
+    const double predicted = overhead_ + step.time / step.items * work;
+    if (step.measured) time = std::min(time, kLargestSurprise * predicted);
     recently_measured_ = recently_measured_ * kDriftMemory + time;
-    recently_predicted_ = recently_predicted_ * kDriftMemory + predict(index, items);
+    recently_predicted_ = recently_predicted_ * kDriftMemory + predicted;
     const double kept = step.measured ? kMemory : 0;
-    step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}),
-            step.items * kept + static_cast<double>(items), step.slice, true};
+    step = {step.time * kept + std::max({time - overhead_, time / 8, 1.0}), step.items * kept + work, step.slice, true};
 }
 
 void CostModel::begin_frame(graph::Queue& queue) {
@@ -111,7 +124,7 @@ void CostModel::begin_frame(graph::Queue& queue) {
         if (stamp.items > 0 && *now > previous_) learn(stamp, static_cast<double>(*now - previous_));
         previous_ = *now;
     }
-    const bool settled = std::ranges::all_of(steps_, &Step::measured) &&
+    const bool settled = std::ranges::all_of(steps_, [](const Step& step) { return step.measured || step.idle; }) &&
                          std::max(recently_measured_, recently_predicted_) <
                              kLargestDrift * std::min(recently_measured_, recently_predicted_);
     // The phase moves by the golden ratio, so the timed frames never keep in step with the length of a run, and every
@@ -128,6 +141,7 @@ void CostModel::issued(graph::Queue& queue, size_t step, int64_t items) {
     stamp.step = step;
     stamp.items = items;
     stamp.run = run_;
+    stamp.share = shares_[step];
     stamp.timestamp.insert(queue.state());
 }
 

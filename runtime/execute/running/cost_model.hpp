@@ -16,6 +16,9 @@ class CostModel {
 public:
     explicit CostModel(const compile::Plan& plan);
 
+    /// Follows the lengths of the next run, on which the cost of an item may depend.
+    void resize(const compile::Plan& plan, const ir::Lengths& lengths);
+
     size_t input_step() const { return steps_.size() - 2; }
     size_t output_step() const { return steps_.size() - 1; }
 
@@ -46,6 +49,8 @@ private:
         /// The fewest items that are worth a dispatch.
         int64_t slice = 1;
         bool measured = false;
+        /// It has no items at the present lengths.
+        bool idle = false;
     };
 
     /// A pass whose work dwindles (see PassNote), such as NonMaxSuppression. Earlier runs say nothing of its cost,
@@ -67,13 +72,17 @@ private:
         /// This is 0 for the timestamp at the start of a frame.
         int64_t items = 0;
         uint64_t run = 0;
+        double share = 1;
     };
 
+    double item_time(size_t step) const { return steps_[step].time / steps_[step].items * shares_[step]; }
     void learn(const Stamp& stamp, double time);
     void learn_dwindling(Dwindling& pass, const Stamp& stamp, double time);
 
     double overhead_;
     std::vector<Step> steps_;
+    /// For each step, the share of an item's greatest cost that it has at the present lengths.
+    std::vector<double> shares_;
     std::vector<Dwindling> dwindling_;
     uint64_t run_ = 0;
     std::vector<Stamp> ring_;

@@ -16,7 +16,7 @@ ReadResult read_from(graph::Queue& queue, const compile::Form& form, graph::Atta
     int32_t extent = 0;
     queue.run(graph::Readback{count, std::as_writable_bytes(std::span(&extent, 1))});
     result.dims[form.counted_axis] = checked_count(extent, form);
-    result.bytes = result.bytes / form.shape[form.counted_axis] * extent;
+    result.bytes = result.bytes / std::max<int64_t>(form.shape[form.counted_axis], 1) * extent;
     return result;
 }
 
@@ -31,7 +31,7 @@ ReadResult read_now(Context& context, const std::string& name, const DeviceTenso
 }
 
 bool Readback::request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
-                       uint64_t run) {
+                       uint64_t run, int64_t capacity_bytes) {
     if (pending_ == ring_.size()) return false;
     const int64_t bytes = form.bytes();
     const int64_t room = bytes + (count ? 4 : 0);
@@ -40,7 +40,8 @@ bool Readback::request(Context& context, const compile::Form& form, graph::Attac
     for (size_t i = pending_; i < ring_.size(); ++i) {
         Copy& idle = ring_[(oldest_ + i) % ring_.size()];
         if (!idle.buffer || idle.buffer->buffer.size() < room)
-            idle.buffer = context.memory().allocate(queue, room, "readback", gl::BufferUsage::Readback);
+            idle.buffer = context.memory().allocate(queue, std::max({room, capacity_bytes, int64_t{4}}), "readback",
+                                                    gl::BufferUsage::Readback);
         idle.form = form;
     }
     Copy& copy = ring_[(oldest_ + pending_) % ring_.size()];

@@ -21,9 +21,9 @@ ReadResult read_now(Context& context, const std::string& name, const DeviceTenso
 /// A fenced ring of copies of one tensor on their way to the host.
 class Readback {
 public:
-    /// Starts a copy. Returns false if the ring is full.
+    /// Starts a copy. Returns false if the ring is full. Later copies may have up to `capacity_bytes`.
     bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
-                 uint64_t run);
+                 uint64_t run, int64_t capacity_bytes);
 
     /// Takes the oldest copy into `bytes` if it has arrived, and otherwise gives nothing.
     std::optional<ReadResult> poll(Context& context, const std::string& name, ElementType type,

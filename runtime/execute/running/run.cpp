@@ -21,8 +21,9 @@ private:
 
 }  // namespace
 
-void Run::load(std::shared_ptr<Executable> executable, const std::vector<Binding>& bindings, int64_t rows,
-               bool keeps_state) {
+void Run::load(std::shared_ptr<Executable> executable, const compile::RunSizes& sizes,
+               const std::vector<Binding>& bindings, int64_t rows, bool keeps_state) {
+    sizes_ = sizes;
     bindings_ = bindings;
     executable_ = std::move(executable);
     rows_ = rows;
@@ -41,7 +42,8 @@ bool Run::bindings_intact() const {
     for (size_t port = 0; port < bindings_.size(); ++port) {
         // A paused run has its own copies of the inputs, and returns only to those that are state.
         if (port < plan.inputs.size() && paused() && !states_.is_state(port)) continue;
-        if (!describe_change(queue, bindings_[port], bytes_needed(plan, port, bindings_[port])).empty()) return false;
+        if (!describe_change(queue, bindings_[port], bytes_needed(plan, sizes_, port, bindings_[port])).empty())
+            return false;
     }
     return true;
 }
@@ -53,12 +55,12 @@ void Run::set_seed(uint64_t seed) {
 
 void Run::begin(graph::Queue& queue, bool staged) {
     const compile::Plan& plan = executable_->plan();
-    const auto enough =
-        std::ranges::find_if(plan.row_limits, [&](const compile::RowLimits& limits) { return limits.rows >= rows_; });
-    executable_->runner().set_limits(enough == plan.row_limits.end() ? std::span<const int64_t>() : enough->items);
+    executable_->resize(sizes_);
+    resized_state_ = false;
+    grows_.resize(bindings_.size());
     results_.resize(bindings_.size());
     counts_.resize(bindings_.size());
-    states_.begin_run(plan);
+    if (keeps_state_) states_.begin_run(queue, plan, sizes_, bindings_, results_, staged);
     key_ = {seed_, begun_since_seed_++};
     staged_ = staged;
     segments_begun_ = 0;
@@ -68,9 +70,9 @@ void Run::begin(graph::Queue& queue, bool staged) {
 
 void Run::begin_segment(graph::Queue& queue, std::shared_ptr<Executable> segment) {
     segment_ = std::move(segment);
-    cursor_ = {};
+    cursor_ = segment_->runner().start();
     segment_->costs().begin_run();
-    states_.check(executable_->plan(), segment_->plan());
+    states_.check(sizes_, segment_->plan(), segment_->sizes());
     // Only the first and the last segment touch the host's objects, so only they need staging copies.
     segment_->attach(queue, segment_bindings(), staged_ && (segment_ == executable_ || in_last_segment()));
     segment_->set_random_key(queue, key_.first, key_.second, segments_begun_++);
@@ -117,16 +119,40 @@ void Run::finish(graph::Queue& queue) {
         const Binding& binding = segment_bindings()[last.inputs.size() + i];
         barriers |= binding.barriers;
         DeviceTensor& result = results_[inputs + i];
-        static_cast<compile::Form&>(result) = last.outputs[i];
+        static_cast<compile::Form&>(result) = segment_->sizes().ports[last.inputs.size() + i];
         if (!binding.textures.empty()) result.type = ElementType::Undefined;
         result.place = binding.buffer();
         result.own = bindings_[inputs + i].own = binding.own;
+        result.stored = {};
+        grows_[inputs + i] = false;
+        if (const std::optional<compile::InPlace>& in_place = last.outputs[i].in_place) {
+            if (!bindings_[in_place->input].direct) result.own = segment_->staged(in_place->input);
+            result.place = result.own->attachment();
+            result.stored = Box(result.shape).with(in_place->axis, sizes_.lengths(in_place->stored[in_place->axis]));
+            grows_[inputs + i] = !last.inputs[in_place->input].sizes.is(last.outputs[i].sizes);
+        }
         publish_count(queue, i, result);
     }
-    if (keeps_state_) states_.feed_back(queue, executable_->plan(), bindings_, rows_);
+    resized_state_ = keeps_state_ && states_.feed_back(queue, executable_->plan(), sizes_, bindings_, results_, rows_);
     queue.hand_over(barriers);
     ++finished_;
     cancel();
+}
+
+void Run::release_state(graph::Queue& queue, size_t input, size_t output, bool changes) {
+    if (paused() && segment_ == executable_ && std::exchange(bindings_[input].direct, false))
+        segment_->stage_input(queue, bindings_, input);
+    // The result is in the state's buffer if the two were swapped, or if it was written in place.
+    if (changes && result(output) != nullptr && !grows_[output] && states_.holds(input, results_[output]))
+        make_own_copy(queue, context_.memory(), results_[output]);
+}
+
+const DeviceTensor* Run::packed_result(size_t port) {
+    if (result(port) != nullptr && !is_packed(results_[port])) {
+        graph::Queue queue = context_.open_queue();
+        make_own_copy(queue, context_.memory(), results_[port]);
+    }
+    return result(port);
 }
 
 void Run::release_arenas() {
@@ -237,11 +263,17 @@ float Run::progress() const {
     for (size_t i = 0; i < passes.size(); ++i) {
         const int64_t first = passes[i].bands.front().first;
         const int64_t items = executable_->runner().end_of(passes[i]) - first;
-        const int64_t behind = i < cursor_.pass   ? items
-                               : i > cursor_.pass ? 0
-                                                  : passes[i].bands[cursor_.band].first + cursor_.done - first;
-        total += costs.predict(i, items);
-        done += costs.predict(i, items) * static_cast<double>(behind) / static_cast<double>(items);
+        if (items == 0) continue;
+        const auto iterations = static_cast<double>(executable_->runner().iterations_of(passes[i]));
+        const bool in_loop =
+            passes[i].loop && passes[i].loop->first <= cursor_.pass && cursor_.pass <= passes[i].loop->second;
+        double behind = in_loop ? static_cast<double>(cursor_.iteration) : 0;
+        if (i < cursor_.pass) behind += in_loop ? 1 : iterations;
+        if (i == cursor_.pass)
+            behind += static_cast<double>(passes[i].bands[cursor_.band].first + cursor_.done - first) /
+                      static_cast<double>(items);
+        total += costs.predict(i, items) * iterations;
+        done += costs.predict(i, items) * behind;
     }
     return static_cast<float>(done / total);
 }
@@ -250,20 +282,19 @@ std::vector<double> Run::complete_timed() {
     graph::Queue queue = context_.open_queue();
     const CancelOnFailure dropper(*this);
     graph::Runner& runner = executable_->runner();
-    std::vector<gl::Timestamp> stamps;
+    // Each stamp is taken when its pass begins.
+    std::vector<std::pair<size_t, gl::Timestamp>> stamps;
     for (begin(queue, false);; dispatch(queue)) {
-        if (stamps.size() == cursor_.pass) queue.stamp_apart(stamps.emplace_back(queue.state()));
+        if (stamps.empty() || stamps.back().first != cursor_.pass)
+            queue.stamp_apart(stamps.emplace_back(cursor_.pass, queue.state()).second);
         if (runner.finished(cursor_)) break;
     }
+    std::vector<double> times(cursor_.pass);
     run_to_end(queue);
 
-    std::vector<double> times;
-    uint64_t before = 0;
-    for (const gl::Timestamp& stamp : stamps) {
-        const uint64_t now = stamp.read(queue.state(), true).value();
-        if (&stamp != stamps.data()) times.push_back(static_cast<double>(now - before) * 1e-6);
-        before = now;
-    }
+    const auto time_of = [&](size_t i) { return stamps[i].second.read(queue.state(), true).value(); };
+    for (size_t i = 1; i < stamps.size(); ++i)
+        times[stamps[i - 1].first] += static_cast<double>(time_of(i) - time_of(i - 1)) * 1e-6;
     return times;
 }
 

@@ -22,8 +22,8 @@ public:
     }
 
     /// Sets what later runs use. No run may be paused. Without `keeps_state`, they leave the state as it is.
-    void load(std::shared_ptr<Executable> executable, const std::vector<Binding>& bindings, int64_t rows,
-              bool keeps_state);
+    void load(std::shared_ptr<Executable> executable, const compile::RunSizes& sizes,
+              const std::vector<Binding>& bindings, int64_t rows, bool keeps_state);
     bool loaded() const { return executable_ != nullptr; }
     void rebind(size_t port, const Binding& binding) { bindings_[port] = binding; }
     void rebind_count(size_t port, const graph::Attachment& count) { bindings_[port].count = count; }
@@ -34,10 +34,11 @@ public:
     /// What load() was given.
     struct Setup {
         std::shared_ptr<Executable> executable;
+        compile::RunSizes sizes;
         std::vector<Binding> bindings;
         int64_t rows = 0;
     };
-    Setup setup() const { return {executable_, bindings_, rows_}; }
+    Setup setup() const { return {executable_, sizes_, bindings_, rows_}; }
 
     /// Seeds the random operators, from the next run on.
     void set_seed(uint64_t seed);
@@ -46,7 +47,9 @@ public:
     /// The segment that the paused run is in.
     Executable& executable() const { return *segment_; }
     Segments& segments() { return segments_; }
+    const Segments& segments() const { return segments_; }
     bool uses(const Executable* executable) const { return executable_.get() == executable; }
+    bool has_sizes(const compile::RunSizes& sizes) const { return sizes_.lengths == sizes.lengths; }
     uint64_t finished_runs() const { return finished_; }
     float progress() const;
 
@@ -75,6 +78,13 @@ public:
     /// An output of the last finished run, by its port; null if there is none in a buffer.
     const DeviceTensor* result(size_t port) const;
     void forget_result(size_t port);
+    /// Makes a result row-major, if it is a cache that has room for more. Gives what result() does.
+    const DeviceTensor* packed_result(size_t port);
+
+    /// See States::Release.
+    void release_state(graph::Queue& queue, size_t input, size_t output, bool changes);
+    /// Whether the last run changed the shape of some state. Such a run must not be repeated.
+    bool resized_state() const { return resized_state_; }
 
 private:
     void begin(graph::Queue& queue, bool staged);
@@ -94,9 +104,13 @@ private:
     Context& context_;
     States& states_;
     std::shared_ptr<Executable> executable_;
+    compile::RunSizes sizes_;
     std::vector<Binding> bindings_;
     int64_t rows_ = 0;
     bool keeps_state_ = true;
+    bool resized_state_ = false;
+    /// For each port, whether its result is a cache that grows. The host may change that along with the state.
+    std::vector<bool> grows_;
     Segments segments_;
     std::shared_ptr<Executable> segment_;
     uint32_t segments_begun_ = 0;

@@ -1,5 +1,7 @@
 #include "runtime/execute/running/segment_tensors.hpp"
 
+#include <algorithm>
+#include <functional>
 #include "runtime/execute/bindings/checks.hpp"
 
 namespace tp::execute {
@@ -18,8 +20,20 @@ void SegmentTensors::clear() {
 void SegmentTensors::absorb(graph::Queue& queue, Executable& segment) {
     const compile::Stop& stop = segment.plan().stop.value();
     for (const auto& [tensor, values] : stop.constants) set(tensor, SegmentTensor::constant(values));
+    for (const compile::Stop::Known& known : stop.known) {
+        Shape numbers(known.elements.size());
+        std::ranges::transform(known.elements, numbers.begin(), std::cref(segment.sizes().lengths));
+        const Array values = Array::from_integers(known.form.type, known.form.shape, numbers);
+        SegmentTensor value = on_gpu(queue, SegmentTensor::constant(values));
+        value.values = values;
+        for (size_t i = 0; i < numbers.size(); ++i) value.fixed_elements[i] = known.elements[i].is_fixed();
+        set(known.tensor, std::move(value));
+    }
     for (size_t i = 0; i < stop.outputs.size(); ++i) {
         SegmentTensor value{segment.take_output(i)};
+        const ir::Sizes& sizes = segment.plan().outputs[i].sizes;
+        for (int axis = 0; axis < std::ssize(sizes); ++axis)
+            value.free_axes[axis] = !sizes[axis].is_fixed() || axis == value.counted_axis;
         if (value.count) start_fetch(queue, stop.outputs[i], value.count, sizeof(int32_t));
         set(stop.outputs[i], std::move(value));
     }
@@ -36,7 +50,7 @@ SegmentTensor SegmentTensors::on_gpu(graph::Queue& queue, SegmentTensor value) {
         value.place = value.own->attachment();
         queue.run(graph::Upload{value.place, value.values->bytes.span()});
     }
-    return {static_cast<DeviceTensor&>(value)};
+    return {static_cast<DeviceTensor&>(value), std::nullopt, false, value.free_axes};
 }
 
 bool SegmentTensors::fetch(graph::Queue& queue, TensorIndex tensor) {

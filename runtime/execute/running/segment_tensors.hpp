@@ -13,6 +13,9 @@ struct SegmentTensor : DeviceTensor {
     std::optional<Array> values;
     /// Plans take its values as constants. As a rule, it follows from the model's constants alone.
     bool is_constant = false;
+    /// See compile::Received.
+    std::bitset<kMaxRank> free_axes;
+    std::bitset<ir::ShapeValues::kMostElements> fixed_elements;
 
     static SegmentTensor constant(const Array& array) { return {{{array.type, array.shape}}, array, true}; }
 };

@@ -28,12 +28,16 @@ void Segments::plan(const Executable& first, std::span<const Binding> outputs, b
             .output_textures = base.output_textures, .options = base.options, .device = base.device};
         bindings_ = flow_.describe(request);
         cache_.remove_if([&](const auto& held) { return held->model() != first.model(); });
-        const auto known = std::ranges::find_if(cache_, [&](const auto& held) { return held->plan().serves(request); });
+        const auto known =
+            std::ranges::find_if(cache_, [&](const auto& held) { return held->plan().serves(request, sizes_); });
         if (known != cache_.end()) {
             cache_.splice(cache_.begin(), cache_, known);
             pending_ = cache_.front();
-            return;
+            return pending_->resize(sizes_);
         }
+        const auto earlier =
+            std::ranges::find(cache_, request.start, [](const auto& held) { return held->plan().request.start; });
+        if (earlier != cache_.end()) request.earlier = (*earlier)->plan().capacities;
         preparing_ =
             Preparation::start(context_, block, source_, first.model(), std::move(request), bindings_, outputs);
     }
@@ -42,7 +46,10 @@ void Segments::plan(const Executable& first, std::span<const Binding> outputs, b
         return;
     }
     if (preparing_->plan_failure) std::rethrow_exception(preparing_->plan_failure);
+    // The plan may have been made for another instance, at other lengths.
+    preparing_->plan->serves(preparing_->request, sizes_);
     pending_ = cache_.emplace_front(std::make_shared<Executable>(context_, std::move(preparing_)));
+    pending_->resize(sizes_);
     if (cache_.size() > kSegmentsKept) cache_.pop_back();
 }
 
@@ -54,13 +61,15 @@ void Segments::bind_outputs(graph::Queue& queue, const Executable& first, std::s
         const TensorIndex tensor =
             i < declared ? model.main().outputs[i] : first.plan().request.options.pinned[i - declared];
         Binding& binding = bindings_.emplace_back(outputs[i]);
-        require_room(model.tensors[tensor].name, port, binding);
-        if (!binding.is_hosts()) binding.own = context_.memory().temporary(queue, port.bytes());
+        require_room(model.tensors[tensor].name, sizes_.ports[pending_->plan().inputs.size() + i], binding);
+        if (!binding.is_hosts()) binding.own = context_.memory().temporary(queue, port.capacity_bytes);
+        binding.direct = false;
     }
 }
 
 std::shared_ptr<Executable> Segments::next(graph::Queue& queue, Executable& done, const Executable& first,
                                            const std::vector<Binding>& ports, Wait wait) {
+    if (&done == &first) visited_.clear();
     if (!std::exchange(absorbed_, true)) flow_.absorb(queue, done);
     if (failure_) std::rethrow_exception(failure_);
     const bool block = wait >= Wait::Plans;
@@ -79,7 +88,12 @@ std::shared_ptr<Executable> Segments::next(graph::Queue& queue, Executable& done
         pending_->build_step(queue, bindings_, true);
     }
     absorbed_ = false;
+    if (visited_.size() < kSegmentsKept && std::ranges::count(visited_, pending_) == 0) visited_.push_back(pending_);
     return std::move(pending_);
+}
+
+void Segments::trim() {
+    cache_.remove_if([](const auto& held) { return held.use_count() == 1; });
 }
 
 Progress Segments::update() {

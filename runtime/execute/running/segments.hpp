@@ -29,6 +29,11 @@ public:
     /// Does one step of building the segment that next() waits for. A failure is kept for next() to throw.
     Progress update();
 
+    /// The different segments that next() has given since the last run began, in order.
+    const std::vector<std::shared_ptr<Executable>>& visited() const { return visited_; }
+    /// Drops the segments that the last run did not use.
+    void trim();
+
     /// Lets go of the run's tensors.
     void end();
 
@@ -46,6 +51,8 @@ private:
     std::shared_ptr<Executable> pending_;
     std::exception_ptr failure_;
     std::vector<Binding> bindings_;
+    compile::RunSizes sizes_;
+    std::vector<std::shared_ptr<Executable>> visited_;
     /// The segments that were used last, the most recent first.
     std::list<std::shared_ptr<Executable>> cache_;
 };

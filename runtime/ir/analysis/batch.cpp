@@ -6,12 +6,12 @@ namespace tp::ir {
 namespace {
 
 /// Finds the axis and stride that explain `row`, which gives an element's row in terms of its coordinates in `shape`.
-std::optional<BatchAxis> axis_of(const Index& row, const Shape& shape, int64_t capacity) {
+std::optional<BatchAxis> axis_of(const Index& row, const Sizes& shape, int64_t capacity) {
     std::vector<Expr> variables = post_order({row.expr()});
     std::erase_if(variables, [](const Expr& node) { return node->op != Op::Coordinate; });
     if (variables.size() != 1 || variables[0]->immediate.integer >= std::ssize(shape)) return std::nullopt;
     const auto axis = static_cast<int>(variables[0]->immediate.integer);
-    if (shape[axis] == 0 || shape[axis] % capacity != 0) return std::nullopt;
+    if (!shape[axis].is_fixed() || shape[axis] == 0 || shape[axis] % capacity != 0) return std::nullopt;
 
     const int64_t others = shape[axis] / capacity;
     const auto has_stride = [&](int64_t stride) {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "runtime/model/error.hpp"
@@ -19,31 +20,76 @@ Region place(const Value& value, const Shape& shape, int64_t offset) {
     return {value.id, value.shape, 0, contiguous_strides(value.shape), offset, contiguous_strides(shape)};
 }
 
-}  // namespace
-
-Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t offset, const Shape& strides) {
-    element_count(shape);  // Refuses a shape that is too large.
-    const Shape contiguous = contiguous_strides(shape);
-    if (shape == value.shape && offset == 0 && strides == contiguous) return value;
+/// Applies `move`, after which the element at the coordinates `at` is the one that was at from(at).
+Value moved(Builder& builder, const Value& value, const Sizes& shape, const std::function<Coords(const Coords&)>& from,
+            const std::function<Value(const Value&)>& move) {
     if (const Dequantisation* source = dequantisation_of(builder.program().definitions[value.id]);
-        source && element_count(shape) > 0 && post_order({source->zero, source->scale}).size() <= kMaxMovedNodes) {
+        source && !element_count(shape).is(0) && post_order({source->zero, source->scale}).size() <= kMaxMovedNodes) {
         // Moving the quantised values and dequantising afterwards keeps the stored tensors small.
-        Dequantisation moved = *source;
-        const Coords at = coordinates(shape);
-        Index position = offset;
-        for (size_t axis = 0; axis < at.size(); ++axis) position = position + at[axis] * strides[axis];
-        for (Expr* expr : {&moved.zero, &moved.scale}) *expr = substitute(*expr, unflatten(position, value.shape));
-        moved.quantised = strided(builder, Value(builder.program().value(moved.quantised)), shape, offset, strides).id;
-        return builder.dequantise(value.type, moved);
+        Dequantisation result = *source;
+        const Coords place = from(coordinates(shape));
+        for (Expr* expr : {&result.zero, &result.scale}) *expr = substitute(*expr, place);
+        result.quantised = move(Value(builder.program().value(result.quantised))).id;
+        return builder.dequantise(value.type, result);
     }
-    return builder.view(value.type, shape, {{value.id, shape, offset, strides, 0, contiguous}});
+    return move(value);
 }
 
-Value reshape(Builder& builder, const Value& value, const Shape& shape) {
+/// Moves elements with a map, as sizes that are not fixed require.
+Value mapped(Builder& builder, const Value& value, const Sizes& shape,
+             const std::function<Coords(const Coords&)>& from) {
+    return moved(builder, value, shape, from, [&](const Value& source) {
+        return builder.map(shape, [&](const Coords& at) { return load(source, from(at)); });
+    });
+}
+
+/// The coordinates in `from` of the element at `at` in a reshaping of it. The axes are taken in the shortest runs that
+/// have equal sizes on both sides.
+Coords reshaped(const Coords& at, const Sizes& shape, const Sizes& from) {
+    Coords coords;
+    size_t first = 0;
+    Size before = 1;
+    for (size_t end = 1; end <= shape.size(); ++end) {
+        before *= shape[end - 1];
+        size_t other = 0;
+        for (Size count = 1; other < from.size() && (end == shape.size() || !count.is(before));) count *= from[other++];
+        const bool matches = element_count(Sizes(from.begin(), from.begin() + other)).is(before);
+        if (other < coords.size() || (!matches && end < shape.size())) continue;
+        const Index position =
+            flatten({at.begin() + first, at.begin() + end}, Sizes(shape.begin() + first, shape.begin() + end));
+        std::ranges::copy(unflatten(position, Sizes(from.begin() + coords.size(), from.begin() + other)),
+                          std::back_inserter(coords));
+        first = end;
+    }
+    coords.resize(from.size(), 0);
+    return coords;
+}
+
+}  // namespace
+
+Value strided(Builder& builder, const Value& value, const Sizes& shape, const Size& offset, const Sizes& strides) {
+    element_count(shape);  // Refuses a shape that is too large.
+    const Sizes contiguous = contiguous_strides(shape);
+    if (shape.is(value.shape) && offset.is(0) && strides.is(contiguous)) return value;
+    const auto from = [&](const Coords& at) {
+        Index position = offset;
+        for (size_t axis = 0; axis < at.size(); ++axis) position = position + at[axis] * strides[axis];
+        return unflatten(position, value.shape);
+    };
+    if (!value.shape.is_fixed() || !shape.is_fixed() || !offset.is_fixed() || !strides.is_fixed())
+        return mapped(builder, value, shape, from);
+    return moved(builder, value, shape, from, [&](const Value& source) {
+        return builder.view(source.type, shape, {{source.id, shape, offset, strides, 0, contiguous}});
+    });
+}
+
+Value reshape(Builder& builder, const Value& value, const Sizes& shape) {
     if (element_count(shape) != value.count()) {
         fail(Fault::Shape, "a tensor of shape {} cannot be reshaped to {}", to_string(value.shape), to_string(shape));
     }
-    return strided(builder, value, shape, 0, contiguous_strides(shape));
+    if (shape.is(value.shape) || (shape.is_fixed() && value.shape.is_fixed()))
+        return strided(builder, value, shape, 0, contiguous_strides(shape));
+    return mapped(builder, value, shape, [&](const Coords& at) { return reshaped(at, shape, value.shape); });
 }
 
 Value transpose(Builder& builder, const Value& value, const std::vector<int64_t>& order) {
@@ -53,19 +99,31 @@ Value transpose(Builder& builder, const Value& value, const std::vector<int64_t>
         fail(Fault::Shape, "[{}] is not an order of the axes of a tensor of shape {}", fmt::join(order, ", "),
              to_string(value.shape));
     }
-    const Shape source_strides = contiguous_strides(value.shape);
-    Shape shape;
-    Shape strides;
+    const Sizes source_strides = contiguous_strides(value.shape);
+    Sizes shape;
+    Sizes strides;
     for (const int64_t axis : order) {
         shape.push_back(value.shape[axis]);
         strides.push_back(source_strides[axis]);
     }
-    return strided(builder, value, shape, 0, strides);
+    if (shape.is_fixed() || order == axes) return strided(builder, value, shape, 0, strides);
+    return mapped(builder, value, shape, [&](const Coords& at) {
+        Coords from = at;
+        for (size_t axis = 0; axis < at.size(); ++axis) from[order[axis]] = at[axis];
+        return from;
+    });
 }
 
-Value slice(Builder& builder, const Value& value, const Shape& shape, const Shape& starts, const Shape& steps) {
-    Shape strides = contiguous_strides(value.shape);
-    int64_t offset = 0;
+Value slice(Builder& builder, const Value& value, const Sizes& shape, const Sizes& starts, const Shape& steps) {
+    if (!value.shape.is_fixed() || !shape.is_fixed() || !starts.is_fixed()) {
+        if (shape.is(value.shape) && starts.is(Sizes(shape.size(), 0)) && steps == Shape(shape.size(), 1)) return value;
+        return mapped(builder, value, shape, [&](Coords at) {
+            for (size_t axis = 0; axis < at.size(); ++axis) at[axis] = at[axis] * steps[axis] + starts[axis];
+            return at;
+        });
+    }
+    Sizes strides = contiguous_strides(value.shape);
+    Size offset = 0;
     for (int axis = 0; axis < value.rank(); ++axis) {
         if (shape[axis] > 0) offset += starts[axis] * strides[axis];
         if (shape[axis] > 1) strides[axis] *= steps[axis];
@@ -73,12 +131,20 @@ Value slice(Builder& builder, const Value& value, const Shape& shape, const Shap
     return strided(builder, value, shape, offset, strides);
 }
 
-Value expand(Builder& builder, const Value& value, const Shape& shape) {
+Value expand(Builder& builder, const Value& value, const Sizes& shape) {
     if (broadcast(value.shape, shape) != shape) {
         fail(Fault::Shape, "a tensor of shape {} does not broadcast to {}", to_string(value.shape), to_string(shape));
     }
-    if (shape == value.shape) return value;
-    Shape strides = contiguous_strides(value.shape);
+    if (shape.is(value.shape)) return value;
+    if (!shape.is_fixed() || !value.shape.is_fixed()) {
+        return mapped(builder, value, shape, [&](const Coords& at) {
+            Coords from(at.end() - value.rank(), at.end());
+            for (int axis = 0; axis < value.rank(); ++axis)
+                from[axis] = surely(value.shape[axis] == 1) ? 0 : from[axis];
+            return from;
+        });
+    }
+    Sizes strides = contiguous_strides(value.shape);
     for (int axis = 0; axis < value.rank(); ++axis) strides[axis] *= value.shape[axis] == 1 ? 0 : 1;
     strides.insert(strides.begin(), shape.size() - strides.size(), 0);
     return strided(builder, value, shape, 0, strides);
@@ -87,10 +153,10 @@ Value expand(Builder& builder, const Value& value, const Shape& shape) {
 Value concat(Builder& builder, const std::vector<Value>& values, int axis) {
     const Value& first = values.at(0);
     if (values.size() == 1) return first;
-    Shape shape = first.shape;
+    Sizes shape = first.shape;
     shape[axis] = 0;
     for (const Value& value : values) {
-        Shape others = value.shape;
+        Sizes others = value.shape;
         if (value.rank() == first.rank()) others[axis] = first.shape[axis];
         if (value.type != first.type) {
             fail(Fault::Type, "{} and {} cannot be joined", to_string(first.type), to_string(value.type));
@@ -111,6 +177,19 @@ Value concat(Builder& builder, const std::vector<Value>& values, int axis) {
         }
         return concat(builder, joined, axis);
     }
+    if (!std::ranges::all_of(values, &Sizes::is_fixed, &Value::shape) || !shape.is_fixed()) {
+        return builder.map(shape, [&](const Coords& at) {
+            std::optional<Expr> element;
+            Size start = 0;
+            for (const Value& value : values) {
+                Coords from = at;
+                from[axis] = at[axis] - start;
+                element = element ? select(at_least(at[axis], start), load(value, from), *element) : load(value, from);
+                start += value.shape[axis];
+            }
+            return element.value();
+        });
+    }
     std::vector<Region> regions;
     int64_t offset = 0;
     for (const Value& value : values) {
@@ -122,13 +201,6 @@ Value concat(Builder& builder, const std::vector<Value>& values, int axis) {
 
 Value pad_to(Builder& builder, const Value& value, const Shape& shape) {
     return shape == value.shape ? value : builder.view(value.type, shape, {place(value, shape, 0)});
-}
-
-Index step_index(Builder& builder, int64_t step, int64_t steps) {
-    if (steps <= 1) return 0;
-    // The number is stored twice, because planning would make a literal of a constant with one element.
-    const Value stored = builder.constant(Array::from_integers(ElementType::Int32, {2}, {step, step}));
-    return to_index(load(stored, {Index(0)}), 0, steps - 1);
 }
 
 }  // namespace tp::ir

@@ -6,28 +6,24 @@
 namespace tp::ir {
 
 /// The most general view of one value: the result's element at r is the value's at offset + dot(r, strides).
-Value strided(Builder& builder, const Value& value, const Shape& shape, int64_t offset, const Shape& strides);
+Value strided(Builder& builder, const Value& value, const Sizes& shape, const Size& offset, const Sizes& strides);
 
 /// Gives the same elements, in the same row-major order, another shape.
-Value reshape(Builder& builder, const Value& value, const Shape& shape);
+Value reshape(Builder& builder, const Value& value, const Sizes& shape);
 
 /// Axis i of the result is axis order[i] of the value.
 Value transpose(Builder& builder, const Value& value, const std::vector<int64_t>& order);
 
 /// Takes shape[i] elements along axis i, from starts[i] in steps of steps[i]. All of them must lie inside the value.
-Value slice(Builder& builder, const Value& value, const Shape& shape, const Shape& starts, const Shape& steps);
+Value slice(Builder& builder, const Value& value, const Sizes& shape, const Sizes& starts, const Shape& steps);
 
 /// Broadcasts to exactly `shape`.
-Value expand(Builder& builder, const Value& value, const Shape& shape);
+Value expand(Builder& builder, const Value& value, const Sizes& shape);
 
 /// Joins any number of values along an axis.
 Value concat(Builder& builder, const std::vector<Value>& values, int axis);
 
 /// Grows each axis to `shape` with zeros at its end.
 Value pad_to(Builder& builder, const Value& value, const Shape& shape);
-
-/// Returns `step` as an index that is read from memory. As a literal, it would give each of the `steps` unrolled copies
-/// of a body its own shaders.
-Index step_index(Builder& builder, int64_t step, int64_t steps);
 
 }  // namespace tp::ir

@@ -3,7 +3,7 @@
 namespace tp::ir {
 
 Program Rewriter::run() {
-    std::vector<bool> needed = needed_by(old_, old_.outputs);
+    std::vector<bool> needed = needed_by(old_, old_.roots());
     for (const ValueId input : old_.inputs) needed[input] = true;
     for (const Definition& definition : old_.definitions) {
         const bool kept = needed[definition.value.id];
@@ -15,7 +15,9 @@ Program Rewriter::run() {
     outputs.reserve(old_.outputs.size());
     builder_.set_source(kNoOperator);
     for (const ValueId id : old_.outputs) outputs.push_back(output(id));
-    return builder_.finish(outputs);
+    Program program = builder_.finish(outputs);
+    for (const ValueId id : old_.counts) program.counts.push_back(values_[id].id);
+    return program;
 }
 
 Value Rewriter::rewritten(const Definition& definition) {

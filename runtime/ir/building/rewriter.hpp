@@ -8,7 +8,7 @@ namespace tp::ir {
 /// into a builder. A subclass overrides rewritten() to replace the definitions that it cares about.
 class Rewriter {
 public:
-    explicit Rewriter(const Program& old) : old_(old) {}
+    explicit Rewriter(const Program& old) : old_(old), builder_(old.symbols) {}
     virtual ~Rewriter() = default;
 
     /// Builds the new program.

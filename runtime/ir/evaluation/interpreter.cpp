@@ -49,26 +49,29 @@ private:
             for (size_t k = 0; k < args.size(); ++k) sum += factors[k] * args[k][i].integer;
             return sum;
         };
-        const int64_t number = node->op > Op::Parameter ? node->immediate.integer : 0;
+        const int64_t number =
+            node->op == Op::Coordinate || node->op == Op::Load ? node->immediate.integer : int64_t{node->number};
+        const Shape constants = node->constants;
         const Scalar* a = args.empty() ? nullptr : args.front();
         switch (node->op) {
             case Op::Literal:
             case Op::Parameter: return each([&](int64_t) { return node->immediate; });
+            case Op::Length: return each([&](int64_t) { return number; });
             case Op::Coordinate:
                 return each([&](int64_t i) { return (first + i) / strides_[number] % space_[number]; });
             case Op::Load: {
                 const Array& array = known_.at(number);
                 const Shape strides = contiguous_strides(array.shape);
                 const int64_t last = array.count() - 1;
+                if (last < 0) return each([](int64_t) { return 0; });
                 return each(
                     [&](int64_t i) { return element(array, std::clamp<int64_t>(weighted(strides, i), 0, last)); });
             }
-            case Op::Linear: return each([&](int64_t i) { return weighted(node->constants, i) + number; });
-            case Op::FloorDiv: return each([&](int64_t i) { return a[i].integer / number; });
-            case Op::FloorMod: return each([&](int64_t i) { return a[i].integer % number; });
+            case Op::Linear: return each([&](int64_t i) { return weighted(constants, i) + number; });
+            case Op::FloorDiv: return each([&](int64_t i) { return a[i].integer / std::max<int64_t>(number, 1); });
+            case Op::FloorMod: return each([&](int64_t i) { return a[i].integer % std::max<int64_t>(number, 1); });
             case Op::Clamp:
-                return each(
-                    [&](int64_t i) { return std::clamp(a[i].integer, node->constants[0], node->constants[1]); });
+                return each([&](int64_t i) { return std::clamp(a[i].integer, constants[0], constants[1]); });
             case Op::AtLeast: return each([&](int64_t i) { return a[i].integer >= number; });
             case Op::Cast: return each([&](int64_t i) { return convert(a[i], node->args[0].type(), node.type()); });
             case Op::BitCast:
@@ -116,15 +119,16 @@ Scalar element(const Array& array, int64_t index) {
 Array interpret(const Value& result, const ElementExpression& expression, const Arrays& known) {
     Shape space = result.shape;
     space.insert(space.end(), expression.extents.begin(), expression.extents.end());
+    const int64_t count = result.count();
     Interpreter interpreter(expression.body, space, known);
-    std::vector<Scalar> scalars(result.count(), identity(expression.op, result.type)->immediate);
+    std::vector<Scalar> scalars(count, identity(expression.op, result.type)->immediate);
     if (expression.extents.empty()) {
-        interpreter.run(result.count(), [&](int64_t at, Scalar x) { scalars[at] = x; });
+        interpreter.run(count, [&](int64_t at, Scalar x) { scalars[at] = x; });
         return to_array(result, scalars);
     }
     const int64_t length = element_count(expression.extents);
     const ElementType precision = is_float(result.type) ? ElementType::Float64 : result.type;
-    interpreter.run(result.count() * length, [&](int64_t at, Scalar x) {
+    interpreter.run(count * length, [&](int64_t at, Scalar x) {
         Scalar& total = scalars[at / length];
         total = apply(expression.op, precision, total, x);
     });
@@ -134,7 +138,7 @@ Array interpret(const Value& result, const ElementExpression& expression, const 
 double steps_to_interpret(const ElementExpression& expression) {
     double steps = 1;
     for (const Expr& node : post_order({expression.body})) steps += steps_per_node(node);
-    return steps * static_cast<double>(element_count(expression.extents));
+    return steps * static_cast<double>(element_count(expression.extents).length());
 }
 
 }  // namespace tp::ir

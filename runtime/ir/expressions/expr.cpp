@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "runtime/ir/expressions/index.hpp"
+#include "runtime/ir/hash.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::ir {
@@ -20,26 +21,19 @@ struct Scratch {
     std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
 };
 
-/// Adds a word to a hash, with SplitMix64's finaliser.
-uint64_t mix(uint64_t key, uint64_t word) {
-    uint64_t x = std::rotl(key, 23) * 0x9e3779b97f4a7c15 + word + 1;
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
-
 uint64_t key_of(const Node& node) {
     uint64_t key = mix(static_cast<uint64_t>(node.op), static_cast<uint64_t>(node.type));
     key = mix(key, std::bit_cast<uint64_t>(node.immediate));
-    if (node.op == Op::Coordinate) return mix(key, node.high);
+    if (node.op == Op::Coordinate) return mix(key, node.high.key());
+    key = mix(key, node.number.key());
     if (node.op == Op::Linear) {
         // Terms keep the order they came in, which keeps shader text stable, but that order is no part of the key.
         uint64_t terms = 0;
-        for (size_t i = 0; i < node.args.size(); ++i) terms += mix(node.args[i].key(), node.constants[i]);
+        for (size_t i = 0; i < node.args.size(); ++i) terms += mix(node.args[i].key(), node.constants[i].key());
         return mix(key, terms);
     }
     for (const Expr& arg : node.args) key = mix(key, arg.key());
-    for (const int64_t constant : node.constants) key = mix(key, constant);
+    for (const Size& constant : node.constants) key = mix(key, constant.key());
     return key;
 }
 
@@ -75,7 +69,47 @@ void require_same_type(const Expr& a, const Expr& b) {
     fail(Fault::Type, "its operands are {} and {}, but must have one type", to_string(a.type()), to_string(b.type()));
 }
 
-/// Builds an operation, or computes it at once if its arguments are literals.
+/// The result of computing with constants, which is a parameter if one of them is.
+Expr computed(ElementType type, Scalar value, const Expr& a, const Expr& b) {
+    return a->op == Op::Parameter || b->op == Op::Parameter ? parameter(type, value) : literal(type, value);
+}
+
+/// Whether a size is far enough within int32 that arithmetic on it is the same in every integer type.
+bool is_moderate(const Size& size) {
+    return std::abs(size.length()) <= kMaxElements && (size.is_fixed() || std::abs(size.typical()) < INT64_C(1) << 40);
+}
+
+/// Computes an operation on sizes, unless that would take a condition.
+std::optional<Expr> on_sizes(Op op, ElementType type, const Size& a, const Size& b) {
+    const auto known = [](const Condition& yes, const Condition& no) -> std::optional<Expr> {
+        if (!surely(yes) && !surely(no)) return std::nullopt;
+        return literal(ElementType::Bool, Scalar{surely(yes)});
+    };
+    const auto result = [&](const Size& size) {
+        return is_moderate(size) ? std::optional(length(size, type)) : std::nullopt;
+    };
+    switch (op) {
+        case Op::Less: return known(a < b, a >= b);
+        case Op::LessEqual: return known(a <= b, a > b);
+        case Op::Equal: return known(a == b, a != b);
+        case Op::Min: return result(lesser(a, b));
+        case Op::Max: return result(greater(a, b));
+        default: break;
+    }
+    if (!is_moderate(a) || !is_moderate(b)) return std::nullopt;
+    const bool divides = (op == Op::Div || op == Op::Rem) && surely(a >= 0) && surely(b >= 1);
+    switch (op) {
+        case Op::Add: return result(a + b);
+        case Op::Sub: return result(a - b);
+        case Op::Mul: return result(a * b);
+        case Op::Neg: return result(-a);
+        case Op::Div: return divides ? result(a / b) : std::nullopt;
+        case Op::Rem: return divides ? result(a % b) : std::nullopt;
+        default: return std::nullopt;
+    }
+}
+
+/// Builds an operation, or computes it at once if its arguments are literals or sizes.
 Expr operation(Op op, std::vector<Expr> args) {
     const ElementType type = args[0].type();
     if (!takes(op, type)) fail(Fault::Type, "the operation '{}' does not take {}", name(op), to_string(type));
@@ -83,7 +117,10 @@ Expr operation(Op op, std::vector<Expr> args) {
     const ElementType result = tests ? ElementType::Bool : type;
     const auto first = literal_value(args.front());
     const auto last = literal_value(args.back());
-    if (first && last) return literal(result, apply(op, type, *first, *last));
+    if (first && last) return computed(result, apply(op, type, *first, *last), args.front(), args.back());
+    if (const auto a = size_value(args.front()), b = size_value(args.back()); a && b) {
+        if (std::optional<Expr> known = on_sizes(op, type, *a, *b)) return *std::move(known);
+    }
     return Expr({.op = op, .type = result, .args = std::move(args)});
 }
 
@@ -97,7 +134,8 @@ std::optional<Expr> shortcut(Op op, const Expr& a, const Expr& b) {
     if ((op == Op::Add || op == Op::Sub) && is_neutral_term(op, b)) return a;
     if ((op == Op::Mul || op == Op::Div || op == Op::Pow) && is_number(b, 1)) return a;
     if ((op == Op::Add && is_neutral_term(op, a)) || (op == Op::Mul && is_number(a, 1))) return b;
-    if (op == Op::Div && is_power_of_two(b)) return a * (1 / b->immediate.real);
+    if (op == Op::Div && is_power_of_two(b))
+        return a * computed(b.type(), Scalar::of_real(1 / b->immediate.real), b, b);
     if (op == Op::Pow && is_number(b, 2)) return a * a;
     if (op == Op::Pow && is_number(b, 3)) return a * a * a;
     return std::nullopt;
@@ -107,11 +145,11 @@ std::optional<Expr> shortcut(Op op, const Expr& a, const Expr& b) {
 Expr rebuild(const Expr& old, std::vector<Expr> args) {
     switch (old->op) {
         case Op::Load: return Expr({Op::Load, old.type(), old->immediate, std::move(args)});
-        case Op::Linear: return linear(args, old->constants, old->immediate.integer).expr();
-        case Op::FloorDiv: return (Index(args[0]) / old->immediate.integer).expr();
-        case Op::FloorMod: return (Index(args[0]) % old->immediate.integer).expr();
+        case Op::Linear: return linear(args, old->constants, old->number).expr();
+        case Op::FloorDiv: return (Index(args[0]) / old->number).expr();
+        case Op::FloorMod: return (Index(args[0]) % old->number).expr();
         case Op::Clamp: return clamp(Index(args[0]), old->constants[0], old->constants[1]).expr();
-        case Op::AtLeast: return at_least(Index(args[0]), old->immediate.integer);
+        case Op::AtLeast: return at_least(Index(args[0]), old->number);
         case Op::Cast: return cast(args[0], old.type());
         case Op::BitCast: return reinterpret(args[0], old.type());
         case Op::Select: return select(args[0], args[1], args[2]);
@@ -123,6 +161,8 @@ Expr rebuild(const Expr& old, std::vector<Expr> args) {
 
 Expr::Expr(Node node) {
     node.key = key_of(node);
+    node.follows_lengths = !node.number.is_fixed() || !node.constants.is_fixed() ||
+                           std::ranges::any_of(node.args, [](const Expr& arg) { return arg->follows_lengths; });
     node_ = std::make_shared<const Node>(std::move(node));
 }
 
@@ -137,13 +177,28 @@ Expr literal(ElementType type, double value) {
     return literal(type, convert(Scalar::of_real(value), ElementType::Float64, precision));
 }
 
-Expr parameter(double value) {
-    return Expr({Op::Parameter, ElementType::Float32, Scalar::of_real(static_cast<float>(value))});
+Expr parameter(ElementType type, Scalar value) {
+    if (type == ElementType::Bool || (is_float(type) && !std::isnormal(value.real))) return literal(type, value);
+    Node node{Op::Parameter, type, value};
+    if (type == ElementType::Int32) node.low = node.high = value.integer;
+    return Expr(std::move(node));
+}
+
+Expr length(const Size& size, ElementType type) {
+    if (size.is_fixed()) return cast(literal(ElementType::Int64, Scalar{size}), type);
+    return cast(Expr({.op = Op::Length, .number = size, .low = size, .high = size}), type);
 }
 
 std::optional<Scalar> literal_value(const Expr& expr) {
-    if (expr->op != Op::Literal) return std::nullopt;
+    if (expr->op > Op::Parameter) return std::nullopt;
     return expr->immediate;
+}
+
+std::optional<Size> size_value(const Expr& expr) {
+    if (expr.type() != ElementType::Int32 && expr.type() != ElementType::Int64) return std::nullopt;
+    const Expr& inner = expr->op == Op::Cast ? expr->args[0] : expr;
+    if (inner->op == Op::Length) return inner->number;
+    return literal_value(expr) ? std::optional<Size>(expr->immediate.integer) : std::nullopt;
 }
 
 Expr unary(Op op, const Expr& a) {
@@ -158,7 +213,9 @@ Expr binary(Op op, const Expr& a, const Expr& b) {
 
 Expr cast(const Expr& value, ElementType type) {
     if (value.type() == type) return value;
-    if (const auto known = literal_value(value)) return literal(type, convert(*known, value.type(), type));
+    if (const auto known = literal_value(value))
+        return computed(type, convert(*known, value.type(), type), value, value);
+    if (value->op == Op::Cast && size_value(value)) return cast(value->args[0], type);
     return Expr({.op = Op::Cast, .type = type, .args = {value}});
 }
 
@@ -188,8 +245,8 @@ Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
     return Expr({.op = Op::Select,
                  .type = if_true.type(),
                  .args = {condition, if_true, if_false},
-                 .low = std::min(if_true->low, if_false->low),
-                 .high = std::max(if_true->high, if_false->high)});
+                 .low = lesser(if_true->low, if_false->low),
+                 .high = greater(if_true->high, if_false->high)});
 }
 
 std::vector<Expr> post_order(const std::vector<Expr>& roots) {

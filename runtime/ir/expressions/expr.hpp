@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/ir/expressions/scalar.hpp"
+#include "runtime/ir/sizes/size.hpp"
 
 // Scalar expressions: immutable graphs that say how one element is computed. They simplify as they are built.
 namespace tp::ir {
@@ -30,18 +31,21 @@ private:
 struct Node {
     Op op = Op::Literal;
     ElementType type = ElementType::Int32;
-    /// The meaning depends on `op`. It is the value of a Literal or Parameter, the number of a Coordinate, the ValueId
-    /// of a Load, the constant term of a Linear, the divisor of a FloorDiv or FloorMod, and the threshold of an
-    /// AtLeast.
+    /// The value of a Literal or Parameter, the number of a Coordinate, or the ValueId of a Load.
     Scalar immediate;
     /// The operands. A Load has one coordinate for each axis.
     std::vector<Expr> args;
+    /// The value of a Length, the constant term of a Linear, the divisor of a FloorDiv or FloorMod, or the threshold of
+    /// an AtLeast.
+    Size number;
     /// A Linear has a factor for each argument here, and a Clamp has its two limits.
-    std::vector<int64_t> constants;
+    Sizes constants;
     /// If the node is an index, its value always lies within these inclusive bounds.
-    int64_t low = INT32_MIN;
-    int64_t high = INT32_MAX;
+    Size low = INT32_MIN;
+    Size high = INT32_MAX;
     uint64_t key = 0;
+    /// Whether its value, or that of a node under it, depends on a size that is not fixed.
+    bool follows_lengths = false;
 };
 
 inline ElementType Expr::type() const {
@@ -57,12 +61,18 @@ Expr literal(ElementType type, Scalar value);
 /// Converts `value` to a literal of `type`. A float16 literal keeps float32's precision.
 Expr literal(ElementType type, double value);
 
-/// A float32 that follows from a tensor's extents, such as the count a mean divides by. Unlike a literal it stays out
-/// of a shader's text where shapes are free, so that a resize compiles nothing.
-Expr parameter(double value);
+/// A constant that a shader takes as a uniform, so that layers which differ only in it share a program. It simplifies
+/// as a literal does.
+Expr parameter(ElementType type, Scalar value);
 
-/// The value, if `expr` is a literal.
+/// A size as a number of `type`.
+Expr length(const Size& size, ElementType type = ElementType::Int32);
+
+/// The value, if `expr` is a literal or a parameter.
 std::optional<Scalar> literal_value(const Expr& expr);
+
+/// The size, if `expr` is an int32 or int64 that is one.
+std::optional<Size> size_value(const Expr& expr);
 
 /// Applies an operation. It throws Fault::Type unless the operands have one type, which the operation takes (see Op).
 Expr unary(Op op, const Expr& a);

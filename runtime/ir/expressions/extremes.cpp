@@ -19,7 +19,11 @@ Extremes::Extremes(const std::vector<Index>& indices) {
     for (const Index& index : indices) roots.push_back(index.expr());
     std::unordered_map<uint64_t, size_t> places;
     for (const Expr& node : post_order(roots)) {
-        Entry entry{node};
+        const auto lowest = [](const Size& size) { return -(-size).capacity(); };
+        Entry entry{
+            node->op, node->op == Op::Coordinate ? node->immediate.integer : node->number.capacity(),
+            node->constants.capacities(),
+            node.type() == ElementType::Bool ? Interval{0, 1} : Interval{lowest(node->low), node->high.capacity()}};
         for (const Expr& arg : node->args) entry.args.push_back(places.at(arg.key()));
         places[node.key()] = entries_.size();
         entries_.push_back(std::move(entry));
@@ -28,16 +32,15 @@ Extremes::Extremes(const std::vector<Index>& indices) {
 }
 
 Extremes::Interval Extremes::bound(const Entry& entry, const std::vector<Interval>& known, Interval variable) {
-    const Expr& node = entry.node;
-    const int64_t number = node->immediate.integer;
-    const Interval any = node.type() == ElementType::Bool ? Interval{0, 1} : Interval{node->low, node->high};
+    const int64_t number = entry.number;
+    const Interval any = entry.any;
     const Interval a = entry.args.empty() ? any : known[entry.args[0]];
-    switch (node->op) {
+    switch (entry.op) {
         case Op::Coordinate: return number == 0 ? variable : any;
         case Op::Linear: {
             Interval sum{number, number};
             for (size_t i = 0; i < entry.args.size(); ++i) {
-                const int64_t factor = node->constants[i];
+                const int64_t factor = entry.factors[i];
                 const Interval& term = known[entry.args[i]];
                 sum.low += factor * (factor > 0 ? term.low : term.high);
                 sum.high += factor * (factor > 0 ? term.high : term.low);

@@ -26,9 +26,13 @@ private:
         int64_t low = 0;
         int64_t high = 0;
     };
-    /// One node of the indices, in an order in which they can be evaluated.
+    /// One node of the indices, in an order in which they can be evaluated. Its sizes are at their capacities.
     struct Entry {
-        Expr node;
+        Op op;
+        int64_t number;
+        Shape factors;
+        /// The bounds that hold for any value of the variables.
+        Interval any;
         /// The positions of its arguments in that order.
         std::vector<size_t> args;
     };

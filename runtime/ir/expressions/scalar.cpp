@@ -101,12 +101,12 @@ int64_t truncate(double value, ElementType to) {
 
 const char* name(Op op) {
     static constexpr std::array kNames{
-        "literal",  "parameter", "coordinate", "load",       "linear", "floor_div",  "floor_mod", "clamp",
-        "at_least", "cast",      "bit_cast",   "select",     "less",   "less_equal", "equal",     "add",
-        "sub",      "mul",       "div",        "rem",        "pow",    "min",        "max",       "neg",
-        "abs",      "floor",     "round",      "round_div",  "sqrt",   "exp",        "log",       "logistic",
-        "tanh",     "erf",       "sin",        "cos",        "atan",   "is_nan",     "and",       "or",
-        "xor",      "not",       "shift_left", "shift_right"};
+        "literal",  "parameter", "length", "coordinate", "load",       "linear", "floor_div",  "floor_mod",
+        "clamp",    "at_least",  "cast",   "bit_cast",   "select",     "less",   "less_equal", "equal",
+        "add",      "sub",       "mul",    "div",        "rem",        "pow",    "min",        "max",
+        "neg",      "abs",       "floor",  "round",      "round_div",  "sqrt",   "exp",        "log",
+        "logistic", "tanh",      "erf",    "sin",        "cos",        "atan",   "is_nan",     "and",
+        "or",       "xor",       "not",    "shift_left", "shift_right"};
     return kNames.at(static_cast<size_t>(op));
 }
 

@@ -11,6 +11,7 @@ enum class Op : uint8_t {
     // Leaves.
     Literal,
     Parameter,
+    Length,
     Coordinate,
     Load,
     // Index arithmetic: int32 that never overflows, with floor division.

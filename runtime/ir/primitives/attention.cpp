@@ -36,8 +36,8 @@ std::string Attention::text() const {
                        to_text(score));
 }
 
-int64_t Attention::multiply_adds(const Program& program, const Value& result) const {
-    const Shape& key_shape = program.value(keys).shape;
+Size Attention::multiply_adds(const Program& program, const Value& result) const {
+    const Sizes& key_shape = program.value(keys).shape;
     return result.count() / result.shape.back() * key_shape[key_shape.size() - 2] *
            (key_shape.back() + program.value(values).shape.back());
 }

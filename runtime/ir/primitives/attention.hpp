@@ -37,7 +37,7 @@ struct Attention final : Primitive {
     PrimitivePtr with_operands(const std::vector<Value>& replacements) const override;
     std::string text() const override;
     bool is_foldable() const override { return false; }
-    int64_t multiply_adds(const Program& program, const Value& result) const override;
+    Size multiply_adds(const Program& program, const Value& result) const override;
 };
 
 }  // namespace tp::ir

@@ -10,7 +10,8 @@ namespace {
 /// The CPU steps that tap_pairs() takes for each axis, however small the tensor is.
 constexpr double kStepsPerTap = 64;
 
-Shape spatial(const Shape& shape) {
+template <typename Extents>
+Extents spatial(const Extents& shape) {
     return {shape.begin() + 2, shape.end()};
 }
 
@@ -49,7 +50,7 @@ std::optional<ElementExpression> Conv::element_expression(const Program& program
     const Value& w = program.value(weights);
     const int64_t inputs_per_group = x.shape[1] / geometry.groups;
     const int64_t outputs_per_group = result.shape[1] / geometry.groups;
-    Shape extents(w.shape.begin() + 2, w.shape.end());
+    Sizes extents(w.shape.begin() + 2, w.shape.end());
     extents.push_back(inputs_per_group);
     const Coords at = coordinates(result.shape);
     const Coords over = coordinates(extents, result.rank());
@@ -73,16 +74,18 @@ double Conv::evaluation_steps(const Program& program, const Value& result) const
     const double steps = Product::evaluation_steps(program, result);
     if (!is_float(result.type)) return steps;
     // For each tap, tap_pairs() lists the positions that it connects, one axis at a time.
-    const Shape& filters = program.value(weights).shape;
-    const Shape& dense = (geometry.transposed ? program.value(input) : result).shape;
-    const auto positions = [](const Shape& shape) { return static_cast<double>(element_count(spatial(shape))); };
+    const Sizes& filters = program.value(weights).shape;
+    const Sizes& dense = (geometry.transposed ? program.value(input) : result).shape;
+    const auto positions = [](const Sizes& shape) {
+        return static_cast<double>(element_count(spatial(shape.lengths())));
+    };
     return steps + positions(filters) * static_cast<double>(filters.size()) * (kStepsPerTap + positions(dense));
 }
 
-int64_t Conv::multiply_adds(const Program& program, const Value& result) const {
-    const Shape& filters = program.value(weights).shape;
+Size Conv::multiply_adds(const Program& program, const Value& result) const {
+    const Sizes& filters = program.value(weights).shape;
     const Value& dense = geometry.transposed ? program.value(input) : result;
-    return dense.count() * element_count({filters.begin() + 1, filters.end()});
+    return dense.count() * element_count(Sizes(filters.begin() + 1, filters.end()));
 }
 
 PrimitivePtr Conv::rebuilt(ValueId left, ValueId right, int64_t bound) const {
@@ -109,8 +112,9 @@ Array Conv::multiply(const Value& result, const Array& left, const Array& right)
     const std::vector<double> x = left.reals();
     const std::vector<double> w = right.reals();
     std::vector<double> sums(result.count());
-    const Shape& dense = geometry.transposed ? left.shape : result.shape;
-    const Shape& strided = geometry.transposed ? result.shape : left.shape;
+    const Shape shape = result.shape;
+    const Shape& dense = geometry.transposed ? left.shape : shape;
+    const Shape& strided = geometry.transposed ? shape : left.shape;
     const int64_t taps = element_count(spatial(right.shape));
     const int64_t dense_plane = element_count(spatial(dense));
     const int64_t strided_plane = element_count(spatial(strided));

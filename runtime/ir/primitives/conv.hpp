@@ -8,7 +8,7 @@ namespace tp::ir {
 struct ConvGeometry {
     Shape strides;
     Shape dilations;
-    Shape pads_begin;
+    Sizes pads_begin;
     int64_t groups = 1;
     bool transposed = false;
 };
@@ -27,7 +27,7 @@ struct Conv final : Product {
     std::string text() const override;
     std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const override;
     double evaluation_steps(const Program& program, const Value& result) const override;
-    int64_t multiply_adds(const Program& program, const Value& result) const override;
+    Size multiply_adds(const Program& program, const Value& result) const override;
     std::string tuning_name() const override { return "conv"; }
     int channel_axis(const Value& /*result*/) const override { return 1; }
     PrimitivePtr rebuilt(ValueId left, ValueId right, int64_t bound) const override;

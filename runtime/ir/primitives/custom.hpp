@@ -16,12 +16,18 @@ struct Custom final : Primitive {
     std::shared_ptr<const CustomSignature> signature;
     /// The signature's inputs, without those that the model omits.
     std::vector<ValueId> inputs;
+    /// The shapes of the signature's outputs.
+    std::vector<Sizes> output_shapes;
     /// Which of the operator's outputs this is.
     size_t output;
 
     Custom(std::shared_ptr<const CustomOperator> op, std::shared_ptr<const CustomSignature> signature,
-           std::vector<ValueId> inputs, size_t output)
-        : op(std::move(op)), signature(std::move(signature)), inputs(std::move(inputs)), output(output) {}
+           std::vector<ValueId> inputs, std::vector<Sizes> output_shapes, size_t output)
+        : op(std::move(op)),
+          signature(std::move(signature)),
+          inputs(std::move(inputs)),
+          output_shapes(std::move(output_shapes)),
+          output(output) {}
 
     Fusion fusion() const override { return Fusion::Opaque; }
     std::vector<ValueId> operands() const override { return inputs; }

@@ -10,9 +10,11 @@ struct Input final : Primitive {
     std::optional<Array> values;
     /// Whether lowering read `values`. If so, the program is right only for those values.
     bool consulted = false;
+    /// For a few integers, a size for each element, with which lowering can use `values` and not depend on them.
+    Sizes elements;
 
-    explicit Input(std::optional<Array> values, bool consulted = false)
-        : values(std::move(values)), consulted(consulted) {}
+    explicit Input(std::optional<Array> values, Sizes elements = {})
+        : values(std::move(values)), elements(std::move(elements)) {}
 
     Fusion fusion() const override { return Fusion::Source; }
     std::vector<ValueId> operands() const override { return {}; }

@@ -31,6 +31,7 @@ struct Map final : Primitive {
     PrimitivePtr with_operands(const std::vector<Value>& values) const override;
     std::string text() const override;
     std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const override;
+    bool is_foldable() const override { return !body->follows_lengths; }
     std::optional<Digest> digest() const override { return Digest{0, body.key()}; }
     const Expr* stored_expression() const override { return &body; }
     const Dequantisation* dequantisation() const override { return dequantises ? &*dequantises : nullptr; }

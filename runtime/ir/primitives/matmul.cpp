@@ -11,7 +11,7 @@ std::string MatMul::text() const {
 }
 
 std::optional<ElementExpression> MatMul::element_expression(const Program& program, const Value& result) const {
-    const int64_t depth = program.value(a).shape.back();
+    const Size depth = program.value(a).shape.back();
     const Index k = coordinate(result.rank(), depth);
     Coords left = coordinates(result.shape);
     Coords right = left;
@@ -20,7 +20,7 @@ std::optional<ElementExpression> MatMul::element_expression(const Program& progr
     return ElementExpression{load(program.value(a), left) * load_broadcast(program.value(b), right), {depth}};
 }
 
-int64_t MatMul::multiply_adds(const Program& program, const Value& result) const {
+Size MatMul::multiply_adds(const Program& program, const Value& result) const {
     return result.count() * program.value(a).shape.back();
 }
 

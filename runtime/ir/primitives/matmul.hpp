@@ -15,7 +15,7 @@ struct MatMul final : Product {
     std::string text() const override;
     std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const override;
     std::optional<Digest> digest() const override { return digest_of(std::as_bytes(std::span("matmul"))); }
-    int64_t multiply_adds(const Program& program, const Value& result) const override;
+    Size multiply_adds(const Program& program, const Value& result) const override;
     std::string tuning_name() const override { return "matmul"; }
     int channel_axis(const Value& result) const override { return result.rank() - 1; }
     PrimitivePtr rebuilt(ValueId left, ValueId right, int64_t bound) const override;

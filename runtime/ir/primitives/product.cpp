@@ -18,9 +18,10 @@ Array Product::evaluate(const Program& program, const Value& result, const Array
 double Product::evaluation_steps(const Program& program, const Value& result) const {
     if (!is_float(result.type)) return Primitive::evaluation_steps(program, result);
     const std::vector<ValueId> ids = operands();
-    const int64_t elements =
-        result.count() + program.value(ids[0]).count() + (ids[1] == ids[0] ? 0 : program.value(ids[1]).count());
-    return static_cast<double>(multiply_adds(program, result)) + kStepsPerElement * static_cast<double>(elements);
+    const auto count = [&](ValueId id) { return program.value(id).count().length(); };
+    const int64_t elements = result.count().length() + count(ids[0]) + (ids[1] == ids[0] ? 0 : count(ids[1]));
+    return static_cast<double>(multiply_adds(program, result).length()) +
+           kStepsPerElement * static_cast<double>(elements);
 }
 
 }  // namespace tp::ir

@@ -12,7 +12,7 @@ struct Product : Primitive {
         /// The axis of the weights that counts output channels.
         int axis = 0;
         /// The most weights that one element's sum can use.
-        int64_t depth = 0;
+        Size depth;
     };
 
     /// If the operands are whole numbers whose sums must be exact, this bounds the magnitude of every partial sum.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/ir/building/loops.hpp"
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/ir/evaluation/interpreter.hpp"
 #include "runtime/ir/printer.hpp"
@@ -56,8 +57,8 @@ std::optional<Expr> Recurrent::dependence(const Program& program, const Value& r
 }
 
 Value Recurrent::unrolled(Builder& builder, const Value& result) const {
-    const Shape shape(result.shape.begin() + 1, result.shape.end());
-    const Shape layer{1, shape[0], shape[1], shape[2]};
+    const Sizes shape(result.shape.begin() + 1, result.shape.end());
+    const Sizes layer{1, shape[0], shape[1], shape[2]};
     const int64_t hidden = shape[2];
     const Coords at = coordinates(shape);
     Coords variables = at;
@@ -73,23 +74,25 @@ Value Recurrent::unrolled(Builder& builder, const Value& result) const {
         matrices.push_back(slice(builder, all_weights, {shape[0], hidden, each.gates * hidden},
                                  {0, 0, each.first_gate * hidden}, {1, 1, 1}));
     }
-    std::vector<Value> states;
-    states.reserve(initial.size());
-    for (const Expr& value : initial) states.push_back(map(value));
-    std::vector<Value> layers;
-    for (int64_t step = 0; step < steps(result); ++step) {
-        variables[kStep] = step_index(builder, step, steps(result));
-        for (size_t i = 0; i < states.size(); ++i) variables[kState + i] = Index(load(states[i], at));
-        for (size_t i = 0; i < matrices.size(); ++i) {
-            const Multiplication& each = multiplications[i];
-            const Value sums = builder.matmul(map(each.input), matrices[i]);
-            for (int gate = 0; gate < each.gates; ++gate)
-                variables[kSum + each.first_gate + gate] = Index(load(sums, {at[0], at[1], at[2] + gate * hidden}));
-        }
-        for (size_t i = 0; i < states.size(); ++i) states[i] = map(next[i]);
-        layers.push_back(reshape(builder, states[0], layer));
-    }
-    for (size_t i = 1; i < states.size(); ++i) layers.push_back(reshape(builder, states[i], layer));
+    std::vector<Value> first;
+    first.reserve(initial.size());
+    for (const Expr& value : initial) first.push_back(map(value));
+    const std::vector<Value> last =
+        iterate(builder, steps(result), first, [&](const Index& step, std::vector<Value> states) {
+            variables[kStep] = step;
+            for (size_t i = 0; i < states.size(); ++i) variables[kState + i] = Index(load(states[i], at));
+            for (size_t i = 0; i < matrices.size(); ++i) {
+                const Multiplication& each = multiplications[i];
+                const Value sums = builder.matmul(map(each.input), matrices[i]);
+                for (int gate = 0; gate < each.gates; ++gate)
+                    variables[kSum + each.first_gate + gate] = Index(load(sums, {at[0], at[1], at[2] + gate * hidden}));
+            }
+            for (size_t i = 0; i < states.size(); ++i) states[i] = map(next[i]);
+            states.push_back(states[0]);
+            return states;
+        });
+    std::vector<Value> layers{last.back()};
+    for (size_t i = 1; i < first.size(); ++i) layers.push_back(reshape(builder, last[i], layer));
     return concat(builder, layers, 0);
 }
 
@@ -103,11 +106,12 @@ Array Recurrent::evaluate(const Program& /*program*/, const Value& result, const
 
 double Recurrent::evaluation_steps(const Program& program, const Value& result) const {
     const double each_step = kStepsToUnroll + kStepsPerElement * static_cast<double>(program.value(weights).count());
-    return static_cast<double>(multiply_adds(program, result)) + static_cast<double>(steps(result)) * each_step +
-           static_cast<double>(result.count()) * (8 * kStepsPerElement + steps_to_interpret({everything()}));
+    return static_cast<double>(multiply_adds(program, result).length()) +
+           static_cast<double>(steps(result).length()) * each_step +
+           static_cast<double>(result.count().length()) * (8 * kStepsPerElement + steps_to_interpret({everything()}));
 }
 
-int64_t Recurrent::multiply_adds(const Program& program, const Value& result) const {
+Size Recurrent::multiply_adds(const Program& program, const Value& result) const {
     return steps(result) * result.shape[2] * program.value(weights).count();
 }
 

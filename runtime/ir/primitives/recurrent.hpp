@@ -39,7 +39,7 @@ struct Recurrent final : Primitive {
           initial(std::move(initial)),
           next(std::move(next)) {}
 
-    int64_t steps(const Value& result) const { return result.shape[0] + 1 - std::ssize(next); }
+    Size steps(const Value& result) const { return result.shape[0] + 1 - std::ssize(next); }
 
     /// Builds the same result from products and maps for each step. The operands must be values of `builder`.
     Value unrolled(Builder& builder, const Value& result) const;
@@ -51,7 +51,7 @@ struct Recurrent final : Primitive {
     std::optional<Expr> dependence(const Program& program, const Value& result) const override;
     Array evaluate(const Program& program, const Value& result, const Arrays& known) const override;
     double evaluation_steps(const Program& program, const Value& result) const override;
-    int64_t multiply_adds(const Program& program, const Value& result) const override;
+    Size multiply_adds(const Program& program, const Value& result) const override;
 
 private:
     /// Adds all the expressions together, which gives one that has all their loads.

@@ -11,7 +11,7 @@ PrimitivePtr Reduce::with_operands(const std::vector<Value>& values) const {
 }
 
 std::string Reduce::text() const {
-    return fmt::format("reduce {} over {}: {}", name(op), to_string(extents), to_text(body));
+    return fmt::format("reduce {} over {}: {}", name(op), formula(extents), to_text(body));
 }
 
 std::optional<ElementExpression> Reduce::element_expression(const Program& /*program*/, const Value& /*result*/) const {

@@ -9,17 +9,18 @@ namespace tp::ir {
 struct Reduce final : Primitive {
     /// Add, Mul, Min or Max.
     Op op;
-    Shape extents;
+    Sizes extents;
     Expr body;
 
-    Reduce(Op op, Shape extents, Expr body) : op(op), extents(std::move(extents)), body(std::move(body)) {}
+    Reduce(Op op, Sizes extents, Expr body) : op(op), extents(std::move(extents)), body(std::move(body)) {}
 
     Fusion fusion() const override { return Fusion::Reduction; }
     std::vector<ValueId> operands() const override { return ir::operands(body); }
     PrimitivePtr with_operands(const std::vector<Value>& values) const override;
     std::string text() const override;
     std::optional<ElementExpression> element_expression(const Program& program, const Value& result) const override;
-    std::string tuning_name() const override { return "reduce " + to_string(extents); }
+    bool is_foldable() const override { return extents.is_fixed() && !body->follows_lengths; }
+    std::string tuning_name() const override { return "reduce " + formula(extents); }
     const Expr* stored_expression() const override { return &body; }
 };
 

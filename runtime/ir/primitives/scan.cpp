@@ -11,7 +11,7 @@ PrimitivePtr Scan::with_operands(const std::vector<Value>& values) const {
 }
 
 std::string Scan::text() const {
-    return fmt::format("scan {} of %{} along axis {}, in chunks of {}", name(op), source, axis, chunk);
+    return fmt::format("scan {} of %{} along axis {}, in chunks of {}", name(op), source, axis, formula(chunk));
 }
 
 std::optional<Expr> Scan::dependence(const Program& program, const Value& result) const {
@@ -21,10 +21,12 @@ std::optional<Expr> Scan::dependence(const Program& program, const Value& result
 }
 
 Array Scan::evaluate(const Program& /*program*/, const Value& result, const Arrays& known) const {
-    const int64_t stride = contiguous_strides(result.shape)[axis];
+    const Shape shape = result.shape;
+    const int64_t stride = contiguous_strides(shape)[axis];
+    const int64_t each = chunk;
     const auto accumulate = [&](auto totals, const auto& combine) {
-        for (int64_t i = 0; i < result.count(); ++i) {
-            if (i / stride % result.shape[axis] % chunk > 0) totals[i] = combine(totals[i - stride], totals[i]);
+        for (int64_t i = 0; i < std::ssize(totals); ++i) {
+            if (i / stride % shape[axis] % each > 0) totals[i] = combine(totals[i - stride], totals[i]);
         }
         return totals;
     };
@@ -40,7 +42,7 @@ Array Scan::evaluate(const Program& /*program*/, const Value& result, const Arra
 }
 
 double Scan::evaluation_steps(const Program& /*program*/, const Value& result) const {
-    return 3 * kStepsPerElement * static_cast<double>(result.count());
+    return 3 * kStepsPerElement * static_cast<double>(result.count().length());
 }
 
 }  // namespace tp::ir

@@ -14,9 +14,9 @@ struct Scan final : Primitive {
     Op op;
     int axis;
     /// The axis's whole extent, or a multiple of four.
-    int64_t chunk;
+    Size chunk;
 
-    Scan(ValueId source, Op op, int axis, int64_t chunk) : source(source), op(op), axis(axis), chunk(chunk) {}
+    Scan(ValueId source, Op op, int axis, Size chunk) : source(source), op(op), axis(axis), chunk(chunk) {}
 
     Fusion fusion() const override { return Fusion::Tiled; }
     std::vector<ValueId> operands() const override { return {source}; }

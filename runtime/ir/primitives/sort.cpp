@@ -60,7 +60,7 @@ Array Sort::evaluate(const Program& /*program*/, const Value& result, const Arra
 }
 
 double Sort::evaluation_steps(const Program& program, const Value& /*result*/) const {
-    return kStepsPerKey * static_cast<double>(program.value(source).count());
+    return kStepsPerKey * static_cast<double>(program.value(source).count().length());
 }
 
 }  // namespace tp::ir

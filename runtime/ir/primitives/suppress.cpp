@@ -63,7 +63,8 @@ Array Suppress::evaluate(const Program& /*program*/, const Value& result, const 
 }
 
 double Suppress::evaluation_steps(const Program& /*program*/, const Value& result) const {
-    return static_cast<double>(result.count()) * (kStepsPerBoxSorted + kStepsPerBoxPair * static_cast<double>(most));
+    return static_cast<double>(result.count().length()) *
+           (kStepsPerBoxSorted + kStepsPerBoxPair * static_cast<double>(most.length()));
 }
 
 }  // namespace tp::ir

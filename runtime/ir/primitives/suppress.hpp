@@ -16,18 +16,19 @@ struct Suppress final : Primitive {
     /// A scalar. A box is dropped if its intersection over union with a better box exceeds this.
     ValueId overlap;
     /// The most boxes to pick for one class.
-    int64_t most;
+    Size most;
 
-    Suppress(ValueId boxes, ValueId scores, ValueId overlap, int64_t most)
+    Suppress(ValueId boxes, ValueId scores, ValueId overlap, Size most)
         : boxes(boxes), scores(scores), overlap(overlap), most(most) {}
 
-    int64_t row_length(int64_t candidates) const { return 1 + most + candidates; }
+    Size row_length(const Size& candidates) const { return 1 + most + candidates; }
 
     Fusion fusion() const override { return Fusion::Opaque; }
     std::vector<ValueId> operands() const override { return {boxes, scores, overlap}; }
     PrimitivePtr with_operands(const std::vector<Value>& values) const override;
     std::string text() const override;
     Array evaluate(const Program& program, const Value& result, const Arrays& known) const override;
+    bool is_foldable() const override { return most.is_fixed(); }
     double evaluation_steps(const Program& program, const Value& result) const override;
 };
 

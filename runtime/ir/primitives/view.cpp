@@ -104,7 +104,7 @@ Array View::evaluate(const Program& /*program*/, const Value& result, const Arra
 }
 
 double View::evaluation_steps(const Program& /*program*/, const Value& result) const {
-    return static_cast<double>(result.count()) * (kStepsPerElement + result.rank());
+    return static_cast<double>(result.count().length()) * (kStepsPerElement + result.rank());
 }
 
 std::optional<Digest> View::digest() const {

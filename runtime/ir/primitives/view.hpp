@@ -20,7 +20,8 @@ struct Region {
 };
 
 /// Moves elements without changing them: a reshape, transpose, slice, broadcast, concatenation or padding. The regions
-/// do not overlap, and an element that lies in none of them is zero.
+/// do not overlap, and an element that lies in none of them is zero. All its sizes are fixed: where they are not, a Map
+/// does the moving.
 struct View final : Primitive {
     std::vector<Region> regions;
 

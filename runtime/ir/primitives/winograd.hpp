@@ -18,12 +18,12 @@ struct Winograd final : Primitive {
     /// True for the input transform, from patches to the Winograd domain. The output transform goes from there to
     /// tiles.
     bool to_domain;
-    int64_t rows;
-    int64_t columns;
-    int64_t pad_top;
-    int64_t pad_left;
+    Size rows;
+    Size columns;
+    Size pad_top;
+    Size pad_left;
 
-    Winograd(ValueId source, bool to_domain, int64_t rows, int64_t columns, int64_t pad_top = 0, int64_t pad_left = 0)
+    Winograd(ValueId source, bool to_domain, Size rows, Size columns, Size pad_top = 0, Size pad_left = 0)
         : source(source), to_domain(to_domain), rows(rows), columns(columns), pad_top(pad_top), pad_left(pad_left) {}
 
     Fusion fusion() const override { return Fusion::Tiled; }

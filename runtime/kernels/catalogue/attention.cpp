@@ -20,6 +20,9 @@ using ir::Index;
 constexpr int64_t kMostSums = 4;
 constexpr int64_t kMostQueryVec4s = 1024;
 
+/// The rows that are assumed where they are not fixed.
+constexpr int64_t kManyRows = 256;
+
 /// How the invocations of a workgroup share a block of queries; see attention.comp.
 struct Arrangement {
     int lanes;
@@ -30,29 +33,32 @@ struct Arrangement {
     int groups;
 
     /// With few queries, as when a decoder makes a token, all lanes go to the keys.
-    Arrangement(int64_t rows, int64_t depth_vec4s, int64_t width_vec4s, bool free_extents)
+    Arrangement(int64_t rows, int64_t depth_vec4s, int64_t width_vec4s)
         : lanes(rows <= kMostSums ? 64 : 16),
           columns(power_of_two_for(width_vec4s, 1, lanes)),
           own_vec4s(ceil_div(width_vec4s, columns)),
           queries(std::clamp<int64_t>(2 * kMostSums / own_vec4s, 1, std::min(rows, kMostSums))),
-          groups(lanes == 64                                                                            ? 1
-                 : (free_extents || rows > 4 * queries) && 8 * queries * depth_vec4s <= kMostQueryVec4s ? 8
-                                                                                                        : 4) {}
+          groups(lanes == 64                                                          ? 1
+                 : rows > 4 * queries && 8 * queries * depth_vec4s <= kMostQueryVec4s ? 8
+                                                                                      : 4) {}
 };
 
 std::optional<Kernel> write_attention(const Target& target, const Task& task, const ir::Definition& definition) {
     const auto& attention = *definition.as<ir::Attention>();
-    const Shape& shape = definition.value.shape;
-    const Shape batch(shape.begin(), shape.end() - 2);
-    const Shape& value_shape = target.program.value(attention.values).shape;
-    const int64_t rows = shape[batch.size()];
-    const int64_t positions = value_shape[batch.size()];
+    const Sizes& shape = definition.value.shape;
+    const Sizes batch(shape.begin(), shape.end() - 2);
+    const Sizes& value_shape = target.program.value(attention.values).shape;
+    const Size rows = shape[batch.size()];
+    const Size positions = value_shape[batch.size()];
     const int64_t width = value_shape.back();
     const int64_t depth = target.program.value(attention.queries).shape.back();
-    const int64_t part_vec4s = ceil_div(ceil_div(positions, 4), attention.parts);
-    const Arrangement plan(rows, ceil_div(depth, 4), ceil_div(width, 4), target.free_extents);
+    const Size part_vec4s = ceil_div(ceil_div(positions, 4), attention.parts);
+    const Arrangement plan(target.few_rows > 0 ? target.few_rows
+                           : rows.is_fixed()   ? rows.length()
+                                               : kManyRows,
+                           ceil_div(depth, 4), ceil_div(width, 4));
     const int64_t block_queries = plan.groups * plan.queries;
-    const Shape grid{element_count(batch), ceil_div(rows, block_queries), attention.parts};
+    const Sizes grid{element_count(batch), ceil_div(rows, block_queries), attention.parts};
 
     Writer writer(target);
     writer.use_float_library();
@@ -133,6 +139,7 @@ std::optional<Kernel> write_attention(const Target& target, const Task& task, co
     const int workgroup = plan.lanes * plan.groups;
     std::optional<Kernel> kernel = writer.finish("attention.comp", element_count(grid), Teams{workgroup, workgroup});
     if (!kernel) return std::nullopt;
+    kernel->sizing.depth = uncounted(part_vec4s);
     kernel->name = "attention";
     kernel->variant = fmt::format("block {}x{}", block_queries, 4 * plan.lanes);
     if (attention.parts > 1) kernel->variant += fmt::format(", {} parts", attention.parts);
@@ -141,6 +148,10 @@ std::optional<Kernel> write_attention(const Target& target, const Task& task, co
 
 Layout last_axis_innermost(const ir::Value& value) {
     return value.rank() == 0 ? Layout{} : Layout::packed(value.rank(), value.rank() - 1);
+}
+
+Size rows_of(const ir::Program& /*program*/, const ir::Definition& definition) {
+    return definition.value.shape[definition.value.rank() - 2];
 }
 
 Layout result_layout(const ir::Definition& definition) {
@@ -157,7 +168,7 @@ constinit const Family kAttentionFamily{.primitive = typeid(ir::Attention),
                                         .write = write_attention,
                                         .operand_layout = operand_layout,
                                         .result_layout = result_layout,
-                                        .reuse_follows_extents = true,
+                                        .rows = rows_of,
                                         .leading_operands = 3};
 
 }  // namespace tp::kernels

@@ -20,7 +20,7 @@ ElementType widened(ElementType type) {
 }
 
 /// Defines macros for a tensor's type and shape, and returns the text of its functions NAME_dim and NAME_coord.
-std::string describe_tensor(Writer& writer, bool is_input, size_t index, const TensorType& tensor) {
+std::string describe_tensor(Writer& writer, bool is_input, size_t index, const ir::Value& tensor) {
     const std::string macro = fmt::format("{}{}", is_input ? "INPUT" : "OUTPUT", index);
     writer.define_text(macro + "_TYPE", glsl::type(tensor.type));
     writer.define(macro + "_RANK", static_cast<int64_t>(tensor.shape.size()));
@@ -45,12 +45,12 @@ std::string read_input(Writer& writer, size_t index, const ir::Value& value) {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     for (int axis = 0; axis < value.rank(); ++axis) {
-        at.parameters.push_back({kAxes[axis], std::max<int64_t>(value.shape[axis], 1)});
+        at.parameters.push_back({kAxes[axis], greater(value.shape[axis], 1)});
         parameters.push_back(fmt::format("int {}", kAxes[axis]));
         arguments.push_back(fmt::format("tp_inside({}, TP_INPUT{}_DIM{})", kAxes[axis], index, axis));
     }
-    const Accessor flat{flat_name, {{"index", std::max<int64_t>(value.count(), 1)}}};
-    const ir::Coords position = value.count() > 0 ? ir::unflatten(flat.variables()[0], value.shape) : at.variables();
+    const Accessor flat{flat_name, {{"index", greater(value.count(), 1)}}};
+    const ir::Coords position = !value.count().is(0) ? ir::unflatten(flat.variables()[0], value.shape) : at.variables();
     writer.add_load(at, type, {load(value, at.variables())});
     writer.add_load(flat, type, {load(value, position)});
     return fmt::format(
@@ -72,7 +72,7 @@ std::string attribute_text(const CustomAttribute& attribute, const std::vector<d
 }
 
 /// Adds the accessor tp_store(), which converts four elements to the result's type and stores them.
-void store_result(Writer& writer, const ir::Value& result, int64_t vec4s) {
+void store_result(Writer& writer, const ir::Value& result, const Size& vec4s) {
     const ElementType wide = widened(result.type);
     const Accessor store{
         "tp_store", {{"vidx", vec4s, ir::coordinate(0, vec4s)}}, fmt::format("{} lanes[4]", glsl::type(wide))};
@@ -95,13 +95,13 @@ std::optional<Kernel> write_custom(const Target& target, const Task& /*task*/, c
     // The shapes are defined first because they always take uniforms. Later numbers become literals if none are left.
     std::string accessors;
     for (size_t i = 0; i < signature.outputs.size(); ++i) {
-        accessors += describe_tensor(writer, false, i, signature.outputs[i]);
+        accessors += describe_tensor(writer, false, i, {0, signature.outputs[i].type, custom.output_shapes[i]});
     }
     std::vector<size_t> present;
     for (size_t i = 0; i < signature.inputs.size(); ++i) {
         if (signature.inputs[i].type == ElementType::Undefined) continue;
+        accessors += describe_tensor(writer, true, i, target.program.value(custom.inputs[present.size()]));
         present.push_back(i);
-        accessors += describe_tensor(writer, true, i, signature.inputs[i]);
     }
     for (size_t i = 0; i < present.size(); ++i) {
         accessors += read_input(writer, present[i], target.program.value(custom.inputs[i]));
@@ -109,7 +109,7 @@ std::optional<Kernel> write_custom(const Target& target, const Task& /*task*/, c
     for (size_t i = 0; i < signature.attributes.size(); ++i) {
         accessors += attribute_text(custom.op->attributes[i], signature.attributes[i]);
     }
-    const int64_t vec4s = ceil_div(definition.value.count(), 4);
+    const Size vec4s = ceil_div(definition.value.count(), 4);
     store_result(writer, definition.value, vec4s);
 
     std::optional<Kernel> kernel = writer.finish("custom.comp", vec4s, target.device.tuning.map_workgroup);

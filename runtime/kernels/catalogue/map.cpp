@@ -25,7 +25,7 @@ void add_by_lanes(Writer& writer, const Task& task, const Vec4Walk& walk, const 
 std::optional<Kernel> write_map(const Target& target, const Task& task, bool scattered) {
     const Vec4Walk walk(target, task, scattered);
     const int64_t per_item = scattered || glsl::has_loop(task.body) ? 1 : target.device.tuning.map_vec4s;
-    const int64_t items = ceil_div(walk.vec4s(), per_item);
+    const Size items = ceil_div(walk.vec4s(), per_item);
     Writer writer(target, scattered);
     writer.define_extent("VEC4S", walk.vec4s());
     writer.define("VEC4S_PER_ITEM", per_item);

@@ -23,11 +23,11 @@ std::optional<Kernel> write_recurrent(const Target& target, const Task& /*task*/
     const auto& cell = *definition.as<Recurrent>();
     const ir::Value& result = definition.value;
     const ir::Value& weights = target.program.value(cell.weights);
-    const int64_t batch = result.shape[2];
+    const Size batch = result.shape[2];
     const int64_t hidden = result.shape[3];
     const int64_t gates = weights.shape[2] / hidden;
-    const int64_t sequences = result.shape[1] * batch;
-    const int64_t steps = cell.steps(result);
+    const Size sequences = result.shape[1] * batch;
+    const Size steps = cell.steps(result);
     const int64_t hidden_vec4s = ceil_div(hidden, 4);
     const int64_t column_vec4s = ceil_div(weights.shape[2], 4);
     const int most = target.device.tuning.team_workgroup;
@@ -82,10 +82,10 @@ std::optional<Kernel> write_recurrent(const Target& target, const Task& /*task*/
     if (!kernel) return std::nullopt;
     const int64_t loop_steps = (ceil_div(column_vec4s * slices, team) + 1) * (ceil_div(hidden_vec4s, slices) + 2) +
                                4 * ceil_div(hidden + 3, team) + 8;
-    limit_loops(*kernel, loop_steps);
+    kernel->launch.most_periods = periods_within_limit(loop_steps);
     kernel->name = "recurrent";
-    kernel->variant = fmt::format("{} steps of {} units", steps, hidden);
-    kernel->operations = kOperationsPerWeight * multiply_adds(target.program, definition);
+    kernel->variant = fmt::format("{} steps of {} units", formula(steps), hidden);
+    kernel->operations = kOperationsPerWeight * multiply_adds(target.program, definition).capacity();
     return kernel;
 }
 

@@ -21,8 +21,7 @@ const ir::Reduce* reduction_of(const Target& target, const Task& task) {
 /// Returns how many terms of each row one step of a reduction's loop takes.
 int64_t terms_in_step(const ir::Reduce& reduce, bool scattered) {
     if (scattered || element_size(reduce.body.type()) == 8) return 1;
-    const int64_t length = element_count(reduce.extents);
-    return length <= kUnrolledLength ? length : 4;
+    return is_unrolled(reduce.extents) ? int64_t{element_count(reduce.extents)} : 4;
 }
 
 class RowsWriter {
@@ -46,7 +45,7 @@ public:
         if (!task_.anchor) {
             writer_.define_extent("STORE_STEPS", walk_.store_steps());
             store = {"store_step", {item_, {"step", walk_.store_steps()}}};
-            steps_ = std::max(steps_, walk_.store_steps());
+            note_loop(walk_.store_steps());
         }
         const Coords v = store.variables();
         writer_.add_store(store, task_.result, walk_.stores(v[0], v.back(), [&](const Coords& at, int row) {
@@ -56,6 +55,7 @@ public:
         const Teams teams = choose_teams();
         std::optional<Kernel> kernel = writer_.finish("rows.comp", walk_.items(), teams);
         if (!kernel) return std::nullopt;
+        kernel->sizing.depth = uncounted(steps_);
         kernel->name = task_.anchor ? "reduce" : "normalise";
         if (teams.size > 1) descriptions_.push_back(fmt::format("team {}", teams.size));
         if (teams.subgroups) descriptions_.emplace_back("subgroups");
@@ -64,6 +64,10 @@ public:
     }
 
 private:
+    void note_loop(const Size& steps) {
+        if (steps.typical() > steps_.typical()) steps_ = steps;
+    }
+
     /// Makes an expression take the statistics from the kernel's variables, instead of loading them.
     Expr with_statistics(const Expr& expr, int row) const {
         return ir::rewrite(expr, [&](const Expr& leaf) -> std::optional<Expr> {
@@ -86,12 +90,12 @@ private:
         const ElementType type = reduce.body.type();
         const Expr identity = ir::identity(reduce.op, type);
         const int64_t each = terms_in_step(reduce, scattered_);
-        const bool in_vec4s = each == 4 && element_count(reduce.extents) > kUnrolledLength && !walk_.reads_across();
+        const bool in_vec4s = each == 4 && !is_unrolled(reduce.extents) && !walk_.reads_across();
         const BoxWalk order = in_vec4s ? best_term_order(target_, part.operands[0], place_of(part, 0), reduce.extents)
                                        : BoxWalk(reduce.extents);
-        const int64_t steps = ceil_div(order.length(), each);
-        steps_ = std::max(steps_, steps);
-        descriptions_.push_back(fmt::format("{} of {}", name(reduce.op), element_count(reduce.extents)));
+        const Size steps = ceil_div(order.length(), each);
+        note_loop(steps);
+        descriptions_.push_back(fmt::format("{} of {}", name(reduce.op), formula(element_count(reduce.extents))));
         writer_.define_text("ELEMENT" + number, glsl::type(type));
         writer_.define_text("IDENTITY" + number, glsl::literal(type, identity->immediate));
         writer_.define_extent("STEPS" + number, steps);
@@ -144,17 +148,16 @@ private:
 
     Teams choose_teams() const {
         const Tuning& tuning = target_.device.tuning;
-        if (!tuning.shares_rows || steps_ == 1) return {tuning.reduce_workgroup};
+        if (!tuning.shares_rows || steps_.is(1)) return {tuning.reduce_workgroup};
         // Four neighbouring items read 64 bytes together, which is the least that memory delivers.
         const bool interleaved = walk_.reads_across();
-        const int together = interleaved ? power_of_two_for(walk_.items(), 1, 4) : 1;
-        const int size = team_size(tuning, walk_.items(), steps_, interleaved, tuning.team_workgroup / together);
-        if (size == 1 && !target_.free_extents) return {tuning.reduce_workgroup};
-        const int wanted = target_.free_extents ? tuning.team_workgroup : size * together;
-        return {.workgroup = power_of_two_for(wanted, 64, tuning.team_workgroup),
+        const int together = interleaved ? power_of_two_for(walk_.items().typical(), 1, 4) : 1;
+        const int size =
+            team_size(tuning, walk_.items().typical(), steps_.typical(), interleaved, tuning.team_workgroup / together);
+        if (size == 1) return {tuning.reduce_workgroup};
+        return {.workgroup = power_of_two_for(int64_t{size} * together, 64, tuning.team_workgroup),
                 .size = size,
                 .interleaved = interleaved,
-                .varies = target_.free_extents,
                 .subgroups = tuning.subgroup_totals};
     }
 
@@ -169,7 +172,7 @@ private:
     std::string calls_;
     std::vector<std::string> descriptions_;
     /// The length of the longest loop.
-    int64_t steps_ = 1;
+    Size steps_ = 1;
 };
 
 template <bool Scattered>
@@ -186,7 +189,8 @@ std::optional<Kernel> write_rows(const Target& target, const Task& task, bool sc
 
 bool takes_statistics(const Target& target, const Task& task) {
     const auto is_oversized = [&](ir::ValueId id) {
-        return stored_bytes(target.program.value(id), target.placements[id]) > target.device.limits.block_bytes;
+        return stored_bytes(target.program.value(id), target.placements[id]).capacity() >
+               target.device.limits.block_bytes;
     };
     const ir::Value& result = target.program.value(task.result);
     if (!task.anchor && element_size(result.type) < 4) {

@@ -14,12 +14,12 @@ using ir::Coords;
 std::optional<Kernel> write_scan(const Target& target, const Task& task, const ir::Definition& definition) {
     const auto& scan = *definition.as<ir::Scan>();
     const ElementType type = definition.value.type;
-    const int64_t length = definition.value.shape[scan.axis];
-    Shape others = definition.value.shape;
+    const Size length = definition.value.shape[scan.axis];
+    Sizes others = definition.value.shape;
     others.erase(others.begin() + scan.axis);
-    const int64_t chunks = ceil_div(length, scan.chunk);
-    const int64_t chunk_vec4s = ceil_div(scan.chunk, 4);
-    const int64_t items = element_count(others) * chunks;
+    const Size chunks = scan.chunk.is(length) ? Size(1) : ceil_div(length, scan.chunk);
+    const Size chunk_vec4s = ceil_div(scan.chunk, 4);
+    const Size items = element_count(others) * chunks;
 
     Writer writer(target);
     writer.define_text("ELEMENT", glsl::type(type));
@@ -48,14 +48,15 @@ std::optional<Kernel> write_scan(const Target& target, const Task& task, const i
     const Tuning& tuning = target.device.tuning;
     Teams teams{tuning.reduce_workgroup};
     if (tuning.shares_rows) {
-        const int size = team_size(tuning, items, chunk_vec4s, false, tuning.team_workgroup);
-        teams = {.workgroup = tuning.team_workgroup, .size = size, .varies = target.free_extents};
+        const int size = team_size(tuning, items.typical(), chunk_vec4s.typical(), false, tuning.team_workgroup);
+        teams = {.workgroup = tuning.team_workgroup, .size = size};
     }
     std::optional<Kernel> kernel = writer.finish("scan.comp", items, teams);
     if (!kernel) return std::nullopt;
     kernel->name = "scan";
-    kernel->variant = fmt::format("{} of {}", name(scan.op), scan.chunk);
-    kernel->operations = 8 * definition.value.count();
+    kernel->variant = fmt::format("{} of {}", name(scan.op), formula(scan.chunk));
+    kernel->operations = 8 * definition.value.count().capacity();
+    kernel->sizing.depth = uncounted(chunk_vec4s);
     return kernel;
 }
 

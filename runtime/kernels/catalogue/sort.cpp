@@ -15,10 +15,10 @@ using ir::Coords;
 std::optional<Kernel> write_sort(const Target& target, const Task& task, const ir::Definition& definition) {
     const auto& sort = *definition.as<ir::Sort>();
     const ir::Value& keys = target.program.value(sort.source);
-    const Shape& shape = definition.value.shape;
-    const auto length = static_cast<unsigned>(power_of_two_for(keys.shape[1], 4, ir::Sort::kRun));
-    const auto kept = static_cast<unsigned>(power_of_two_for(shape[2], 1, ir::Sort::kRun));
-    const int64_t items = shape[0] * shape[1];
+    const Sizes& shape = definition.value.shape;
+    const auto length = static_cast<unsigned>(power_of_two_for(keys.shape[1].ceiling(), 4, ir::Sort::kRun));
+    const auto kept = static_cast<unsigned>(power_of_two_for(shape[2].ceiling(), 1, ir::Sort::kRun));
+    const Size items = shape[0] * shape[1];
 
     Writer writer(target);
     writer.define_text("ELEMENT", glsl::type(keys.type));
@@ -45,10 +45,10 @@ std::optional<Kernel> write_sort(const Target& target, const Task& task, const i
         writer.finish("sort.comp", items, Teams{workgroup, power_of_two_for(length / 2, 2, workgroup)});
     if (!kernel) return std::nullopt;
     kernel->name = "sort";
-    kernel->variant = fmt::format("{} of {}", shape[2], std::min(keys.shape[1], ir::Sort::kRun));
+    kernel->variant = fmt::format("{} of {}", shape[2], std::min(keys.shape[1].capacity(), ir::Sort::kRun));
     // The network compares each element about log^2(kept) / 4 times, at some 64 operations for each comparison.
     const int64_t depth = std::bit_width(kept);
-    kernel->operations = items * length * 16 * depth * (depth + 1);
+    kernel->operations = items.capacity() * length * 16 * depth * (depth + 1);
     return kernel;
 }
 

@@ -28,9 +28,9 @@ void require_affordable(int64_t boxes, int64_t most) {
 std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
     const auto& suppress = *definition.as<ir::Suppress>();
     const ir::Value& scores = target.program.value(suppress.scores);
-    const int64_t lists = definition.value.shape[0];
-    const int64_t boxes = scores.shape[2];
-    require_affordable(boxes, suppress.most);
+    const Size lists = definition.value.shape[0];
+    const Size boxes = scores.shape[2];
+    require_affordable(boxes.capacity(), suppress.most.capacity());
 
     Writer writer(target);
     writer.define_extent("MOST", suppress.most);
@@ -50,15 +50,15 @@ std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/,
     writer.add_load(ratio, "float", {ratio.lane(0, ElementType::Float32) / ratio.lane(1, ElementType::Float32)});
 
     const int team =
-        power_of_two_for(ceil_div(boxes, kMaxLoopSteps), target.device.tuning.team_workgroup, kLargestTeam);
+        power_of_two_for(ceil_div(boxes.capacity(), kMaxLoopSteps), target.device.tuning.team_workgroup, kLargestTeam);
     std::optional<Kernel> kernel =
         writer.finish("suppress.comp", lists * suppress.most, Teams{.workgroup = team, .size = team, .period = lists});
     if (!kernel) return std::nullopt;
-    const int64_t steps = ceil_div(boxes, team) + kStepsToPick;
-    limit_loops(*kernel, steps);
+    const int64_t steps = ceil_div(boxes.capacity(), team) + kStepsToPick;
+    kernel->launch.most_periods = periods_within_limit(steps);
     kernel->name = "suppress";
     kernel->variant = fmt::format("{} of {}", suppress.most, boxes);
-    kernel->operations = lists * suppress.most * steps * team * kOperationsPerBox;
+    kernel->operations = (lists * suppress.most).capacity() * steps * team * kOperationsPerBox;
     kernel->dwindles = true;
     return kernel;
 }

@@ -49,6 +49,8 @@ struct Tuning {
     bool texture_reads = false;
     /// Whether to keep the compiler from seeing how long a kernel's loop is, so that it cannot unroll the loop.
     bool hides_loop_counts = false;
+    /// Whether a tile is stored in a loop over its vec4s of channels. Stores take llvmpipe half of its time to compile.
+    bool rolls_stores = false;
     /// How many invocations the device runs at once. A dispatch of fewer takes just as long.
     int64_t parallelism = 0;
     /// The cost of loading one vec4, in scalar multiply-adds.
@@ -105,6 +107,9 @@ struct Tuning {
 
     /// The fewest invocations in a slice, when a time budget cuts a pass into slices.
     int64_t slice_items = 0;
+    /// A pass whose items the GPU decides gets an indirect dispatch if it could have this many invocations. A smaller
+    /// one is quicker to dispatch whole, with invocations that stop at once, than to give a pass that sizes it.
+    int64_t indirect_invocations = 0;
     /// The share of frames that are timed with timestamps, once the predicted costs have proved right.
     double timed_share = 1;
     /// What a dispatch costs, however small it is.

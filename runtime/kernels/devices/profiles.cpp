@@ -15,6 +15,7 @@ namespace {
 constexpr Tuning kSoftware{
     .name = "software",
     .texture_reads = true,
+    .rolls_stores = true,
     .parallelism = 16,
     .load_cost = 28,
 
@@ -37,6 +38,7 @@ constexpr Tuning kSoftware{
     .reduce_serial = 2048,
     .reduce_chunk = 256,
     .slice_items = 64,
+    .indirect_invocations = 2048,
     .timed_share = 0.125,  // Each timestamp wakes the rasteriser's threads.
     .dispatch_ns = 30000,
     .multiply_adds_per_ns = 10,
@@ -78,6 +80,7 @@ constexpr Tuning kUnknown{
     .reduce_serial = 8192,
     .reduce_chunk = 1024,
     .slice_items = 4096,
+    .indirect_invocations = 1 << 16,
     .dispatch_ns = 4000,
     .multiply_adds_per_ns = 100,
     .bytes_per_ns = 20};

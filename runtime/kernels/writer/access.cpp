@@ -16,10 +16,7 @@ glsl::Unit smallest_unit(ElementType type) {
 glsl::Unit largest_unit(const Target& target, ir::ValueId id) {
     const ir::Value& value = target.program.value(id);
     if (target.placements[id].nibbles) return {value.type, 8, true};
-    // With free extents, test only the innermost extent. Whether four divides it changes far less often than for the
-    // total, so a resize more often keeps the same shader.
-    const int64_t run = target.free_extents && value.rank() > 0 ? value.shape.back() : value.count();
-    const bool whole_vec4s = target.placements[id].storage != Storage::Exact || run % 4 == 0;
+    const bool whole_vec4s = target.placements[id].storage != Storage::Exact || exact_quotient(value.count(), 4);
     return whole_vec4s && element_size(value.type) < 8 ? glsl::Unit{value.type, 4} : smallest_unit(value.type);
 }
 
@@ -35,21 +32,8 @@ Expr to_physical(const Target& target, const Expr& expr) {
         } else {
             const glsl::Unit unit = largest_unit(target, value.id);
             const Index position = locate(coords, value.shape, placement.layout);
-            const int64_t units = stored_bytes(value, placement) / unit.bytes();
+            const Size units = floor_div(stored_bytes(value, placement), unit.bytes());
             physical.args = {clamp(position / unit.count, 0, units - 1).expr(), (position % unit.count).expr()};
-            if (target.free_extents && !unit.nibbles && !ir::literal_value(physical.args[1])) {
-                // Simplifying this division would save nothing, and would give a different shader whenever four divides
-                // an extent.
-                const Expr whole = clamp(position, 0, units * unit.count - 1).expr();
-                physical.args = {Expr({Op::FloorDiv,
-                                       whole.type(),
-                                       {unit.count},
-                                       {whole},
-                                       {},
-                                       whole->low / unit.count,
-                                       whole->high / unit.count}),
-                                 Expr({Op::FloorMod, whole.type(), {unit.count}, {whole}, {}, 0, unit.count - 1})};
-            }
         }
         return Expr(std::move(physical));
     });

@@ -63,12 +63,4 @@ std::optional<std::vector<Band>> cut_into_bands(int64_t items, const std::vector
     return bands;
 }
 
-void limit_loops(Kernel& kernel, int64_t steps) {
-    const Band whole = kernel.bands.at(0);
-    const int64_t items = std::max<int64_t>(2 * kMaxLoopSteps / steps, 1) * kernel.launch.period;
-    kernel.bands.clear();
-    for (int64_t first = 0; first < whole.end; first += items)
-        kernel.bands.push_back({first, std::min(first + items, whole.end), whole.windows, whole.uniforms});
-}
-
 }  // namespace tp::kernels

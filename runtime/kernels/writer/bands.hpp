@@ -12,8 +12,4 @@ namespace tp::kernels {
 std::optional<std::vector<Band>> cut_into_bands(int64_t items, const std::vector<Footprint>& footprints,
                                                 const std::vector<int32_t>& uniforms, const Limits& limits);
 
-/// For a kernel with a period and one band, whose items each take `steps` steps of loops. Cuts the band so that no
-/// invocation passes the driver's limit on loops in one dispatch.
-void limit_loops(Kernel& kernel, int64_t steps);
-
 }  // namespace tp::kernels

@@ -78,6 +78,8 @@ unsigned library_of(ElementType element) {
 /// Returns true for a constant float32 divisor from 1 to 2^64, by which any number can be divided without scaling
 /// first.
 bool is_moderate(const ir::Expr& divisor) {
+    if (divisor->op == Op::Cast && divisor.type() == Float32 && divisor->args[0]->op == Op::Length)
+        return surely(divisor->args[0]->number >= 1);
     if (divisor->op > Op::Parameter || !is_float(divisor.type()) || divisor.type() == Float64) return false;
     const double size = std::abs(divisor->immediate.real);
     return size >= 1 && size <= 0x1p64;

@@ -35,33 +35,33 @@ int loads_in_step(const Target& target, const Expr& term, const std::vector<Coor
 
 }  // namespace
 
-BoxWalk::BoxWalk(Shape extents, std::vector<int64_t> order, bool padded)
+BoxWalk::BoxWalk(Sizes extents, std::vector<int64_t> order, bool padded)
     : extents_(std::move(extents)), order_(std::move(order)) {
     for (const int64_t axis : order_) walked_.push_back(extents_[axis]);
     if (padded) walked_.back() = round_up(walked_.back(), 4);
 }
 
-BoxWalk::BoxWalk(const Shape& extents) : BoxWalk(extents, in_order(extents.size()), false) {}
+BoxWalk::BoxWalk(const Sizes& extents) : BoxWalk(extents, in_order(extents.size()), false) {}
 
 Term BoxWalk::at(const Index& position) const {
     const Coords walked = ir::unflatten(position, walked_);
     Term term{walked, !at_least(position, length())};
     for (size_t i = 0; i < order_.size(); ++i) term.over[order_[i]] = walked[i];
-    if (!order_.empty() && walked_.back() != extents_[order_.back()])
+    if (!order_.empty() && !walked_.back().is(extents_[order_.back()]))
         term.valid = term.valid & !at_least(walked.back(), extents_[order_.back()]);
     return term;
 }
 
-BoxWalk best_term_order(const Target& target, const Expr& term, const Coords& coords, const Shape& extents) {
+BoxWalk best_term_order(const Target& target, const Expr& term, const Coords& coords, const Sizes& extents) {
     BoxWalk best(extents);
     if (extents.size() == 1) return best;
     const auto cost = [&](const BoxWalk& walk) {
-        return walk.length() * loads_in_step(target, term, {coords}, walk, 4);
+        return walk.length().typical() * loads_in_step(target, term, {coords}, walk, 4);
     };
     int64_t least = cost(best);
     for (size_t axis = 0; axis < extents.size(); ++axis) {
         // Padding must not make the loop much longer, since chunk_length() bounds only the true length.
-        if (extents[axis] < 3) continue;
+        if (extents[axis].typical() < 3) continue;
         const BoxWalk walk(extents, Layout::packed(static_cast<int>(extents.size()), static_cast<int>(axis)).order,
                            true);
         if (const int64_t next = cost(walk); next < least) {
@@ -87,14 +87,14 @@ void RowWalk::walk_totals(const Target& target, const Task& task, bool scattered
     items_ = vec4s_.vec4s();
     // Eight-byte elements are loaded singly, so four rows would only make the shader longer.
     const bool wide = element_size(term.type()) == 8;
-    if (scattered || (element_count(reduce.extents) <= kUnrolledLength && !wide)) return;
+    if (scattered || (is_unrolled(reduce.extents) && !wide)) return;
 
     std::vector<Coords> four;
     four.reserve(4);
     for (int lane = 0; lane < 4; ++lane) four.push_back(row(ir::coordinate(0, items_), lane));
     const BoxWalk along = best_term_order(target, term, four[0], reduce.extents);
-    across_ = value_.count() > 1 && loads_in_step(target, term, four, BoxWalk(reduce.extents), 1) <=
-                                        loads_in_step(target, term, {four[0]}, along, 4);
+    across_ = !value_.count().is(1) && loads_in_step(target, term, four, BoxWalk(reduce.extents), 1) <=
+                                           loads_in_step(target, term, {four[0]}, along, 4);
     if ((across_ && !wide) || element_size(value_.type) < 4 || target.by_rows) return;
     rows_ = 1;
     items_ = element_count(stored_shape(value_.shape, layout_));
@@ -104,24 +104,26 @@ void RowWalk::walk_totals(const Target& target, const Task& task, bool scattered
 void RowWalk::walk_elements(const Target& target) {
     const int rank = value_.rank();
     std::vector<int64_t> order = layout_.is_plain() ? in_order(rank) : layout_.order;
-    if (layout_.is_plain()) std::ranges::stable_partition(order, [&](int64_t axis) { return value_.shape[axis] == 1; });
+    if (layout_.is_plain())
+        std::ranges::stable_partition(order, [&](int64_t axis) { return value_.shape[axis].is(1); });
     innermost_ = order.back();
-    across_ = row_extents_[innermost_] == 1;
+    across_ = row_extents_[innermost_].is(1);
     rows_ = across_ ? 4 : 1;
 
     // In the plain layout, a row that is one run of whole vec4s needs no padding.
-    int64_t run = 1;
+    Size run = 1;
     for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
         run *= row_extents_[*axis];
-        if (row_extents_[*axis] != value_.shape[*axis]) break;
+        if (!row_extents_[*axis].is(value_.shape[*axis])) break;
     }
-    const int64_t length = element_count(row_extents_);
-    const bool unpadded = layout_.is_plain() && (run % 4 == 0 || run == length);
+    const Size length = element_count(row_extents_);
+    const bool unpadded = layout_.is_plain() && (exact_quotient(run, 4) || run.is(length));
     within_.emplace(row_extents_, order, !across_ && !unpadded);
 
-    const int64_t chunks = ceil_div(length, chunk_length(target.device.tuning, value_.count() / length, length));
+    const Size chunk = chunk_length(target.device.tuning, value_.count() / length, length);
+    const Size chunks = chunk.is(length) ? Size(1) : ceil_div(length, chunk);
     chunk_steps_ = ceil_div(ceil_div(within_->length(), 4 / rows_), chunks);
-    Shape grid = value_.shape;
+    Sizes grid = value_.shape;
     for (int axis = 0; axis < rank; ++axis) grid[axis] /= row_extents_[axis];
     grid.push_back(chunks);
     order.insert(across_ ? order.end() - 1 : order.end(), rank);

@@ -17,28 +17,28 @@ class BoxWalk {
 public:
     /// `order` lists the axes from outermost to innermost. With `padded`, the innermost is padded to a multiple of
     /// four.
-    BoxWalk(Shape extents, std::vector<int64_t> order, bool padded);
+    BoxWalk(Sizes extents, std::vector<int64_t> order, bool padded);
     /// Visits the box in row-major order.
-    explicit BoxWalk(const Shape& extents);
+    explicit BoxWalk(const Sizes& extents);
 
-    int64_t length() const { return element_count(walked_); }
+    Size length() const { return element_count(walked_); }
     Term at(const ir::Index& position) const;
 
 private:
-    Shape extents_;
+    Sizes extents_;
     std::vector<int64_t> order_;
-    Shape walked_;
+    Sizes walked_;
 };
 
 /// Returns the order of a reduction's terms that takes the fewest loads, for the result's element at `coords`.
-BoxWalk best_term_order(const Target& target, const ir::Expr& term, const ir::Coords& coords, const Shape& extents);
+BoxWalk best_term_order(const Target& target, const ir::Expr& term, const ir::Coords& coords, const Sizes& extents);
 
 /// The items of a task that is a reduction or has statistics.
 class RowWalk {
 public:
     RowWalk(const Target& target, const Task& task, bool scattered);
 
-    int64_t items() const { return items_; }
+    Size items() const { return items_; }
     /// The number of rows in an item, which is 1 or 4.
     int rows() const { return rows_; }
     /// Whether neighbouring items read neighbouring memory, and neighbouring steps do not.
@@ -47,7 +47,7 @@ public:
     ir::Coords row(const ir::Index& item, int which) const;
 
     /// For a task with no anchor, the number of steps in which an item stores its part of the rows.
-    int64_t store_steps() const { return chunk_steps_; }
+    Size store_steps() const { return chunk_steps_; }
 
     /// Gives an element's value from its coordinates in the result, and from which of the item's rows it is in.
     using Element = std::function<ir::Expr(const ir::Coords& at, int row)>;
@@ -62,9 +62,9 @@ private:
 
     const ir::Value& value_;
     const Layout& layout_;
-    const Shape& row_extents_;
+    const Sizes& row_extents_;
     Vec4Walk vec4s_;
-    int64_t items_ = 0;
+    Size items_;
     int rows_ = 4;
     bool across_ = true;
 
@@ -74,11 +74,15 @@ private:
     /// The axes of the rows, and then an axis of chunks, with the order in which items visit them.
     std::optional<BoxWalk> grid_;
     std::optional<BoxWalk> within_;
-    int64_t chunk_steps_ = 1;
+    Size chunk_steps_ = 1;
 };
 
 /// A reduction of up to this many elements, such as a pooling window, is fully unrolled so that its offsets are
 /// literals.
 constexpr int64_t kUnrolledLength = 16;
+
+inline bool is_unrolled(const Sizes& extents) {
+    return extents.is_fixed() && element_count(extents) <= kUnrolledLength;
+}
 
 }  // namespace tp::kernels

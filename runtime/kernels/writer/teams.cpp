@@ -30,11 +30,14 @@ int team_size(const Tuning& tuning, int64_t items, int64_t steps, bool interleav
     return size;
 }
 
-int64_t chunk_length(const Tuning& tuning, int64_t rows, int64_t length) {
+ir::Size chunk_length(const Tuning& tuning, const ir::Size& rows, const ir::Size& length) {
     // An interleaved team is at most a quarter of its workgroup.
     const int64_t longest = kLongestRun * (tuning.shares_rows ? tuning.team_workgroup / 4 : 1);
-    if (length <= (rows < kRowsToFill ? tuning.reduce_serial : longest)) return length;
-    const auto balanced = static_cast<int64_t>(std::ceil(2 * std::sqrt(static_cast<double>(length))));
+    // A row that is usually short may have a capacity well past that, and still keep within the limit on loops.
+    if (length.typical() <= (rows.typical() < kRowsToFill ? tuning.reduce_serial : longest) &&
+        length.capacity() <= 3 * longest)
+        return length;
+    const auto balanced = static_cast<int64_t>(std::ceil(2 * std::sqrt(static_cast<double>(length.typical()))));
     return std::min(round_up(std::max(tuning.reduce_chunk, balanced), 4), longest);
 }
 

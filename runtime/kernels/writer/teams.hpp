@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include "runtime/ir/sizes/size.hpp"
 #include "runtime/kernels/devices/device.hpp"
 
 // Decides how invocations share work. A team is a set of invocations of one workgroup that share an item.
@@ -13,16 +15,14 @@ struct Teams {
     /// Whether neighbouring invocations belong to neighbouring items, instead of to the same team. Whichever are
     /// neighbours should read neighbouring memory.
     bool interleaved = false;
-    /// Whether `size` may follow free extents. It is then a uniform.
-    bool varies = false;
     /// Whether members are numbered so that they can exchange values by subgroup shuffles.
     bool subgroups = false;
     /// See dispatch::Launch.
-    int64_t period = 0;
+    ir::Size period;
     /// Whether invocations pass values to each other by readInvocationARB(), for which all of them must be running.
     bool broadcasts = false;
 
-    bool cooperative() const { return size > 1 || varies || period > 0 || broadcasts; }
+    bool cooperative() const { return size > 1 || !period.is(0) || broadcasts; }
 };
 
 /// Returns how many invocations, up to `most`, should share each of `items` loops of `steps` steps.
@@ -30,7 +30,12 @@ int team_size(const Tuning& tuning, int64_t items, int64_t steps, bool interleav
 
 /// Returns how many elements of a row one item should take, if there are `rows` rows of this length to reduce or scan.
 /// It is the whole length, or a multiple of four that is at least four times the number of chunks.
-int64_t chunk_length(const Tuning& tuning, int64_t rows, int64_t length);
+ir::Size chunk_length(const Tuning& tuning, const ir::Size& rows, const ir::Size& length);
+
+/// Returns how many periods one dispatch may run within the driver's limit on loops, if each takes `steps` steps.
+inline int64_t periods_within_limit(int64_t steps) {
+    return std::max<int64_t>(2 * kMaxLoopSteps / steps, 1);
+}
 
 /// Returns the least power of two that is not below `number`, limited to the range from `least` to `most`.
 int power_of_two_for(int64_t number, int least, int most);

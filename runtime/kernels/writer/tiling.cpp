@@ -22,12 +22,15 @@ constexpr int64_t kMostSharedProducts = 64;
 }  // namespace
 
 Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem problem)
-    : target_(target), tuning_(tuning), problem_(std::move(problem)) {
+    : target_(target), tuning_(tuning), problem_(std::move(problem)), assumed_(problem_) {
+    for (Size* size : {&assumed_.images, &assumed_.height, &assumed_.width, &assumed_.channels})
+        *size = size->typical();
+    if (target.few_rows > 0) assumed_.width = target.few_rows;
     const Device& device = target.device;
     const double alone = choose_tile(device.tuning.load_cost);
     const int lanes = device.limits.broadcast_lanes;
     if (problem_.common_weights && !problem_.by_depth && device.can_broadcast() && largest_team() == 1 &&
-        (assumes_large() || tiles(1) >= lanes)) {
+        (assumes_large() || tiles(assumed_, 1) >= lanes)) {
         tuning_ = device.tuning.broadcast;
         shares_weights_ = choose_tile(device.tuning.load_cost / lanes + device.tuning.broadcast_cost) < alone;
         if (!shares_weights_) {
@@ -40,23 +43,24 @@ Tiling::Tiling(const Target& target, const TileTuning& tuning, TileProblem probl
     // few tiles. Rows are therefore finished in order, which keeps the windows of large tensors small. begin_tile() in
     // tile.glsl repeats this arithmetic by hand, because GLSL generated from these expressions would change whenever
     // the extents let them simplify.
-    const Shape grid{problem_.images, problem_.height, tiles_in_row(width_)};
+    const Sizes grid{problem_.images, problem_.height, tiles_in_row(problem_, width_)};
     const int64_t length = run(width_);
-    const int64_t blocks = ceil_div(problem_.channels, 4 * vec4s_);
-    const Index item = ir::coordinate(0, items(width_, vec4s_));
-    const Index tile = clamp(item / (length * blocks) * length + item % length, 0, tiles(width_) - 1);
+    const Size blocks = ceil_div(problem_.channels, 4 * vec4s_);
+    const Index item = ir::coordinate(0, items(problem_, width_, vec4s_));
+    const Index tile =
+        clamp(item / (length * blocks) * length + item % length, 0, tiles(problem_, width_).capacity() - 1);
     origin_ = ir::unflatten(tile, grid);
     origin_[2] = origin_[2] / problem_.x_spacing * (problem_.x_spacing * width_) + origin_[2] % problem_.x_spacing;
     origin_.push_back(item / length % blocks * vec4s_);
 }
 
 double Tiling::choose_tile(int64_t weight_cost) {
-    const int64_t group_vec4s = ceil_div(problem_.channels, 4) / problem_.groups;
+    const int64_t group_vec4s = ceil_div(assumed_.channels, 4) / problem_.groups;
     double least = std::numeric_limits<double>::infinity();
     // A few rows share one tile, so that each weight is read once. Teams make up for the lost parallelism.
-    const bool few_rows = largest_team() > 1 && problem_.height == 1 && problem_.width <= kFewRows;
+    const bool few_rows = largest_team() > 1 && !assumes_large() && assumed_.height == 1 && assumed_.width <= kFewRows;
     const int64_t widest = std::min(tuning_.max_width, tuning_.max_area);
-    const int64_t narrowest = few_rows ? ceil_div(problem_.width, ceil_div(problem_.width, widest)) : 1;
+    const int64_t narrowest = few_rows ? ceil_div(assumed_.width, ceil_div(assumed_.width, widest)) : Size(1);
     for (int64_t width = narrowest; width <= tuning_.max_width; ++width) {
         for (int64_t vec4s = 1; vec4s <= tuning_.max_vec4s && width * vec4s <= tuning_.max_area; ++vec4s) {
             if (problem_.groups > 1 && group_vec4s % vec4s != 0) continue;
@@ -71,10 +75,10 @@ double Tiling::choose_tile(int64_t weight_cost) {
     return least;
 }
 
-int64_t Tiling::vec4s_to_share(int64_t in_vec4s, int64_t taps) const {
+int64_t Tiling::vec4s_to_share(const Size& in_vec4s, int64_t taps) const {
     int64_t best = 1;
     for (int64_t count = 2; count <= 4 && count * taps * width_ * vec4s_ <= kMostSharedProducts; ++count) {
-        if (in_vec4s % count == 0) best = count;
+        if (exact_quotient(in_vec4s, count)) best = count;
     }
     return best;
 }
@@ -94,7 +98,7 @@ void Tiling::add_weights(Writer& writer, Accessor accessor, int64_t blocks, cons
 }
 
 bool Tiling::assumes_large() const {
-    return target_.free_extents && problem_.height * problem_.width > (largest_team() > 1 ? kFewRows : 1);
+    return target_.few_rows == 0 && !(problem_.height * problem_.width).is_fixed();
 }
 
 int Tiling::largest_team() const {
@@ -106,18 +110,18 @@ int Tiling::largest_team() const {
 
 double Tiling::relative_steps(int64_t width, int64_t vec4s) const {
     if (assumes_large())
-        return static_cast<double>(ceil_div(ceil_div(problem_.channels, 4) / problem_.groups, vec4s)) /
+        return static_cast<double>(ceil_div(ceil_div(assumed_.channels, 4) / problem_.groups, vec4s)) /
                static_cast<double>(width);
     return static_cast<double>(
-        ceil_div(items(width, vec4s), ceil_div(target_.device.tuning.parallelism, largest_team())));
+        ceil_div(items(assumed_, width, vec4s), ceil_div(target_.device.tuning.parallelism, largest_team())));
 }
 
 Teams Tiling::choose_teams() const {
-    const int64_t count = items(width_, vec4s_);
+    const int64_t count = items(assumed_, width_, vec4s_);
     const Tuning& tuning = target_.device.tuning;
     if (shares_weights_) return {.workgroup = tuning_.workgroup, .broadcasts = true};
     if (assumes_large() || largest_team() == 1) return {tuning_.workgroup};
-    if (count >= tuning.parallelism && tiles(1) > kFewRows) return {tuning_.workgroup};
+    if (count >= tuning.parallelism && tiles(assumed_, 1) > kFewRows) return {tuning_.workgroup};
     const int workgroup = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
     // Interleaved, a team leaves room for neighbouring items, which read neighbouring weights.
     const int most = std::min(largest_team(), problem_.by_depth ? workgroup : workgroup / 4);
@@ -125,46 +129,50 @@ Teams Tiling::choose_teams() const {
     return {size > 1 ? workgroup : tuning_.workgroup, size, !problem_.by_depth};
 }
 
-int64_t Tiling::tiles_in_row(int64_t width) const {
-    return ceil_div(problem_.width, width * problem_.x_spacing) * problem_.x_spacing;
+Size Tiling::tiles_in_row(const TileProblem& of, int64_t width) {
+    return ceil_div(of.width, width * of.x_spacing) * of.x_spacing;
 }
 
-int64_t Tiling::tiles(int64_t width) const {
-    return problem_.images * problem_.height * tiles_in_row(width);
+Size Tiling::tiles(const TileProblem& of, int64_t width) {
+    return of.images * of.height * tiles_in_row(of, width);
 }
 
 int64_t Tiling::run(int64_t width) const {
-    return tiles(width) == 1 && !assumes_large() ? 1 : tuning_.run;
+    return tiles(assumed_, width) == 1 && !assumes_large() ? 1 : tuning_.run;
 }
 
-int64_t Tiling::items(int64_t width, int64_t vec4s) const {
-    return round_up(tiles(width), run(width)) * ceil_div(problem_.channels, 4 * vec4s);
+Size Tiling::items(const TileProblem& of, int64_t width, int64_t vec4s) const {
+    return round_up(tiles(of, width), run(width)) * ceil_div(of.channels, 4 * vec4s);
 }
 
 std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const char* name, const char* shader,
                                      const std::function<Coords(const Coords&)>& place) const {
-    const int64_t out_vec4s = ceil_div(problem_.channels, 4);
+    const Size out_vec4s = ceil_div(problem_.channels, 4);
     writer.define("TILE_WIDTH", width_);
     writer.define("TILE_VEC4S", vec4s_);
-    writer.define("OUT_VEC4S", out_vec4s);
+    writer.define_extent("OUT_VEC4S", out_vec4s);
+    writer.define_flag("WHOLE_BLOCKS", exact_quotient(out_vec4s, vec4s_).has_value());
+    writer.define_divisor("BLOCKS", ceil_div(out_vec4s, vec4s_));
     writer.define_extent("OUT_WIDTH", problem_.width);
-    writer.define_flag("WHOLE_TILES", !target_.free_extents && problem_.width % (width_ * problem_.x_spacing) == 0);
+    writer.define_flag("WHOLE_TILES", exact_quotient(problem_.width, width_ * problem_.x_spacing).has_value());
     writer.define("TILE_RUN", run(width_));
     writer.define("X_SPACING", problem_.x_spacing);
-    writer.define_extent("TILES", tiles(width_));
+    writer.define_extent("TILES", tiles(problem_, width_));
     writer.define_divisor("OUT_HEIGHT", problem_.height);
-    writer.define_divisor("ROW_TILES", tiles_in_row(width_));
+    writer.define_divisor("ROW_TILES", tiles_in_row(problem_, width_));
 
     add_vec4_store(writer, target_, task, "store_output",
                    {{"image", problem_.images, image()},
-                    {"y", problem_.height, y(), true},
+                    {"y", problem_.height, y()},
                     {"x", problem_.width, xs()},
                     {"vidx", out_vec4s, tile_vec4s()}},
                    problem_.channels, place);
 
     const Teams teams = choose_teams();
     writer.define("SPLITS_SUM", teams.size > 1);
-    auto kernel = writer.finish(shader, items(width_, vec4s_), teams);
+    writer.define("ROLLS_STORES", vec4s_ > 1 && target_.device.tuning.rolls_stores);
+    writer.define("LATER_VEC4S", vec4s_ - 1);
+    auto kernel = writer.finish(shader, items(problem_, width_, vec4s_), teams);
     if (kernel) {
         kernel->name = name;
         kernel->variant = fmt::format("tile {}x{}", width_, 4 * vec4s_);
@@ -175,7 +183,7 @@ std::optional<Kernel> Tiling::finish(Writer& writer, const Task& task, const cha
 }
 
 void add_vec4_store(Writer& writer, const Target& target, const Task& task, const char* name,
-                    std::vector<Parameter> parameters, int64_t channels,
+                    std::vector<Parameter> parameters, const Size& channels,
                     const std::function<Coords(const Coords&)>& place) {
     const ElementType type = target.program.value(task.anchor.value()).type;
     const bool integers = type == ElementType::Int32;
@@ -196,15 +204,15 @@ void add_vec4_store(Writer& writer, const Target& target, const Task& task, cons
     writer.add_store(store, task.result, elements);
 }
 
-bool lies_by_depth(const Target& target, int64_t inputs,
+bool lies_by_depth(const Target& target, const Size& inputs,
                    const std::function<Expr(const Index&, const Index&)>& element) {
     const Expr weight = element(ir::coordinate(0, inputs), 0);
     std::vector<Coords> lanes;
-    for (int64_t lane = 0; lane < std::min<int64_t>(inputs, 4); ++lane) lanes.push_back({lane});
-    return inputs > 1 && count_loads(target, weight, lanes) == count_loads(target, weight, {lanes[0]});
+    for (int64_t lane = 0; lane < std::min<int64_t>(inputs.typical(), 4); ++lane) lanes.push_back({lane});
+    return inputs.typical() > 1 && count_loads(target, weight, lanes) == count_loads(target, weight, {lanes[0]});
 }
 
-std::vector<Expr> masked_vec4(const Index& vec4_index, int64_t extent,
+std::vector<Expr> masked_vec4(const Index& vec4_index, const Size& extent,
                               const std::function<Expr(const Index&)>& element) {
     std::vector<Expr> lanes;
     for (int lane = 0; lane < 4; ++lane) {
@@ -215,7 +223,7 @@ std::vector<Expr> masked_vec4(const Index& vec4_index, int64_t extent,
     return lanes;
 }
 
-std::vector<Expr> masked_block(const Index& in_vec4, int64_t inputs, const Index& out_vec4,
+std::vector<Expr> masked_block(const Index& in_vec4, const Size& inputs, const Index& out_vec4,
                                const std::function<Expr(const Index&, const Index&)>& element) {
     std::vector<std::vector<Expr>> rows;
     rows.reserve(4);

@@ -9,10 +9,10 @@ namespace tp::kernels {
 /// The result that is to be tiled, seen as a batch of images. A matrix is an image one pixel high, whose pixels are its
 /// rows.
 struct TileProblem {
-    int64_t images = 1;
-    int64_t height = 1;
-    int64_t width = 1;
-    int64_t channels = 1;
+    Size images = 1;
+    Size height = 1;
+    Size width = 1;
+    Size channels = 1;
     /// The number of groups of output channels. A tile must not straddle two groups.
     int64_t groups = 1;
     /// The distance between neighbouring pixels of a tile.
@@ -33,8 +33,8 @@ constexpr int64_t kFewRows = 8;
 
 class Tiling {
 public:
-    /// Chooses the tile with which the device should finish soonest. With free extents the result is assumed to be
-    /// large, unless it has few pixels, so that a resize keeps the same shaders.
+    /// Chooses the tile with which the device should finish soonest. A result whose pixels are not fixed is assumed to
+    /// be large, unless the target is for few rows.
     Tiling(const Target& target, const TileTuning& tuning, TileProblem problem);
 
     int64_t width() const { return width_; }
@@ -43,7 +43,7 @@ public:
     bool shares_weights() const { return shares_weights_; }
     /// Returns how many of `in_vec4s` one step should take so that every lane has weights to load, if each of them
     /// needs `taps` blocks for each vec4 of the tile. It divides `in_vec4s`.
-    int64_t vec4s_to_share(int64_t in_vec4s, int64_t taps) const;
+    int64_t vec4s_to_share(const Size& in_vec4s, int64_t taps) const;
 
     /// Adds the accessor that weights.glsl needs, for steps that take `blocks` blocks for each vec4 of the tile. The
     /// accessor gains a last parameter, `column`. `element` maps the others, an input within the block and an output
@@ -72,15 +72,17 @@ private:
     Teams choose_teams() const;
     /// Returns a number that is proportional to how many steps the device must take one after another.
     double relative_steps(int64_t width, int64_t vec4s) const;
-    int64_t tiles_in_row(int64_t width) const;
-    int64_t tiles(int64_t width) const;
+    static Size tiles_in_row(const TileProblem& of, int64_t width);
+    static Size tiles(const TileProblem& of, int64_t width);
     /// Returns how many tiles consecutive items cover before moving on to the next output channels.
     int64_t run(int64_t width) const;
-    int64_t items(int64_t width, int64_t vec4s) const;
+    Size items(const TileProblem& of, int64_t width, int64_t vec4s) const;
 
     const Target& target_;
     TileTuning tuning_;
     TileProblem problem_;
+    /// The same with typical sizes, from which all choices are made.
+    TileProblem assumed_;
     bool shares_weights_ = false;
     int64_t width_ = 1;
     int64_t vec4s_ = 1;
@@ -92,20 +94,20 @@ private:
 /// result's coordinates, and is given a channel in place of that last one. It also defines VEC4, BLOCK and
 /// INTEGERS to suit the anchor's type.
 void add_vec4_store(Writer& writer, const Target& target, const Task& task, const char* name,
-                    std::vector<Parameter> parameters, int64_t channels,
+                    std::vector<Parameter> parameters, const Size& channels,
                     const std::function<ir::Coords(const ir::Coords&)>& place);
 
 /// Whether a 4x4 block of weights lies in memory as a vec4 of inputs for each output.
-bool lies_by_depth(const Target& target, int64_t inputs,
+bool lies_by_depth(const Target& target, const Size& inputs,
                    const std::function<ir::Expr(const ir::Index& in, const ir::Index& out)>& element);
 
 /// Returns the four elements from 4 * vec4_index along some axis. Those at or past `extent` are zero.
-std::vector<ir::Expr> masked_vec4(const ir::Index& vec4_index, int64_t extent,
+std::vector<ir::Expr> masked_vec4(const ir::Index& vec4_index, const Size& extent,
                                   const std::function<ir::Expr(const ir::Index&)>& element);
 
 /// Returns a 4x4 block of weights in column order. Column i holds four outputs' weights for input 4 * in_vec4 + i, and
 /// is zero if that input is at or past `inputs`.
-std::vector<ir::Expr> masked_block(const ir::Index& in_vec4, int64_t inputs, const ir::Index& out_vec4,
+std::vector<ir::Expr> masked_block(const ir::Index& in_vec4, const Size& inputs, const ir::Index& out_vec4,
                                    const std::function<ir::Expr(const ir::Index& in, const ir::Index& out)>& element);
 
 }  // namespace tp::kernels

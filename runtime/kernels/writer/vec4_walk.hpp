@@ -11,18 +11,15 @@ public:
     Vec4Walk(const Target& target, const Task& task, bool by_planes)
         : value_(target.program.value(task.result)),
           layout_(target.placements[task.result].layout),
-          order_(target.by_rows && !by_planes && layout_.is_plain() && is_planar(value_.shape) &&
-                         (value_.shape[3] % 4 == 0 || element_size(value_.type) >= 4)
-                     ? Layout{{0, 2, 1, 3}}
-                     : layout_),
+          order_(order_for(target.by_rows && !by_planes)),
           stored_(stored_shape(value_.shape, order_)),
           by_planes_(by_planes && !layout_.is_plain()) {}
 
-    int64_t vec4s() const { return ceil_div(element_count(stored_), 4); }
+    Size vec4s() const { return ceil_div(element_count(stored_), 4); }
 
     ir::Index position(const ir::Index& vec4_index, const ir::Index& lane) const {
-        const int64_t depth = by_planes_ ? stored_.back() / 4 : 1;
-        const int64_t plane = vec4s() / depth;
+        const Size depth = by_planes_ ? stored_.back() / 4 : Size(1);
+        const Size plane = floor_div(vec4s(), depth);
         const ir::Index stored = by_planes_ ? vec4_index % plane * depth + vec4_index / plane : vec4_index;
         return stored * 4 + lane;
     }
@@ -50,12 +47,22 @@ public:
     }
 
 private:
+    Layout order_for(bool by_rows) const {
+        if (!layout_.is_plain() || value_.rank() < 2) return layout_;
+        const Size& width = value_.shape.back();
+        const bool whole_vec4s = exact_quotient(width, 4).has_value();
+        if (!whole_vec4s && element_size(value_.type) < 4) return layout_;
+        if (by_rows && is_planar(value_.shape)) return {{0, 2, 1, 3}};
+        // Finding each lane's row would take four divisions by a uniform.
+        return whole_vec4s || width.is_fixed() ? layout_ : Layout::packed(value_.rank(), value_.rank() - 1);
+    }
+
     const ir::Value& value_;
     const Layout& layout_;
     /// The layout whose memory order is walked. It is the result's own, unless an image's rows must be finished in
-    /// order.
+    /// order, or have no fixed length.
     Layout order_;
-    Shape stored_;
+    Sizes stored_;
     bool by_planes_;
 };
 

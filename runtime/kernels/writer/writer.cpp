@@ -16,8 +16,6 @@ using ir::Expr;
 using ir::Index;
 using ir::Op;
 
-/// OpenGL guarantees 512 uniform components. Once this many are used, further numbers are written as literals.
-constexpr size_t kMaxUniforms = 448;
 constexpr size_t kLongestInlineText = 100;
 /// The leaves that add_variables() gives are numbered from here, past any parameter.
 constexpr int64_t kFirstVariable = 1000;
@@ -34,18 +32,17 @@ std::pair<int, int> slot_range(Access access) {
     return access == Access::Uniform ? std::pair{2, 12} : std::pair{3, 16};
 }
 
-std::string uniform_name(size_t slot) {
-    return fmt::format("u_numbers[{}].{}", slot / 4, "xyzw"[slot % 4]);
-}
-
 bool is_literal(const Expr& expr, int64_t value) {
     const auto known = ir::literal_value(expr);
     return known && known->integer == value;
 }
 
-bool counts_rows(const Accessor& accessor, const Expr& term) {
-    return term->op == Op::Coordinate && term->immediate.integer < std::ssize(accessor.parameters) &&
-           accessor.parameters[term->immediate.integer].counts_rows;
+/// Whether the addresses that an index gives change with the lengths, other than by ending sooner.
+bool moves_with_lengths(const Expr& index) {
+    return index->follows_lengths && std::ranges::any_of(ir::post_order({index}), [](const Expr& node) {
+               return !node->number.is_fixed() || (node->op == Op::Linear && !node->constants.is_fixed()) ||
+                      (node->op == Op::Clamp && !node->constants[0].is_fixed());
+           });
 }
 
 }  // namespace
@@ -58,7 +55,7 @@ bool is_vec4(const std::vector<StoredElement>& elements) {
 }
 
 ir::Coords Accessor::variables() const {
-    Shape extents;
+    Sizes extents;
     for (const Parameter& parameter : parameters) extents.push_back(parameter.extent);
     return ir::coordinates(extents);
 }
@@ -76,16 +73,9 @@ void Writer::define_text(const std::string& name, const std::string& text) {
     defines_ += fmt::format("#define {} {}\n", name, text);
 }
 
-void Writer::define_extent(const std::string& name, int64_t value) {
-    define_text(name, target_.free_extents ? uniform(value) : glsl::literal(ElementType::Int32, {value}));
-}
-
-void Writer::define_divisor(const std::string& name, int64_t value) {
+void Writer::define_divisor(const std::string& name, const Size& value) {
     define_extent(name, value);
-    const std::string quotient = target_.free_extents ? fmt::format("{} == 1 ? (n) : {}", name,
-                                                                    divide_by_uniform("n", std::max<int64_t>(value, 2)))
-                                                      : fmt::format("int(uint(n) / {}u)", value);
-    defines_ += fmt::format("#define OVER_{}(n) ({})\n", name, quotient);
+    defines_ += fmt::format("#define OVER_{}(n) ({})\n", name, uniforms_.quotient("n", value));
 }
 
 void Writer::define_workspace(ir::ValueId result) {
@@ -114,30 +104,9 @@ void Writer::use_float_library() {
     libraries_ |= glsl::libraries_for(unary(Op::Exp, ir::variable(0, ElementType::Float32)));
 }
 
-// This is Granlund and Montgomery's division by multiplication. It is exact for dividends below 2^31 and divisors from
-// 2.
-std::string Writer::divide_by_uniform(const std::string& dividend, int64_t divisor) {
-    const int bits = std::bit_width(static_cast<uint64_t>(divisor - 1));
-    const std::string multiplier = uniform((int64_t{1} << (31 + bits)) / divisor + 1);
-    return fmt::format("tp_divide({}, {}, {})", dividend, multiplier, uniform(bits - 1));
-}
-
-// Equal numbers never share a uniform, or the shader's text would depend on coincidences such as a square picture.
-std::string Writer::uniform(int64_t value) {
-    uniforms_.push_back(static_cast<int32_t>(value));
-    return uniform_name(uniforms_.size() - 1);
-}
-
-// Numbers up to 4 stay literals. They come from vec4s, strides and taps, and seldom from an extent.
-std::string Writer::number(const Body& body, int64_t value) {
-    const bool varies = target_.free_extents && !body.accessor.fixed && std::abs(value) > 4;
-    if (varies && uniforms_.size() < kMaxUniforms) return uniform(value);
-    return glsl::literal(ElementType::Int32, {static_cast<int32_t>(value)});
-}
-
 int64_t Writer::resident_bytes(ir::ValueId id) const {
     const Placement& placement = target_.placements[id];
-    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    const int64_t bytes = bytes_to_bind(target_.program.value(id), placement);
     return placement.span == Span::Whole ? bytes : std::min(bytes, target_.device.limits.block_bytes);
 }
 
@@ -150,7 +119,7 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
     const glsl::Unit seen = fetched.value_or(unit);
     const Placement& placement = target_.placements[id];
     const Limits& limits = target_.device.limits;
-    const int64_t bytes = stored_bytes(target_.program.value(id), placement);
+    const int64_t bytes = bytes_to_bind(target_.program.value(id), placement);
     const bool in_ring = placement.span != Span::Whole;
 
     Access access = writes ? Access::StorageWrite : Access::StorageRead;
@@ -170,11 +139,10 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
     };
     Footprint footprint{bytes, unit.bytes()};
     if (windowed) {
-        footprint.base_uniform = static_cast<int>(uniforms_.size());
-        uniform(0);
+        footprint.base_uniform = uniforms_.add(0);
     } else if (in_ring) {
-        footprint.ring_uniform = static_cast<int>(uniforms_.size());
-        uniforms_.resize(uniforms_.size() + 2);
+        footprint.ring_uniform = uniforms_.add(0);
+        uniforms_.add(0);
     }
     const size_t index = bound_.size();
     bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, seen.is_float()}, seen, footprint});
@@ -186,17 +154,18 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
 }
 
 void Writer::note_footprint(const Body& body, size_t binding, const Expr& unit) {
-    const Footprint& footprint = bound_[binding].footprint;
+    Footprint& footprint = bound_[binding].footprint;
     if (footprint.base_uniform < 0 && footprint.ring_uniform < 0 && !target_.track_footprints) return;
     ir::Coords reach;
     for (const Parameter& parameter : body.accessor.parameters) {
         const Index any = ir::coordinate(static_cast<int64_t>(reach.size()) + 100, parameter.extent);
-        reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent - 1) : any);
+        reach.push_back(parameter.reach ? clamp(*parameter.reach, 0, parameter.extent.capacity() - 1) : any);
     }
     bound_[binding].touched.emplace_back(ir::rewrite(unit, [&](const Expr& leaf) -> std::optional<Expr> {
         if (leaf->op != Op::Coordinate || leaf->immediate.integer >= std::ssize(reach)) return std::nullopt;
         return reach[leaf->immediate.integer].expr();
     }));
+    footprint.follows_lengths |= moves_with_lengths(bound_[binding].touched.back().expr());
 }
 
 std::string Writer::address(const Body& body, size_t binding, const Expr& unit, const std::string& text) {
@@ -204,8 +173,8 @@ std::string Writer::address(const Body& body, size_t binding, const Expr& unit, 
     const int base = bound_[binding].footprint.base_uniform;
     const int ring = bound_[binding].footprint.ring_uniform;
     const std::string place =
-        ring >= 0   ? fmt::format("tp_in_ring({} - {}, {})", text, uniform_name(ring), uniform_name(ring + 1))
-        : base >= 0 ? fmt::format("{} - {}", text, uniform_name(base))
+        ring >= 0   ? fmt::format("tp_in_ring({} - {}, {})", text, Uniforms::name(ring), Uniforms::name(ring + 1))
+        : base >= 0 ? fmt::format("{} - {}", text, Uniforms::name(base))
                     : text;
     if (bound_[binding].binding.access == Access::BufferTexture) {
         return fmt::format("{}(texelFetch(tensor{}, {}))", bound_[binding].unit.type(), binding, place);
@@ -221,6 +190,10 @@ std::string Writer::declaration(size_t binding) const {
         case Access::TextureArray:
             return fmt::format("layout(binding = {}) uniform sampler2DArray tensor{};\n", slot, binding);
         case Access::Uniform:
+            if (target_.placements[bound.binding.value].storage != Storage::Texture) {
+                return fmt::format("layout(binding = {0}, std140) uniform Count{1} {{ ivec4 count{1}; }};\n", slot,
+                                   binding + uniforms_.counts().size() - bound_.size());
+            }
             return fmt::format("layout(binding = {0}, std140) uniform View{1} {{ TextureView view{1}; }};\n", slot,
                                binding - 1);
         case Access::Image:
@@ -267,40 +240,43 @@ std::string Writer::load_text(Body& body, const Expr& node, const std::vector<st
     return seen.extract(loaded, args.back(), body.accessor.hot);
 }
 
-std::string Writer::index_text(const Body& body, const Expr& node, const std::vector<std::string>& args) {
-    const int64_t immediate = node->immediate.integer;
-    if (node->op == Op::AtLeast) return fmt::format("({} >= {})", args[0], number(body, immediate));
+std::string Writer::index_text(const Expr& node, const std::vector<std::string>& args) {
+    if (node->op == Op::AtLeast) return fmt::format("({} >= {})", args[0], uniforms_.size(node->number));
     if (node->op == Op::Clamp) {
-        const std::string low = number(body, node->constants[0]);
-        return fmt::format("clamp({}, {}, {})", args[0], low, number(body, node->constants[1]));
+        const std::string low = uniforms_.size(node->constants[0]);
+        return fmt::format("clamp({}, {}, {})", args[0], low, uniforms_.size(node->constants[1]));
     }
     if (node->op == Op::Linear) {
         std::vector<std::string> terms = args;
         for (size_t i = 0; i < terms.size(); ++i) {
-            const bool by_width = target_.free_extents && counts_rows(body.accessor, node->args[i]);
-            const int64_t factor = node->constants[i];
-            if (by_width || factor != 1) terms[i] += " * " + (by_width ? uniform(factor) : number(body, factor));
+            if (!node->constants[i].is(1)) terms[i] += " * " + uniforms_.size(node->constants[i]);
         }
-        if (immediate != 0) terms.push_back(number(body, immediate));
+        if (!node->number.is(0)) terms.push_back(uniforms_.size(node->number));
         return fmt::format("({})", fmt::join(terms, " + "));
     }
-    if (node->args[0]->high > INT32_MAX)
+    if (node->args[0]->high.length() > INT32_MAX)
         fail(Fault::Unsupported, "its indices need more than 32 bits; use a smaller input");
-    const size_t before = uniforms_.size();
-    const std::string divisor = number(body, immediate);
-    const bool remainder = node->op == Op::FloorMod;
-    if (uniforms_.size() == before) return fmt::format("int(uint({}) {} {}u)", args[0], remainder ? '%' : '/', divisor);
-    const std::string quotient = divide_by_uniform(args[0], immediate);
-    return remainder ? fmt::format("({} - {} * {})", args[0], quotient, divisor) : quotient;
+    return node->op == Op::FloorDiv ? uniforms_.quotient(args[0], node->number)
+                                    : uniforms_.remainder(args[0], node->number);
+}
+
+std::string Writer::parameter_text(const Expr& node) {
+    const bool is_real = node.type() == ElementType::Float32;
+    if ((!is_real && node.type() != ElementType::Int32) || uniforms_.is_full())
+        return glsl::literal(node.type(), node->immediate);
+    const auto [entry, added] = parameters_.try_emplace(node.key());
+    if (added) {
+        entry->second = uniforms_.add(is_real ? std::bit_cast<int32_t>(static_cast<float>(node->immediate.real))
+                                              : static_cast<int32_t>(node->immediate.integer));
+    }
+    return is_real ? fmt::format("intBitsToFloat({})", Uniforms::name(entry->second)) : Uniforms::name(entry->second);
 }
 
 std::string Writer::node_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
     libraries_ |= glsl::libraries_for(node);
-    if (node->op == Op::Parameter && target_.free_extents && uniforms_.size() < kMaxUniforms) {
-        return fmt::format("intBitsToFloat({})",
-                           uniform(std::bit_cast<int32_t>(static_cast<float>(node->immediate.real))));
-    }
-    if (node->op <= Op::Parameter) return glsl::literal(node.type(), node->immediate);
+    if (node->op == Op::Literal) return glsl::literal(node.type(), node->immediate);
+    if (node->op == Op::Parameter) return parameter_text(node);
+    if (node->op == Op::Length) return uniforms_.size(node->number);
     if (node->op == Op::Coordinate) {
         if (node->immediate.integer >= kFirstVariable) return variables_[node->immediate.integer - kFirstVariable];
         const std::vector<Parameter>& parameters = body.accessor.parameters;
@@ -308,7 +284,7 @@ std::string Writer::node_text(Body& body, const Expr& node, const std::vector<st
         return which < parameters.size() ? parameters[which].name : fmt::format("lanes[{}]", which - parameters.size());
     }
     if (node->op == Op::Load) return load_text(body, node, args);
-    return node->op < Op::Cast ? index_text(body, node, args) : glsl::operation(node, args);
+    return node->op < Op::Cast ? index_text(node, args) : glsl::operation(node, args);
 }
 
 std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& values) {
@@ -411,34 +387,50 @@ void Writer::add_store(const Accessor& accessor, ir::ValueId result, const std::
     close(body, "void");
 }
 
-std::optional<Kernel> Writer::finish(const char* shader, int64_t items, const Teams& teams) {
+void Writer::bind_counts() {
+    auto slot = static_cast<int>(
+        std::ranges::count(bound_, Access::Uniform, [](const Bound& bound) { return bound.binding.access; }));
+    for (const size_t number : uniforms_.counts())
+        bound_.push_back({{target_.program.counts.at(number), Access::Uniform, slot++}, {}, {16, 16}});
+}
+
+std::optional<Kernel> Writer::finish(const char* shader, const Size& items, const Teams& teams) {
     constants_["USES_TEAMS"] = 1;
     constants_["COOPERATIVE"] = teams.cooperative();
     constants_["HIDES_LOOP_COUNTS"] = target_.device.tuning.hides_loop_counts;
     if (teams.cooperative()) {
         const int bits = std::countr_zero(static_cast<unsigned>(teams.size));
         define("WORKGROUP_BITS", std::countr_zero(static_cast<unsigned>(teams.workgroup)));
-        teams.varies ? define_extent("TEAM_BITS", bits) : define("TEAM_BITS", bits);
+        define("TEAM_BITS", bits);
         constants_["INTERLEAVED"] = teams.interleaved;
         constants_["SUBGROUPS"] = teams.subgroups;
         constants_["BROADCASTS"] = teams.broadcasts;
-        constants_["PERIODIC"] = teams.period > 0;
-        if (teams.period > 0) define_divisor("PERIOD", teams.period);
+        constants_["PERIODIC"] = !teams.period.is(0);
+        if (!teams.period.is(0)) define_divisor("PERIOD", teams.period);
     }
     std::optional<Kernel> kernel = finish(shader, items, teams.workgroup);
-    if (kernel) kernel->launch = {teams.workgroup, teams.size, teams.period};
+    if (!kernel) return std::nullopt;
+    // The host spreads the items of a period over workgroups, so it must know the period.
+    kernel->sizing.period = teams.period.is_counted() ? Size(int64_t{teams.period}) : teams.period;
+    kernel->launch = {teams.workgroup, teams.size, teams.period.capacity()};
     return kernel;
 }
 
-std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int workgroup) {
+std::optional<Kernel> Writer::finish(const char* shader, const Size& items, int workgroup) {
     define("WORKGROUP", workgroup);
     constants_.insert({{"USES_TEAMS", 0}, {"COOPERATIVE", 0}, {"SUBGROUPS", 0}, {"BROADCASTS", 0}});
     constants_["SOLITARY"] = constants_["COOPERATIVE"] == 0;
-    uniforms_.resize(round_up(static_cast<int64_t>(uniforms_.size()), 4));
-    Kernel kernel{.source = expand_shader("version.glsl", constants_) + defines_, .launch = {workgroup}};
-    if (!uniforms_.empty()) {
-        kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms_.size() / 4);
-    }
+    define_text("END_ITEM",
+                items.is_counted() ? fmt::format("min(u_range.y, {})", uniforms_.size(items)) : "u_range.y");
+    constants_["COUNTED"] = !uniforms_.counts().empty();
+    bind_counts();
+    const std::vector<int32_t> uniforms = uniforms_.values();
+    Kernel kernel{.source = expand_shader("version.glsl", constants_) + defines_,
+                  .launch = {workgroup},
+                  .sizing = {.items = uncounted(items), .uniforms = uniforms_.sizes()}};
+    if (items.is_counted()) kernel.counted_items = items;
+    if (!uniforms.empty())
+        kernel.source += fmt::format("layout(location = 1) uniform ivec4 u_numbers[{}];\n", uniforms.size() / 4);
     kernel.source += "\n" + expand_shader("quotient.glsl", constants_);
     if (uses_textures_) kernel.source += "\n" + expand_shader("texture.glsl", constants_) + "\n";
     for (size_t i = 0; i < bound_.size(); ++i) {
@@ -449,7 +441,7 @@ std::optional<Kernel> Writer::finish(const char* shader, int64_t items, int work
         kernel.footprints.push_back(bound_[i].footprint);
         kernel.footprints.back().units = ir::Extremes(bound_[i].touched);
     }
-    auto bands = cut_into_bands(items, kernel.footprints, uniforms_, target_.device.limits);
+    auto bands = cut_into_bands(kernel.sizing.items.capacity(), kernel.footprints, uniforms, target_.device.limits);
     if (!bands) return std::nullopt;
     kernel.bands = std::move(*bands);
     kernel.source += "\n" + expand_shader("entry.glsl", constants_);

@@ -7,18 +7,17 @@
 #include "runtime/kernels/writer/bands.hpp"
 #include "runtime/kernels/writer/teams.hpp"
 #include "runtime/kernels/writer/template.hpp"
+#include "runtime/kernels/writer/uniforms.hpp"
 
 namespace tp::kernels {
 
 /// An int parameter of an accessor. The kernel's GLSL must pass a value from 0 to below `extent`.
 struct Parameter {
     const char* name = "";
-    int64_t extent = 0;
+    Size extent;
     /// The values that one item passes for it, as an expression of the item (variable 0). Unset if it may pass any
     /// value.
     std::optional<ir::Index> reach;
-    /// True if it is an image's row. Its stride then depends on the width, so with free extents it is always a uniform.
-    bool counts_rows = false;
 };
 
 /// The signature of an accessor: a generated GLSL function through which a kernel loads or stores. In the accessor's
@@ -28,8 +27,6 @@ struct Accessor {
     std::vector<Parameter> parameters;
     /// The declaration of a further parameter named `lanes`, which holds four elements. Empty if there is none.
     std::string lanes;
-    /// True if none of its numbers depend on free extents, so that all can be literals.
-    bool fixed = false;
     /// True if a product's inner loop calls it. It may then unpack float16 quickly, flushing subnormals to zero.
     bool hot = false;
     /// True for a store with a final parameter `bool wanted`, which says whether to store. Callers then need no branch,
@@ -59,18 +56,16 @@ class Writer {
 public:
     /// With `window_per_load`, each load from a tensor larger than a storage block gets its own binding and window.
     explicit Writer(const Target& target, bool window_per_load = false)
-        : target_(target), window_per_load_(window_per_load) {}
+        : target_(target), window_per_load_(window_per_load), uniforms_(target.any_shape) {}
 
     /// Defines an integer macro, which `#pragma unroll` and `#if` may also use (see expand_shader()).
     void define(const std::string& name, int64_t value);
     void define_text(const std::string& name, const std::string& text);
     void define_flag(const std::string& name, bool value) { define_text(name, value ? "true" : "false"); }
-    /// Defines a macro for a number that depends on extents. With free extents it is a uniform, and otherwise a
-    /// literal.
-    void define_extent(const std::string& name, int64_t value);
-    /// Like define_extent(), and also defines the macro OVER_name(n), which divides n by the number.
-    void define_divisor(const std::string& name, int64_t value);
-
+    /// Defines a macro for a size, which is a uniform unless the size is fixed.
+    void define_extent(const std::string& name, const Size& value) { define_text(name, uniforms_.size(value)); }
+    /// Like define_extent(), and also defines the macro OVER_name(n), which divides n by the size.
+    void define_divisor(const std::string& name, const Size& value);
     /// Defines WORKSPACE as an array over `result` that the kernel may both read and write. `result` must be int32 or
     /// float32, in the plain layout.
     void define_workspace(ir::ValueId result);
@@ -94,9 +89,9 @@ public:
 
     /// Completes the kernel with the named file from shaders/kernels. Returns nothing if it needs too many bindings, or
     /// if its tensors cannot be cut into windows that fit a storage block.
-    std::optional<Kernel> finish(const char* shader, int64_t items, int workgroup);
+    std::optional<Kernel> finish(const char* shader, const Size& items, int workgroup);
     /// The same for a kernel that uses the names in teams.glsl, whether or not its teams have more than one member.
-    std::optional<Kernel> finish(const char* shader, int64_t items, const Teams& teams);
+    std::optional<Kernel> finish(const char* shader, const Size& items, const Teams& teams);
 
 private:
     struct Bound {
@@ -114,11 +109,6 @@ private:
         int temporaries = 0;
     };
 
-    /// Adds a uniform with this value, and returns its name.
-    std::string uniform(int64_t value);
-    std::string divide_by_uniform(const std::string& dividend, int64_t divisor);
-    /// Returns a number as a uniform if it may depend on free extents, and otherwise as a literal.
-    std::string number(const Body& body, int64_t value);
     /// Returns the most bytes of a value that are in memory at a time.
     int64_t resident_bytes(ir::ValueId id) const;
     bool reads_by_texture(ir::ValueId id, glsl::Unit unit) const;
@@ -127,13 +117,16 @@ private:
     size_t bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<glsl::Unit> fetched = {});
     /// Records which units an item touches through a binding, if windows, rings or the target need to know.
     void note_footprint(const Body& body, size_t binding, const ir::Expr& unit);
+    /// Binds the counts that the shader reads.
+    void bind_counts();
     /// Returns the GLSL that accesses the unit numbered `text`, allowing for the binding's window or ring.
     std::string address(const Body& body, size_t binding, const ir::Expr& unit, const std::string& text);
     std::string declaration(size_t binding) const;
 
     static std::string temporary(Body& body, const char* type, const std::string& text, bool precise = false);
     std::string load_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);
-    std::string index_text(const Body& body, const ir::Expr& node, const std::vector<std::string>& args);
+    std::string index_text(const ir::Expr& node, const std::vector<std::string>& args);
+    std::string parameter_text(const ir::Expr& node);
     std::string node_text(Body& body, const ir::Expr& node, const std::vector<std::string>& args);
     /// Writes the statements that `values` need into `body`, and returns a GLSL expression for each value.
     std::vector<std::string> emit(Body& body, const std::vector<ir::Expr>& values);
@@ -155,7 +148,9 @@ private:
     unsigned libraries_ = 0;
     bool uses_textures_ = false;
     bool has_workspace_ = false;
-    std::vector<int32_t> uniforms_;
+    Uniforms uniforms_;
+    /// The uniform of each parameter, by the parameter's key.
+    std::unordered_map<uint64_t, int> parameters_;
     std::vector<Bound> bound_;
 };
 

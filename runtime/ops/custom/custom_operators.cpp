@@ -111,7 +111,8 @@ void lower_custom(GraphWalker& walker, const Operator& op) {
     for (size_t i = 0; i < op.inputs.size(); ++i) {
         TensorType& input = signature.inputs.emplace_back();
         if (!call.has_input(i)) continue;
-        input = {call.input(i).type, call.input(i).shape};
+        // The host's function takes numbers. Without one, the plan need not depend on them.
+        input = {call.input(i).type, custom->infer ? Shape(call.input(i).shape) : call.input(i).shape.lengths()};
         inputs.push_back(call.input(i).id);
     }
     for (const CustomAttribute& declared : custom->attributes) {
@@ -121,11 +122,19 @@ void lower_custom(GraphWalker& walker, const Operator& op) {
     if (custom->infer) custom->infer(signature);
     for (size_t i = 0; i < op.outputs.size(); ++i) check_output(i, signature.outputs[i]);
 
-    const auto shared = std::make_shared<const CustomSignature>(std::move(signature));
-    for (size_t i = 0; i < op.outputs.size(); ++i) {
-        const TensorType& output = shared->outputs[i];
-        call.set_output(i, call.builder.add(output.type, output.shape, ir::Custom{custom, shared, inputs, i}));
+    // An extent that an output shares with the first input stays that size, so later shaders serve other lengths too.
+    const Sizes first = call.has_input(0) ? call.input(0).shape : Sizes{};
+    std::vector<Sizes> shapes;
+    for (const TensorType& output : signature.outputs) {
+        Sizes& shape = shapes.emplace_back(output.shape);
+        for (size_t axis = 0; axis < std::min(shape.size(), first.size()); ++axis) {
+            if (output.shape[axis] == first[axis].length()) shape[axis] = first[axis];
+        }
     }
+    const auto shared = std::make_shared<const CustomSignature>(std::move(signature));
+    for (size_t i = 0; i < op.outputs.size(); ++i)
+        call.set_output(
+            i, call.builder.add(shared->outputs[i].type, shapes[i], ir::Custom{custom, shared, inputs, shapes, i}));
 }
 
 }  // namespace tp::ops

@@ -20,21 +20,27 @@ std::vector<int> axis_set(const Shape& axes, int rank) {
     return result;
 }
 
-Index position(const Expr& given, int64_t extent) {
+Index position(const Expr& given, const Size& extent) {
     const Index index = ir::to_index(given, -extent, extent - 1);
     return clamp(choose(at_least(index, 0), index, index + extent), 0, extent - 1);
 }
 
-std::optional<Shape> known_indices(const Call& c, const Shape& extents) {
+std::optional<Sizes> known_indices(const Call& c, const Sizes& extents) {
     const Value& indices = c.indices(1);
-    if (indices.count() > 0 && std::ranges::count(extents, 0) > 0) {
+    // An axis that is empty in some runs gives unspecified elements then, as any index out of range does.
+    if (std::ranges::any_of(extents, [](const Size& extent) { return extent.is(0); }) && indices.count() > 0) {
         fail(Fault::Shape, "it has indices into an axis of extent 0");
     }
     if (!c.builder.is_constant(indices) || indices.count() > kMaxExaminedIndices || !c.builder.is_cheap(indices))
         return std::nullopt;
-    Shape values = c.host_integers(1, kMaxExaminedIndices);
+    Sizes values = c.host_integers(1, kMaxExaminedIndices);
+    // Checking the extremes first makes the other checks need no conditions of their own.
+    if (const Shape numbers = values; extents.size() == 1 && !numbers.empty()) {
+        for (const int64_t end : {std::ranges::min(numbers), std::ranges::max(numbers)})
+            in_range("an index", end, -extents[0], extents[0] - 1);
+    }
     for (size_t i = 0; i < values.size(); ++i) {
-        const int64_t extent = extents[i % extents.size()];
+        const Size extent = extents[i % extents.size()];
         if (in_range("an index", values[i], -extent, extent - 1) < 0) values[i] += extent;
     }
     return values;
@@ -47,13 +53,13 @@ void require_indices_along(const Value& indices, const Value& x, int axis) {
     }
 }
 
-Value section(ir::Builder& builder, const Value& value, int axis, int64_t start, int64_t length) {
-    return slice(builder, value, spliced(value.shape, axis, {length}), spliced(Shape(value.rank(), 0), axis, {start}),
+Value section(ir::Builder& builder, const Value& value, int axis, const Size& start, const Size& length) {
+    return slice(builder, value, spliced(value.shape, axis, {length}), spliced(Sizes(value.rank(), 0), axis, {start}),
                  Shape(value.rank(), 1));
 }
 
 Value reversed(ir::Builder& builder, const Value& value, int axis) {
-    return slice(builder, value, value.shape, spliced(Shape(value.rank(), 0), axis, {value.shape[axis] - 1}),
+    return slice(builder, value, value.shape, spliced(Sizes(value.rank(), 0), axis, {value.shape[axis] - 1}),
                  spliced(Shape(value.rank(), 1), axis, {-1}));
 }
 
@@ -65,22 +71,15 @@ Value moved_axis(ir::Builder& builder, const Value& value, int from, int to) {
     return transpose(builder, value, order);
 }
 
-Value stacked(ir::Builder& builder, const std::vector<Value>& values) {
-    std::vector<Value> layers;
-    layers.reserve(values.size());
-    for (const Value& value : values) layers.push_back(reshape(builder, value, joined({1}, value.shape)));
-    return concat(builder, layers, 0);
-}
-
-int64_t unrolled(int64_t steps) {
+Size within_step_limit(const Size& steps) {
     if (steps <= kMaxSteps) return steps;
     fail(Fault::Unsupported, "it takes more than the limit of {} steps; run it in parts, carrying the state over",
          kMaxSteps);
 }
 
 Value picked(ir::Builder& builder, const Value& value, int axis, const Index& index) {
-    const Shape shape = spliced(value.shape, axis, {});
-    if (value.shape[axis] == 0) return builder.view(value.type, shape, {});
+    const Sizes shape = spliced(value.shape, axis, {});
+    if (value.shape[axis].is(0)) return builder.zeros(value.type, shape);
     return builder.map(shape, [&](Coords at) {
         at.insert(at.begin() + axis, index);
         return load(value, at);

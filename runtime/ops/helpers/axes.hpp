@@ -13,28 +13,25 @@ std::vector<int> axis_set(const Shape& axes, int rank);
 
 /// Converts an index that the model gives into a position on an axis. A negative index counts from the end. A shader
 /// cannot refuse an index that is out of range, so it is clamped.
-Index position(const Expr& given, int64_t extent);
+Index position(const Expr& given, const Size& extent);
 
 /// Returns the indices in input 1, made non-negative, if they are constant and cheap to compute. Entry i indexes an
 /// axis of extents[i % extents.size()], and is refused if it is out of range.
-std::optional<Shape> known_indices(const Call& c, const Shape& extents);
+std::optional<Sizes> known_indices(const Call& c, const Sizes& extents);
 
 /// Refuses a tensor of indices along `axis` that is larger than `x` on any other axis.
 void require_indices_along(const Value& indices, const Value& x, int axis);
 
 /// Returns `length` slices along `axis`, beginning at `start`.
-Value section(ir::Builder& builder, const Value& value, int axis, int64_t start, int64_t length);
+Value section(ir::Builder& builder, const Value& value, int axis, const Size& start, const Size& length);
 
 Value reversed(ir::Builder& builder, const Value& value, int axis);
 
 /// Moves the axis `from` to the position `to`, keeping the other axes in order.
 Value moved_axis(ir::Builder& builder, const Value& value, int from, int to);
 
-/// Joins values of one shape along a new first axis.
-Value stacked(ir::Builder& builder, const std::vector<Value>& values);
-
 /// Returns `steps`, or refuses it if it is past kMaxSteps.
-int64_t unrolled(int64_t steps);
+Size within_step_limit(const Size& steps);
 
 /// Returns the slice at one position along `axis`, without that axis.
 Value picked(ir::Builder& builder, const Value& value, int axis, const Index& index);

@@ -23,7 +23,7 @@ Value matrix_product(ir::Builder& builder, const Value& a, const Value& b) {
     const Value left = a.rank() == 1 ? reshape(builder, a, {1, a.shape[0]}) : a;
     const Value right = b.rank() == 1 ? reshape(builder, b, {b.shape[0], 1}) : b;
     const Value y = builder.matmul(left, right);
-    Shape shape = y.shape;
+    Sizes shape = y.shape;
     if (a.rank() == 1) shape.erase(shape.end() - 2);
     if (b.rank() == 1) shape.pop_back();
     return reshape(builder, y, shape);

@@ -36,7 +36,8 @@ Sources sources_of(const Call& c, const Graph& body, const Values& inputs) {
         if (needed[tensor] && !own[tensor] && value && model.tensors[tensor].kind != TensorKind::Initializer)
             sources.emplace_back(tensor, *value);
     }
-    if (std::ranges::any_of(sources, [&](const auto& source) { return c.builder.counted(source.second).has_value(); }))
+    if (std::ranges::any_of(
+            sources, [&](const auto& source) { return std::ranges::any_of(source.second.shape, &Size::is_counted); }))
         throw ir::Undecided("it depends on a size that the GPU decides");
     return sources;
 }
@@ -45,7 +46,7 @@ Sources sources_of(const Call& c, const Graph& body, const Values& inputs) {
 Value made_up(ir::Builder& builder, const Value& value, int64_t extent) {
     Shape shape = value.shape;
     std::ranges::replace(shape, 0, extent);
-    return builder.view(value.type, shape, {});
+    return builder.zeros(value.type, shape);
 }
 
 /// Lowers one iteration on made-up data, in a separate builder, and returns the body's outputs from `first` on. Only
@@ -92,10 +93,10 @@ Value as_declared(ir::Builder& builder, const Tensor& tensor) {
              "it has no iterations, and the type of its body's output {} is unknown; declare that type",
              quote(tensor.name));
     }
-    Shape shape;
+    Sizes shape;
     for (const Dimension& dimension : tensor.shape.value_or(std::vector<Dimension>()))
         shape.push_back(std::max<int64_t>(dimension.size, 0));
-    return builder.view(tensor.type, shape, {});
+    return builder.zeros(tensor.type, shape);
 }
 
 }  // namespace
@@ -113,12 +114,12 @@ Values empty_loop_outputs(const Call& c, const Graph& body, const Values& inputs
             results.push_back(as_declared(c.builder, model.tensors[body.outputs[first + i]]));
             continue;
         }
-        Shape shape = one[i].shape;
-        const Shape& other = two.empty() || two[i].rank() != one[i].rank() ? one[i].shape : two[i].shape;
+        Sizes shape = one[i].shape;
+        const Sizes& other = two.empty() || two[i].rank() != one[i].rank() ? one[i].shape : two[i].shape;
         for (size_t axis = 0; axis < shape.size(); ++axis) {
             if (shape[axis] != other[axis]) shape[axis] = 0;
         }
-        results.push_back(c.builder.view(one[i].type, shape, {}));
+        results.push_back(c.builder.zeros(one[i].type, shape));
     }
     return results;
 }

@@ -87,7 +87,7 @@ Value as_reals(ir::Builder& builder, const Value& value) {
     return converted(builder, value, real_type(value.type));
 }
 
-Value filled(ir::Builder& builder, const Shape& shape, const Expr& element) {
+Value filled(ir::Builder& builder, const Sizes& shape, const Expr& element) {
     return builder.map(shape, [&](const Coords&) { return element; });
 }
 

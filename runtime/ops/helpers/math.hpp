@@ -47,6 +47,6 @@ Value converted(ir::Builder& builder, const Value& value, ElementType type);
 /// Casts each element to the value's real_type().
 Value as_reals(ir::Builder& builder, const Value& value);
 
-Value filled(ir::Builder& builder, const Shape& shape, const Expr& element);
+Value filled(ir::Builder& builder, const Sizes& shape, const Expr& element);
 
 }  // namespace tp::ops

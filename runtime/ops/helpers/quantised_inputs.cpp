@@ -29,17 +29,18 @@ Value single(const Call& c, const Value& parameter) {
 Value spread(const Call& c, const Value& parameter, int trailing) {
     if (parameter.count() == 1) return reshape(c.builder, parameter, {});
     if (parameter.rank() != 1) return parameter;
-    return reshape(c.builder, parameter, joined(parameter.shape, Shape(trailing, 1)));
+    return reshape(c.builder, parameter, joined(parameter.shape, Sizes(trailing, 1)));
 }
 
-Expr literal_if_uniform(const Call& c, const Value& parameter, const Expr& element) {
+Expr number_if_uniform(const Call& c, const Value& parameter, const Expr& element) {
     if (!c.builder.is_constant(parameter) || parameter.count() == 0) return element;
     const Array numbers = c.walker().host(parameter);
     const double first = numbers.real(0);
     for (int64_t i = 1, count = numbers.count(); i < count; ++i) {
         if (numbers.real(i) != first) return element;
     }
-    return ir::literal(parameter.type, first);
+    const Expr number = cast(ir::literal(parameter.type, first), is_float(parameter.type) ? Float32 : Int32);
+    return first == 0 ? number : ir::parameter(number.type(), number->immediate);
 }
 
 Value centred_input(const Call& c, size_t i, const Value& zero) {
@@ -47,7 +48,7 @@ Value centred_input(const Call& c, size_t i, const Value& zero) {
     quantised_type(quantised.type, 1);
     require_broadcasts_to("a zero point", zero, quantised.shape);
     return dequantised(c.builder, quantised,
-                       literal_if_uniform(c, zero, load_broadcast(zero, ir::coordinates(quantised.shape))),
+                       number_if_uniform(c, zero, load_broadcast(zero, ir::coordinates(quantised.shape))),
                        ir::literal(Int32, 1.0), Int32);
 }
 

@@ -14,9 +14,9 @@ Value single(const Call& c, const Value& parameter);
 /// Reshapes a scale or zero point for broadcasting. A single element becomes a scalar, and a list gets `trailing` axes
 /// of extent 1 after its own. Any other shape is kept.
 Value spread(const Call& c, const Value& parameter, int trailing);
-/// Returns a literal if the parameter is a constant whose elements are all equal. Otherwise returns `element`, which
-/// loads from the parameter.
-Expr literal_if_uniform(const Call& c, const Value& parameter, const Expr& element);
+/// Returns a number, which shaders take as a uniform, if the parameter is a constant whose elements are all equal.
+/// Otherwise returns `element`, which loads from the parameter.
+Expr number_if_uniform(const Call& c, const Value& parameter, const Expr& element);
 
 /// Returns the 8-bit input `i` minus its zero point, as int32.
 Value centred_input(const Call& c, size_t i, const Value& zero);

@@ -18,13 +18,18 @@ constexpr int kMaxMoves = 4;
 /// Returns the expression that picks each element's scale or zero point from `numbers`, for a tensor of `shape`.
 /// `numbers` has one entry for each scale, or is empty to mean 0.
 template <typename Number>
-Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape, const std::vector<Number>& numbers,
+Expr per_element(ir::Builder& builder, const Tensor& tensor, const Sizes& shape, const std::vector<Number>& numbers,
                  ElementType type) {
     const Quantisation& quantisation = tensor.quantisation;
-    const Shape extents = scales_shape(tensor, shape);
+    const Shape extents = scales_shape(tensor, shape.lengths());
     builder.budget().spend_steps(2 * static_cast<double>(numbers.size()));
     if (std::ranges::adjacent_find(numbers, std::not_equal_to{}) == numbers.end())
-        return ir::literal(Float32, numbers.empty() ? 0.0 : static_cast<double>(numbers[0]));
+        return ir::parameter(Float32, ir::Scalar::of_real(numbers.empty() ? 0.0 : static_cast<double>(numbers[0])));
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+        // The table fits only the present lengths of these axes. Comparing makes those a condition of the plan.
+        const bool has_entries = axis == quantisation.axis || quantisation.kind == Kind::PerBlock;
+        if (has_entries) require_length("a quantised axis", shape[axis], shape[axis].length());
+    }
     const Value table = builder.constant(Array::from_doubles(type, extents, {numbers.begin(), numbers.end()}));
     const Coords at = ir::coordinates(shape);
     const Index& along = at[quantisation.axis];
@@ -35,7 +40,7 @@ Expr per_element(ir::Builder& builder, const Tensor& tensor, const Shape& shape,
 
 /// How a low-precision tensor of a given shape is stored: its type, and each element's zero point and scale.
 struct Format {
-    Format(ir::Builder& builder, const Tensor& tensor, const Shape& shape) : type(tensor.type) {
+    Format(ir::Builder& builder, const Tensor& tensor, const Sizes& shape) : type(tensor.type) {
         if (type == Float16) return;
         zero = per_element(builder, tensor, shape, tensor.quantisation.zero_points, unpacked_type(type));
         scale = per_element(builder, tensor, shape, tensor.quantisation.scales, Float32);

@@ -4,7 +4,7 @@
 
 namespace tp::ops {
 
-ReducedAxes::ReducedAxes(ir::Builder& builder, const Shape& shape, const std::vector<int>& axes, bool keep)
+ReducedAxes::ReducedAxes(ir::Builder& builder, const Sizes& shape, const std::vector<int>& axes, bool keep)
     : builder_(builder), reduced_(shape.size()), keep_(keep) {
     for (const int axis : axes) reduced_[axis] = true;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -26,10 +26,7 @@ Value ReducedAxes::reduce(Op op, const Element& element) const {
 
 Value ReducedAxes::mean(const Element& element) const {
     const Value sum = reduce(Op::Add, [&](const Coords& at) { return to_real(element(at)); });
-    const auto count = static_cast<double>(length());
-    return each(builder_, sum, [&](const Expr& x) {
-        return x / (x.type() == ElementType::Float32 ? ir::parameter(count) : number(x, count));
-    });
+    return each(builder_, sum, [&](const Expr& x) { return x / ir::length(length(), x.type()); });
 }
 
 Value ReducedAxes::variance(const Element& element, const Value& centre) const {

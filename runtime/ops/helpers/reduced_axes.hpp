@@ -10,7 +10,7 @@ public:
     using Element = std::function<Expr(const Coords& at)>;
 
     /// With `keep`, the reduced axes remain in the results with an extent of 1.
-    ReducedAxes(ir::Builder& builder, const Shape& shape, const std::vector<int>& axes, bool keep = true);
+    ReducedAxes(ir::Builder& builder, const Sizes& shape, const std::vector<int>& axes, bool keep = true);
 
     Value reduce(Op op, const Element& element) const;
 
@@ -35,14 +35,14 @@ public:
     Index position(const Coords& at) const;
 
     /// Returns how many elements are reduced into each result.
-    int64_t length() const { return element_count(extents_); }
+    Size length() const { return element_count(extents_); }
 
 private:
     ir::Builder& builder_;
     std::vector<bool> reduced_;
     bool keep_;
-    Shape result_shape_;
-    Shape extents_;
+    Sizes result_shape_;
+    Sizes extents_;
 };
 
 }  // namespace tp::ops

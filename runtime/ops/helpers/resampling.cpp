@@ -57,26 +57,46 @@ std::vector<double> source_positions(ir::Builder& builder, const ResampledAxis& 
 
 /// The source position (x * step + offset) / denominator.
 struct Ratio {
-    int64_t step;
-    int64_t offset;
-    int64_t denominator;
+    Size step;
+    Size offset;
+    Size denominator;
 };
 
-/// Returns the source position in integer arithmetic, if one extent is a multiple of the other and nothing overflows.
+/// Returns the scale as the factors up and down, if positions need no table.
+std::optional<std::pair<Size, Size>> exact_scale(const ResampledAxis& a) {
+    if (a.input.is_fixed() && a.output.is_fixed() &&
+        a.scale != static_cast<double>(a.output) / static_cast<double>(a.input))
+        return std::nullopt;
+    if (a.stretched || (a.input.is_fixed() && a.output.is_fixed())) {
+        if (const std::optional<Size> up = exact_quotient(a.output, a.input)) return std::pair(*up, 1);
+        if (const std::optional<Size> down = exact_quotient(a.input, a.output)) return std::pair(1, *down);
+        if (a.input.is_fixed() && a.output.is_fixed()) return std::nullopt;
+        return std::pair(a.output, a.input);
+    }
+    const double step = a.scale * ResampledAxis::kScaleDenominator;
+    if (step != std::floor(step) || step > kMaxElements) return std::nullopt;
+    const int64_t shared = std::gcd(static_cast<int64_t>(step), ResampledAxis::kScaleDenominator);
+    return std::pair(static_cast<int64_t>(step) / shared, ResampledAxis::kScaleDenominator / shared);
+}
+
+/// Returns the source position in integer arithmetic, if the scale allows and nothing overflows.
 std::optional<Ratio> exact_position(const ResampledAxis& a, std::string_view transformation) {
-    const bool whole = a.output % a.input == 0 || a.input % a.output == 0;
-    if (!whole || a.scale != static_cast<double>(a.output) / static_cast<double>(a.input)) return std::nullopt;
-    if (transformation == "tf_crop_and_resize") return std::nullopt;
-    const int64_t up = std::max<int64_t>(a.output / a.input, 1);
-    const int64_t down = std::max<int64_t>(a.input / a.output, 1);
+    const std::optional<std::pair<Size, Size>> scale = exact_scale(a);
+    if (!scale || transformation == "tf_crop_and_resize") return std::nullopt;
+    const auto [up, down] = *scale;
+    const bool needs_whole_length = transformation == "align_corners" || transformation == "half_pixel_symmetric";
+    if (needs_whole_length && a.output * down != a.input * up) return std::nullopt;
     Ratio r{2 * down, down - up, 2 * up};
     if (transformation == "asymmetric") r.offset = 0;
     if (transformation == "tf_half_pixel_for_nn") r.offset = down;
-    if (transformation == "align_corners") r = {a.input - 1, 0, std::max<int64_t>(a.output - 1, 1)};
+    if (transformation == "align_corners") r = {a.input - 1, 0, greater(a.output - 1, 1)};
     if (transformation == "pytorch_half_pixel" && a.output == 1) r.offset = 0;
-    const int64_t shared = std::gcd(std::gcd(r.step, r.offset), r.denominator);
+    const Size shared = Sizes{r.step, r.offset, r.denominator}.is_fixed()
+                            ? common_divisor(common_divisor(r.step, r.offset), r.denominator)
+                            : Size(1);
     r = {r.step / shared, r.offset / shared, r.denominator / shared};
-    if (r.step * a.output + std::abs(r.offset) + r.denominator > INT32_MAX / 2) return std::nullopt;
+    if ((r.step * a.output + greater(r.offset, -r.offset) + r.denominator).capacity() > INT32_MAX / 2)
+        return std::nullopt;
     return r;
 }
 
@@ -95,17 +115,17 @@ std::string_view rounding(const ResampledAxis& a, const Sampling& sampling) {
 }
 
 Sampler exact_sampler(const Ratio& r, const ResampledAxis& a, const Sampling& sampling, ElementType real) {
-    const int64_t d = r.denominator;
+    const Size d = r.denominator;
     const std::string_view mode = rounding(a, sampling);
-    const int64_t bias = mode == "floor"               ? 0
-                         : mode == "ceil"              ? d - 1
-                         : mode == "round_prefer_ceil" ? d / 2
-                                                       : (d - 1) / 2;
+    const Size bias = mode == "floor"               ? Size(0)
+                      : mode == "ceil"              ? d - 1
+                      : mode == "round_prefer_ceil" ? d / 2
+                                                    : floor_div(d - 1, 2);
     const bool nearest = sampling.mode == "nearest";
     return [=](const Index& x) -> Source {
         const Index numerator = x * r.step + r.offset;
-        if (nearest || d == 1) return {(numerator + bias) / d};
-        return {numerator / d, cast((numerator % d).expr(), real) * (1 / static_cast<double>(d))};
+        if (nearest || d.is(1)) return {(numerator + bias) / d};
+        return {numerator / d, cast((numerator % d).expr(), real) * (1 / ir::length(d, real))};
     };
 }
 
@@ -138,7 +158,7 @@ Sampler table_sampler(ir::Builder& builder, const ResampledAxis& a, const Sampli
 /// Does nearest or linear sampling along a few axes at once, as one map.
 Value sample(ir::Builder& builder, const Value& x, const std::vector<ResampledAxis>& axes, const Sampling& sampling) {
     const ElementType real = real_type(x.type);
-    Shape shape = x.shape;
+    Sizes shape = x.shape;
     std::vector<Sampler> samplers;
     for (const ResampledAxis& a : axes) {
         shape[a.axis] = a.output;
@@ -189,7 +209,7 @@ Value filter(ir::Builder& builder, const Value& x, const ResampledAxis& a, const
     }
     const Value first = table(builder, Int32, firsts);
     const Value weight = builder.constant(Array::from_doubles(real_type(x.type), {a.output, taps}, weights));
-    Shape shape = x.shape;
+    Sizes shape = x.shape;
     shape[a.axis] = a.output;
     return builder.reduce(Op::Add, shape, {taps}, [&](const Coords& at, const Coords& over) {
         Coords from = at;
@@ -225,15 +245,17 @@ Value stored_as(ir::Builder& builder, const Value& y, ElementType type) {
 }  // namespace
 
 Value resample(ir::Builder& builder, const Value& x, std::vector<ResampledAxis> axes, const Sampling& sampling) {
-    std::erase_if(
-        axes, [](const ResampledAxis& a) { return a.input == a.output && a.scale == 1 && a.start == 0 && a.end == 1; });
+    std::erase_if(axes, [](const ResampledAxis& a) {
+        return a.input.is(a.output) && a.scale == 1 && a.start == 0 && a.end == 1;
+    });
     if (axes.empty()) return x;
     // Shrinking axes go first, so that no intermediate is larger than both the input and the result.
     std::ranges::stable_sort(axes, {}, [](const ResampledAxis& a) { return a.scale >= 1; });
     Value y = x;
     size_t next = 0;
     const auto is_wide = [&](const ResampledAxis& a) {
-        return sampling.mode == "cubic" || (sampling.mode == "linear" && sampling.antialias && a.scale < 1);
+        return sampling.mode == "cubic" || (sampling.mode == "linear" && sampling.antialias &&
+                                            (a.stretched ? bool{a.output < a.input} : a.scale < 1));
     };
     for (; next < axes.size() && is_wide(axes[next]); ++next) y = filter(builder, y, axes[next], sampling);
     for (; next < axes.size(); next += 2) y = sample(builder, y, part(axes, next, next + 2), sampling);

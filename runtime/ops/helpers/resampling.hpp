@@ -7,10 +7,15 @@
 namespace tp::ops {
 
 struct ResampledAxis {
+    /// A scale that is a multiple of one over this can follow sizes that are not fixed.
+    static constexpr int64_t kScaleDenominator = 64;
+
     int axis = 0;
-    int64_t input = 0;
-    int64_t output = 0;
+    Size input;
+    Size output;
     double scale = 1;
+    /// Whether the scale is output / input in every run. `scale` is then its present value.
+    bool stretched = false;
     /// The region of interest, as fractions of the axis.
     double start = 0;
     double end = 1;

@@ -19,16 +19,16 @@ constexpr int64_t kWideStride = 16;
 /// `width` of them in sorted order.
 struct Runs {
     int64_t span = 0;
-    int64_t width = 0;
+    Size width;
     /// It has the shape [rows, runs, width].
     Value positions;
 };
 
 /// Merges neighbouring runs in pairs. Each element of a merged run finds its own source, by a binary search for how
 /// many of the elements before it come from the left run.
-Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t count, bool descending) {
-    const int64_t length = rows.shape[1];
-    const int64_t width = std::min(2 * runs.width, count);
+Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, const Size& count, bool descending) {
+    const Size length = rows.shape[1];
+    const Size width = lesser(2 * runs.width, count);
     const Value positions = builder.map({rows.shape[0], ceil_div(length, 2 * runs.span), width}, [&](const Coords& at) {
         const Index left = at[1] * 2;
         const Index right = left + 1;
@@ -36,7 +36,7 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
             return inside(i, 0, runs.width) & !at_least(run * runs.span + i, length);
         };
         const auto source = [&](const Index& run, const Index& i) {
-            const Index present = clamp(run, 0, (length - 1) / runs.span);
+            const Index present = clamp(run, 0, floor_div(length - 1, runs.span));
             return ir::to_index(load(runs.positions, {at[0], present, clamp(i, 0, runs.width - 1)}), 0, length - 1);
         };
         const auto overtakes = [&](const Index& i, const Index& j) {
@@ -55,12 +55,12 @@ Runs merged(ir::Builder& builder, const Value& rows, const Runs& runs, int64_t c
 
 /// Scans by a chain of maps, each of which multiplies the span that is finished.
 Value totals_by_maps(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
-    const int64_t length = x.shape[axis];
+    const Size length = x.shape[axis];
     Value totals = x;
-    for (int64_t span = 1; span < length; span *= kScanRadix) {
+    for (int64_t span = 1; span < length.ceiling(); span *= kScanRadix) {
         totals = builder.map(x.shape, [&](const Coords& at) {
             Expr total = load(totals, at);
-            for (int64_t back = span; back < std::min(span * kScanRadix, length); back += span) {
+            for (int64_t back = span; back < std::min(span * kScanRadix, length.ceiling()); back += span) {
                 const Index earlier = clamp(at[axis] - back, 0, length - 1);
                 Expr counts = at_least(at[axis], back);
                 if (segments) counts = counts & equal(load(*segments, {earlier}), load(*segments, {at[axis]}));
@@ -75,13 +75,15 @@ Value totals_by_maps(ir::Builder& builder, Op op, const Value& x, int axis, cons
 }  // namespace
 
 Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, const std::optional<Value>& segments) {
-    const int64_t length = x.shape[axis];
-    if (segments || length <= kScanRadix || x.count() == 0 || contiguous_strides(x.shape)[axis] >= kWideStride)
+    const Size length = x.shape[axis];
+    if (segments || length.ceiling() <= kScanRadix || x.count().is(0) ||
+        contiguous_strides(x.shape)[axis].typical() >= kWideStride)
         return totals_by_maps(builder, op, x, axis, segments);
-    if (length <= ir::Scan::kLongestChunk) return builder.add(x.type, x.shape, ir::Scan{x.id, op, axis, length});
+    if (length.ceiling() <= ir::Scan::kLongestChunk)
+        return builder.add(x.type, x.shape, ir::Scan{x.id, op, axis, length});
 
     // Each chunk is scanned alone, and then takes in the total of the chunks before it.
-    const Shape whole_chunks = spliced(x.shape, axis, {(length - 1) / kScanChunk});
+    const Sizes whole_chunks = spliced(x.shape, axis, {greater(floor_div(length - 1, kScanChunk), 0)});
     const Value sums = builder.reduce(op, whole_chunks, {kScanChunk}, [&](const Coords& at, const Coords& over) {
         return load(x, spliced(at, axis, {at[axis] * kScanChunk + over[0]}));
     });
@@ -94,22 +96,23 @@ Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis, cons
     });
 }
 
-Value sorted_positions(ir::Builder& builder, const Value& rows, int64_t count, bool descending) {
+Value sorted_positions(ir::Builder& builder, const Value& rows, const Size& count, bool descending) {
     using ir::Sort;
-    const Shape shape{rows.shape[0], count};
-    const int64_t length = rows.shape[1];
-    if (element_count(shape) == 0 || length == 1) return builder.view(ElementType::Int32, shape, {});
-    const int64_t width = std::min(count, Sort::kRun);
-    const int64_t run_count = ceil_div(length, Sort::kRun);
+    const Sizes shape{rows.shape[0], count};
+    const Size length = rows.shape[1];
+    if (element_count(shape).is(0) || length.is(1)) return builder.zeros(ElementType::Int32, shape);
+    const Size width = lesser(count, Sort::kRun);
+    const Size run_count = length.ceiling() <= Sort::kRun ? Size(1) : ceil_div(length, Sort::kRun);
     Runs runs{Sort::kRun, width,
               builder.add(ElementType::Int32, {shape[0], run_count, width}, Sort{rows.id, descending})};
-    if (run_count == 1 || count > Sort::kRun / 4) {
-        while (runs.span < length) runs = merged(builder, rows, runs, count, descending);
-        return reshape(builder, runs.positions, shape);
+    if (run_count.is(1) || count.ceiling() > Sort::kRun / 4) {
+        while (runs.span < length.ceiling()) runs = merged(builder, rows, runs, count, descending);
+        if (runs.positions.shape.is_fixed() && shape.is_fixed()) return reshape(builder, runs.positions, shape);
+        return builder.map(shape, [&](const Coords& at) { return load(runs.positions, {at[0], 0, at[1]}); });
     }
 
     // Only a few of each run survive, and those are sorted again. Among equal keys they are still in their first order.
-    const int64_t survivors = (run_count - 1) * width + std::min(width, length - (run_count - 1) * Sort::kRun);
+    const Size survivors = (run_count - 1) * width + lesser(width, length - (run_count - 1) * Sort::kRun);
     const auto position = [&](const Index& row, const Index& survivor) {
         return ir::to_index(load(runs.positions, {row, survivor / width, survivor % width}), 0, length - 1);
     };
@@ -122,9 +125,9 @@ Value sorted_positions(ir::Builder& builder, const Value& rows, int64_t count, b
     });
 }
 
-Index last_that_holds(int64_t most, const std::function<Expr(const Index&)>& holds) {
+Index last_that_holds(const Size& most, const std::function<Expr(const Index&)>& holds) {
     Index found = 0;
-    for (auto step = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most))); step > 0; step /= 2) {
+    for (auto step = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most.ceiling()))); step > 0; step /= 2) {
         const Index next = found + step;
         found = choose((!at_least(next, most + 1)) & holds(next), next, found);
     }

@@ -14,10 +14,10 @@ Value running_totals(ir::Builder& builder, Op op, const Value& x, int axis,
 
 /// Returns, for each row of a matrix, the int32 positions of its `count` least or greatest elements, in order. The sort
 /// is stable, and NaN is greater than any number.
-Value sorted_positions(ir::Builder& builder, const Value& rows, int64_t count, bool descending);
+Value sorted_positions(ir::Builder& builder, const Value& rows, const Size& count, bool descending);
 
 /// Finds by binary search the largest n from 0 to `most` for which `holds` is true. It must be true up to some n and
 /// false after that. `holds` is never asked about 0, but may be asked about numbers past `most`.
-Index last_that_holds(int64_t most, const std::function<Expr(const Index& n)>& holds);
+Index last_that_holds(const Size& most, const std::function<Expr(const Index& n)>& holds);
 
 }  // namespace tp::ops

@@ -33,8 +33,8 @@ Window read_window(const Call& c, const Value& input, const Shape& kernel) {
 
 /// Splits an axis's total padding between its two ends. If it is odd, the extra element goes at the end for SAME_UPPER,
 /// and otherwise at the beginning.
-void share_padding(const Call& c, Window& window, size_t axis, int64_t total) {
-    total = std::max<int64_t>(total, 0);
+void share_padding(const Call& c, Window& window, size_t axis, Size total) {
+    total = greater(total, 0);
     window.pads_begin[axis] = auto_pad(c) == "SAME_UPPER" ? total / 2 : total - total / 2;
     window.pads_end[axis] = total - window.pads_begin[axis];
 }
@@ -46,20 +46,20 @@ Window sliding_window(const Call& c, const Value& input, const Shape& kernel) {
     // ceil_mode applies even with auto_pad VALID, as it does in ONNX's shape inference and in ONNX Runtime.
     const bool round_up = c.flag("ceil_mode");
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
-        const int64_t extent = input.shape[axis + 2];
+        const Size extent = input.shape[axis + 2];
         const int64_t stride = window.strides[axis];
         if (auto_pad(c).starts_with("SAME")) {
             window.output.push_back(ceil_div(extent, stride));
             share_padding(c, window, axis, (window.output.back() - 1) * stride + window.span(axis) - extent);
             continue;
         }
-        const int64_t padded = in_range("a padded extent", extent + window.pads_begin[axis] + window.pads_end[axis], 0);
-        const int64_t room = padded - window.span(axis) + (round_up ? stride - 1 : 0);
+        const Size padded = in_range("a padded extent", extent + window.pads_begin[axis] + window.pads_end[axis], 0);
+        const Size room = padded - window.span(axis) + (round_up ? stride - 1 : 0);
         if (room < 0) {
             fail(Fault::Shape, "its window spans {} along axis {}, but the input of shape {} has only {} with padding",
                  window.span(axis), axis + 2, to_string(input.shape), padded);
         }
-        const int64_t last = room / stride;
+        const Size last = room / stride;
         const bool starts_in_padding = round_up && last * stride >= extent + window.pads_begin[axis];
         window.output.push_back(starts_in_padding ? last : last + 1);
     }
@@ -74,14 +74,14 @@ Window transposed_window(const Call& c, const Value& input, const Shape& kernel)
     if (given.size() == input.shape.size()) given = part(given, 2);
     if (!given.empty()) checked("output_shape", given, kernel.size(), 0);
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
-        const int64_t extent = input.shape[axis + 2];
+        const Size extent = input.shape[axis + 2];
         const int64_t stride = window.strides[axis];
-        const int64_t full =
+        const Size full =
             in_range("an extent before cropping", (extent - 1) * stride + window.span(axis) + extra[axis], 0);
         if (given.empty() && !auto_pad(c).starts_with("SAME")) {
             window.output.push_back(full - window.pads_begin[axis] - window.pads_end[axis]);
         } else {
-            window.output.push_back(given.empty() ? extent * stride : given[axis]);
+            window.output.push_back(given.empty() ? extent * stride : Size(given[axis]));
             share_padding(c, window, axis, full - window.output.back());
         }
     }
@@ -93,7 +93,7 @@ Window convolution_window(const Call& c, const Value& x, const Value& weights, b
     require_rank(weights, x.rank(), x.rank());
     const Shape kernel = part(weights.shape, 2);
     require_shape("the tensor of weights", weights,
-                  joined(part(weights.shape, 0, 2), c.integers("kernel_shape", kernel)));
+                  joined(part(weights.shape, 0, 2), Sizes(c.integers("kernel_shape", kernel))));
     return transposed ? transposed_window(c, x, kernel) : sliding_window(c, x, kernel);
 }
 

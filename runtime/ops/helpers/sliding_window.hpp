@@ -10,9 +10,9 @@ struct Window {
     Shape kernel;
     Shape strides;
     Shape dilations;
-    Shape pads_begin;
-    Shape pads_end;
-    Shape output;
+    Sizes pads_begin;
+    Sizes pads_end;
+    Sizes output;
 
     /// Returns the distance from the first tap to just past the last.
     int64_t span(size_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }

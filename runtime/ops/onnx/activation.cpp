@@ -102,7 +102,7 @@ Value prelu(Call& c) {
     Value slope = c.input(1);
     // Before opset 7, a vector of slopes runs along the channels.
     if (c.opset < 7 && slope.rank() == 1 && x.rank() > 2) {
-        slope = reshape(c.builder, slope, joined(slope.shape, Shape(x.rank() - 2, 1)));
+        slope = reshape(c.builder, slope, joined(slope.shape, Sizes(x.rank() - 2, 1)));
     }
     require_broadcasts_to("the slope", slope, x.shape);
     return c.builder.elementwise({x, slope},

@@ -86,7 +86,7 @@ private:
         const Labels labels = read_labels(text, value.rank() + 3 - std::ssize(text));
         require_length(fmt::format("the term {}", quote(text)), labels.size(), value.shape.size());
         for (size_t axis = 0; axis < labels.size(); ++axis) {
-            int64_t& extent = extents_.try_emplace(labels[axis], 1).first->second;
+            Size& extent = extents_.try_emplace(labels[axis], 1).first->second;
             extent = ir::broadcast({extent}, {value.shape[axis]})[0];
         }
         terms_.push_back({value, labels});
@@ -98,18 +98,18 @@ private:
         return labels;
     }
 
-    Shape shape(const Labels& labels) const {
-        Shape extents;
+    Sizes shape(const Labels& labels) const {
+        Sizes extents;
         for (const char label : labels) extents.push_back(extents_.at(label));
         return extents;
     }
 
     /// Returns the term with its axes in `order`. A repeated label takes the diagonal, and an extent of 1 broadcasts.
     Value arranged(const Term& term, const Labels& order) const {
-        const Shape source = contiguous_strides(term.value.shape);
-        Shape strides(order.size(), 0);
+        const Sizes source = contiguous_strides(term.value.shape);
+        Sizes strides(order.size(), 0);
         for (size_t axis = 0; axis < source.size(); ++axis) {
-            if (term.value.shape[axis] > 1) strides[order.find(term.labels[axis])] += source[axis];
+            if (!surely(term.value.shape[axis] == 1)) strides[order.find(term.labels[axis])] += source[axis];
         }
         return strided(builder_, term.value, shape(order), 0, strides);
     }
@@ -148,7 +148,7 @@ private:
 
     ir::Builder& builder_;
     std::vector<Term> terms_;
-    std::map<char, int64_t> extents_;
+    std::map<char, Size> extents_;
     Labels result_;
 };
 
@@ -162,7 +162,7 @@ Value determinant(Call& c) {
     ir::Builder& builder = c.builder;
     const Value& x = c.floats(0);
     require_rank(x, 2);
-    const Shape outer = part(x.shape, 0, x.rank() - 2);
+    const Sizes outer = part(x.shape, 0, x.rank() - 2);
     const int64_t size = in_range("the number of columns", x.shape.back(), 0, kMaxDeterminantRows);
     require_shape("the input", x, joined(outer, {size, size}));
     const int64_t batch = element_count(outer);

@@ -1,7 +1,10 @@
 // The operators of language models. Arithmetic on float16 is done in float32.
 #include <cmath>
 
+#include "runtime/ir/building/loops.hpp"
+#include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/axes.hpp"
+#include "runtime/ops/helpers/caches.hpp"
 #include "runtime/ops/helpers/contractions.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/reduced_axes.hpp"
@@ -52,13 +55,30 @@ double default_scale(const Value& q) {
     return 1 / std::sqrt(static_cast<double>(q.shape[3]));
 }
 
+/// Returns how many keys need scores. In a cache of fixed size, those past every 'nonpad_kv_seqlen' are all masked.
+Size live_keys(const Call& c, const Value& keys) {
+    constexpr int64_t kFewestToCount = 64;
+    const Size all = keys.shape[2];
+    if (!c.has_input(6)) return all;
+    const Value& lengths = c.indices(6);
+    require_shape("'nonpad_kv_seqlen'", lengths, {keys.shape[0]});
+    if (c.has_output(3) || all.ceiling() < kFewestToCount || keys.count().is(0) || !c.walker().counts_on_gpu())
+        return all;
+    std::optional<Value>& longest = c.walker().shared_result("longest", lengths);
+    if (!longest) {
+        const Value most = c.builder.reduce(Op::Max, {}, lengths.shape, [&](const Coords&, const Coords& over) {
+            return ir::to_index(load(lengths, over), 0, kMaxElements).expr();
+        });
+        longest = each(c.builder, most, [](const Expr& x) { return maximum(x, 0); });
+    }
+    return lesser(greater(c.walker().counted(*longest, kMaxElements), 1), all);
+}
+
 /// Adds the mask to scores of the shape [batch, heads, queries, keys], and sets a score to -infinity where the query
-/// may not attend to the key.
-Value masked(const Call& c, const Value& scores) {
-    const int64_t queries = scores.shape[2];
-    const int64_t keys = scores.shape[3];
+/// may not attend to the key. The scores may cover only the first of the `keys`.
+Value masked(const Call& c, const Value& scores, const Size& keys) {
+    const Size queries = scores.shape[2];
     const bool counted = c.has_input(6);
-    if (counted) require_shape("'nonpad_kv_seqlen'", c.indices(6), {scores.shape[0]});
     const int64_t left = in_range("'left_window_size'", c.integer("left_window_size", -1), -1, INT32_MAX);
     const int64_t right = in_range("'right_window_size'", c.integer("right_window_size", -1), -1, INT32_MAX);
     return c.builder.map(scores.shape, [&](const Coords& at) {
@@ -74,7 +94,7 @@ Value masked(const Call& c, const Value& scores) {
             const Value& mask = c.input(3);
             require_rank(mask, 1, 4);
             // From opset 24 a mask may be shorter than the keys. The keys past its end are masked out.
-            const int64_t covered = c.opset >= 24 ? std::min(mask.shape.back(), keys) : keys;
+            const Size covered = c.opset >= 24 && mask.shape.back() != keys ? std::min(mask.shape.back(), keys) : keys;
             require_broadcasts_to("the mask", mask, spliced(scores.shape, 3, {covered}));
             const Expr entry = load_broadcast(mask, spliced(at, 3, {clamp(at[3], 0, covered - 1)}));
             allowed = allowed & !at_least(at[3], covered);
@@ -106,14 +126,17 @@ Value attention(Call& c) {
     const auto present = [&](size_t i) {
         const Value fresh = by_heads(c, i, "kv_num_heads");
         if (c.has_input(i + 3)) require_rank(c.input(i + 3), 4, 4);
-        Value all = c.has_input(i + 3) ? concat(builder, {c.input(i + 3), fresh}, 2) : fresh;
+        Value all = c.has_input(i + 3) ? extended(c, c.input(i + 3), fresh, 2) : fresh;
         c.set_output(i, all);
         return all;
     };
     const Value q = by_heads(c, 0, "q_num_heads");
-    const Value k = present(1);
-    const Value v = present(2);
-    const int64_t group = heads_per_key(q, k, v);
+    const Value all_keys = present(1);
+    const Value all_values = present(2);
+    const int64_t group = heads_per_key(q, all_keys, all_values);
+    const Size live = live_keys(c, all_keys);
+    const Value k = section(builder, all_keys, 2, 0, live);
+    const Value v = section(builder, all_values, 2, 0, live);
     const double scale = c.real("scale", default_scale(q));
     const double cap = c.real("softcap");
 
@@ -122,7 +145,7 @@ Value attention(Call& c) {
     const Value scores = each(builder, product, [&](const Expr& x) { return x * scale; });
     const Value capped =
         cap > 0 ? each(builder, scores, [&](const Expr& x) { return unary(Op::Tanh, x / cap) * cap; }) : scores;
-    const Value biased = masked(c, capped);
+    const Value biased = masked(c, capped, all_keys.shape[2]);
     const bool in_doubles = c.type("softmax_precision", Float32) == Float64;
     const Value weights = attention_weights(c, in_doubles ? converted(builder, biased, Float64) : biased);
     const std::array stages{scores, capped, biased, weights};
@@ -136,7 +159,7 @@ Value attention(Call& c) {
 Value rotary_embedding(Call& c) {
     const Value x = by_heads(c, 0, "num_heads");
     const int64_t given = in_range("'rotary_embedding_dim'", c.integer("rotary_embedding_dim"), 0, x.shape[3]);
-    const int64_t rotated = given > 0 ? given : x.shape[3];
+    const int64_t rotated = given > 0 ? given : int64_t{x.shape[3]};
     if (rotated % 2 != 0) fail(Fault::Shape, "it rotates {} channels of each head, but needs an even number", rotated);
     const int64_t pairs = rotated / 2;
     const Value& cosines = c.floats(1);
@@ -144,7 +167,7 @@ Value rotary_embedding(Call& c) {
     require_shape("the cache of sines", sines, cosines.shape);
     if (c.has_input(3)) {
         require_rank(cosines, 2, 2);
-        require_shape("the cache of cosines", cosines, {std::max<int64_t>(cosines.shape[0], 1), pairs});
+        require_shape("the cache of cosines", cosines, {cosines.shape[0].is(0) ? Size(1) : cosines.shape[0], pairs});
         require_broadcasts_to("the tensor of positions", c.indices(3), {x.shape[0], x.shape[2]});
     } else {
         require_broadcasts_to("the cache of cosines", cosines, {x.shape[0], x.shape[2], pairs});
@@ -167,8 +190,8 @@ Value rotary_embedding(Call& c) {
 }
 
 /// Returns the input `i`, or zeros of `type` if it is omitted.
-Value state_or_zeros(const Call& c, size_t i, ElementType type, const Shape& shape) {
-    if (!c.has_input(i)) return c.builder.view(type, shape, {});
+Value state_or_zeros(const Call& c, size_t i, ElementType type, const Sizes& shape) {
+    if (!c.has_input(i)) return c.builder.zeros(type, shape);
     require_shape("the past state", c.floats(i), shape);
     return c.input(i);
 }
@@ -189,13 +212,13 @@ Value causal_conv(Call& c) {
 
 /// Returns one of LinearAttention's gates, split by heads, if the update rule uses it. The input has one value for all
 /// heads, one for each head, or the whole shape `per_head`.
-std::optional<Value> gate_input(const Call& c, size_t i, const char* name, bool wanted, const Shape& per_head) {
+std::optional<Value> gate_input(const Call& c, size_t i, const char* name, bool wanted, const Sizes& per_head) {
     if (c.has_input(i) != wanted) {
         fail(Fault::BadModel, "its update rule {} the input '{}'", wanted ? "needs" : "does not take", name);
     }
     if (!wanted) return std::nullopt;
     require_rank(c.floats(i), 3, 3);
-    const Value gate = split_heads(c, c.input(i), c.input(i).shape[2] == 1 ? 1 : per_head[1]);
+    const Value gate = split_heads(c, c.input(i), c.input(i).shape[2] == 1 ? Size(1) : per_head[1]);
     require_broadcasts_to(fmt::format("'{}', by heads,", name), gate, per_head);
     return converted(c.builder, gate, real_type(c.input(0).type));
 }
@@ -211,17 +234,15 @@ Value linear_attention(Call& c) {
     const Value k = operand(1, "kv_num_heads");
     const Value v = operand(2, "kv_num_heads");
     const int64_t group = heads_per_key(q, k, v);
-    const int64_t steps = unrolled(q.shape[2]);
+    const Size steps = within_step_limit(q.shape[2]);
     require_length("the keys' time axis", k.shape[2], steps);
     const std::string_view rule = c.text("update_rule", "gated_delta");
     const std::optional<Value> decay = gate_input(c, 4, "decay", rule.starts_with("gated"), k.shape);
     const std::optional<Value> beta = gate_input(c, 5, "beta", rule.ends_with("delta"), spliced(k.shape, 3, {1}));
     const Value past = state_or_zeros(c, 3, type, {k.shape[0], k.shape[1], k.shape[3], v.shape[3]});
 
-    Value state = converted(builder, past, q.type);
-    std::vector<Value> outputs;
-    for (int64_t t = 0; t < steps; ++t) {
-        const Index now = step_index(builder, t, steps);
+    const auto step = [&](const Index& now, const std::vector<Value>& before) {
+        Value state = before[0];
         const auto row = [&](const Value& x) {
             return builder.map(spliced(x.shape, 2, {1}),
                                [&](const Coords& at) { return load(x, spliced(at, 2, {now})); });
@@ -239,11 +260,16 @@ Value linear_attention(Call& c) {
         }
         state = builder.elementwise({state, moved_axis(builder, key, 3, 2), written},
                                     [](const std::vector<Expr>& e) { return e[0] + e[1] * e[2]; });
-        outputs.push_back(grouped_product(c, row(q), state, group));
+        return std::vector{state, picked(builder, grouped_product(c, row(q), state, group), 2, 0)};
+    };
+    Value state = converted(builder, past, q.type);
+    Value y = builder.zeros(q.type, spliced(q.shape, 3, {v.shape[3]}));
+    if (steps > 0) {
+        const std::vector<Value> last = iterate(builder, steps, {state}, step);
+        state = last[0];
+        y = moved_axis(builder, last[1], 0, 2);
     }
     c.set_output(1, converted(builder, state, past.type));
-    const Value y =
-        steps > 0 ? concat(builder, outputs, 2) : builder.view(q.type, spliced(q.shape, 3, {v.shape[3]}), {});
     const double scale = c.real("scale") != 0 ? c.real("scale") : default_scale(q);
     return each(builder, merge_heads(c, y), [&](const Expr& x) { return cast(x * scale, type); });
 }

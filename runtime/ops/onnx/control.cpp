@@ -1,10 +1,12 @@
-// Control flow that can be resolved during lowering, by choosing a branch or unrolling a loop. Any other control flow
-// throws ir::Undecided here, and is run by runtime/execute/running/control_flow.cpp.
+// Control flow that can be resolved during lowering, by choosing a branch, or by rolling or unrolling a loop. Any other
+// control flow throws ir::Undecided here, and is run by runtime/execute/running/control_flow.cpp.
 #include <algorithm>
 
+#include "runtime/ir/building/loops.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/empty_loop.hpp"
+#include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -46,7 +48,8 @@ Values untaken_iteration(const Call& c, const Values& inputs, size_t states, siz
     const Graph& body = subgraph(c, "body", inputs.size(), states + scans);
     try {
         Values results = part(run_iteration(c, inputs, states + scans), states);
-        if (std::ranges::none_of(results, [&](const Value& one) { return c.builder.counted(one).has_value(); }))
+        if (std::ranges::none_of(results,
+                                 [&](const Value& one) { return std::ranges::any_of(one.shape, &Size::is_counted); }))
             return results;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
         // The body picks from an empty list, or has sizes that the GPU would decide, so made-up data is needed.
@@ -67,12 +70,12 @@ Value set_outputs(Call& c, const Values& values) {
 
 /// Returns the one element of a condition or trip count. Throws ir::Undecided if its origin is `undecided_from` or
 /// later.
-int64_t decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
+Size decided(const Call& c, const char* what, const Value& value, ElementType type, Origin undecided_from) {
     require_length(what, value.count(), 1);
     if (value.type != type) fail(Fault::Type, "{} is {}, but must be {}", what, to_string(value.type), to_string(type));
     if (!c.walker().on_cpu() && c.walker().origin(value) >= undecided_from)
         throw ir::Undecided(fmt::format("{} follows from data on the GPU", what));
-    return c.walker().host(value).integer(0);
+    return c.walker().host_sizes(value)[0];
 }
 
 /// Computes both branches of an If, and selects between their results on the GPU.
@@ -107,7 +110,7 @@ Values gathered(const Call& c, const std::vector<Values>& iterations, size_t cou
                 const std::function<Values()>& dry_run) {
     Values results;
     if (iterations.empty() && count > 0) {
-        for (const Value& one : dry_run()) results.push_back(c.builder.view(one.type, joined({0}, one.shape), {}));
+        for (const Value& one : dry_run()) results.push_back(c.builder.zeros(one.type, joined({0}, one.shape)));
     }
     while (results.size() < count) {
         Values layers;
@@ -127,14 +130,41 @@ void require_short(const Call& c, int64_t iterations) {
     const bool too_long =
         iterations > kMaxUnrolledIterations || c.builder.program().definitions.size() > kMaxUnrolledPrimitives / 4;
     if (too_long && !c.walker().on_cpu()) throw ir::Undecided("it is too long to unroll");
-    unrolled(iterations);
+    within_step_limit(iterations);
+}
+
+/// Rolls a Loop whose condition stays true. Integer states that the CPU can follow may decide shapes, so such a loop is
+/// left to be unrolled.
+std::optional<Values> rolled_loop(const Call& c, const Size& trips) {
+    ir::Builder& builder = c.builder;
+    const Values states = inputs_from(c, 2);
+    const auto is_true = [&](const Value& value) {
+        return value.type == Bool && value.count().is(1) && builder.is_constant(value) &&
+               c.walker().host(value).integer(0) != 0;
+    };
+    const auto may_steer = [&](const Value& state) {
+        return !is_float(state.type) && c.walker().origin(state) != Origin::Data;
+    };
+    if (!c.has_input(0) || (c.has_input(1) && !is_true(c.input(1))) || std::ranges::any_of(states, may_steer))
+        return std::nullopt;
+    const size_t outputs = 1 + states.size() + scan_output_count(c, states.size());
+    return try_rolled(builder, trips, states, [&](const Index& step, const Values& before) {
+        const Values control{filled(builder, {}, cast(step.expr(), Int64)),
+                             builder.constant(Array::from_integers(Bool, {}, {1}))};
+        const Values results = run_iteration(c, joined(control, before), outputs);
+        if (!is_true(results[0])) throw ir::Undecided("its condition changes");
+        return part(results, 1);
+    });
 }
 
 Value loop(Call& c) {
     const auto scalar = [&](ElementType type, int64_t n) {
         return c.builder.constant(Array::from_integers(type, {}, {n}));
     };
-    const int64_t trips = c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64, Origin::Number) : INT64_MAX;
+    const Size most =
+        c.has_input(0) ? decided(c, "the trip count", c.input(0), Int64, Origin::Number) : Size(INT64_MAX);
+    if (const std::optional<Values> rolled = rolled_loop(c, most)) return set_outputs(c, *rolled);
+    const int64_t trips = most;
     // A loop without a condition input ignores the condition that its body outputs.
     const bool conditional = c.has_input(1);
     if (!conditional) require_short(c, trips);
@@ -177,20 +207,21 @@ Values scanned(const Call& c, const Values& inputs) {
         if (in_range("a direction", backward[i], 0, 1) == 1) sequence = reversed(c.builder, sequence, 0);
         require_length("a scanned axis", sequence.shape[0], sequences[0].shape[0]);
     }
-    const int64_t length = unrolled(sequences[0].shape[0]);
-    std::vector<Values> iterations;
-    const auto given = [&] {
-        const Index now = step_index(c.builder, std::ssize(iterations), length);
-        Values values = states;
+    const Size length = within_step_limit(sequences[0].shape[0]);
+    const auto given = [&](const Index& now, Values values) {
         for (const Value& sequence : sequences) values.push_back(picked(c.builder, sequence, 0, now));
         return values;
     };
-    while (std::ssize(iterations) < length) {
-        const Values results = run_iteration(c, given(), states.size() + scans);
-        states = part(results, 0, states.size());
-        iterations.push_back(part(results, states.size()));
+    Values stacks;
+    if (length > 0) {
+        const Values last = iterate(c.builder, length, states, [&](const Index& now, const Values& before) {
+            return run_iteration(c, given(now, before), states.size() + scans);
+        });
+        stacks = part(last, states.size());
+        states = part(last, 0, states.size());
+    } else {
+        stacks = gathered(c, {}, scans, [&] { return untaken_iteration(c, given(0, states), states.size(), scans); });
     }
-    Values stacks = gathered(c, iterations, scans, [&] { return untaken_iteration(c, given(), states.size(), scans); });
     const Shape output_axes = entries(c, "scan_output_axes", scans);
     const Shape prepended = entries(c, "scan_output_directions", scans);
     for (size_t i = 0; i < scans; ++i) {
@@ -214,7 +245,7 @@ Value batched_scan(Call& c) {
         require_rank(input, 1);
         require_length("a batch axis", input.shape[0], inputs[0].shape[0]);
     }
-    const int64_t batch = unrolled(inputs[0].shape[0]);
+    const int64_t batch = within_step_limit(inputs[0].shape[0]);
     std::vector<Values> entries;
     const auto entry = [&] {
         const Index index = step_index(c.builder, std::ssize(entries), batch);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/table.hpp"
 
@@ -10,12 +11,12 @@ namespace {
 
 using enum ElementType;
 
-Value integer_list(Call& c, const Shape& values) {
-    return c.builder.constant(Array::from_integers(Int64, {std::ssize(values)}, values));
+Value integer_list(Call& c, const Sizes& values) {
+    return c.builder.sizes({std::ssize(values)}, values);
 }
 
-Value integer_scalar(Call& c, int64_t value) {
-    return c.builder.constant(Array::from_integers(Int64, {}, {value}));
+Value integer_scalar(Call& c, const Size& value) {
+    return c.builder.sizes({}, {value});
 }
 
 Value constant(Call& c) {
@@ -34,8 +35,8 @@ Value constant(Call& c) {
 }
 
 Value constant_of_shape(Call& c) {
-    const Shape shape = c.host_integers(0);
-    if (!c.has("value")) return c.builder.view(Float32, shape, {});
+    const Sizes shape = c.host_sizes(0);
+    if (!c.has("value")) return c.builder.zeros(Float32, shape);
     return expand(c.builder, reshape(c.builder, c.tensor("value"), {}), shape);
 }
 
@@ -57,20 +58,33 @@ int64_t steps_between(int64_t start, int64_t limit, int64_t delta) {
     return std::min<uint64_t>((difference(start, limit) - 1) / difference(0, delta), INT64_MAX - 1) + 1;
 }
 
+Size range_length(const Call& c) {
+    const Array delta = c.host(2);
+    if (delta.real(0) == 0) fail(Fault::Shape, "its delta is 0, so the range has no end");
+    const bool is_whole = delta.real(0) == std::floor(delta.real(0)) && std::abs(delta.real(0)) <= kMaxElements;
+    const auto end = [&](size_t i) { return c.walker().whole_size(c.input(i)); };
+    if (const std::optional<Size> start = is_whole ? end(0) : std::nullopt, limit = start ? end(1) : std::nullopt;
+        limit) {
+        const auto step = static_cast<int64_t>(delta.real(0));
+        const Size distance = step > 0 ? *limit - *start : *start - *limit;
+        return distance >= 0 ? ceil_div(distance, std::abs(step)) : Size(0);
+    }
+    const Array start = c.host(0);
+    const Array limit = c.host(1);
+    const int64_t count = is_float(delta.type)
+                              ? saturate_to_int64(std::ceil((limit.real(0) - start.real(0)) / delta.real(0)))
+                              : steps_between(start.integer(0), limit.integer(0), delta.integer(0));
+    return std::max<int64_t>(count, 0);
+}
+
 Value range(Call& c) {
     const std::vector<Value> inputs = c.inputs();
     const ElementType type = c.numbers(0).type;
     const Expr first = c.scalar(0);
     const Expr step = c.scalar(2);
     require_length("the limit", inputs[1].count(), 1);
-    const Array start = c.host(0);
-    const Array limit = c.host(1);
-    const Array delta = c.host(2);
-    if (delta.real(0) == 0) fail(Fault::Shape, "its delta is 0, so the range has no end");
-    const int64_t count = is_float(type) ? saturate_to_int64(std::ceil((limit.real(0) - start.real(0)) / delta.real(0)))
-                                         : steps_between(start.integer(0), limit.integer(0), delta.integer(0));
     const ElementType working = is_float(type) ? real_type(type) : type;
-    return c.builder.map({std::max<int64_t>(count, 0)}, [&](const Coords& at) {
+    return c.builder.map({range_length(c)}, [&](const Coords& at) {
         return cast(cast(first, working) + cast(at[0].expr(), working) * cast(step, working), type);
     });
 }

@@ -27,7 +27,7 @@ Value second_operand(Call& c) {
     if (!c.flag("broadcast") || !c.has("axis") || b.count() == 1) return b;
     const int rank = c.input(0).rank();
     const int64_t trailing = rank - b.rank() - in_range("'axis'", c.axis(rank, 0), 0, rank - b.rank());
-    return reshape(c.builder, b, joined(b.shape, Shape(trailing, 1)));
+    return reshape(c.builder, b, joined(b.shape, Sizes(trailing, 1)));
 }
 
 Value pairwise(Call& c, const std::function<Expr(const Expr&, const Expr&)>& function) {

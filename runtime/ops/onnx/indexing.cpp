@@ -19,9 +19,11 @@ Value gather(Call& c) {
     const Value& x = c.input(0);
     const Value& indices = c.input(1);
     const int axis = c.axis(x.rank(), 0);
-    const Shape shape = spliced(x.shape, axis, indices.shape);
-    const Shape known = known_indices(c, {x.shape[axis]}).value_or(Shape{});
-    if (const std::optional<int64_t> step = common_step(known)) {
+    const Sizes shape = spliced(x.shape, axis, indices.shape);
+    const Sizes known = known_indices(c, {x.shape[axis]}).value_or(Sizes{});
+    if (known.size() == 1 && !x.shape.is_fixed())
+        return reshape(c.builder, section(c.builder, x, axis, known[0], 1), shape);
+    if (const std::optional<int64_t> step = x.shape.is_fixed() ? common_step(known) : std::nullopt) {
         const Shape source = contiguous_strides(x.shape);
         Shape strides = contiguous_strides(indices.shape);
         for (int64_t& stride : strides) stride *= *step * source[axis];
@@ -67,10 +69,10 @@ Value gather_nd(Call& c) {
 
 /// Reflects `i` into an axis, as Pad's mode "reflect" does. It is written as a sum of clamps so that the bounds of the
 /// result, for a range of `i`, are too wide by no more than the padding.
-Index reflect(Index i, int64_t extent) {
-    const int64_t last = extent - 1;
-    if (last == 0) return 0;
-    if (i.low() < -last || i.high() > 2 * last) i = i % (2 * last);
+Index reflect(Index i, const Size& extent) {
+    const Size last = extent - 1;
+    if (last.is(0)) return 0;
+    if (!surely(i.low() >= -last) || !surely(i.high() <= 2 * last)) i = i % (2 * last);
     return clamp(clamp(i, 0, last) - clamp(i, -last, 0) - clamp(i - last, 0, last), 0, last);
 }
 
@@ -81,28 +83,28 @@ Expr pad_value(const Call& c, ElementType type) {
 
 Value pad(Call& c) {
     const Value& x = c.input(0);
-    const Shape pads = c.is_input_since(1, 11) ? c.host_integers(1) : c.integers("pads");
-    const std::optional<Shape> listed = c.list("axes", 3, 18);
+    const Sizes pads = c.is_input_since(1, 11) ? c.host_sizes(1) : Sizes(c.integers("pads"));
+    const std::optional<Sizes> listed = c.list("axes", 3, 18);
     const std::vector<int> axes = listed ? normalise_axes(*listed, x.rank()) : axes_from(0, x.rank());
     const std::string_view mode = c.text("mode", "constant");
     require_length("'pads'", pads.size(), 2 * axes.size());
 
     // Negative pads crop first, and positive pads then extend what is left.
-    Shape shape = x.shape;
-    Shape kept = x.shape;
-    Shape cropped(x.rank(), 0);
-    Shape added(x.rank(), 0);
+    Sizes shape = x.shape;
+    Sizes kept = x.shape;
+    Sizes cropped(x.rank(), 0);
+    Sizes added(x.rank(), 0);
     for (size_t i = 0; i < axes.size(); ++i) {
         const int axis = axes[i];
-        const int64_t begin = in_range("a pad", pads[i], -kMaxElements);
-        const int64_t end = in_range("a pad", pads[i + axes.size()], -kMaxElements);
+        const Size begin = in_range("a pad", pads[i], -kMaxElements);
+        const Size end = in_range("a pad", pads[i + axes.size()], -kMaxElements);
         shape[axis] += begin + end;
-        cropped[axis] = std::max<int64_t>(-begin, 0);
-        added[axis] = std::max<int64_t>(begin, 0);
-        kept[axis] = std::max<int64_t>(kept[axis] - cropped[axis] + std::min<int64_t>(end, 0), 0);
+        cropped[axis] = greater(-begin, 0);
+        added[axis] = greater(begin, 0);
+        kept[axis] = greater(kept[axis] - cropped[axis] + lesser(end, 0), 0);
     }
     Value core = slice(c.builder, x, kept, cropped, Shape(x.rank(), 1));
-    if (shape == kept) return core;
+    if (shape.is(kept)) return core;
     if (mode != "constant" && core.count() == 0 && element_count(shape) > 0) {
         fail(Fault::Shape, "the mode '{}' needs elements to repeat, but has the shape {}", mode, to_string(kept));
     }
@@ -111,7 +113,7 @@ Value pad(Call& c) {
         Expr within = ir::literal(ElementType::Bool, 1.0);
         for (int axis = 0; axis < x.rank(); ++axis) {
             const Index i = at[axis] - added[axis];
-            const int64_t extent = std::max<int64_t>(kept[axis], 1);
+            const Size extent = greater(kept[axis], 1);
             within = within & inside(i, 0, kept[axis]);
             from.push_back(mode == "edge"      ? clamp(i, 0, extent - 1)
                            : mode == "reflect" ? reflect(i, extent)
@@ -140,9 +142,10 @@ Value one_hot(Call& c) {
     const Value& values = c.input(2);
     require_length("the depth", c.numbers(1).count(), 1);
     require_shape("the pair of off and on values", values, {2});
-    const int64_t depth = in_range("the depth", c.host(1).integer(0), 1);
+    const Size depth =
+        in_range("the depth", is_integer(c.input(1).type) ? c.host_sizes(1)[0] : Size(c.host(1).integer(0)), 1);
     const int axis = c.axis(indices.rank() + 1, -1);
-    Shape shape = indices.shape;
+    Sizes shape = indices.shape;
     shape.insert(shape.begin() + axis, depth);
     return c.builder.map(shape, [&](const Coords& at) {
         const Expr given = load(indices, spliced(at, axis, {}));
@@ -156,9 +159,9 @@ Value one_hot(Call& c) {
 Value center_crop_pad(Call& c) {
     const Value& x = c.input(0);
     const std::vector<int> axes = c.has("axes") ? normalise_axes(c.integers("axes"), x.rank()) : axes_from(0, x.rank());
-    const Shape wanted = c.host_integers(1);
+    const Sizes wanted = c.host_sizes(1);
     require_length("the shape", wanted.size(), axes.size());
-    Shape shape = x.shape;
+    Sizes shape = x.shape;
     for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = in_range("an extent", wanted[i], 0);
     return c.builder.map(shape, [&](Coords at) {
         Expr within = ir::literal(ElementType::Bool, 1.0);

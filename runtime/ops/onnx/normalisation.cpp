@@ -32,13 +32,13 @@ Value inverse_deviation(const Call& c, const Value& variance) {
 }
 
 /// Loads an element of the float input `i`, which must have `shape`, and casts it to the first input's real_type().
-Expr coefficient(const Call& c, size_t i, const char* what, const Shape& shape, const Coords& at) {
+Expr coefficient(const Call& c, size_t i, const char* what, const Sizes& shape, const Coords& at) {
     require_shape(what, c.floats(i), shape);
     return cast(load(c.input(i), at), real_type(c.input(0).type));
 }
 
 /// Returns the batch's own statistics, and sets the outputs that blend them into the running statistics.
-Moments training_moments(Call& c, const Value& x, const Shape& shape) {
+Moments training_moments(Call& c, const Value& x, const Sizes& shape) {
     require_rank(x, 2);
     Moments batch = moments(ReducedAxes(c.builder, x.shape, joined({0}, axes_from(2, x.rank())), false), x);
     const double momentum = c.real("momentum", 0.9F);
@@ -57,7 +57,7 @@ Value batch_normalization(Call& c) {
     require_rank(x, 1);
     // The coefficients run along the channels, or with spatial=0 along every axis but the batch.
     const size_t end = c.flag("spatial", true) || c.input(1).rank() == 1 ? 2 : x.shape.size();
-    const Shape shape = x.rank() == 1 ? Shape{1} : part(x.shape, 1, end);
+    const Sizes shape = x.rank() == 1 ? Sizes{1} : part(x.shape, 1, end);
     const bool training = c.flag("training_mode");
     if (!training && (c.has_output(1) || c.has_output(2))) {
         fail(Fault::BadModel, "it has outputs for running statistics, but 'training_mode' is 0");
@@ -81,7 +81,7 @@ Value batch_normalization(Call& c) {
 Value instance_normalization(Call& c) {
     const Value& x = c.floats(0);
     require_rank(x, 2);
-    const Shape channels{x.shape[1]};
+    const Sizes channels{x.shape[1]};
     const Moments stats = moments(ReducedAxes(c.builder, x.shape, axes_from(2, x.rank())), x);
     const Value scale = c.builder.map(stats.mean.shape, [&](const Coords& at) {
         return coefficient(c, 1, "the scale", channels, {at[1]}) / deviation(c, load(stats.variance, at));
@@ -98,7 +98,7 @@ Value group_normalization(Call& c) {
     const int64_t groups = in_range("'num_groups'", c.integer("num_groups"), 1);
     if (x.shape[1] % groups != 0) fail(Fault::Shape, "{} channels do not divide into {} groups", x.shape[1], groups);
     const int64_t width = x.shape[1] / groups;
-    const Shape grouped = joined({x.shape[0], groups, width}, part(x.shape, 2));
+    const Sizes grouped = joined({x.shape[0], groups, width}, part(x.shape, 2));
     const Moments stats =
         moments(ReducedAxes(c.builder, grouped, axes_from(2, x.rank() + 1), false), [&](const Coords& at) {
             return load(x, joined({at[0], at[1] * width + at[2]}, part(at, 3)));

@@ -24,10 +24,10 @@ Value cumulative(Call& c) {
 Value top_k(Call& c) {
     const Value& x = c.numbers(0);
     const int axis = c.axis(x.rank(), -1);
-    const Shape given = c.is_input_since(1, 10) ? c.host_integers(1) : Shape{c.integer("k")};
+    const Sizes given = c.is_input_since(1, 10) ? c.host_sizes(1) : Sizes{c.integer("k")};
     require_length("K", given.size(), 1);
-    const int64_t k = in_range("K", given[0], 0, x.shape[axis]);
-    const Shape others = spliced(x.shape, axis, {});
+    const Size k = in_range("K", given[0], 0, x.shape[axis]);
+    const Sizes others = spliced(x.shape, axis, {});
     const Value rows =
         reshape(c.builder, moved_axis(c.builder, x, axis, x.rank() - 1), {element_count(others), x.shape[axis]});
     const Value order = sorted_positions(c.builder, rows, k, c.flag("largest", true));

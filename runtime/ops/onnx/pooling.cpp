@@ -22,7 +22,7 @@ public:
           input_(x.shape),
           window_(sliding_window(c, x, c.integers("kernel_shape"))),
           output_(joined(part(input_, 0, 2), window_.output)) {
-        if (element_count(output_) * element_count(window_.kernel) <= kMaxPoolTaps) return;
+        if (element_count(output_).capacity() * element_count(window_.kernel) <= kMaxPoolTaps) return;
         fail(Fault::Unsupported, "{} windows of {} read more than the limit of {} elements; use a smaller kernel",
              to_string(output_), to_string(window_.kernel), kMaxPoolTaps);
     }
@@ -46,11 +46,11 @@ public:
         Expr count = ir::literal(type, 1.0);
         for (size_t axis = 0; axis < window_.kernel.size(); ++axis) {
             const int64_t dilation = window_.dilations[axis];
-            const auto taps_before = [&](int64_t edge) {
+            const auto taps_before = [&](const Size& edge) {
                 return clamp((Index(edge + dilation - 1) - first_tap(at, axis)) / dilation, 0, window_.kernel[axis]);
             };
-            const Index taps = taps_before(input_[axis + 2] + (padding ? window_.pads_end[axis] : 0)) -
-                               taps_before(padding ? -window_.pads_begin[axis] : 0);
+            const Index taps = taps_before(input_[axis + 2] + (padding ? window_.pads_end[axis] : Size(0))) -
+                               taps_before(padding ? -window_.pads_begin[axis] : Size(0));
             count = count * cast(taps.expr(), type);
         }
         return count;
@@ -62,13 +62,13 @@ private:
     }
 
     ir::Builder& builder_;
-    Shape input_;
+    Sizes input_;
     Window window_;
-    Shape output_;
+    Sizes output_;
 };
 
 /// Converts a row-major position in `shape` into one in which the spatial axes are in column-major order.
-Index column_major(const Index& position, Shape shape) {
+Index column_major(const Index& position, Sizes shape) {
     Coords at = unflatten(position, shape);
     std::reverse(at.begin() + 2, at.end());
     std::reverse(shape.begin() + 2, shape.end());

@@ -22,13 +22,13 @@ Value matmul(Call& c) {
 Value col2im(Call& c) {
     const Value& x = c.numbers(0);
     require_rank(x, 3, 3);
-    const Shape image = c.host_integers(1, kMaxRank - 2);
+    const Sizes image = c.host_integers(1, kMaxRank - 2);
     const Shape block = c.host_integers(2);
     element_count(image);
     const Window window = sliding_window(c, {0, x.type, joined({1, 1}, image)}, block);
     const int64_t taps = element_count(block);
     require_shape("the tensor of columns", x, {x.shape[0], x.shape[1] / taps * taps, element_count(window.output)});
-    const Shape shape = joined({x.shape[0], x.shape[1] / taps}, image);
+    const Sizes shape = joined({x.shape[0], x.shape[1] / taps}, image);
     return c.builder.reduce(Op::Add, shape, block, [&](const Coords& at, const Coords& over) {
         Coords column;
         Expr covers = ir::literal(ElementType::Bool, 1.0);

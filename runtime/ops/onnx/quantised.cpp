@@ -5,7 +5,6 @@
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/quantised_inputs.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"
-#include "runtime/ops/helpers/reduced_axes.hpp"
 #include "runtime/ops/helpers/sliding_window.hpp"
 
 namespace tp::ops {
@@ -18,11 +17,11 @@ using Elements = std::vector<Expr>;
 /// block.
 Expr parameter_at(const Call& c, const Value& parameter, const Coords& at) {
     if (parameter.count() == 1) return load(parameter, Coords(parameter.rank(), Index(0)));
-    const Shape& shape = c.input(0).shape;
+    const Sizes& shape = c.input(0).shape;
     const int axis = c.axis(c.input(0).rank(), 1);
     const int64_t block = in_range("'block_size'", c.integer("block_size"), 0);
     require_shape("the scale or zero point", parameter,
-                  block == 0 ? Shape{shape[axis]} : spliced(shape, axis, {ceil_div(shape[axis], block)}));
+                  block == 0 ? Sizes{shape[axis]} : spliced(shape, axis, {ceil_div(shape[axis], block)}));
     return load(parameter, block == 0 ? Coords{at[axis]} : spliced(at, axis, {at[axis] / block}));
 }
 
@@ -52,23 +51,23 @@ Value dequantize(Call& c) {
     const Value zero = zero_point(c, 2, quantised_type(x.type, 4));
     const ElementType type = c.flag("output_dtype") ? c.type("output_dtype", scale.type) : scale.type;
     const Coords at = ir::coordinates(x.shape);
-    return dequantised(c.builder, x, literal_if_uniform(c, zero, parameter_at(c, zero, at)),
-                       literal_if_uniform(c, scale, parameter_at(c, scale, at)), type);
+    return dequantised(c.builder, x, number_if_uniform(c, zero, parameter_at(c, zero, at)),
+                       number_if_uniform(c, scale, parameter_at(c, scale, at)), type);
 }
 
 Value dynamic_quantize(Call& c) {
     const Value x = converted(c.builder, c.floats(0), Float32);
-    const ReducedAxes all(c.builder, x.shape, axes_from(0, x.rank()), false);
-    const auto extreme = [&](Op op) {
-        const Value found = all.reduce(op, [&](const Coords& at) { return load(x, at); });
-        return each(c.builder, found, [&](const Expr& e) { return binary(op, e, number(e, 0)); });
-    };
-    const Value least = extreme(Op::Min);
-    const Value scale = c.builder.elementwise({least, extreme(Op::Max)}, [](const Elements& e) {
-        return select(equal(e[0], e[1]), number(e[0], 1), (e[1] - e[0]) / 255);
+    // One reduction finds how far the elements reach below zero and above it.
+    const Value reach = c.builder.reduce(Op::Max, {2}, x.shape, [&](const Coords& side, const Coords& at) {
+        return select(at_least(side[0], 1), load(x, at), -load(x, at));
     });
-    const Value zero = c.builder.elementwise({least, scale}, [](const Elements& e) {
-        return saturated(rounded_quotient(-e[0], e[1]), number(e[0], 0), Uint8);
+    const auto beyond_zero = [&](int side) { return maximum(load(reach, {Index(side)}), ir::literal(Float32, 0.0)); };
+    const Value scale = c.builder.map({}, [&](const Coords&) {
+        const Expr range = beyond_zero(1) + beyond_zero(0);
+        return select(equal(range, 0.0), number(range, 1), range / 255);
+    });
+    const Value zero = each(c.builder, scale, [&](const Expr& step) {
+        return saturated(rounded_quotient(beyond_zero(0), step), number(step, 0), Uint8);
     });
     c.set_output(1, scale);
     c.set_output(2, zero);

@@ -39,7 +39,7 @@ Words threefry(const Words& key, const Words& counter) {
 
 /// Makes a map whose body receives two independent random numbers for each element. They are uniform, and strictly
 /// between 0 and 1.
-Value sample(Call& c, const Shape& shape, const std::function<Expr(const Coords& at, const Words& u)>& body) {
+Value sample(Call& c, const Sizes& shape, const std::function<Expr(const Coords& at, const Words& u)>& body) {
     const Value key = c.walker().random_key();
     // Each use of an operator has its own stream, as does each iteration of a loop. The factor is odd, so no two
     // streams get the same number.
@@ -59,7 +59,7 @@ Value generate(Call& c, const std::function<Expr(const Words& u)>& number) {
     const bool like = c.input_count() > 0;
     const ElementType type = c.type("dtype", like ? c.input(0).type : Float32);
     if (!is_float(type)) fail(Fault::Type, "it would give {}, but must give floats; set 'dtype'", to_string(type));
-    return sample(c, like ? c.input(0).shape : c.integers("shape"),
+    return sample(c, like ? c.input(0).shape : Sizes(c.integers("shape")),
                   [&](const Coords&, const Words& u) { return cast(number(u), type); });
 }
 
@@ -92,7 +92,7 @@ Value multinomial(Call& c) {
     if (type != Int32 && type != Int64)
         fail(Fault::Type, "its 'dtype' is {}, but must be int32 or int64", to_string(type));
     const int64_t classes = in_range("the number of classes", logits.shape[1], 1);
-    const Shape shape{logits.shape[0], in_range("'sample_size'", c.integer("sample_size", 1), 0)};
+    const Sizes shape{logits.shape[0], in_range("'sample_size'", c.integer("sample_size", 1), 0)};
     const Value noisy = sample(c, {shape[0], shape[1], classes}, [&](const Coords& at, const Words& u) {
         return cast(load(logits, {at[0], at[2]}), Float32) - unary(Op::Log, -unary(Op::Log, u[0]));
     });

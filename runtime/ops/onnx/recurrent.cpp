@@ -78,7 +78,8 @@ public:
         require_rank(c.input(0), 3, 3);
         require_rank(c.input(2), 3, 3);
         const Value x = moved_axis(builder_, as_reals(builder_, c.input(0)), batch_first_ ? 1 : 0, 0);
-        steps_ = unrolled(x.shape[0]);
+        steps_ = x.shape[0];
+        within_step_limit(steps_);
         hidden_ = in_range("'hidden_size'", c.integer("hidden_size", c.input(2).shape[2]), 1);
         width_ = in_range("the number of gate units", gates * hidden_, 1);
         shape_ = {directions_, x.shape[1], hidden_};
@@ -100,7 +101,7 @@ public:
     }
 
     /// Returns an input as reals, or zeros if it is omitted.
-    Value given(size_t i, const char* what, const Shape& shape) const {
+    Value given(size_t i, const char* what, const Sizes& shape) const {
         if (!c_.has_input(i)) return filled(builder_, shape, ir::literal(real_type(type_), 0.0));
         require_same_type(c_.input(0), c_.input(i));
         require_shape(what, c_.input(i), shape);
@@ -154,7 +155,7 @@ public:
             // A sequence that has already ended keeps its old state.
             next[i] = select(is_running(now_, at_), next[i], state(i));
         }
-        const int64_t layers = steps_ > 0 ? steps_ + std::ssize(next) - 1 : 0;
+        const Size layers = steps_ > 0 ? steps_ + std::ssize(next) - 1 : Size(0);
         const Value history = builder_.add(real_type(type_), joined({layers}, shape_),
                                            Recurrent{recurrent_.id, std::move(multiplications), first, next});
         const auto after = [&](const Expr& valid, const Index& layer, const Coords& at) {
@@ -197,10 +198,10 @@ private:
     bool batch_first_;
     int64_t directions_;
     std::vector<Activation> activations_;
-    int64_t steps_ = 0;
+    Size steps_;
     int64_t hidden_ = 0;
     int64_t width_ = 0;
-    Shape shape_;
+    Sizes shape_;
     /// R, transposed to [directions, hidden, width].
     Value recurrent_;
     Value bias_;

@@ -13,7 +13,7 @@ using Reducer = Value (*)(ir::Builder&, const ReducedAxes&, const Value& x);
 template <Reducer reducer, int moved>
 Value along_axes(Call& c) {
     const Value& x = c.input(0);
-    std::vector<int> axes = axis_set(c.list("axes", 1, moved).value_or(Shape{}), x.rank());
+    std::vector<int> axes = axis_set(c.list("axes", 1, moved).value_or(Sizes{}), x.rank());
     if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = axes_from(0, x.rank());
     return converted(c.builder, reducer(c.builder, ReducedAxes(c.builder, x.shape, axes, c.flag("keepdims", true)), x),
                      x.type);
@@ -38,11 +38,15 @@ Expr real_square(const Expr& x) {
 
 Value mean(ir::Builder& builder, const ReducedAxes& over, const Value& x) {
     // ONNX leaves the mean of no elements undefined, and ONNX Runtime gives 0.
-    if (over.length() == 0) return plain<Op::Add>(builder, over, x);
-    if (is_float(x.type)) return over.mean([&](const Coords& at) { return load(x, at); });
+    if (over.length().is(0)) return plain<Op::Add>(builder, over, x);
+    if (is_float(x.type)) {
+        const Value sum = over.reduce(Op::Add, [&](const Coords& at) { return to_real(load(x, at)); });
+        return each(builder, sum,
+                    [&](const Expr& total) { return total / ir::length(greater(over.length(), 1), sum.type); });
+    }
     const ElementType wide = x.type == ElementType::Uint64 ? x.type : ElementType::Int64;
     const Value sum = over.reduce(Op::Add, [&](const Coords& at) { return cast(load(x, at), wide); });
-    return each(builder, sum, [&](const Expr& total) { return total / static_cast<double>(over.length()); });
+    return each(builder, sum, [&](const Expr& total) { return total / ir::length(over.length(), wide); });
 }
 
 Value l2(ir::Builder& builder, const ReducedAxes& over, const Value& x) {

@@ -10,6 +10,8 @@ namespace {
 
 using Axes = std::vector<ResampledAxis>;
 
+constexpr int64_t kScaleDenominator = ResampledAxis::kScaleDenominator;
+
 bool is_given(const Call& c, size_t i) {
     return c.has_input(i) && c.input(i).count() > 0;
 }
@@ -34,21 +36,30 @@ void apply_scales(Axes& axes, const std::vector<double>& scales) {
         if (!std::isfinite(scales[i]) || scales[i] <= 0) {
             fail(Fault::Shape, "the scale of axis {} is {}, but must be above 0 and finite", axes[i].axis, scales[i]);
         }
+        axes[i].scale = scales[i];
+        // With a short binary fraction as the scale, the length is exact, and can follow a size that is not fixed.
+        if (const double step = scales[i] * kScaleDenominator;
+            !axes[i].input.is_fixed() && step == std::floor(step) && step <= kScaleDenominator * kScaleDenominator &&
+            axes[i].input.capacity() * static_cast<int64_t>(step) < 1 << 24) {
+            axes[i].output = axes[i].input * static_cast<int64_t>(step) / kScaleDenominator;
+            continue;
+        }
         // The length is rounded to float32 as exporters expect, so that 10 elements scaled by 0.7 give 7 and not 6.
         const double length = static_cast<double>(axes[i].input) * scales[i];
         axes[i].output = saturate_to_int64(length < 0x1p24 ? static_cast<float>(length) : length);
-        axes[i].scale = scales[i];
     }
 }
 
-void apply_sizes(Axes& axes, const Shape& sizes, std::string_view policy) {
+void apply_sizes(Axes& axes, const Sizes& sizes, std::string_view policy) {
     require_length("'sizes'", sizes.size(), axes.size());
     for (size_t i = 0; i < axes.size(); ++i) {
         ResampledAxis& a = axes[i];
         a.output = in_range("a size", sizes[i], 0);
-        a.scale = a.input == 0 ? 1 : static_cast<double>(a.output) / static_cast<double>(a.input);
+        a.scale = a.input == 0 ? 1 : static_cast<double>(a.output.length()) / static_cast<double>(a.input.length());
+        a.stretched = policy == "stretch";
     }
     if (policy == "stretch") return;
+    for (ResampledAxis& a : axes) a = {a.axis, int64_t{a.input}, int64_t{a.output}, a.scale};
     const auto extremes = std::ranges::minmax(axes, {}, &ResampledAxis::scale);
     for (ResampledAxis& a : axes) {
         a.scale = policy == "not_larger" ? extremes.min.scale : extremes.max.scale;
@@ -69,10 +80,11 @@ void apply_region(Axes& axes, const std::vector<double>& region) {
 
 Value resized(Call& c, const Axes& axes, const Sampling& sampling) {
     const Value& x = sampling.mode == "nearest" ? c.input(0) : c.numbers(0);
-    Shape shape = x.shape;
+    Sizes shape = x.shape;
     for (const ResampledAxis& a : axes) shape[a.axis] = a.output;
-    if (element_count(shape) == 0) return c.builder.view(x.type, shape, {});
-    if (x.count() == 0) {
+    if (element_count(shape).is(0)) return c.builder.zeros(x.type, shape);
+    if (std::ranges::any_of(axes, [](const ResampledAxis& a) { return !a.input.is(a.output) && a.input == 0; })) {
+        if (element_count(shape) == 0) return c.builder.zeros(x.type, shape);
         fail(Fault::Shape, "an empty tensor of shape {} cannot be resized to {}", to_string(x.shape), to_string(shape));
     }
     return resample(c.builder, x, axes, sampling);
@@ -97,7 +109,7 @@ Value resize(Call& c) {
     if (is_given(c, 2)) {
         apply_scales(axes, host_reals(c, 2));
     } else {
-        apply_sizes(axes, c.host_integers(3), c.text("keep_aspect_ratio_policy", "stretch"));
+        apply_sizes(axes, c.host_sizes(3), c.text("keep_aspect_ratio_policy", "stretch"));
     }
     if (sampling.transformation == "tf_crop_and_resize" && is_given(c, 1)) apply_region(axes, host_reals(c, 1));
     return resized(c, axes, sampling);

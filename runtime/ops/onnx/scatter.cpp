@@ -1,6 +1,7 @@
 // Scatters, computed as gathers. The updates are sorted by destination, and each element of the result looks up its own
 // update.
 #include "runtime/ops/helpers/axes.hpp"
+#include "runtime/ops/helpers/caches.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/scan_and_sort.hpp"
 #include "runtime/ops/helpers/sliding_window.hpp"
@@ -15,10 +16,10 @@ constexpr int64_t kMaxTabledPlaces = int64_t{1} << 20;
 
 /// Returns the int32 row-major position in `shape` of coordinates that the model gives, or the number of elements if
 /// any is out of range. `given` has the coordinates from the axis `first` on, and `at` supplies the others.
-Expr place_of(const Shape& shape, Coords at, int first, const std::vector<Expr>& given) {
+Expr place_of(const Sizes& shape, Coords at, int first, const std::vector<Expr>& given) {
     Expr valid = ir::literal(Bool, 1.0);
     for (size_t i = 0; i < given.size(); ++i) {
-        const int64_t extent = shape[first + i];
+        const Size extent = shape[first + i];
         valid = valid & inside(ir::to_index(given[i], -extent - 1, extent), -extent, extent);
         at[first + i] = position(given[i], extent);
     }
@@ -44,8 +45,8 @@ Value tabled_sources(const Call& c, const Value& places, int64_t count) {
 }
 
 /// Like tabled_sources(), but searches a sorted list on the GPU.
-Value searched_sources(ir::Builder& builder, const Value& sorted, int64_t count) {
-    const int64_t length = sorted.count();
+Value searched_sources(ir::Builder& builder, const Value& sorted, const Size& count) {
+    const Size length = sorted.count();
     return builder.map({count}, [&](const Coords& at) {
         const auto nth = [&](const Index& n) { return load(sorted, {clamp(n - 1, 0, length - 1)}); };
         const Index n = last_that_holds(length, [&](const Index& i) { return less_equal(nth(i), at[0].expr()); });
@@ -55,17 +56,19 @@ Value searched_sources(ir::Builder& builder, const Value& sorted, int64_t count)
 
 /// Scatters `updates` into `x`. `x` is seen as `count` slices, and `updates` as one slice for each entry of `places`.
 /// `known` says that the indices are constant, and few enough to examine.
-Value scattered(const Call& c, const Value& x, int64_t count, const Value& places, const Value& updates, bool known) {
+Value scattered(const Call& c, const Value& x, const Size& count, const Value& places, const Value& updates,
+                bool known) {
     require_same_type(x, updates);
-    if (x.count() == 0 || updates.count() == 0) return x;
+    if (x.count().is(0) || updates.count().is(0)) return x;
     ir::Builder& builder = c.builder;
-    const int64_t length = places.count();
-    const int64_t width = x.count() / count;
+    const Size length = places.count();
+    const Size width = x.count() / count;
     const std::optional<Op> op = reduction_of(c, x.type);
     const Value list = reshape(builder, places, {length});
     Value slices = reshape(builder, updates, {length, width});
     Value sources;
-    if (known && !op && count <= kMaxTabledPlaces && builder.is_cheap(list)) {
+    if (known && !op && count.is_fixed() && builder.is_constant(list) && count <= kMaxTabledPlaces &&
+        builder.is_cheap(list)) {
         sources = tabled_sources(c, list, count);
     } else {
         const Value order = sorted_positions(builder, reshape(builder, list, {1, length}), length, false);
@@ -107,8 +110,8 @@ Value scatter_nd(Call& c) {
     const Value& indices = c.input(1);
     require_rank(indices, 1);
     const int64_t depth = in_range("the last extent of the indices", indices.shape.back(), 1, x.rank());
-    const Shape outer = part(indices.shape, 0, indices.rank() - 1);
-    const Shape indexed = part(x.shape, 0, depth);
+    const Sizes outer = part(indices.shape, 0, indices.rank() - 1);
+    const Sizes indexed = part(x.shape, 0, depth);
     require_shape("the tensor of updates", c.input(2), joined(outer, part(x.shape, depth)));
     const bool known = known_indices(c, indexed).has_value();
     const Value places = c.builder.map(outer, [&](const Coords& at) {
@@ -125,12 +128,12 @@ Value max_unpool(Call& c) {
     const Value& x = c.floats(0);
     require_shape("the tensor of indices", c.indices(1), x.shape);
     const Window window = transposed_window(c, x, c.integers("kernel_shape"));
-    const Shape shape = c.has_input(2) ? c.host_integers(2) : joined(part(x.shape, 0, 2), window.output);
+    const Sizes shape = c.has_input(2) ? c.host_sizes(2) : joined(part(x.shape, 0, 2), window.output);
     require_length("the output shape", shape.size(), x.shape.size());
-    const int64_t count = element_count(shape);
+    const Size count = element_count(shape);
     if (count == 0 && x.count() > 0)
         fail(Fault::Shape, "the output shape {} has no place for a value", to_string(shape));
-    Value zeros = c.builder.view(x.type, shape, {});
+    Value zeros = c.builder.zeros(x.type, shape);
     if (count == 0) return zeros;
     const Value places =
         each(c.builder, c.input(1), [&](const Expr& i) { return place_of({count}, {Index(0)}, 0, {i}); });
@@ -143,16 +146,18 @@ Value tensor_scatter(Call& c) {
     require_rank(update, cache.rank(), cache.rank());
     const int axis = c.axis(cache.rank(), -2);
     in_range("'axis'", axis, 1, cache.rank() - 1);
-    const int64_t room = cache.shape[axis];
-    const int64_t length = in_range("the length of the update", update.shape[axis], 0, room);
+    const Size room = cache.shape[axis];
+    const Size length = in_range("the length of the update", update.shape[axis], 0, room);
     require_shape("the update", update, spliced(cache.shape, axis, {length}));
     const bool circular = c.text("mode") == "circular";
     Value starts = c.has_input(2) ? c.indices(2) : filled(c.builder, {cache.shape[0]}, ir::literal(Int32, 0.0));
     require_shape("the list of write indices", starts, {cache.shape[0]});
+    require_same_type(cache, update);
+    if (const std::optional<Value> updated = circular ? std::nullopt : overwritten(c, cache, update, axis, starts))
+        return *updated;
     if (circular) {
-        starts = each(c.builder, starts, [&](const Expr& i) {
-            return binary(Op::Rem, cast(i, Int64), ir::literal(Int64, ir::Scalar{room}));
-        });
+        starts = each(c.builder, starts,
+                      [&](const Expr& i) { return binary(Op::Rem, cast(i, Int64), ir::length(room, Int64)); });
     }
     return c.builder.map(cache.shape, [&](const Coords& at) {
         const Index offset = at[axis] - ir::to_index(load(starts, {at[0]}), -room, room);

@@ -165,7 +165,7 @@ Value dft(Call& c) {
     const bool to_real_signal = inverse && c.flag("onesided");
     const int64_t present = x.shape[axis];
     const int64_t length = c.has_input(1)
-                               ? host_length(c, 1, "the length")
+                               ? Size(host_length(c, 1, "the length"))
                                : in_range("the length", to_real_signal ? 2 * present - 2 : present, 1, kMaxLength);
     const Value moved = moved_axis(c.builder, x, axis, time);
     const Value whole = c.builder.map(spliced(moved.shape, time, {length}), [&](Coords at) {
@@ -189,10 +189,10 @@ Value stft(Call& c) {
     const Value& given = c.floats(0);
     const Value x = signal(given.rank() == 2 ? reshape(c.builder, given, joined(given.shape, {1})) : given, 3, 3);
     const int64_t step = host_length(c, 1, "the frame step", 1, kMaxElements);
-    const int64_t length = c.has_input(3)   ? host_length(c, 3, "the frame length")
+    const int64_t length = c.has_input(3)   ? Size(host_length(c, 3, "the frame length"))
                            : c.has_input(2) ? c.input(2).count()
                                             : x.shape[1];
-    in_range("the frame length", length, 1, std::min(x.shape[1], kMaxLength));
+    in_range("the frame length", length, 1, lesser(x.shape[1], kMaxLength));
     if (c.has_input(2)) require_shape("the window", c.floats(2), {length});
     const Shape shape{x.shape[0], (x.shape[1] - length) / step + 1, length, x.shape[2]};
     const Value frames = c.builder.map(shape, [&](const Coords& at) {

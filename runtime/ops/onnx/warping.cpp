@@ -78,7 +78,7 @@ Value grid_sample(Call& c) {
         }
         return method.term(x, part(at, 0, 2), point, tap);
     };
-    const Shape shape = joined(part(x.shape, 0, 2), spatial);
+    const Sizes shape = joined(part(x.shape, 0, 2), Sizes(spatial));
     return converted(c.builder, c.builder.reduce(Op::Add, shape, Shape(axes, method.taps), term), x.type);
 }
 
@@ -124,7 +124,7 @@ Value roi_align(Call& c) {
     // With no 'sampling_ratio', the number of samples depends on the region. The bound allows for a region a little
     // larger than the image.
     Shape most;
-    for (const int axis : {2, 3}) most.push_back(ratio > 0 ? ratio : ceil_div(x.shape[axis], shape[axis]) + 2);
+    for (const int axis : {2, 3}) most.push_back(ratio > 0 ? Size(ratio) : ceil_div(x.shape[axis], shape[axis]) + 2);
 
     const auto bins = [&](const Coords& at, int axis) {
         const auto corner = [&](int i) {

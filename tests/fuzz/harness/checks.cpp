@@ -58,14 +58,14 @@ void check_definition(const ir::Program& program, const ir::Definition& definiti
     }
 }
 
-/// Returns false if lowering stopped early.
+/// Returns false if lowering stopped early, or left sizes for the GPU to decide.
 bool lower_and_evaluate(const Model& model, ops::Decisions decisions) {
     ir::Builder builder;
     const ops::Lowered lowered = lower_briefly(model, builder, decisions);
     const ir::Program& program = builder.program();
     for (const ir::Definition& definition : program.definitions) check_definition(program, definition);
     promise(multiply_adds(program) >= 0, "the cost does not overflow");
-    if (!lowered.reason.empty()) return false;
+    if (!lowered.reason.empty() || !program.counts.empty()) return false;
     for (const TensorIndex output : model.main().outputs) {
         const std::optional<ir::Value>& value = lowered.values[output];
         promise(value.has_value(), "every output has a value");

@@ -27,7 +27,8 @@ bool is_quick_to_plan(const Model& model) {
 
 compile::Request some_request(const Model& model, Random& random) {
     const kernels::Limits generous{1 << 27, 16, 1 << 27, 65535, true, 8};
-    compile::Request request{.partial_batches = random.one_in(4)};
+    compile::Request request;
+    if (random.one_in(4)) request.rows = 1;
     request.device.limits = random.one_in(2) ? generous : kernels::Limits{};
     request.device.tuning = tuning_of(random.pick(kernels::kProfiles));
     const std::vector<const char*> variants = kernels::variant_names(request.device);
@@ -59,7 +60,10 @@ size_t plan(const Model& model, const compile::Request& request) {
     for (const graph::Pass& pass : plan.graph.passes) check_pass(plan.graph, pass, request.device.limits);
     const int64_t limit = request.options.memory_limit;
     promise(limit == 0 || plan.graph.arena_bytes() <= limit, "the arenas keep to the memory limit");
-    promise(!compile::report(model, plan, {.json = request.partial_batches}).empty(), "a plan prints");
+    promise(!compile::report(model, std::vector<compile::Segment>{{&plan, plan.planned_sizes}},
+                             {.json = request.rows.has_value()})
+                 .empty(),
+            "a plan prints");
     return plan.graph.passes.size();
 }
 

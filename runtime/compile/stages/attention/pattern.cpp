@@ -30,6 +30,10 @@ constexpr int kMostMoves = 8;
 constexpr int64_t kLargestHead = 256;
 constexpr int64_t kMostPositions = 32768;
 
+bool is_head(const ir::Size& size) {
+    return size.is_fixed() && size <= kLargestHead;
+}
+
 bool is_real(ElementType type) {
     return type == Float32 || type == Float16;
 }
@@ -57,10 +61,10 @@ bool uses_variable(const std::vector<Expr>& roots, int64_t number) {
 /// What all searches in one program share.
 struct Facts {
     explicit Facts(const ir::Program& of) : program(of), readers(of.definitions.size()), evaluator(of), budget(of, 0) {
-        const std::vector<bool> needed = needed_by(program, program.outputs);
+        const std::vector<bool> needed = needed_by(program, program.roots());
         for (const ir::Definition& definition : program.definitions) {
             const std::vector<ValueId> operands = ir::operands(definition);
-            constant.push_back(definition.primitive->is_foldable() &&
+            constant.push_back(definition.is_foldable() &&
                                std::ranges::all_of(operands, [&](ValueId id) { return constant[id]; }));
             for (const ValueId id : operands) readers[id] += needed[definition.value.id] ? 1 : 0;
         }
@@ -73,7 +77,7 @@ struct Facts {
         return ir::rewrite(body, [&](const Expr& leaf) -> std::optional<Expr> {
             if (leaf->op != Op::Load) return std::nullopt;
             const ir::Value& value = program.value(leaf->immediate.integer);
-            if (value.count() != 1 || !constant[value.id] || !budget.affords(value.id)) return std::nullopt;
+            if (!value.count().is(1) || !constant[value.id] || !budget.affords(value.id)) return std::nullopt;
             return literal(value.type, ir::element(evaluator.evaluate(value.id), 0));
         });
     }
@@ -97,8 +101,8 @@ public:
           at_(ir::coordinates(weights_.shape)) {}
 
     std::optional<AttentionPattern> run() {
-        if (!is_plain_product(product_) || program_.value(product_.b).shape.back() > kLargestHead ||
-            positions_ > kMostPositions || !follows_scores(weights_.id) || has_other_uses())
+        if (!is_plain_product(product_) || !is_head(program_.value(product_.b).shape.back()) ||
+            positions_.capacity() > kMostPositions || !follows_scores(weights_.id) || has_other_uses())
             return std::nullopt;
         const std::optional<Expr> score = softmax_input(uncast(expanded(load(weights_, at_))));
         if (!score || ir::post_order({*score}).size() > kMostNodes || kernels::glsl::has_loop(*score))
@@ -123,14 +127,14 @@ private:
     bool follows_scores(ValueId id) {
         if (const auto known = follows_.find(id); known != follows_.end()) return known->second;
         const ir::Definition& definition = program_.definitions[id];
-        const int64_t count = definition.value.count();
+        const ir::Size count = definition.value.count();
         if (follows_.size() >= kMostVisited || facts_.constant[id] ||
-            (count != weights_.count() && count * positions_ != weights_.count()))
+            (!count.is(weights_.count()) && !(count * positions_).is(weights_.count())))
             return false;
         bool& follows = follows_[id];
         const ir::Fusion fusion = definition.primitive->fusion();
         if (fusion != ir::Fusion::Elementwise && fusion != ir::Fusion::Reduction)
-            return follows = definition.as<ir::MatMul>() != nullptr && count == weights_.count();
+            return follows = definition.as<ir::MatMul>() != nullptr && count.is(weights_.count());
         for (const ValueId operand : ir::operands(definition)) {
             if (!follows_scores(operand)) continue;
             follows = true;
@@ -162,7 +166,7 @@ private:
     /// Whether `statistic` loads the reduction by `op` of `term` over this row's positions.
     bool reduces_row(const Expr& statistic, Op op, const Expr& term) {
         const ir::Reduce* reduce = statistic->op == Op::Load ? loaded(statistic).as<ir::Reduce>() : nullptr;
-        if (reduce == nullptr || reduce->op != op || reduce->extents != Shape{positions_} ||
+        if (reduce == nullptr || reduce->op != op || !reduce->extents.is({positions_}) ||
             uses_variable(statistic->args, weights_.rank() - 1))
             return false;
         Coords coords = coords_of(statistic);
@@ -228,8 +232,8 @@ private:
         const int rank = weights_.rank();
         if (first == nullptr || !reads_.contains(dot->immediate.integer) || !is_plain_product(*first))
             return std::nullopt;
-        const int64_t depth = program_.value(first->a).shape.back();
-        if (depth > kLargestHead || dot->args.back().key() != at_.back().expr().key() ||
+        const ir::Size depth = program_.value(first->a).shape.back();
+        if (!is_head(depth) || dot->args.back().key() != at_.back().expr().key() ||
             uses_variable({dot->args.begin(), dot->args.end() - 1}, rank - 1))
             return std::nullopt;
 
@@ -262,7 +266,7 @@ private:
     const ir::Program& program_;
     const ir::MatMul& product_;
     const ir::Value& weights_;
-    int64_t positions_;
+    ir::Size positions_;
     Coords at_;
     std::map<ValueId, bool> follows_;
     /// For each value that follows from the scores, how many of the values between it and the weights read it.

@@ -11,7 +11,7 @@ struct AttentionPattern {
     ir::Expr query;
     ir::Expr key;
     ir::Expr value;
-    int64_t positions = 0;
+    ir::Size positions;
     int64_t depth = 0;
     ir::Expr score;
     ir::Attention::Zeros zeros = ir::Attention::Zeros::Never;

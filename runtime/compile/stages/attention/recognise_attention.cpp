@@ -30,20 +30,21 @@ private:
         const auto entry = found_.find(definition.value.id);
         if (entry == found_.end()) return Rewriter::rewritten(definition);
         const AttentionPattern& pattern = entry->second;
-        const Shape& shape = definition.value.shape;
-        const int64_t rows = shape[shape.size() - 2];
+        const ir::Sizes& shape = definition.value.shape;
+        const ir::Size rows = shape[shape.size() - 2];
         const int64_t width = shape.back();
-        const auto with_matrix = [&](int64_t height, int64_t length) {
-            Shape result(shape.begin(), shape.end() - 2);
+        const auto with_matrix = [&](const ir::Size& height, const ir::Size& length) {
+            ir::Sizes result(shape.begin(), shape.end() - 2);
             result.insert(result.end(), {height, length});
             return result;
         };
-        const auto operand = [&](const Expr& element, int64_t height, int64_t length) {
+        const auto operand = [&](const Expr& element, const ir::Size& height, const ir::Size& length) {
             return builder_.add(element.type(), with_matrix(height, length), ir::Map{renumbered(element)}).id;
         };
-        const int64_t blocks = definition.value.count() / (rows * width) * ceil_div(rows, kQueriesInBlock);
-        const bool splits =
-            pattern.positions >= kFewestKeysToSplit && 2 * blocks * kInvocationsInBlock < tuning_.parallelism;
+        const int64_t blocks =
+            (definition.value.count() / (rows * width)).capacity() * ceil_div(rows.capacity(), kQueriesInBlock);
+        const bool splits = pattern.positions.capacity() >= kFewestKeysToSplit &&
+                            2 * blocks * kInvocationsInBlock < tuning_.parallelism;
         const ir::ValueId queries = operand(pattern.query, rows, pattern.depth);
         const ir::ValueId keys = operand(pattern.key, pattern.positions, pattern.depth);
         const ir::ValueId values = operand(pattern.value, pattern.positions, width);

@@ -51,7 +51,6 @@ public:
         : folded_(folded),
           program_(folded.program),
           options_(options),
-          mode_(mode),
           placements_(std::move(placements)),
           target_(kernel_target(program_, placements_, device, mode)),
           usage_(analyse_usage(folded, options.fuse, device.tuning.weights_by_depth)),
@@ -124,7 +123,7 @@ private:
 
     /// Whether the value is larger than a storage block, and so can only be bound in windows.
     bool is_oversized(ValueId id) const {
-        return stored_bytes(program_.value(id), placements_[id]) > target_.device.limits.block_bytes;
+        return bytes_to_bind(program_.value(id), placements_[id]) > target_.device.limits.block_bytes;
     }
 
     /// Substitutes the virtual operands into a map or reduction. While the body is too large, it stores the largest.
@@ -159,10 +158,15 @@ private:
         const int loads = loads_per_vec4(target_, value, body, usage_[id].demanded.value());
         if (loads > 1 && std::ranges::any_of(sources, [&](ValueId source) { return is_oversized(source); }))
             return false;
-        const double reuse = static_cast<double>(multiply_adds(program_, product)) / static_cast<double>(value.count());
-        // The choice must not depend on free extents, or a resize would need new programs.
-        const bool steady = !kernels::family_of(product).reuse_follows_extents || !mode_.free_extents;
-        return loads <= 1 || (steady && (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3);
+        const auto turned = kernels::family_of(product).turned_layout;
+        // A cache is read where it lies. Turning all of it in each run would cost as much as the product.
+        if (turned != nullptr && !value.shape.is_fixed() &&
+            id == stored_operand(folded_, product.primitive->operands()[1]) &&
+            loads_per_vec4(target_, value, body, turned(value)) <= 1)
+            return true;
+        const double reuse = static_cast<double>(multiply_adds(program_, product).typical()) /
+                             static_cast<double>(value.count().typical());
+        return loads <= 1 || (loads - 1) * std::max(reuse / kReuseInTile, 1.0) <= loads + 3;
     }
 
     /// Fuses a dequantisation into the tiled kernel that reads it. Call this once it is settled whether the quantised
@@ -198,9 +202,7 @@ private:
         if (options_.pack_channels || element_size(definition.value.type) < 4)
             placements_[result].layout = family.result_layout(definition);
 
-        // Row limits apply to whole passes, so a plan for partial batches keeps its scratch whole unless it is
-        // streamed.
-        if (family.scratch == nullptr || (mode_.partial_batches && !mode_.by_rows)) return;
+        if (family.scratch == nullptr) return;
         const kernels::Scratch scratch = family.scratch(definition);
         if (scratch == kernels::Scratch::None) return;
         const ValueId id = scratch == kernels::Scratch::Result ? result : ir::operands(state.bodies[0]).at(0);
@@ -234,7 +236,7 @@ private:
         const Expr& body = states_[id].bodies[0];
         const bool takes_epilogue =
             fusion_of(anchor) == ir::Fusion::Reduction || fusion_of(anchor) == ir::Fusion::Tiled;
-        if (!takes_epilogue || state.bodies.empty() || state.readers != 1) return false;
+        if (!takes_epilogue || state.bodies.empty() || state.readers != 1 || usage_[anchor].is_root) return false;
         if (!reads_in_place(body, value.shape, definition.value) || kernels::glsl::has_loop(body)) return false;
         if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > ir::kMaxOperands) return false;
         const kernels::Placement& placement = placements_[id];
@@ -279,7 +281,6 @@ private:
     const FoldedProgram& folded_;
     const ir::Program& program_;
     const Options& options_;
-    Mode mode_;
     std::vector<kernels::Placement> placements_;
     kernels::Target target_;
     std::vector<Usage> usage_;

@@ -21,9 +21,9 @@ int loads_per_vec4(const kernels::Target& target, const ir::Value& value, const 
         variables.resize(std::max<size_t>(variables.size(), node->immediate.integer + 1), 0);
         variables[node->immediate.integer] = ir::Index(node);
     }
-    const int64_t vec4_count = ceil_div(element_count(stored_shape(value.shape, layout)), 4);
+    const ir::Size vec4_count = ceil_div(element_count(stored_shape(value.shape, layout)), 4);
     const ir::Index vec4 = ir::coordinate(static_cast<int64_t>(variables.size()), vec4_count);
-    const int64_t run = layout.is_plain() ? value.count() : value.shape[layout.order.back()];
+    const int64_t run = (layout.is_plain() ? value.count() : value.shape[layout.order.back()]).typical();
     std::vector<ir::Coords> lanes(std::min<int64_t>(run, 4), variables);
     for (size_t lane = 0; lane < lanes.size(); ++lane) {
         std::ranges::copy(element_at(vec4 * 4 + static_cast<int64_t>(lane), value.shape, layout), lanes[lane].begin());
@@ -34,11 +34,12 @@ int loads_per_vec4(const kernels::Target& target, const ir::Value& value, const 
 kernels::Layout choose_layout(const kernels::Target& target, const Usage& usage, const ir::Value& value,
                               const ir::Expr& body) {
     if (usage.demanded) return *usage.demanded;
-    if (target.by_rows && kernels::is_planar(value.shape) && value.shape[2] > 1 && value.count() <= kMaxElements / 4)
+    if (target.by_rows && kernels::is_planar(value.shape) && value.shape[2].typical() > 1 &&
+        value.count().capacity() <= kMaxElements / 4)
         return kernels::Layout::packed(4, 1);
     const auto cost = [&](const kernels::Layout& layout, int axis) {
         const bool unpreferred = usage.preferred_axis >= 0 && usage.preferred_axis != axis;
-        return element_count(stored_shape(value.shape, layout)) *
+        return element_count(stored_shape(value.shape, layout)).typical() *
                (loads_per_vec4(target, value, body, layout) + kStoreCost + (unpreferred ? kUnpreferredCost : 0));
     };
     kernels::Layout best;
@@ -46,9 +47,9 @@ kernels::Layout choose_layout(const kernels::Target& target, const Usage& usage,
     for (int axis = 0; axis < value.rank(); ++axis) {
         // Skip an axis whose padding would waste more than padding three channels to four does, unless readers prefer
         // it.
-        const int64_t extent = value.shape[axis];
+        const int64_t extent = value.shape[axis].typical();
         if (3 * round_up(extent, 4) > 4 * extent && (axis != usage.preferred_axis || extent == 1)) continue;
-        if (value.count() > kMaxElements / 2) break;
+        if (value.count().capacity() > kMaxElements / 2) break;
         const kernels::Layout layout = kernels::Layout::packed(value.rank(), axis);
         if (const int64_t next = cost(layout, axis); next < least) {
             least = next;

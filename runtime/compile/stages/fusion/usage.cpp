@@ -16,6 +16,8 @@ using ir::ValueId;
 
 constexpr int64_t kNobody = -1;
 constexpr int64_t kSeveral = -2;
+/// This is enough for the scale of a dynamic quantisation, times that of the weights.
+constexpr size_t kMaxScalarNodes = 20;
 
 /// What the readers of a value do with it.
 struct Demand {
@@ -75,12 +77,13 @@ std::vector<bool> find_centred(const FoldedProgram& folded, const std::vector<Us
         const ir::Definition& reader = program.definitions[id];
         const auto* reduce = reader.as<ir::Reduce>();
         const bool fuses = reduce != nullptr || (fusion_of(id) == ir::Fusion::Elementwise && !usage[id].demanded);
-        const int64_t reads = reader.value.count() * (reduce != nullptr ? element_count(reduce->extents) : 1);
+        const int64_t reads =
+            reader.value.count().typical() * (reduce != nullptr ? element_count(reduce->extents).typical() : 1);
         feeds_reduction[id] = feeds_reduction[id] && !must_be_stored[id] && fusion_of(id) == ir::Fusion::Elementwise;
         for (const ValueId operand : ir::operands(reader)) {
-            const int64_t count = program.value(operand).count();
+            const int64_t count = program.value(operand).count().typical();
             if (!fuses || reads > count + count / 4) must_be_stored[operand] = true;
-            if (reduce != nullptr || feeds_reduction[id]) feeds_reduction[operand] = true;
+            if ((reduce != nullptr && reduce->op == Op::Add) || feeds_reduction[id]) feeds_reduction[operand] = true;
         }
     }
     std::vector<bool> is_statistic(size);
@@ -91,12 +94,30 @@ std::vector<bool> find_centred(const FoldedProgram& folded, const std::vector<Us
         is_statistic[id] = fusion_of(id) == ir::Fusion::Reduction;
         if (fusion_of(id) != ir::Fusion::Elementwise) continue;
         for (const ValueId operand : ir::operands(definition)) {
-            const bool broadcasts = program.value(operand).count() < definition.value.count();
+            const bool broadcasts = program.value(operand).count().typical() < definition.value.count().typical();
             if (is_statistic[operand] && !broadcasts) is_statistic[id] = true;
-            if ((is_statistic[operand] && broadcasts) || centred[operand]) centred[id] = feeds_reduction[id];
+            // A number for the whole tensor, such as a scale of quantisation, is no statistic of a row.
+            const bool of_rows = program.value(operand).rank() > 0;
+            if ((is_statistic[operand] && broadcasts && of_rows) || centred[operand]) centred[id] = feeds_reduction[id];
         }
     }
     return centred;
+}
+
+/// Finds the single numbers that take so few steps from stored values that each reader may compute them for itself.
+std::vector<bool> find_short_scalars(const FoldedProgram& folded) {
+    std::vector<size_t> nodes;
+    std::vector<bool> found;
+    for (const ir::Definition& definition : folded.program.definitions) {
+        const bool is_scalar = definition.value.rank() == 0 && !folded.folded[definition.value.id] &&
+                               definition.primitive->fusion() == ir::Fusion::Elementwise;
+        const Expr* body = definition.primitive->stored_expression();
+        size_t count = is_scalar ? ir::post_order({*body}).size() : 0;
+        for (const ValueId id : is_scalar ? ir::operands(definition) : std::vector<ValueId>()) count += nodes[id];
+        found.push_back(is_scalar && count <= kMaxScalarNodes && !kernels::glsl::has_loop(*body));
+        nodes.push_back(found.back() ? count : 0);
+    }
+    return found;
 }
 
 /// Records the layouts that a tiled kernel wants for its operands.
@@ -126,8 +147,8 @@ ValueId stored_operand(const FoldedProgram& folded, ValueId operand) {
     return dequantisation != nullptr && !folded.folded[operand] ? dequantisation->quantised : operand;
 }
 
-bool reads_in_place(const Expr& body, const Shape& shape, const ir::Value& operand) {
-    if (operand.shape != shape) return false;
+bool reads_in_place(const Expr& body, const ir::Sizes& shape, const ir::Value& operand) {
+    if (!operand.shape.is(shape)) return false;
     const uint64_t in_place = load(operand, ir::coordinates(shape)).key();
     return std::ranges::all_of(loads_in(body), [&](const Expr& node) {
         return node->immediate.integer != operand.id || node.key() == in_place;
@@ -139,8 +160,7 @@ std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse, bool we
     const size_t size = program.definitions.size();
     std::vector<Usage> usage(size);
     std::vector<Demand> demands(size);
-    std::vector<bool> is_output(size);
-    for (const ValueId id : program.outputs) usage[id].live = is_output[id] = true;
+    for (const ValueId id : program.roots()) usage[id].live = usage[id].is_root = true;
 
     // Both loops go from the last value to the first, so that all readers of a value are seen before the value is.
     for (size_t id = size; id-- > 0;) {
@@ -159,26 +179,27 @@ std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse, bool we
 
     const std::vector<bool> anchored = find_anchored(folded, demands);
     const std::vector<bool> centred = find_centred(folded, usage);
+    const std::vector<bool> short_scalars = find_short_scalars(folded);
 
     for (size_t id = size; id-- > 0;) {
         const ir::Definition& definition = program.definitions[id];
         const Expr* body = definition.primitive->stored_expression();
         if (!usage[id].live || folded.folded[id] || body == nullptr) continue;
         Demand& demand = demands[id];
-        const auto count = static_cast<double>(definition.value.count());
+        const auto count = static_cast<double>(definition.value.count().typical());
         if (usage[id].demanded) demand.owner = kSeveral;
-        if (definition.primitive->fusion() == ir::Fusion::Elementwise && !is_output[id]) {
+        if (definition.primitive->fusion() == ir::Fusion::Elementwise && !usage[id].is_root) {
             // Padding reads a little more than there is, so up to a quarter more still counts as once.
             const bool once =
                 demand.owner >= 0 && demand.evaluations <= 1.25 * count && !kernels::glsl::has_loop(*body);
             // A map that could be an epilogue is better off in its anchor's pass than in a reader's. It is merged only
             // into maps that read it in place, since those can be part of the same epilogue.
-            const bool pays = is_cheap(*body) || (once && (demand.in_place || !anchored[id])) ||
+            const bool pays = is_cheap(*body) || short_scalars[id] || (once && (demand.in_place || !anchored[id])) ||
                               (centred[id] && !kernels::glsl::has_loop(*body));
             usage[id].candidate = usage[id].demanded || dequantisation_of(definition) || (fuse && pays);
         }
         if (!usage[id].candidate) {
-            const int64_t length = element_count(element_expression(program, definition).value().extents);
+            const int64_t length = element_count(element_expression(program, definition).value().extents).typical();
             demand.owner = static_cast<int64_t>(id);
             demand.evaluations = count * static_cast<double>(length);
         }

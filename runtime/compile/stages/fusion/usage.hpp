@@ -9,6 +9,8 @@ namespace tp::compile {
 struct Usage {
     /// Some output depends on it, other than through a folded value.
     bool live = false;
+    /// It is an output or a count, and so must be stored as it is.
+    bool is_root = false;
     /// It is a map that may be substituted into its readers, and then never stored.
     bool candidate = false;
     /// The layout that a tiled kernel asks for, if the value is an operand of one.
@@ -26,6 +28,6 @@ std::vector<Usage> analyse_usage(const FoldedProgram& folded, bool fuse, bool we
 ir::ValueId stored_operand(const FoldedProgram& folded, ir::ValueId operand);
 
 /// Whether `body`, which defines a value of `shape`, loads `operand` only at the element's own coordinates.
-bool reads_in_place(const ir::Expr& body, const Shape& shape, const ir::Value& operand);
+bool reads_in_place(const ir::Expr& body, const ir::Sizes& shape, const ir::Value& operand);
 
 }  // namespace tp::compile

@@ -14,7 +14,7 @@ bool merge_outputs(const kernels::Target& target, TaskList& tasks, size_t index)
         return !task.anchor && task.inner.empty() && placement.storage == kernels::Storage::Exact &&
                tasks.readers(task.result) == 1 && !kernels::glsl::has_loop(task.body) &&
                !kernels::glsl::computes_in_float64(task.body) &&
-               target.program.value(task.result).shape == target.program.value(tasks[index].result).shape;
+               target.program.value(task.result).shape.is(target.program.value(tasks[index].result).shape);
     };
     if (index == 0 || target.by_rows || !tasks.is_live(index - 1) || !suits(tasks[index]) || !suits(tasks[index - 1]))
         return false;

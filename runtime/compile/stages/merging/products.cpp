@@ -31,7 +31,7 @@ const Task* only_source(const kernels::Target& target, const TaskList& tasks, co
     if (left->op != ir::Op::Load) return nullptr;
     const ir::Value& value = target.program.value(left->immediate.integer);
     const ir::Value& operand = target.program.value(target.program.definitions[*task.anchor].primitive->operands()[0]);
-    if (value.shape != operand.shape || left.key() != load(value, ir::coordinates(value.shape)).key()) return nullptr;
+    if (!value.shape.is(operand.shape) || left.key() != load(value, ir::coordinates(value.shape)).key()) return nullptr;
     // The epilogue may read it too, as a residual.
     for (const Expr& other : {task.body, task.operands[1]}) {
         if (std::ranges::count(ir::operands(other), value.id) > 0) return nullptr;
@@ -42,22 +42,23 @@ const Task* only_source(const kernels::Target& target, const TaskList& tasks, co
 bool is_small_dense_layer(const kernels::Target& target, const TaskList& tasks, const Task& task) {
     if (!task.anchor) return false;
     const ir::Definition& anchor = target.program.definitions[*task.anchor];
-    const int64_t columns = anchor.as<ir::Product>() == nullptr
-                                ? 0
-                                : anchor.value.shape[anchor.as<ir::Product>()->channel_axis(anchor.value)];
-    if (columns == 0 || columns > kWidestLayer || !is_real(anchor.value.type)) return false;
-    const int64_t rows = anchor.value.count() / columns;
+    const auto* product = anchor.as<ir::Product>();
+    if (product == nullptr || !target.program.value(product->operands()[1]).shape.is_fixed()) return false;
+    const int64_t columns = anchor.value.shape[product->channel_axis(anchor.value)];
+    if (columns > kWidestLayer || !is_real(anchor.value.type)) return false;
+    const ir::Size rows = anchor.value.count() / columns;
     const ir::Value& weights = target.program.value(anchor.primitive->operands()[1]);
     const auto* conv = anchor.as<ir::Conv>();
     // A convolution is a dense layer if it sees one pixel, as those of a squeeze-and-excitation block do.
     const bool dense =
-        conv == nullptr ? weights.rank() == 2
-                        : !conv->geometry.transposed && conv->geometry.groups == 1 && rows == anchor.value.shape[0] &&
-                              std::ranges::all_of(conv->geometry.pads_begin, [](int64_t pad) { return pad == 0; }) &&
-                              std::ranges::all_of(conv->geometry.strides, [](int64_t stride) { return stride == 1; }) &&
-                              target.program.value(conv->input).count() == rows * weights.shape[1] &&
-                              weights.count() == columns * weights.shape[1];
-    return dense && weights.count() <= kMostWeights && rows <= target.device.tuning.mlp_rows &&
+        conv == nullptr
+            ? weights.rank() == 2
+            : !conv->geometry.transposed && conv->geometry.groups == 1 && rows.is(anchor.value.shape[0]) &&
+                  std::ranges::all_of(conv->geometry.pads_begin, [](const ir::Size& pad) { return pad.is(0); }) &&
+                  std::ranges::all_of(conv->geometry.strides, [](int64_t stride) { return stride == 1; }) &&
+                  target.program.value(conv->input).count().is(rows * weights.shape[1]) &&
+                  weights.count() == columns * weights.shape[1];
+    return dense && weights.count() <= kMostWeights && rows.capacity() <= target.device.tuning.mlp_rows &&
            std::ranges::all_of(ir::operands(task.operands[1]), [&](ValueId id) { return tasks.is_constant(id); });
 }
 

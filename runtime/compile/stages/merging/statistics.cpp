@@ -2,7 +2,6 @@
 // A statistic is a reduction, or a map of reductions, of which a whole row of some task reads one and the same element.
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "runtime/compile/stages/merging/task_list.hpp"
 #include "runtime/ir/building/builder.hpp"
@@ -17,6 +16,8 @@ using ir::Coords;
 using ir::Expr;
 using ir::Index;
 using ir::Op;
+using ir::Size;
+using ir::Sizes;
 using ir::ValueId;
 using kernels::Task;
 
@@ -40,7 +41,7 @@ bool is_same_along_row(const Expr& load) {
 }
 
 /// The coordinates of an element of `shape`, as its row's coordinates and its place in the row.
-Coords in_rows(const Shape& shape, const Shape& row_extents) {
+Coords in_rows(const Sizes& shape, const Sizes& row_extents) {
     Coords coords;
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
         coords.push_back(ir::coordinate(axis, shape[axis] / row_extents[axis]) * row_extents[axis] +
@@ -51,17 +52,17 @@ Coords in_rows(const Shape& shape, const Shape& row_extents) {
 
 /// Returns the largest rows of `shape` within which a load stays at one element. Along each axis a row is everything,
 /// a group such as a GroupNormalization has, or one element.
-Shape rows_of(const Expr& load, const Shape& shape) {
-    Shape groups;
+Sizes rows_of(const Expr& load, const Sizes& shape) {
+    Sizes groups;
     for (const Expr& node : ir::post_order(load->args)) {
-        if (node->op == Op::FloorDiv) groups.push_back(node->immediate.integer);
+        if (node->op == Op::FloorDiv) groups.push_back(node->number);
     }
-    Shape row_extents(shape.size(), 1);
+    Sizes row_extents(shape.size(), 1);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
         groups.push_back(shape[axis]);
-        for (const int64_t extent : groups) {
-            if (extent <= row_extents[axis] || shape[axis] % extent != 0) continue;
-            Shape trial(shape.size(), 1);
+        for (const Size& extent : groups) {
+            if (extent.typical() <= row_extents[axis].typical() || !exact_quotient(shape[axis], extent)) continue;
+            Sizes trial(shape.size(), 1);
             trial[axis] = extent;
             if (is_same_along_row(ir::substitute(load, in_rows(shape, trial)))) row_extents[axis] = extent;
         }
@@ -111,7 +112,7 @@ private:
         return std::ranges::any_of(stored_operands(*task), [&](ValueId operand) {
             const Task* source = tasks_.writer(operand);
             return source != nullptr && reduction_of(*source) != nullptr &&
-                   target_.program.value(operand).count() == target_.program.value(id).count();
+                   target_.program.value(operand).count().is(target_.program.value(id).count());
         });
     }
 
@@ -131,8 +132,8 @@ private:
     bool begin_reduction() {
         const ir::Reduce* reduce = reduction_of(merged_);
         if (reduce == nullptr || has_loop(merged_)) return false;
-        chunk_ = element_count(reduce->extents);
-        items_ = value_.count();
+        chunk_ = element_count(reduce->extents).typical();
+        items_ = value_.count().typical();
         add_expressions(merged_, ir::coordinates(value_.shape));
         return true;
     }
@@ -140,19 +141,19 @@ private:
     bool begin_map() {
         // A streamed plan needs its maps to finish the rows of a picture in order.
         if (target_.by_rows || target_.placements[value_.id].storage == kernels::Storage::Texture) return false;
-        Shape row_extents = value_.shape;
+        Sizes row_extents = value_.shape;
         bool found = false;
         for (const ValueId id : stored_operands(merged_)) {
-            if (target_.program.value(id).count() >= value_.count() || !is_statistic(id)) continue;
-            const Shape own = rows_of(loads_of({merged_.body}, id)[0], value_.shape);
-            if (element_count(own) == 1) continue;
-            std::ranges::transform(own, row_extents, row_extents.begin(), std::gcd<int64_t, int64_t>);
+            if (target_.program.value(id).count().typical() >= value_.count().typical() || !is_statistic(id)) continue;
+            const Sizes own = rows_of(loads_of({merged_.body}, id)[0], value_.shape);
+            if (element_count(own).is(1)) continue;
+            std::ranges::transform(own, row_extents, row_extents.begin(), ir::common_divisor);
             found = true;
         }
-        const int64_t length = element_count(row_extents);
-        if (!found || length == 1 || has_loop(merged_)) return false;
-        chunk_ = chunk_length(target_.device.tuning, value_.count() / length, length);
-        items_ = value_.count() / length * ceil_div(length, chunk_);
+        const Size length = element_count(row_extents);
+        if (!found || length.is(1) || has_loop(merged_)) return false;
+        chunk_ = chunk_length(target_.device.tuning, value_.count() / length, length).typical();
+        items_ = (value_.count() / length).typical() * ceil_div(length.typical(), chunk_);
         add_expressions(merged_, in_rows(value_.shape, row_extents));
         merged_.row_extents = std::move(row_extents);
         return true;
@@ -165,9 +166,9 @@ private:
         // A statistic that is computed for several items, or also for another pass, must be short beside an item's own
         // work. That holds for the second stage of a long reduction.
         const ir::Reduce* reduce = reduction_of(statistic);
-        const int64_t length = reduce != nullptr ? element_count(reduce->extents) : 0;
+        const int64_t length = reduce != nullptr ? element_count(reduce->extents).typical() : 0;
         const bool only_here = tasks_.readers(statistic.result) == own_reads_[statistic.result];
-        const bool repeated = !only_here || items_ > target_.program.value(statistic.result).count();
+        const bool repeated = !only_here || items_ > target_.program.value(statistic.result).count().typical();
         if (repeated && repeated_terms_ + length > chunk_ / 2 + 2) return false;
         if (reduce != nullptr && reductions_ == kMaxReductions) return false;
 

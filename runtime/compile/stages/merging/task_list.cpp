@@ -12,7 +12,7 @@ TaskList::TaskList(const FoldedProgram& folded, std::vector<FusedTask> tasks)
         writers_[tasks_[i].task.result] = static_cast<int64_t>(i);
         count_reads(tasks_[i].task, 1);
     }
-    for (const ir::ValueId id : folded.program.outputs) ++readers_[id];
+    for (const ir::ValueId id : folded.program.roots()) ++readers_[id];
 }
 
 void TaskList::count_reads(const kernels::Task& task, int change) {

@@ -47,7 +47,7 @@ constexpr auto kBlocks = std::to_array<Block>({{16, 16, 8, 2},
 
 /// With fewer columns than this, staging the left operand costs more than it saves.
 constexpr int64_t kFewestColumns = 13;
-/// The rows that a result with free extents is assumed to have, so that a resize keeps its programs.
+/// The rows that a result is assumed to have where they are not fixed.
 constexpr int64_t kAssumedPixels = 4096;
 constexpr int64_t kAssumedRows = 512;
 
@@ -63,14 +63,15 @@ constexpr int64_t kFewestInvocations = 256;
 
 /// Estimates the time of a product, as the multiply-adds that the busiest compute unit could have done in it.
 double cost_of(const Block& block, const Matrices& product, int64_t rows, const Tuning& tuning) {
-    const int64_t blocks = product.count * ceil_div(rows, block.rows()) * ceil_div(product.columns, block.columns());
+    const int64_t blocks =
+        product.count.typical() * ceil_div(rows, block.rows()) * ceil_div(product.columns.typical(), block.columns());
     const int64_t in_unit = std::max(ceil_div(blocks, ceil_div(tuning.parallelism, kInvocationsInUnit)),
                                      kFewestInvocations / block.workgroup());
     const auto lanes = static_cast<double>(block.row_lanes * block.column_lanes);
     const double each_vec4 = static_cast<double>(4 * block.rows() * block.columns()) +
                              kSharedVec4Cost * lanes * static_cast<double>(block.width + 4 * block.vec4s) +
                              kGlobalVec4Cost * static_cast<double>(block.rows() + block.columns());
-    const auto steps = static_cast<double>(ceil_div(product.depth_vec4s(), block.depth));
+    const auto steps = static_cast<double>(ceil_div(product.depth_vec4s().typical(), block.depth));
     const double stores = lanes * static_cast<double>(block.width * block.vec4s) *
                           (kGlobalVec4Cost + 2 * kSharedVec4Cost * static_cast<double>(block.slices - 1));
     return static_cast<double>(in_unit) * (steps * (static_cast<double>(block.depth) * each_vec4 + kStepCost) + stores);
@@ -79,8 +80,11 @@ double cost_of(const Block& block, const Matrices& product, int64_t rows, const 
 /// Returns the block with which the device should finish soonest, or nothing if register tiles suit the product better.
 std::optional<Block> choose_block(const Target& target, const Matrices& product) {
     const Tuning& tuning = target.device.tuning;
-    if (product.rows <= kFewRows || product.columns / product.groups < kFewestColumns) return std::nullopt;
-    const int64_t rows = !target.free_extents ? product.rows : product.has_filters() ? kAssumedPixels : kAssumedRows;
+    const int64_t rows = product.rows.is_fixed() ? product.rows.length()
+                         : target.few_rows > 0   ? target.few_rows
+                         : product.has_filters() ? kAssumedPixels
+                                                 : kAssumedRows;
+    if (rows <= kFewRows || product.columns.typical() / product.groups < kFewestColumns) return std::nullopt;
     std::optional<Block> best;
     double least = std::numeric_limits<double>::infinity();
     for (Block block : kBlocks) {
@@ -112,8 +116,8 @@ int64_t block_columns(const Target& target, const ir::Definition& definition) {
 std::optional<Kernel> write_blocks(const Target& target, const Task& task, const ir::Definition& definition) {
     const Matrices product(target.program, definition);
     const Block block = choose_block(target, product).value();
-    const int64_t out_vec4s = ceil_div(product.columns, 4);
-    const Shape grid{product.count, ceil_div(product.rows, block.rows()), ceil_div(product.columns, block.columns())};
+    const Size out_vec4s = ceil_div(product.columns, 4);
+    const Sizes grid{product.count, ceil_div(product.rows, block.rows()), ceil_div(product.columns, block.columns())};
     const bool by_depth = product.right_by_depth(target, task.operands[1]);
 
     Writer writer(target);
@@ -127,8 +131,7 @@ std::optional<Kernel> write_blocks(const Target& target, const Task& task, const
     writer.define("LEFT_LOADS", ceil_div(block.depth * block.rows(), block.workgroup()));
     writer.define("RIGHT_LOADS", ceil_div(block.depth * block.columns(), block.workgroup()));
     writer.define("RIGHT_BY_DEPTH", by_depth);
-    writer.define_flag("WHOLE_STEPS",
-                       (!target.free_extents || product.has_filters()) && product.depth_vec4s() % block.depth == 0);
+    writer.define_flag("WHOLE_STEPS", exact_quotient(product.depth_vec4s(), block.depth).has_value());
     writer.define_extent("IN_VEC4S", product.depth_vec4s());
     writer.define_extent("OUT_VEC4S", out_vec4s);
     writer.define_extent("ROWS", product.rows);
@@ -143,10 +146,8 @@ std::optional<Kernel> write_blocks(const Target& target, const Task& task, const
     product.add_left(writer, task.operands[0], *matrix.reach, *row.reach);
 
     // One part of a 4x4 block is loaded at a time: a column or a row of it, whichever is a vec4 in memory.
-    const Accessor right{.name = "load_right",
-                         .parameters = {matrix, {"k", product.depth_vec4s()}, out_vec4, {"part", 4}},
-                         .fixed = product.has_filters(),
-                         .hot = true};
+    const Accessor right{
+        .name = "load_right", .parameters = {matrix, {"k", product.depth_vec4s()}, out_vec4, {"part", 4}}, .hot = true};
     const Coords r = right.variables();
     std::vector<ir::Expr> lanes;
     for (const Index lane : {0, 1, 2, 3})
@@ -159,6 +160,7 @@ std::optional<Kernel> write_blocks(const Target& target, const Task& task, const
     const auto workgroup = static_cast<int>(block.workgroup());
     std::optional<Kernel> kernel = writer.finish("blocks.comp", element_count(grid), Teams{workgroup, workgroup});
     if (!kernel) return std::nullopt;
+    kernel->sizing.depth = uncounted(product.depth_vec4s());
     kernel->name = product.name();
     kernel->variant =
         fmt::format("block {}x{}, tile {}x{}", block.rows(), block.columns(), block.width, 4 * block.vec4s);

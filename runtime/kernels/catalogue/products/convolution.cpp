@@ -14,15 +14,15 @@ using ir::Index;
 
 /// The geometry of a convolution along one spatial axis.
 struct Axis {
-    int64_t input = 1;
-    int64_t output = 1;
+    Size input = 1;
+    Size output = 1;
     int64_t kernel = 1;
     int64_t stride = 1;
     int64_t dilation = 1;
-    int64_t pad = 0;
+    Size pad;
 
     int64_t span() const { return (kernel - 1) * dilation + 1; }
-    bool reads_padding() const { return pad > 0 || (output - 1) * stride - pad + span() > input; }
+    bool reads_padding() const { return !surely(pad <= 0) || !surely((output - 1) * stride - pad + span() <= input); }
 };
 
 /// A convolution seen as two-dimensional. A one-dimensional convolution becomes an image that is one pixel high.
@@ -30,7 +30,7 @@ struct Conv2d {
     int rank;
     bool transposed;
     int64_t groups;
-    int64_t images;
+    Size images;
     /// The numbers of input and output channels in each group.
     int64_t inputs;
     int64_t outputs;
@@ -40,8 +40,8 @@ struct Conv2d {
     Conv2d(const ir::Program& program, const ir::Definition& product) : rank(product.value.rank()) {
         const auto& conv = *product.as<ir::Conv>();
         const ir::ConvGeometry& geometry = conv.geometry;
-        const Shape& input = program.value(conv.input).shape;
-        const Shape& output = product.value.shape;
+        const Sizes& input = program.value(conv.input).shape;
+        const Sizes& output = product.value.shape;
         const auto axis = [&](int i) {
             return Axis{input[i + 2],        output[i + 2],         program.value(conv.weights).shape[i + 2],
                         geometry.strides[i], geometry.dilations[i], geometry.pads_begin[i]};
@@ -87,7 +87,7 @@ struct Row {
 };
 
 /// Defines the macros from which the convolution shaders take their geometry.
-void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool free_extents) {
+void define_geometry(Writer& writer, const Conv2d& conv, const Row& row) {
     writer.define("GROUPS", conv.groups);
     writer.define("IN_VEC4S", ceil_div(conv.inputs, 4));
     writer.define("KERNEL_HEIGHT", conv.y.kernel);
@@ -102,14 +102,8 @@ void define_geometry(Writer& writer, const Conv2d& conv, const Row& row, bool fr
     writer.define_flag("PADDED", conv.transposed || conv.x.reads_padding() || conv.y.reads_padding());
     writer.define_extent("IN_HEIGHT", conv.y.input);
     writer.define_extent("IN_WIDTH", conv.x.input);
-    // With a stride, "same" padding depends on the input's size, so it must be a uniform if that size is free.
-    if (free_extents && conv.x.stride * conv.y.stride > 1) {
-        writer.define_extent("PAD_TOP", conv.y.pad);
-        writer.define_extent("PAD_LEFT", conv.x.pad);
-    } else {
-        writer.define("PAD_TOP", conv.y.pad);
-        writer.define("PAD_LEFT", conv.x.pad);
-    }
+    writer.define_extent("PAD_TOP", conv.y.pad);
+    writer.define_extent("PAD_LEFT", conv.x.pad);
 }
 
 /// Returns the input positions along `axis` that the outputs at `out` read. The index variable numbered `variable`
@@ -121,7 +115,7 @@ Index reach(const Conv2d& conv, const Axis& axis, const Index& out, int variable
 
 /// Adds the accessor load_weights(), which for a depthwise convolution returns a vec4. See Tiling::add_weights().
 void add_weights(Writer& writer, const Conv2d& conv, const ir::Expr& weights, const Tiling& tiling, int64_t blocks) {
-    Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true, true};
+    Accessor accessor{"load_weights", {{"ky", conv.y.kernel}, {"kx", conv.x.kernel}}, "", true};
     if (!conv.is_depthwise()) accessor.parameters.push_back({"in_vec4", ceil_div(conv.inputs, 4)});
     accessor.parameters.push_back({"out_vec4", ceil_div(conv.groups * conv.outputs, 4), tiling.tile_vec4s()});
     const Coords v = accessor.variables();
@@ -150,7 +144,7 @@ bool conv_has_kernel(const ir::Program& program, const ir::Definition& product) 
     if (conv.y.kernel * conv.x.kernel * ceil_div(conv.inputs, 4) > kMaxLoopSteps) return false;
     if (conv.transposed && (conv.x.dilation * conv.y.dilation > 1 || conv.x.pad < 0 || conv.y.pad < 0)) return false;
     // Each row gets a tile for every phase of the stride, so a stride wider than the result would waste most tiles.
-    if (conv.transposed && conv.x.stride > conv.x.output) return false;
+    if (conv.transposed && conv.x.stride > conv.x.output.typical()) return false;
     return conv.groups == 1 || conv.is_depthwise() || (conv.inputs % 4 == 0 && conv.outputs % 4 == 0);
 }
 
@@ -189,17 +183,16 @@ std::optional<Kernel> write_conv(const Target& target, const Task& task, const i
 
     Writer writer(target);
     const Row row = row_for(tiling.width(), tiling.vec4s());
-    define_geometry(writer, conv, row, target.free_extents);
+    define_geometry(writer, conv, row);
     const int64_t per_step = tiling.shares_weights() ? tiling.vec4s_to_share(ceil_div(conv.inputs, 4), row.taps) : 1;
     writer.define("VEC4S_PER_STEP", per_step);
     const int64_t channels = conv.groups * conv.inputs;
     const Accessor input{"load_input",
                          {{"image", conv.images, tiling.image()},
-                          {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3), true},
+                          {"y", conv.y.input, reach(conv, conv.y, tiling.y(), 3)},
                           {"x", conv.x.input, reach(conv, conv.x, tiling.xs(), 4)},
                           {"vidx", ceil_div(channels, 4)}},
                          "",
-                         false,
                          true};
     const Coords v = input.variables();
     // In a depthwise kernel, the input's padding lanes affect only the result's padding lanes, so they need no mask.

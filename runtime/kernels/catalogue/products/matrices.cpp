@@ -13,12 +13,12 @@ using ir::Index;
 
 constexpr int kMostSpatialAxes = 3;
 
-Shape spatial(const Shape& shape) {
+Sizes spatial(const Sizes& shape) {
     return {shape.begin() + 2, shape.end()};
 }
 
 /// Lists the numbers of up to three spatial axes as x, y and z, with `absent` for axes that do not exist.
-Shape as_xyz(Shape numbers, int64_t absent) {
+Sizes as_xyz(Sizes numbers, int64_t absent) {
     std::ranges::reverse(numbers);
     numbers.resize(kMostSpatialAxes, absent);
     return numbers;
@@ -36,7 +36,7 @@ Matrices::Matrices(const ir::Program& program, const ir::Definition& product)
     outer_.erase(outer_.begin() + inner_axis_);
     // If all products share one right-hand matrix, the left-hand matrices are stacked into a single taller one.
     rows = conv_ != nullptr || right_.size() == 2 ? element_count(outer_) : outer_.back();
-    count = element_count(outer_) / rows;
+    count = conv_ != nullptr || right_.size() == 2 ? Size(1) : element_count(Sizes(outer_.begin(), outer_.end() - 1));
     channels_ = left_[inner_axis_];
     if (conv_ == nullptr) return;
     const ir::ConvGeometry& geometry = conv_->geometry;
@@ -44,13 +44,13 @@ Matrices::Matrices(const ir::Program& program, const ir::Definition& product)
     channels_ /= groups;
     taps_ = element_count(spatial(right_));
     const size_t axes = left_.size() - 2;
-    patches_ = groups > 1 || taps_ > 1 || geometry.strides != Shape(axes, 1) || geometry.pads_begin != Shape(axes, 0) ||
-               spatial(left_) != spatial(product.value.shape);
+    patches_ = groups > 1 || taps_ > 1 || geometry.strides != Shape(axes, 1) ||
+               !geometry.pads_begin.is(Sizes(axes, 0)) || !spatial(left_).is(spatial(product.value.shape));
 }
 
 bool Matrices::can_view(const ir::Program& program, const ir::Definition& product) {
     const Matrices view(program, product);
-    if (view.depth_vec4s() > kMaxLoopSteps) return false;
+    if (view.depth_vec4s().capacity() > kMaxLoopSteps) return false;
     if (view.conv_ == nullptr) return true;
     if (view.conv_->geometry.transposed || product.value.rank() > 2 + kMostSpatialAxes) return false;
     return view.groups == 1 || (view.channels_ % 4 == 0 && view.columns / view.groups % 4 == 0);
@@ -64,14 +64,14 @@ Coords Matrices::at(const Index& matrix, const Index& row, const Index& inner) c
 
 Expr Matrices::right(const Expr& operand, const Index& matrix, const Index& k, const Index& lane,
                      const Index& column) const {
-    const int64_t vec4s = ceil_div(channels_, 4);
+    const Size vec4s = ceil_div(channels_, 4);
     const Index channel = (taps_ == 1 ? k : k % vec4s) * 4 + lane;
     Coords coords;
     if (conv_ != nullptr) {
         coords = ir::unflatten(k / vec4s, spatial(right_));
         coords.insert(coords.begin(), {column, channel});
     } else {
-        if (right_.size() > 2) coords = ir::unflatten(matrix, {outer_.begin(), outer_.end() - 1});
+        if (right_.size() > 2) coords = ir::unflatten(matrix, Sizes(outer_.begin(), outer_.end() - 1));
         coords.insert(coords.end(), {channel, column});
     }
     return select(at_least(channel, channels_), ir::literal(operand.type(), 0.0), ir::substitute(operand, coords));
@@ -86,7 +86,7 @@ std::vector<Expr> Matrices::right_block(const Expr& operand, const Index& matrix
 }
 
 bool Matrices::right_by_depth(const Target& target, const Expr& operand) const {
-    return lies_by_depth(target, std::min<int64_t>(channels_, 4),
+    return lies_by_depth(target, std::min<int64_t>(channels_.typical(), 4),
                          [&](const Index& in, const Index& out) { return right(operand, 0, 0, in, out); });
 }
 
@@ -104,12 +104,12 @@ void Matrices::add_left(Writer& writer, const Expr& operand, const Index& matrix
 
 void Matrices::add_patches(Writer& writer, const Expr& operand, const Index& row) const {
     const ir::ConvGeometry& geometry = conv_->geometry;
-    const Shape input = as_xyz(spatial(left_), 1);
-    const Shape output = as_xyz({outer_.begin() + 1, outer_.end()}, 1);
+    const Sizes input = as_xyz(spatial(left_), 1);
+    const Sizes output = as_xyz(Sizes(outer_.begin() + 1, outer_.end()), 1);
     const Shape taps = as_xyz(spatial(right_), 1);
     const Shape strides = as_xyz(geometry.strides, 1);
     const Shape dilations = as_xyz(geometry.dilations, 1);
-    const Shape pads = as_xyz(geometry.pads_begin, 0);
+    const Sizes pads = as_xyz(geometry.pads_begin, 0);
     writer.define("GROUPS", groups);
     writer.define("GROUP_VEC4S", ceil_div(channels_, 4));
     writer.define_text("TAPS", fmt::format("uvec3({})", fmt::join(taps, ", ")));
@@ -125,7 +125,7 @@ void Matrices::add_patches(Writer& writer, const Expr& operand, const Index& row
         writer.define_divisor("OUT_" + letter, output[axis]);
         const Index reach = pixel[kMostSpatialAxes - axis] * strides[axis] - pads[axis] +
                             ir::coordinate(3 + axis, (taps[axis] - 1) * dilations[axis] + 1);
-        left.parameters.push_back({std::array{"x", "y", "z"}[axis], input[axis], reach, axis > 0});
+        left.parameters.push_back({std::array{"x", "y", "z"}[axis], input[axis], reach});
     }
     left.parameters.push_back({"vidx", ceil_div(left_[1], 4)});
     const Coords v = left.variables();

@@ -19,10 +19,12 @@ public:
     bool has_patches() const { return patches_; }
     /// The kernel's name in reports.
     const char* name() const { return conv_ == nullptr ? "matmul" : patches_ ? "conv" : "pointwise"; }
-    /// Whether the right operand is a convolution's weights, whose extents are never free.
+    /// Whether the rows are the pixels of images whose size is not fixed.
+    bool has_varying_pixels() const { return conv_ != nullptr && !Sizes(outer_.begin() + 1, outer_.end()).is_fixed(); }
+    /// Whether the right operand is a convolution's weights.
     bool has_filters() const { return conv_ != nullptr; }
     /// The depth in vec4s. Each tap's channels are padded to a whole number of them.
-    int64_t depth_vec4s() const { return taps_ * ceil_div(channels_, 4); }
+    Size depth_vec4s() const { return taps_ * ceil_div(channels_, 4); }
 
     /// Returns coordinates in the result, or in a left operand that has no patches, where `inner` is along the depth.
     ir::Coords at(const ir::Index& matrix, const ir::Index& row, const ir::Index& inner) const;
@@ -39,9 +41,9 @@ public:
     /// Adds the accessor and the macros that left_operand.glsl needs. `matrix` and `row` are what one item reaches.
     void add_left(Writer& writer, const ir::Expr& operand, const ir::Index& matrix, const ir::Index& row) const;
 
-    int64_t count = 1;
-    int64_t rows = 1;
-    int64_t columns = 1;
+    Size count = 1;
+    Size rows = 1;
+    Size columns = 1;
     /// The number of groups of columns, each of which has a left operand of its own.
     int64_t groups = 1;
 
@@ -49,13 +51,13 @@ private:
     void add_patches(Writer& writer, const ir::Expr& operand, const ir::Index& row) const;
 
     const ir::Conv* conv_;
-    const Shape& left_;
-    const Shape& right_;
+    const Sizes& left_;
+    const Sizes& right_;
     int inner_axis_;
     /// The result's extents without its channels.
-    Shape outer_;
+    Sizes outer_;
     int64_t taps_ = 1;
-    int64_t channels_ = 1;
+    Size channels_ = 1;
     bool patches_ = false;
 };
 

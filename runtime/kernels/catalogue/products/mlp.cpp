@@ -36,12 +36,10 @@ std::optional<Kernel> write_mlp(const Target& given, const Task& task, const ir:
     // Each layer has weights and a bias, which soon fill the storage blocks. There are twice as many texture units.
     Device device = given.device;
     device.tuning.texture_reads |= stored_operands(task).size() > ir::kMaxOperands;
-    const Target target{given.program,      given.placements,       device,
-                        given.free_extents, given.track_footprints, given.by_rows};
-
-    const int64_t rows = Matrices(target.program, last).rows;
-    const int64_t in_item = rows == 1 ? 1 : kRowsInItem;
-    const int64_t items = ceil_div(rows, in_item);
+    const Target target = given.on(device);
+    const Size rows = Matrices(target.program, last).rows;
+    const int64_t in_item = rows.is(1) ? 1 : kRowsInItem;
+    const Size items = ceil_div(rows, in_item);
     const Parameter row{"row", rows, ir::coordinate(0, items) * in_item + ir::coordinate(1, in_item)};
     Writer writer(target);
     writer.define("ROWS_IN_ITEM", in_item);
@@ -68,10 +66,8 @@ std::optional<Kernel> write_mlp(const Target& given, const Task& task, const ir:
                                 return ir::substitute(layer.operands[0], product.at(0, v[0], k));
                             }));
         }
-        const Accessor weights{.name = "load_weights" + number,
-                               .parameters = {{"k", product.depth_vec4s()}, out_vec4},
-                               .fixed = true,
-                               .hot = true};
+        const Accessor weights{
+            .name = "load_weights" + number, .parameters = {{"k", product.depth_vec4s()}, out_vec4}, .hot = true};
         const Coords w = weights.variables();
         writer.add_load(weights, "BLOCK", product.right_block(layer.operands[1], 0, w[0], w[1]));
         if (&layer == &task) {

@@ -9,7 +9,7 @@
 namespace tp::kernels {
 namespace {
 
-/// The number of pixels that a layer is assumed to have under free extents, so that a resize keeps its programs.
+/// The number of pixels that a layer is assumed to have where they are not fixed.
 constexpr int64_t kAssumedPixels = 4096;
 
 int channel_axis(const ir::Definition& product) {
@@ -19,17 +19,17 @@ int channel_axis(const ir::Definition& product) {
 /// Calls `write` with the tuning for a layer of this size. A small layer gets smaller tiles, which compile faster.
 std::optional<Kernel> write_for_size(decltype(Family::write) write, const Target& given, const Task& task,
                                      const ir::Definition& product) {
-    int64_t work = multiply_adds(given.program, product);
-    if (given.free_extents)
-        work = work / product.value.count() * product.value.shape[channel_axis(product)] * kAssumedPixels;
+    const Size all = multiply_adds(given.program, product);
+    const Size pixels = product.value.count() / product.value.shape[channel_axis(product)];
+    const int64_t assumed = given.few_rows > 0 ? given.few_rows : kAssumedPixels;
+    const int64_t work = all.is_fixed() ? all.length() : all.typical() / pixels.typical() * assumed;
     Device device = given.device;
     if (Tuning& tuning = device.tuning; work < tuning.large_layer) {
         for (int* size :
              {&tuning.step_size, &tuning.dense.max_area, &tuning.matrix.max_area, &tuning.depthwise.max_area})
             *size /= 2;
     }
-    return write({given.program, given.placements, device, given.free_extents, given.track_footprints, given.by_rows},
-                 task, product);
+    return write(given.on(device), task, product);
 }
 
 bool is_tiled_type(ElementType type) {
@@ -69,6 +69,16 @@ std::optional<Kernel> write_product(const Target& target, const Task& task, cons
     return write_for_size(by_taps ? write_conv : write_matmul, target, task, product);
 }
 
+Size rows_of(const ir::Program& program, const ir::Definition& product) {
+    if (!Matrices::can_view(program, product)) return 0;
+    const Matrices matrices(program, product);
+    return matrices.has_patches() || matrices.has_varying_pixels() ? Size(0) : matrices.rows;
+}
+
+Layout depth_innermost(const ir::Value& operand) {
+    return Layout::packed(operand.rank(), operand.rank() - 2);
+}
+
 bool accepts(const ir::Program& program, const ir::Definition& product) {
     return is_tiled_type(product.value.type) &&
            (Matrices::can_view(program, product) ||
@@ -80,7 +90,7 @@ bool accepts(const ir::Program& program, const ir::Definition& product) {
 bool loads_left_once(const Target& target, const Task& task) {
     const ir::Definition& product = target.program.definitions[task.anchor.value()];
     if (product.as<ir::Product>() == nullptr) return false;
-    return block_columns(target, product) >= product.value.shape[channel_axis(product)] &&
+    return block_columns(target, product) >= product.value.shape[channel_axis(product)].capacity() &&
            !Matrices(target.program, product).has_patches();
 }
 
@@ -88,13 +98,15 @@ constinit const Family kConvFamily{.primitive = typeid(ir::Conv),
                                    .write = write_product,
                                    .accepts = accepts,
                                    .operand_layout = conv_operand_layout,
-                                   .result_layout = channels_innermost};
+                                   .result_layout = channels_innermost,
+                                   .rows = rows_of};
 
 constinit const Family kMatMulFamily{.primitive = typeid(ir::MatMul),
                                      .write = write_product,
                                      .accepts = accepts,
                                      .operand_layout = matmul_operand_layout,
                                      .result_layout = channels_innermost,
-                                     .reuse_follows_extents = true};
+                                     .rows = rows_of,
+                                     .turned_layout = depth_innermost};
 
 }  // namespace tp::kernels

@@ -12,16 +12,16 @@ using ir::Winograd;
 
 std::optional<Kernel> write_winograd(const Target& target, const Task& task, const ir::Definition& definition) {
     const auto& end = *definition.as<Winograd>();
-    const Shape& image = (end.to_domain ? target.program.value(end.source) : definition.value).shape;
+    const Sizes& image = (end.to_domain ? target.program.value(end.source) : definition.value).shape;
     const int64_t channels = image[1];
     const int64_t vec4s = channels / 4;
-    const int64_t tiles = image[0] * end.rows * end.columns;
+    const Size tiles = image[0] * end.rows * end.columns;
 
     Writer writer(target);
     writer.define("VEC4S", vec4s);
     writer.define("STORED_LINES", end.to_domain ? Winograd::kPatch : Winograd::kTile);
-    writer.define("PAD_TOP", end.pad_top);
-    writer.define("PAD_LEFT", end.pad_left);
+    writer.define_extent("PAD_TOP", end.pad_top);
+    writer.define_extent("PAD_LEFT", end.pad_left);
     writer.define_extent("HEIGHT", image[2]);
     writer.define_extent("WIDTH", image[3]);
     writer.define_divisor("ROWS", end.rows);
@@ -33,7 +33,7 @@ std::optional<Kernel> write_winograd(const Target& target, const Task& task, con
     const Parameter vec4_index{"vidx", vec4s, item % vec4s};
     const std::vector<Parameter> pixel{
         {"image", image[0], origin[0]},
-        {"y", image[2], origin[1] * Winograd::kTile - end.pad_top + ir::coordinate(1, span), true},
+        {"y", image[2], origin[1] * Winograd::kTile - end.pad_top + ir::coordinate(1, span)},
         {"x", image[3], origin[2] * Winograd::kTile - end.pad_left + ir::coordinate(2, span)},
         vec4_index};
     const std::vector<Parameter> cell{{"tile", tiles, item / vec4s}, {"cell", Winograd::kDomainSize}, vec4_index};

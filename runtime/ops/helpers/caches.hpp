@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/ops/call.hpp"
+
+// State that a run changes only a few slices of, such as a decoder's keys and values, is updated where it lies.
+namespace tp::ops {
+
+/// Joins `fresh` to the end of `past`. If `past` is a cache, that writes only the fresh slices.
+Value extended(const Call& c, const Value& past, const Value& fresh, int axis);
+
+/// If `cache` is one, and the host knows `starts`, this writes `fresh` at those positions and returns the new contents.
+/// There is a position for each entry of the first axis.
+std::optional<Value> overwritten(const Call& c, const Value& cache, const Value& fresh, int axis, const Value& starts);
+
+}  // namespace tp::ops
