@@ -8,9 +8,28 @@ if(NOT TARGET ONNX::onnx_proto) # Debian 12's has no namespace.
 endif()
 find_package(CLI11 REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
-tensorpass_layer(importer USES model asset ir ops LINKS ONNX::onnx_proto protobuf::libprotobuf tp_json)
-tensorpass_forbid_includes(importer/edits "onnx/|protobuf/" "every source format shares the edits")
+# The readers of TFLite's tables are generated from our schemas. The object API is for the tests, which write such files.
+find_program(FLATC_PROGRAM flatc REQUIRED)
+pkg_check_modules(flatbuffers REQUIRED IMPORTED_TARGET GLOBAL flatbuffers)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/importer/tflite/tflite.fbs ${CMAKE_CURRENT_SOURCE_DIR}/importer/tflite/tflite_metadata.fbs)
+add_custom_command(
+  OUTPUT ${generated}/tflite_generated.h ${generated}/tflite_metadata_generated.h
+  COMMAND ${FLATC_PROGRAM} --cpp --scoped-enums --gen-object-api -o ${generated} ${schemas}
+  DEPENDS ${schemas}
+  VERBATIM)
+add_library(tp_tflite_schema INTERFACE ${generated}/tflite_generated.h ${generated}/tflite_metadata_generated.h)
+target_include_directories(tp_tflite_schema SYSTEM INTERFACE ${generated})
+target_link_libraries(tp_tflite_schema INTERFACE PkgConfig::flatbuffers)
+
+tensorpass_layer(importer USES model asset ir ops
+                 LINKS ONNX::onnx_proto protobuf::libprotobuf tp_json tp_tflite_schema PkgConfig::libzip)
+add_dependencies(tp_importer tp_tflite_schema)
+foreach(folder edits fitting)
+  tensorpass_forbid_includes(importer/${folder} "onnx/|protobuf/|tflite" "every source format shares the edits")
+endforeach()
 
 add_subdirectory(toolkit)
 add_subdirectory(cli)

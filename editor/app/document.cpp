@@ -18,7 +18,7 @@ fs::file_time_type time_of(const fs::path& path) {
 
 Origin read_origin(const fs::path& path) {
     Origin origin{.model = toolkit::inspect_model(path, {})};
-    (toolkit::is_asset(path) ? origin.asset : origin.onnx) = fs::absolute(path).lexically_normal();
+    (toolkit::is_asset(path) ? origin.asset : origin.source) = fs::absolute(path).lexically_normal();
     origin.saved = importer::stored_options(origin.model);
     return origin;
 }
@@ -35,12 +35,15 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
                        inspector::Progress& progress) {
     Document document{std::move(origin)};
     const Model& base = document.origin.model;
-    document.model = options == importer::stored_options(base) ? base : importer::apply_options(base, options);
+    document.model = options == importer::stored_options(base)
+                         ? base
+                         : importer::apply_options(base, options, document.origin.folder());
     progress.share = 0.1F;
     try {
         if (!progress.cancelled) document.model = importer::finish_import(document.model);
     } catch (const Error& error) {
-        if (!options.shapes.empty() && ops::find_unsupported(document.model).empty()) throw;
+        if ((!options.shapes.empty() || options.fitting != Fitting()) && ops::find_unsupported(document.model).empty())
+            throw;
         document.refusal = error.what();
     }
     if (progress.cancelled) return document;
@@ -65,7 +68,7 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
 }
 
 void SourceWatch::watch(const Origin& origin, bool just_read) {
-    path_ = origin.onnx;
+    path_ = origin.source;
     time_ = just_read ? time_of(path_) : fs::file_time_type::min();
     changed.reset();
     reading_.cancel();
@@ -84,7 +87,7 @@ bool SourceWatch::update(Origin& origin) {
     time_ = time_of(path_);
     reading_.start([path = path_](inspector::Progress&) -> std::optional<Model> {
         try {
-            return importer::read_onnx(path);
+            return importer::read_source(path);
         } catch (const std::exception&) {
             return std::nullopt;  // The file is probably half written, and will change again.
         }

@@ -14,18 +14,18 @@ namespace tp::editor {
 
 /// A model as it was read from its file, and where it came from.
 struct Origin {
-    /// The paths of the ONNX file and of the asset. Either may be empty.
-    std::filesystem::path onnx;
+    /// The paths of the ONNX or TFLite file and of the asset. Either may be empty.
+    std::filesystem::path source;
     std::filesystem::path asset;
-    /// If the model was read from `onnx`, no settings have been applied to it.
+    /// If the model was read from `source`, it has only the settings that the file implies.
     Model model;
     /// The settings that `asset` holds.
     importer::ImportOptions saved;
 
-    std::filesystem::path folder() const { return (onnx.empty() ? asset : onnx).parent_path(); }
+    std::filesystem::path folder() const { return (source.empty() ? asset : source).parent_path(); }
 };
 
-/// Reads an .onnx or .tpass file.
+/// Reads an .onnx, .tflite or .tpass file.
 Origin read_origin(const std::filesystem::path& path);
 
 /// Calls toolkit::shrink() from a task, which can report its progress and be cancelled.
@@ -46,7 +46,7 @@ struct Document {
     bool reimported = false;
 
     bool unsaved() const { return refusal.empty() && (reimported || options != origin.saved); }
-    const std::filesystem::path& path() const { return origin.asset.empty() ? origin.onnx : origin.asset; }
+    const std::filesystem::path& path() const { return origin.asset.empty() ? origin.source : origin.asset; }
 };
 
 /// Applies the settings, and throws if they do not fit. A model that cannot run for any other reason still opens.

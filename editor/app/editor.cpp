@@ -44,7 +44,7 @@ void Editor::open(const fs::path& path, bool ask) {
             const fs::path name = path_from_utf8(origin.model.settings.source_path).filename();
             const bool remembered = known != sources.end() && path_from_utf8(known->second).filename() == name;
             const fs::path source = remembered ? path_from_utf8(known->second) : origin.asset.parent_path() / name;
-            if (std::error_code missing; fs::is_regular_file(source, missing)) origin.onnx = source;
+            if (std::error_code missing; fs::is_regular_file(source, missing)) origin.source = source;
         }
         const importer::ImportOptions options = origin.saved;
         return make_document(context_, std::move(origin), options, progress);
@@ -52,7 +52,7 @@ void Editor::open(const fs::path& path, bool ask) {
 }
 
 void Editor::import(Origin origin, importer::ImportOptions options, bool reimported) {
-    job_name_ = to_utf8((origin.onnx.empty() ? origin.asset : origin.onnx).filename());
+    job_name_ = to_utf8((origin.source.empty() ? origin.asset : origin.source).filename());
     jobs_.emplace_back().start([this, origin = std::move(origin), options = std::move(options),
                                 reimported](inspector::Progress& progress) -> Loaded {
         Document document = make_document(context_, origin, options, progress);
@@ -65,7 +65,8 @@ void Editor::finish_loading() {
     try {
         Loaded loaded = jobs_.back().take();
         if (Origin* origin = std::get_if<Origin>(&loaded)) {
-            show_import_dialog(std::move(*origin), {});
+            const importer::ImportOptions implied = origin->saved;
+            show_import_dialog(std::move(*origin), implied);
         } else {
             adopt(std::get<Document>(std::move(loaded)));
             import_dialog_.reset();
@@ -77,6 +78,8 @@ void Editor::finish_loading() {
 
 void Editor::need_characters(const Model& model) {
     for (const Tensor& tensor : model.tensors) theme_.need(tensor.name);
+    for (const auto& [key, value] : model.metadata.entries) theme_.need(key + value);
+    for (const Labels& labels : model.metadata.labels) theme_.need(to_string(labels));
     for (const Graph& graph : model.graphs) {
         theme_.need(graph.name);
         for (const Operator& op : graph.operators) {
@@ -157,7 +160,7 @@ void Editor::browse(FileBrowser::Request request) {
 }
 
 void Editor::choose_model() {
-    browse({"Open a model", {".onnx", ".tpass"}, [this](const fs::path& path) {
+    browse({"Open a model", {".onnx", ".tflite", ".tpass"}, [this](const fs::path& path) {
                 after_asking([this, path] { open(path, true); });
             }});
 }
@@ -169,8 +172,8 @@ void Editor::write_asset(const fs::path& path) {
     document.origin.saved = document.options;
     document.reimported = false;
     settings_.remember(document.origin.asset);
-    if (!document.origin.onnx.empty())
-        settings_.sources[to_utf8(document.origin.asset)] = to_utf8(document.origin.onnx);
+    if (!document.origin.source.empty())
+        settings_.sources[to_utf8(document.origin.asset)] = to_utf8(document.origin.source);
 }
 
 void Editor::save(bool ask, Action then) {
@@ -195,7 +198,7 @@ void Editor::after_asking(Action action) {
 
 void Editor::accept_drop(const std::vector<fs::path>& paths) {
     const std::string extension = importer::lower_case_extension(paths.front());
-    if (!open_ || !open_->runs || extension == ".onnx" || extension == ".tpass") {
+    if (!open_ || !open_->runs || extension == ".onnx" || extension == ".tflite" || extension == ".tpass") {
         return after_asking([this, path = paths.front()] { open(path, true); });
     }
     std::vector<std::string> files;

@@ -26,7 +26,7 @@ public:
 
     Editor(toolkit::Window& window, Settings& settings, Start start);
 
-    /// Reads the file on another thread. If `ask` is true, an ONNX file goes through the import dialog.
+    /// Reads the file on another thread. If `ask` is true, a source goes through the import dialog.
     void open(const std::filesystem::path& path, bool ask);
 
     /// Does the work between frames. Returns true if there is something new to draw.

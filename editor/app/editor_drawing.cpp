@@ -130,8 +130,9 @@ void Editor::draw_welcome() {
                          ImGui::GetCursorPosY() + std::max(room.y / 2 - ui::em(15), 0.0F)});
     if (ImGui::BeginChild("welcome", {width, 0})) {
         ui::heading("Tensorpass", theme_.bold);
-        ui::paragraph("Import a model, then see inside it while it runs. Drop an .onnx or .tpass file on this window.",
-                      ui::kDim);
+        ui::paragraph(
+            "Import a model, then see inside it while it runs. Drop an .onnx, .tflite or .tpass file on this window.",
+            ui::kDim);
         ImGui::Spacing();
         if (ui::primary_button("Open a model…", "Ctrl+O")) chosen_.emplace_back([this] { choose_model(); });
         ImGui::Dummy({0, ui::em()});
@@ -166,7 +167,8 @@ void Editor::draw_source_banner() {
     ImGui::SameLine();
     if (ui::button("Not now")) watch_.changed.reset();
     ImGui::SameLine();
-    ui::text(quote_path(open_->document.origin.onnx.filename()) + " has changed since it was imported.", ui::kWarning);
+    ui::text(quote_path(open_->document.origin.source.filename()) + " has changed since it was imported.",
+             ui::kWarning);
     ImGui::Separator();
 }
 

@@ -47,7 +47,8 @@ Array generate(const Input& input) {
 
 std::optional<PictureAxes> picture_axes(const Tensor& tensor, TensorLayout layout) {
     const std::vector<Dimension>& shape = declared(tensor);
-    if (shape.size() != 4 || shape[0].size > 1 || !(is_float(tensor.type) || tensor.type == ElementType::Uint8))
+    if (shape.size() != 4 || shape[0].size > 1 ||
+        !(is_float(tensor.type) || (is_integer(tensor.type) && element_size(tensor.type) == 1)))
         return std::nullopt;
     const auto fits = [&](const PictureAxes& axes) {
         const int64_t channels = shape[axes.channels].size;

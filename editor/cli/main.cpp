@@ -4,6 +4,7 @@
 
 #include "editor/cli/commands.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
+#include "editor/importer/fitting/tails.hpp"
 #include "editor/importer/option_text.hpp"
 #include "editor/toolkit/program/flags.hpp"
 
@@ -28,7 +29,7 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
     command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->option_text(syntax);
 }
 
-void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass or .onnx file") {
+void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass, .onnx or .tflite file") {
     toolkit::add_path(command, "MODEL", "", arguments.model, help)->required();
     add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; may be repeated", arguments.options.shapes,
              importer::parse_pinned_shape);
@@ -52,6 +53,24 @@ void add_settings(CLI::App& command, importer::ImportOptions& options) {
              options.reservations, importer::parse_reservation);
     add_list(command, "--keep", "DOMAIN:TYPE", "Accept an operator that your game will register; may be repeated",
              options.kept_operators, importer::parse_kept_operator);
+}
+
+void add_fitting(CLI::App& command, Fitting& fitting) {
+    const auto add = [&](const char* flag, std::vector<std::string>& texts, const char* syntax,
+                         const std::string& help) {
+        return command.add_option(flag, texts, help)->allow_extra_args(false)->option_text(syntax);
+    };
+    add("--constant", fitting.constants, "NAME=VALUE",
+        "Fix an input to numbers, as in sr=16000, or to a .npy file; may be repeated");
+    add("--outputs", fitting.outputs, "NAME,...",
+        "Keep only these outputs, which may be intermediates; may be repeated")
+        ->delimiter(',');
+    add("--append", fitting.appended, "FILE[,OUT=IN...]",
+        "Feed outputs to another model's inputs, by default those of the same names;\nmay be repeated");
+    std::string help = "Turn an output into what a game uses; of=NAME says which. The kinds, and their options:";
+    for (const importer::TailKind& kind : importer::tail_kinds())
+        help += fmt::format("\n  {:<8} {}\n  {:<8} {}", kind.name, kind.description, "", kind.options);
+    add("--tail", fitting.tails, "KIND[,OPTION=X...]", help + "\nMay be repeated");
 }
 
 void add_shrinking(CLI::App& command, Arguments& arguments) {
@@ -138,10 +157,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
         return *app.add_subcommand(name, help)->callback([action, &arguments] { action(arguments); });
     };
 
-    CLI::App& importing = add("import", import_command, "Convert an ONNX model to a .tpass asset");
+    CLI::App& importing = add("import", import_command, "Convert an ONNX or TFLite model to a .tpass asset");
     toolkit::add_path(importing, "-o,--output", "FILE", arguments.output, "The asset to write")->required();
-    add_model(importing, arguments, "An .onnx file");
+    add_model(importing, arguments, "An .onnx or .tflite file");
     add_settings(importing, arguments.options);
+    add_fitting(importing, arguments.options.fitting);
     add_shrinking(importing, arguments);
     toolkit::add_path(importing, "--settings", "ASSET", arguments.settings,
                       "Start from the import settings of this asset");

@@ -5,7 +5,7 @@
 
 #include "runtime/model/model.hpp"
 
-// Converts ONNX files to the stored model; docs/guides/importing.md describes how.
+// Converts ONNX and TFLite files to the stored model; docs/guides/importing.md describes how.
 namespace tp::importer {
 
 /// Use this as a StatePair's batch axis to have it inferred. The importer takes the input's free dimension, or axis 0
@@ -23,6 +23,7 @@ struct ImportOptions {
     /// The importer does not apply this, since that means running the model. editor/toolkit/jobs/shrink.hpp does.
     Shrinking shrinking;
     std::vector<Reservation> reservations;
+    Fitting fitting;
 
     bool operator==(const ImportOptions&) const = default;
 };
@@ -30,24 +31,30 @@ struct ImportOptions {
 /// Returns the options that a model was imported with, so that its source can be imported again.
 ImportOptions stored_options(const Model& model);
 
-/// Converts any valid ONNX file, whether or not its operators can run, and applies `options`. The result is validated,
-/// and depends only on the file's name and contents, not on where it lies.
-Model read_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
+/// Adds the entries of `given` to `options`. They replace those for the same tensor or symbol, and any steps of fitting
+/// replace the earlier ones of their kind.
+void merge_options(ImportOptions& options, const ImportOptions& given);
 
-/// Like read_onnx(), for a file that is already in memory. `path` gives its name, and the folder of its external data.
-Model decode_onnx(Bytes file, const std::filesystem::path& path, const ImportOptions& options = {});
+/// Converts any valid ONNX or TFLite file, whether or not its operators can run, and applies `options` on top of the
+/// settings that the file implies. The result is validated, and depends only on the names and contents of the files,
+/// not on where they lie.
+Model read_source(const std::filesystem::path& path, const ImportOptions& options = {});
 
-/// Returns a validated copy of the model, sharing its weights, with the images, state pairs, kept operators and
-/// reservations of `options`. The shapes are applied by pin_shapes(), which cannot be undone. To try several, keep the
-/// model as it was read.
-Model apply_options(Model model, const ImportOptions& options);
+/// Like read_source(), for a file that is already in memory. `path` gives its name, and the folder of its external
+/// data.
+Model decode_source(Bytes file, const std::filesystem::path& path, const ImportOptions& options = {});
+
+/// Returns a validated copy of the model, with the settings of `options` in place of its own, and without the operators
+/// that no output needs. Shapes and fitting cannot be undone. To try several, keep the model as it was read. `folder`
+/// is where the files that fitting names are.
+Model apply_options(Model model, const ImportOptions& options, const std::filesystem::path& folder = {});
 
 /// Refuses a model that cannot run, with one report of everything that is unsupported. If every input's shape is fixed,
 /// it also lowers the model once. That refuses shapes which do not fit, and gives the outputs their true types and
 /// shapes. A model with kept operators is not lowered, since only the host knows them.
 Model finish_import(Model model);
 
-/// Calls read_onnx() and then finish_import().
-Model import_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
+/// Calls read_source() and then finish_import().
+Model import_source(const std::filesystem::path& path, const ImportOptions& options = {});
 
 }  // namespace tp::importer

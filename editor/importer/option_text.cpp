@@ -3,10 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "editor/importer/fitting/append.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/importer/text.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/model/file.hpp"
 
 namespace tp::importer {
 namespace {
@@ -37,28 +39,6 @@ constexpr std::array kKeys{"layout", "colour", "fit", "multiple", "scale", "mean
 constexpr std::array kLayouts{"auto", "nchw", "nhwc"};
 constexpr std::array kColours{"stored", "srgb", "linear"};
 constexpr std::array kFits{"exact", "stretch", "crop", "letterbox", "pad"};
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-    std::vector<std::string_view> parts;
-    for (size_t start = 0; start <= text.size();) {
-        const size_t end = std::min(text.find(separator, start), text.size());
-        parts.push_back(text.substr(start, end - start));
-        start = end + 1;
-    }
-    return parts;
-}
-
-template <typename Number>
-Number parse_number(std::string_view text, std::string_view item) {
-    Number number{};
-    const char* end = text.data() + text.size();
-    if (const std::from_chars_result result = std::from_chars(text.data(), end, number);
-        result.ec != std::errc() || result.ptr != end) {
-        fail(Fault::InvalidArgument, "{} has the value {}; give {}", quote(item), quote(text),
-             std::is_integral_v<Number> ? "a whole number" : "a number");
-    }
-    return number;
-}
 
 void parse_channels(std::string_view text, std::string_view item, Channels& channels) {
     const std::vector<std::string_view> parts = split(text, ':');
@@ -182,6 +162,27 @@ KeptOperator parse_kept_operator(std::string_view text) {
     if (kept.type.empty()) fail(Fault::InvalidArgument, "{} names no operator; write DOMAIN:TYPE", quote(text));
     if (kept.domain == "ai.onnx") kept.domain.clear();
     return kept;
+}
+
+void rebase_paths(Fitting& fitting, const std::filesystem::path& folder) {
+    const auto rebase = [&](std::string& text, size_t begin, size_t end) {
+        const std::filesystem::path path =
+            std::filesystem::absolute(path_from_utf8(text.substr(begin, end - begin))).lexically_normal();
+        // The file's own name stays, since it may be a link into a cache.
+        text.replace(
+            begin, end - begin,
+            to_utf8((std::filesystem::proximate(path.parent_path(), folder) / path.filename()).lexically_normal()));
+    };
+    for (std::string& text : fitting.appended) rebase(text, 0, parse_appended_model(text).path.size());
+    for (std::string& text : fitting.constants) {
+        if (text.find('=') != std::string::npos && (text.ends_with(".npy") || text.ends_with(".pb")))
+            rebase(text, text.rfind('=') + 1, text.size());
+    }
+    constexpr std::string_view kAnchors = ",anchors=";
+    for (std::string& text : fitting.tails) {
+        if (const size_t at = text.find(kAnchors); at != std::string::npos)
+            rebase(text, at + kAnchors.size(), std::min(text.find(',', at + 1), text.size()));
+    }
 }
 
 std::string convention_text(const ImageConvention& image) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,6 +31,9 @@ Reservation parse_reservation(std::string_view text);
 
 /// Reads "DOMAIN:TYPE", or "TYPE" for ONNX's own domain.
 KeptOperator parse_kept_operator(std::string_view text);
+
+/// Makes the paths in a fitting, which are relative to the working folder, relative to `folder`.
+void rebase_paths(Fitting& fitting, const std::filesystem::path& folder);
 
 /// The name of each Shrinking::Precision, in order.
 inline constexpr std::array kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights", "int8"};

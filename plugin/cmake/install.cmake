@@ -44,7 +44,8 @@ install(CODE [[
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 # The licences of what is compiled in, as the distribution states them; docs/reference/notices.md lists all the dependencies.
-foreach(package libcereal-dev libfmt-dev libxxhash-dev nlohmann-json3-dev python3-glad libcli11-dev libimgui-dev libonnx-dev)
+foreach(package libcereal-dev libfmt-dev libxxhash-dev nlohmann-json3-dev python3-glad libcli11-dev libimgui-dev libonnx-dev
+                libflatbuffers-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}.txt OPTIONAL)
 endforeach()
 
@@ -71,7 +72,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CPACK_PACKAGE_VENDOR Tensorpass)
   set(CPACK_PACKAGE_CONTACT "The Tensorpass project")
-  set(CPACK_PACKAGE_DESCRIPTION "The library and its headers, the ONNX importer, the editor and the samples.")
+  set(CPACK_PACKAGE_DESCRIPTION "The library and its headers, the importer, the editor and the samples.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_VERBATIM_VARIABLES ON)
   set(CPACK_SOURCE_GENERATOR "")

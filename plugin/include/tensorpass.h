@@ -251,6 +251,16 @@ TP_API tp_status tp_model_count(tp_model model, tp_role role, uint32_t* count, t
 TP_API tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_tensor_info* info,
                                      tp_error* error);
 
+/* Gives an entry of the model's metadata, such as "producer" or "description". Past the last entry, it gives NULL for
+ * both. The texts live as long as the model. Any thread. */
+TP_API tp_status tp_model_get_metadata(tp_model model, uint32_t index, const char** key, const char** value,
+                                       tp_error* error);
+
+/* Gives the name of a class that an output scores or numbers, or NULL if the model has no name for it. The text lives
+ * as long as the model. Any thread. */
+TP_API tp_status tp_model_get_label(tp_model model, const char* output, int64_t index, const char** label,
+                                    tp_error* error);
+
 /* ---- Instances ---- */
 
 typedef struct tp_instance {

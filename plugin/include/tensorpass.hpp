@@ -194,6 +194,21 @@ public:
     }
     tp_convention convention(const std::string& name) const { return convention(name.c_str()); }
 
+    /* These give null if the model has no such entry or label. */
+    const char* metadata(const std::string& key) const {
+        const char* name = nullptr;
+        const char* value = nullptr;
+        for (uint32_t i = 0;; ++i) {
+            call(tp_model_get_metadata, handle_, i, &name, &value);
+            if (name == nullptr || key == name) return value;
+        }
+    }
+    const char* label(const char* output, int64_t index) const {
+        const char* name = nullptr;
+        call(tp_model_get_label, handle_, output, index, &name);
+        return name;
+    }
+
     std::vector<tp_tensor_info> inputs() const { return tensors(TP_INPUT); }
     std::vector<tp_tensor_info> outputs() const { return tensors(TP_OUTPUT); }
 

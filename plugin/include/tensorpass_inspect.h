@@ -139,10 +139,16 @@ typedef struct tp_model_view {
 /* Opens any valid asset, even one that tp_model_load refuses. You own the view and all it points to. Blocks. */
 TP_API tp_status tp_inspect_open(const tp_model_desc* desc, const tp_model_view** view, tp_error* error);
 
-/* Like tp_inspect_open, for the model that an instance runs The view may outlive the instance and its context.. */
+/* Like tp_inspect_open, for the model that an instance runs. The view may outlive the instance and its context. */
 TP_API tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_error* error);
 
 TP_API void tp_inspect_free_model(const tp_model_view* view);
+
+/* Gives a fact to show about the model: an entry of its metadata, a summary of an output's labels, or a note from
+ * import. Past the last fact, it gives NULL for both. The texts live as long as the view. */
+TP_API tp_status tp_inspect_fact(const tp_model_view* model, uint32_t index, const char** name, const char** text,
+                                 tp_error* error);
+
 /* Converts the quantised values in `levels` to real values, one float for each. The tensor must have `has_levels`
  * set. */
 TP_API tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels,

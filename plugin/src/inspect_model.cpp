@@ -46,6 +46,10 @@ public:
                                static_cast<uint32_t>(graph.operators.size())});
             for (const Operator& op : graph.operators) add(op);
         }
+        for (const auto& [key, value] : model->metadata.entries) facts.emplace_back(key.c_str(), value.c_str());
+        for (const Labels& labels : model->metadata.labels)
+            facts.emplace_back("labels", store_.keep(quote(labels.output) + " has " + to_string(labels)));
+        for (const std::string& note : model->metadata.notes) facts.emplace_back("note", note.c_str());
         tensors = tensors_.data();
         operators = operators_.data();
         graphs = graphs_.data();
@@ -55,6 +59,7 @@ public:
     }
 
     const std::shared_ptr<const Model> model;
+    std::vector<std::pair<const char*, const char*>> facts;
 
 private:
     void add(const Tensor& tensor) {
@@ -128,6 +133,15 @@ tp_status tp_inspect_model(tp_instance instance, const tp_model_view** view, tp_
     return with_instance(instance, error, [&](execute::Instance& self) {
         *required(view, "view") = nullptr;
         *view = new ModelView(self.source()->model());
+    });
+}
+
+tp_status tp_inspect_fact(const tp_model_view* model, uint32_t index, const char** name, const char** text,
+                          tp_error* error) {
+    return guarded(nullptr, error, [&] {
+        *required(name, "name") = *required(text, "text") = nullptr;
+        const auto& facts = static_cast<const ModelView*>(required(model, "model"))->facts;
+        if (index < facts.size()) std::tie(*name, *text) = facts[index];
     });
 }
 

@@ -75,3 +75,25 @@ tp_status tp_model_get_tensor(tp_model model, tp_role role, uint32_t index, tp_t
         write_struct(info, "info", result);
     });
 }
+
+tp_status tp_model_get_metadata(tp_model model, uint32_t index, const char** key, const char** value, tp_error* error) {
+    return guarded(model.context, error, [&] {
+        *required(key, "key") = *required(value, "value") = nullptr;
+        const std::shared_ptr<execute::ModelSource> source = resolve(model);
+        const std::vector<MetadataEntry>& entries = source->metadata().entries;
+        if (index >= entries.size()) return;
+        *key = entries[index].key.c_str();
+        *value = entries[index].value.c_str();
+    });
+}
+
+tp_status tp_model_get_label(tp_model model, const char* output, int64_t index, const char** label, tp_error* error) {
+    return guarded(model.context, error, [&] {
+        *required(label, "label") = nullptr;
+        const std::shared_ptr<execute::ModelSource> source = resolve(model);
+        if (std::ranges::count(source->outputs(), required(output, "output"), &Tensor::name) == 0)
+            fail(Fault::UnknownName, "the model has no output named {}", quote(output));
+        const Labels* labels = source->metadata().labels_of(output);
+        if (labels != nullptr && index >= 0 && index < std::ssize(labels->names)) *label = labels->names[index].c_str();
+    });
+}

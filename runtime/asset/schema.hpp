@@ -129,6 +129,13 @@ template <> inline constexpr auto kSchema<Shrinking> = std::tuple{
     optional("keep_float", &Shrinking::keep_float),
 };
 
+template <> inline constexpr auto kSchema<Fitting> = std::tuple{
+    optional("appended", &Fitting::appended),
+    optional("constants", &Fitting::constants),
+    optional("tails", &Fitting::tails),
+    optional("outputs", &Fitting::outputs),
+};
+
 template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     optional("source_path", &ImportSettings::source_path),
     optional("source_hash", &ImportSettings::source_hash),
@@ -138,12 +145,30 @@ template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{
     required("kept_operators", &ImportSettings::kept_operators),
     optional("shrinking", &ImportSettings::shrinking),
     optional("reservations", &ImportSettings::reservations),
+    optional("fitting", &ImportSettings::fitting),
+};
+
+template <> inline constexpr auto kSchema<MetadataEntry> = std::tuple{
+    optional("key", &MetadataEntry::key),
+    optional("value", &MetadataEntry::value),
+};
+
+template <> inline constexpr auto kSchema<Labels> = std::tuple{
+    optional("output", &Labels::output),
+    optional("names", &Labels::names),
+};
+
+template <> inline constexpr auto kSchema<Metadata> = std::tuple{
+    optional("entries", &Metadata::entries),
+    optional("labels", &Metadata::labels),
+    optional("notes", &Metadata::notes),
 };
 
 template <> inline constexpr auto kSchema<Model> = std::tuple{
     required("tensors", &Model::tensors),
     required("graphs", &Model::graphs),
     optional("settings", &Model::settings),
+    optional("metadata", &Model::metadata),
 };
 // clang-format on
 

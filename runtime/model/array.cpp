@@ -48,6 +48,12 @@ Bytes encode(ElementType type, const std::vector<T>& values) {
 
 }  // namespace
 
+Array from_bfloat16(const Shape& shape, std::span<const std::byte> halves) {
+    std::vector<std::byte> floats(2 * halves.size());
+    for (size_t i = 0; i < halves.size(); ++i) floats[i / 2 * 4 + 2 + i % 2] = halves[i];
+    return {ElementType::Float32, shape, Bytes(std::move(floats))};
+}
+
 int64_t saturate_to_int64(double value) {
     if (std::isnan(value)) return 0;
     if (value >= 0x1p63) return std::numeric_limits<int64_t>::max();

@@ -29,6 +29,9 @@ struct Array {
     std::vector<int64_t> integers() const;
 };
 
+/// Widens bfloat16 values to float32. There must be two bytes for each element of the shape.
+Array from_bfloat16(const Shape& shape, std::span<const std::byte> halves);
+
 /// Truncates toward zero and saturates; NaN gives 0.
 int64_t saturate_to_int64(double value);
 

@@ -22,13 +22,15 @@ enum class ElementType : int32_t {
     Float64 = 11,
     Uint32 = 12,
     Uint64 = 13,
+    /// No tensor runs as this type. Import widens it to float32, and a Cast to it only rounds.
+    Bfloat16 = 16,
     /// These two are only for low-precision tensors (see Quantisation::real_type). Two elements share a byte, with the
     /// first in the low bits.
     Uint4 = 21,
     Int4 = 22,
 };
 
-/// Returns true for the types listed above, except Undefined and the 4-bit types.
+/// Returns true for the types listed above, except Undefined, Bfloat16 and the 4-bit types.
 bool is_supported(ElementType type);
 bool is_float(ElementType type);
 bool is_signed_integer(ElementType type);

@@ -15,6 +15,16 @@ const AttributeValue* Operator::attribute(std::string_view attribute_name) const
     return found == attributes.end() ? nullptr : &found->value;
 }
 
+const std::string* Metadata::find(std::string_view key) const {
+    const auto found = std::ranges::find(entries, key, &MetadataEntry::key);
+    return found == entries.end() ? nullptr : &found->value;
+}
+
+const Labels* Metadata::labels_of(std::string_view output) const {
+    const auto found = std::ranges::find(labels, output, &Labels::output);
+    return found == labels.end() ? nullptr : &*found;
+}
+
 Array Model::initializer(TensorIndex index) const {
     return read_initializer(tensors[index], blob);
 }
@@ -48,6 +58,14 @@ std::string to_string(const std::vector<Dimension>& shape) {
 const char* to_string(TensorKind kind) {
     static constexpr std::array kNames{"input", "output", "intermediate", "initializer", "empty"};
     return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string to_string(const Labels& labels) {
+    constexpr size_t kShown = 6;
+    std::string text = fmt::format("{} class{}", labels.names.size(), labels.names.size() == 1 ? "" : "es");
+    for (size_t i = 0; i < std::min(labels.names.size(), kShown); ++i)
+        text += (i == 0 ? ": " : ", ") + quote(labels.names[i]);
+    return labels.names.size() > kShown ? text + " and so on" : text;
 }
 
 bool is_kept(const Model& model, const Operator& op) {

@@ -100,6 +100,9 @@ struct Attribute {
     bool operator==(const Attribute&) const = default;
 };
 
+/// The domain of the operators that import writes where ONNX has none that would do.
+constexpr std::string_view kOwnDomain = "tensorpass";
+
 struct Operator {
     std::string name;
     std::string type;
@@ -212,6 +215,19 @@ struct Shrinking {
     bool operator==(const Shrinking&) const = default;
 };
 
+/// How a model is fitted to a game at import. Each text is what follows a flag of `import`. The steps are taken in this
+/// order, and are only a record once the graphs have been changed.
+struct Fitting {
+    /// From --append. A path is relative to the source file's folder.
+    std::vector<std::string> appended;
+    std::vector<std::string> constants;
+    std::vector<std::string> tails;
+    /// The names of the tensors that are the outputs. If there are none, the model keeps its own.
+    std::vector<std::string> outputs;
+
+    bool operator==(const Fitting&) const = default;
+};
+
 struct ImportSettings {
     std::string source_path;
     uint64_t source_hash = 0;
@@ -221,8 +237,38 @@ struct ImportSettings {
     std::vector<KeptOperator> kept_operators;
     Shrinking shrinking;
     std::vector<Reservation> reservations;
+    Fitting fitting;
 
     bool operator==(const ImportSettings&) const = default;
+};
+
+struct MetadataEntry {
+    std::string key;
+    std::string value;
+
+    bool operator==(const MetadataEntry&) const = default;
+};
+
+/// The names of the classes that an output scores, or that its elements number.
+struct Labels {
+    std::string output;
+    std::vector<std::string> names;
+
+    bool operator==(const Labels&) const = default;
+};
+
+/// What is known about a model beyond its computation. No result depends on it.
+struct Metadata {
+    std::vector<MetadataEntry> entries;
+    std::vector<Labels> labels;
+    /// Sentences that say where the model differs from its source.
+    std::vector<std::string> notes;
+
+    /// These return null if there is no such entry, or if the output has no labels.
+    const std::string* find(std::string_view key) const;
+    const Labels* labels_of(std::string_view output) const;
+
+    bool operator==(const Metadata&) const = default;
 };
 
 struct CustomOperator;
@@ -233,6 +279,7 @@ struct Model {
     /// The main graph comes first.
     std::vector<Graph> graphs;
     ImportSettings settings;
+    Metadata metadata;
     Blob blob;
     /// The host's definitions of the kept operators. They are attached when the host loads the model, and are never
     /// stored in the asset.
@@ -253,6 +300,9 @@ std::optional<Shape> fixed_shape(const Tensor& tensor);
 /// Returns text such as "1x3x224x224", or "[batch, 3, ?, 224]" if a dimension is free.
 std::string to_string(const std::vector<Dimension>& shape);
 const char* to_string(TensorKind kind);
+
+/// Returns text such as "3 classes: 'cat', 'dog', 'bird'", which lists only the first few names.
+std::string to_string(const Labels& labels);
 
 /// Returns true if the host supplies this operator, which it may do even if Tensorpass has one of the same name.
 bool is_kept(const Model& model, const Operator& op);

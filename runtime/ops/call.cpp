@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ir/evaluation/interpreter.hpp"
+#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/table.hpp"
 
@@ -25,21 +26,40 @@ Value at_most(const Value& value, size_t i, int64_t most) {
 
 }  // namespace
 
-Call::Call(GraphWalker& walker, const Operator& op, int64_t version, const std::vector<Value>* given)
-    : builder(walker.builder()), opset(version), walker_(walker), op_(op), given_(given) {}
+Call::Call(GraphWalker& walker, const Operator& op, int64_t version, const Given* given, bool sets_outputs)
+    : builder(walker.builder()), opset(version), walker_(walker), op_(op), given_(given), sets_outputs_(sets_outputs) {}
 
 Value Call::as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const {
-    Call inner(walker_, op_, version, &inputs);
+    const Given given(inputs.begin(), inputs.end());
+    Call inner(walker_, op_, version, &given, false);
     return find_row(type, version)->lower(inner);
 }
 
+Value Call::hand_over(std::string_view type, int64_t version, const Given& inputs) const {
+    Call inner(walker_, op_, version, &inputs, sets_outputs_);
+    return find_row(type, version)->lower(inner);
+}
+
+Value Call::apply(std::string_view type, const std::vector<Value>& inputs, std::vector<Attribute> attributes) const {
+    const Operator op{.attributes = std::move(attributes)};
+    return Call(walker_, op).as(type, kNewestOpset, inputs);
+}
+
 bool Call::has_input(size_t i) const {
-    return given_ ? i < given_->size() : is_present(walker_.model(), op_.inputs, i);
+    return given_ ? i < given_->size() && (*given_)[i] : is_present(walker_.model(), op_.inputs, i);
+}
+
+std::optional<Value> Call::optional_input(size_t i) const {
+    return has_input(i) ? std::optional(input(i)) : std::nullopt;
+}
+
+bool Call::holds_nibbles(size_t i) const {
+    return !given_ && has_input(i) && is_nibble(walker_.model().tensors[op_.inputs[i]].type);
 }
 
 const Value& Call::input(size_t i) const {
     if (!has_input(i)) fail(Fault::BadModel, "its input {} is omitted, but is required in opset {}", i, opset);
-    return given_ ? (*given_)[i] : walker_.value(op_.inputs[i]);
+    return given_ ? (*given_)[i].value() : walker_.value(op_.inputs[i]);
 }
 
 std::vector<Value> Call::inputs() const {
@@ -53,7 +73,8 @@ std::vector<Value> Call::inputs() const {
 
 const Value& Call::typed(size_t i, bool fits, const char* expected) const {
     if (fits) return input(i);
-    fail(Fault::Type, "its input {} is {}, but must be {}", quote(walker_.model().tensors[op_.inputs[i]].name),
+    fail(Fault::Type, "{} is {}, but must be {}",
+         given_ ? "an input" : "its input " + quote(walker_.model().tensors[op_.inputs[i]].name),
          to_string(input(i).type), expected);
 }
 
@@ -83,7 +104,7 @@ Expr Call::scalar(size_t i) const {
 }
 
 bool Call::has_output(size_t i) const {
-    return !given_ && is_present(walker_.model(), op_.outputs, i);
+    return sets_outputs_ && is_present(walker_.model(), op_.outputs, i);
 }
 
 void Call::set_output(size_t i, const Value& value) {
@@ -132,7 +153,8 @@ const Graph& Call::graph(std::string_view name) const {
 }
 
 ElementType Call::type(std::string_view name, ElementType fallback) const {
-    return static_cast<ElementType>(integer(name, static_cast<int64_t>(fallback)));
+    const auto named = static_cast<ElementType>(integer(name, static_cast<int64_t>(fallback)));
+    return named == ElementType::Bfloat16 ? ElementType::Float32 : named;
 }
 
 int Call::axis(int rank, int64_t fallback) const {

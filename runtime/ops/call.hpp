@@ -28,7 +28,9 @@ public:
     /// The default limit on the length of a list, which allows two entries for each axis.
     static constexpr int64_t kMaxList = 2 * kMaxRank;
 
-    Call(GraphWalker& walker, const Operator& op) : Call(walker, op, op.version, nullptr) {}
+    using Given = std::vector<std::optional<Value>>;
+
+    Call(GraphWalker& walker, const Operator& op) : Call(walker, op, op.version, nullptr, true) {}
 
     ir::Builder& builder;
     const int64_t opset;
@@ -36,9 +38,18 @@ public:
     /// Lowers another ONNX operator on `inputs`, using this operator's attributes, and returns its first output.
     Value as(std::string_view type, int64_t version, const std::vector<Value>& inputs) const;
 
+    /// Like as(), but that operator also sets this one's other outputs, and some of its inputs may be omitted.
+    Value hand_over(std::string_view type, int64_t version, const Given& inputs) const;
+
+    /// Lowers an ONNX operator of the newest opset with just these attributes, and returns its first output.
+    Value apply(std::string_view type, const std::vector<Value>& inputs, std::vector<Attribute> attributes = {}) const;
+
     size_t input_count() const { return given_ ? given_->size() : op_.inputs.size(); }
     bool has_input(size_t i) const;
     const Value& input(size_t i) const;
+    std::optional<Value> optional_input(size_t i) const;
+    /// Whether an input is stored in 4-bit integers. Its value has a byte for each.
+    bool holds_nibbles(size_t i) const;
     /// Returns all the inputs, and refuses them unless they have the same element type.
     std::vector<Value> inputs() const;
 
@@ -52,7 +63,7 @@ public:
     /// Returns the only element of an input. It is a literal if the input is constant, and otherwise a load.
     Expr scalar(size_t i) const;
 
-    size_t output_count() const { return given_ ? 1 : op_.outputs.size(); }
+    size_t output_count() const { return sets_outputs_ ? op_.outputs.size() : 1; }
     bool has_output(size_t i) const;
     /// Sets an output, unless the model omits it.
     void set_output(size_t i, const Value& value);
@@ -68,7 +79,7 @@ public:
     const Value& tensor(std::string_view name) const;
     const Graph& graph(std::string_view name) const;
 
-    /// Returns an attribute that names an element type.
+    /// Returns an attribute that names an element type. It gives float32 for bfloat16.
     ElementType type(std::string_view name, ElementType fallback) const;
 
     /// Returns the walker, with which an operator can lower its subgraphs.
@@ -94,13 +105,14 @@ public:
     bool is_input_since(size_t i, int moved) const;
 
 private:
-    Call(GraphWalker& walker, const Operator& op, int64_t version, const std::vector<Value>* given);
+    Call(GraphWalker& walker, const Operator& op, int64_t version, const Given* given, bool sets_outputs);
     const Value& typed(size_t i, bool fits, const char* expected) const;
 
     GraphWalker& walker_;
     const Operator& op_;
     /// The inputs that as() gave in place of the operator's own, or null.
-    const std::vector<Value>* given_;
+    const Given* given_;
+    bool sets_outputs_;
 };
 
 /// Counts a negative axis from the end, and refuses one out of range.

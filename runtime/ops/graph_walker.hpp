@@ -63,8 +63,13 @@ public:
     bool counts_on_gpu() const { return decisions_ == Decisions::OnGpu; }
 
     /// A place for what operators compute from a value, so that the others which need the same `purpose` reuse it.
-    std::optional<ir::Value>& shared_result(std::string_view purpose, const ir::Value& value) {
+    std::optional<ir::Value>& shared_result(const std::string& purpose, const ir::Value& value) {
         return shared_results_[{purpose, value.id}];
+    }
+
+    /// A place for the elements of the sequence that two values make up, so that it need not be taken apart again.
+    std::optional<std::vector<ir::Value>>& sequence(const ir::Value& values, const ir::Value& shapes) {
+        return sequences_[{values.id, shapes.id}];
     }
 
     /// Lets operators update these inputs in place. They must outlive the walker.
@@ -96,7 +101,8 @@ private:
     std::vector<std::optional<ir::Value>> reals_;
     /// The origin of each value, by ValueId. It is filled in only as far as origin() has needed.
     std::vector<Origin> origins_;
-    std::map<std::pair<std::string_view, ir::ValueId>, std::optional<ir::Value>> shared_results_;
+    std::map<std::pair<std::string, ir::ValueId>, std::optional<ir::Value>> shared_results_;
+    std::map<std::pair<ir::ValueId, ir::ValueId>, std::optional<std::vector<ir::Value>>> sequences_;
     std::span<Cache> caches_;
     std::optional<ir::Value> random_key_;
     uint32_t random_streams_ = 0;

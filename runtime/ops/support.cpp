@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -42,6 +43,23 @@ std::string count_text(Count count) {
     return count.least == count.most ? std::to_string(count.least) : fmt::format("{} to {}", count.least, count.most);
 }
 
+/// Says what the user can do about an operator that has no row.
+std::string advice_for(const Operator& op) {
+    constexpr std::array kOnText{"StringNormalizer", "StringSplit",     "StringConcat",
+                                 "RegexFullMatch",   "TfIdfVectorizer", "Tokenizer",
+                                 "CategoryMapper",   "DictVectorizer",  "CastMap"};
+    if (op.domain == "com.microsoft.nchwc" || op.domain == "com.ms.internal.nhwc")
+        return "ONNX Runtime wrote it for one processor, so save the model at the level ORT_ENABLE_EXTENDED or lower";
+    if (op.type == "EPContext") return "it holds code for another runtime, so use the model that it was compiled from";
+    if (op.type == "edgetpu-custom-op")
+        return "it holds code for an Edge TPU, so use the model that it was compiled from";
+    if (op.type.ends_with("BeamSearch") || op.type == "GreedySearch" || op.type == "Sampling")
+        return "import the decoder by itself, with --state for its cache";
+    if (std::ranges::count(kOnText, op.type) > 0) return "it works on text or maps, so do that step in the game";
+    return fmt::format("choose outputs before it with --outputs, or register it in the game and import with --keep {}",
+                       printable(op.domain.empty() ? op.type : op.domain + ":" + op.type));
+}
+
 class OperatorCheck {
 public:
     OperatorCheck(const Model& model, const Operator& op, std::vector<Refusal>& found)
@@ -50,14 +68,16 @@ public:
     void run() {
         if (is_kept(model_, op_)) return;
         const Row* row = find_row(op_.type, op_.version, op_.domain);
-        if (!op_.domain.empty() && row == nullptr) {
-            refuse(fmt::format("the operator and its domain {} are not supported", quote(op_.domain)));
-        } else if (find_row(op_.type, kNewestOpset, op_.domain) == nullptr) {
-            refuse("the operator is not supported");
+        if (find_row(op_.type, kNewestOpset, op_.domain) == nullptr) {
+            refuse("the operator is not supported; " + advice_for(op_));
         } else if (op_.version > kNewestOpset) {
-            refuse(fmt::format("opset {} is newer than the newest supported, {}", op_.version, kNewestOpset));
+            refuse(fmt::format("opset {} is newer than the newest supported; export it in opset {} or earlier",
+                               op_.version, kNewestOpset));
         } else if (row == nullptr) {
-            refuse(fmt::format("opset {} is too old for this operator", op_.version));
+            int64_t first = 1;
+            while (find_row(op_.type, first, op_.domain) == nullptr) ++first;
+            refuse(fmt::format("opset {} is too old for this operator; export it in opset {} or later", op_.version,
+                               first));
         } else {
             check_count("input", op_.inputs, row->inputs);
             check_count("output", op_.outputs, row->outputs);
@@ -84,23 +104,22 @@ private:
         }
     }
 
-    bool applies(const AttributeRule& rule) const {
-        return !rule.name.empty() && rule.first <= op_.version && op_.version <= rule.last;
-    }
+    bool applies(const AttributeRule& rule) const { return rule.first <= op_.version && op_.version <= rule.last; }
 
     void check_attributes(const Row& row) {
+        const std::vector<AttributeRule> rules = row.rules();
         for (const Attribute& attribute : op_.attributes) {
-            const auto* rule = std::ranges::find_if(row.attributes, [&](const AttributeRule& candidate) {
+            const auto rule = std::ranges::find_if(rules, [&](const AttributeRule& candidate) {
                 return candidate.name == attribute.name && applies(candidate);
             });
-            if (rule == row.attributes.end()) {
+            if (rule == rules.end()) {
                 refuse(
                     fmt::format("the attribute {} is not supported in opset {}", quote(attribute.name), op_.version));
             } else {
                 check_value(*rule, attribute.value);
             }
         }
-        for (const AttributeRule& rule : row.attributes) {
+        for (const AttributeRule& rule : rules) {
             if (rule.is_required && applies(rule) && op_.attribute(rule.name) == nullptr) {
                 refuse(fmt::format("the attribute '{}' is missing", rule.name));
             }
@@ -114,7 +133,8 @@ private:
             const Tensor& tensor = model_.tensors[std::get<TensorRef>(value).index];
             if (!tensor.is_low_precision()) check_type(rule, tensor.type);
         } else if (rule.kind == Kind::ElementType) {
-            check_type(rule, static_cast<ElementType>(std::clamp<int64_t>(std::get<int64_t>(value), 0, INT32_MAX)));
+            const auto type = static_cast<ElementType>(std::clamp<int64_t>(std::get<int64_t>(value), 0, INT32_MAX));
+            if (type != ElementType::Bfloat16 || op_.type == "BitCast") check_type(rule, type);
         } else if (!rule.choices.empty()) {
             const std::string text =
                 rule.kind == Kind::Text ? std::get<std::string>(value) : std::to_string(std::get<int64_t>(value));
@@ -141,15 +161,22 @@ void check_tensors(const Model& model, std::vector<Refusal>& found) {
     for (const Graph& graph : model.graphs) {
         for (const TensorIndex index : graph.outputs) read[index] = true;
         for (const Operator& op : graph.operators) {
-            for (const TensorIndex index : op.inputs) read[index] = true;
+            const bool takes_nibbles =
+                op.type == "GatherBlockQuantized" && op.domain == kMicrosoft && !is_kept(model, op);
+            for (const TensorIndex index : op.inputs)
+                read[index] = read[index] || !(takes_nibbles && is_nibble(model.tensors[index].type));
         }
     }
     for (size_t i = 0; i < model.tensors.size(); ++i) {
         const Tensor& tensor = model.tensors[i];
         const bool matters = tensor.kind == TensorKind::Input || (tensor.kind == TensorKind::Initializer && read[i]);
         if (!matters || is_supported(tensor.type) || tensor.is_low_precision()) continue;
-        found.push_back({nullptr, fmt::format("the {} {} has the element type {}, which is not supported",
-                                              to_string(tensor.kind), quote(tensor.name), to_string(tensor.type))});
+        found.push_back(
+            {nullptr,
+             fmt::format("the {} {} has the element type {}, which is not supported; export it with {}",
+                         to_string(tensor.kind), quote(tensor.name), to_string(tensor.type),
+                         to_string(tensor.type) == "string" ? "numbers in place of text"
+                                                            : "floats of 16 bits or more, or integers of 8 or more")});
     }
 }
 
@@ -182,9 +209,7 @@ void require_supported(const Model& model) {
     if (by_reason.empty()) return;
     std::string lines;
     for (const auto& [reason, nodes] : by_reason) lines += "\n  " + reason + node_list(model, nodes);
-    fail(Fault::Unsupported,
-         "the model cannot run; export it again, in an opset from 7 to {}, without the following:{}", kNewestOpset,
-         lines);
+    fail(Fault::Unsupported, "the model cannot run because of the following:{}", lines);
 }
 
 }  // namespace tp::ops

@@ -98,7 +98,15 @@ struct Row {
     std::array<AttributeRule, 9> attributes{};
     /// Empty for ONNX's own operators.
     std::string_view domain{};  // NOLINT(readability-redundant-member-init): it lets rows leave this out.
+    /// Further attributes, for an operator that has too many for `attributes`.
+    std::span<const AttributeRule> more_attributes{};  // NOLINT(readability-redundant-member-init)
+
+    /// All the attributes that the operator accepts in any opset.
+    std::vector<AttributeRule> rules() const;
 };
+
+constexpr std::string_view kMicrosoft = "com.microsoft";
+constexpr std::string_view kMachineLearning = "ai.onnx.ml";
 
 /// A group of related operators, which is one section of the manual's list of operators.
 struct Family {
@@ -106,14 +114,19 @@ struct Family {
     std::span<const Row> rows;
 };
 
-// Each family is defined in the file of its name, under onnx/ or microsoft/.
+// Each family is defined in the file of its name, in the folder of its domain.
 Family activation_family();
 Family algebra_family();
 Family attention_family();
 Family control_family();
 Family creation_family();
 Family elementwise_family();
+Family experimental_family();
+Family features_family();
+Family fused_family();
 Family indexing_family();
+Family linear_models_family();
+Family low_bit_family();
 Family loss_family();
 Family movement_family();
 Family normalisation_family();
@@ -128,7 +141,10 @@ Family reduction_family();
 Family resize_family();
 Family scatter_family();
 Family selection_family();
+Family sequences_family();
 Family signal_family();
+Family transformer_family();
+Family trees_family();
 Family warping_family();
 
 std::span<const Family> families();

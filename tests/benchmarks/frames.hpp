@@ -49,7 +49,7 @@ struct PictureModel {
 };
 
 inline PictureModel import_picture_model(const char* path) {
-    const Model model = importer::read_onnx(path);
+    const Model model = importer::read_source(path);
     const Graph& graph = model.main();
     const auto shape = graph.inputs.size() == 1 ? fixed_shape(model.tensors[graph.inputs[0]]) : std::nullopt;
     if (!shape || shape->size() != 4 || graph.outputs.size() != 1) {

@@ -127,7 +127,7 @@ TEST_CASE_FIXTURE(Shell, "pictures take the input's layout, channels and range")
     identity("fixed.onnx", "1 3 8 8");
     refuses("run fixed.onnx --input colour.PNG --output-dir none", "2 pixels wide");
     identity("indices.onnx", "1 3 2 2", ElementType::Int64);
-    refuses("run indices.onnx --input colour.PNG --output-dir none", "not a float or uint8 picture");
+    refuses("run indices.onnx --input colour.PNG --output-dir none", "not a float or 8-bit picture");
 }
 
 TEST_CASE_FIXTURE(Shell, "run applies an asset's conventions to pictures, and undoes them") {

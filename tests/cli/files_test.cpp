@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Shell, "a file of another kind is named, with what to do") {
     write("model.pt", "PK\3\4 archive/data.pkl");
     refuses("run model.pt -o out", "torch.onnx.export");
     write("model.tflite", "....TFL3....");
-    refuses("run model.tflite -o out", "tf2onnx");
+    refuses("run model.tflite -o out", "TFLite model is cut short");
     write("short.npy", read("one.npy").substr(0, 130));
     refuses("run m.onnx -o out --input short.npy", "numpy.save");
 

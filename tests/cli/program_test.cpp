@@ -8,9 +8,9 @@ using namespace tp::test;
 TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
     const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
     CHECK(flags("") == "--help --version -h");
-    CHECK(
-        flags("import") ==
-        "--help --image --keep --keep-float --output --precision --reserve --samples --settings --shape --state -h -o");
+    CHECK(flags("import") ==
+          "--append --constant --help --image --keep --keep-float --output --outputs --precision --reserve --samples "
+          "--settings --shape --state --tail -h -o");
     CHECK(flags("info") == "--help --json --shape -h");
     CHECK(
         flags("plan") ==

@@ -16,7 +16,7 @@ namespace {
 
 struct Trained {
     explicit Trained(const std::string& name)
-        : test(importer::load_case(shared_path("models") / name)), model(importer::import_onnx(test.model)) {}
+        : test(importer::load_case(shared_path("models") / name)), model(importer::import_source(test.model)) {}
 
     importer::TestCase test;
     Model model;
@@ -154,8 +154,8 @@ TEST_SUITE("slow") {
 
     TEST_CASE_FIXTURE(Rig, "one row of two advances both halves of a voice detector's state, and only its own" *
                                doctest::skip(lacks_shared())) {
-        const Model model = importer::import_onnx(shared_path("models/silero_vad/model.onnx"),
-                                                  {.state_pairs = {{"stateN", "state", importer::kInferBatchAxis}}});
+        const Model model = importer::import_source(shared_path("models/silero_vad/model.onnx"),
+                                                    {.state_pairs = {{"stateN", "state", importer::kInferBatchAxis}}});
         const Array start = random_array({2, 2, 128}, 2);
         const auto state_after = [&](uint32_t rows, uint32_t row) {
             tensorpass::Instance instance = instantiate(model);

@@ -1,8 +1,8 @@
 // Runs public models at many sizes with one plan.
 #include <fstream>
 #include <nlohmann/json.hpp>
-
 #include <numeric>
+
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/option_text.hpp"
@@ -21,7 +21,8 @@ std::vector<std::string> symbols_of(const Model& model, std::string_view prefix)
     std::vector<std::string> symbols;
     for (const TensorIndex input : model.main().inputs) {
         for (const Dimension& dimension : model.tensors[input].shape.value()) {
-            if (dimension.is_free() && model.tensors[input].name.starts_with(prefix))
+            if (dimension.is_free() && dimension.symbol != "batch_size" &&
+                model.tensors[input].name.starts_with(prefix))
                 symbols.push_back(dimension.symbol);
         }
     }
@@ -31,13 +32,14 @@ std::vector<std::string> symbols_of(const Model& model, std::string_view prefix)
 /// One of the shared decoders, with its cache as state.
 struct Decoder {
     explicit Decoder(const std::string& name)
-        : model(importer::import_onnx(shared_path("decoders") / name / "model.onnx",
-                                      {.state_pairs = {importer::parse_state_pair("present*=past_key_values*")}})),
+        : model(importer::import_source(shared_path("decoders") / name / "model.onnx",
+                                        {.state_pairs = {importer::parse_state_pair("present*=past_key_values*")}})),
           instance(rig.instantiate(model)),
           past_symbols(symbols_of(model, "past")) {
         instance.reserve(symbols_of(model, "input_ids").at(0), kMostNew);
         instance.reserve(symbols_of(model, "attention_mask").at(0), kMostPast + kMostNew);
         for (const std::string& symbol : past_symbols) instance.reserve(symbol, kMostPast);
+        if (model.tensors[model.main().inputs[0]].shape->front().is_free()) instance.set_length("batch_size", 1);
     }
 
     /// Cuts the cache to `past` tokens, and runs the tokens after those.
@@ -50,7 +52,7 @@ struct Decoder {
         for (const std::string& symbol : past_symbols) instance.set_length(symbol, past);
         write(instance, "input_ids", row({tokens.begin(), tokens.end()}));
         write(instance, "attention_mask", row(Shape(past + tokens.size(), 1)));
-        write(instance, "position_ids", row(positions));
+        if (!symbols_of(model, "position_ids").empty()) write(instance, "position_ids", row(positions));
         instance.enqueue();
     }
 
@@ -97,7 +99,7 @@ void check_decoder(const std::string& name, tp_kernel_set kernels) {
 
 /// Runs a model of pictures at random sizes, and compares a few runs with the CPU evaluator.
 void check_pictures(const std::filesystem::path& file, const std::string& pin, const Shape& least, const Shape& most) {
-    const Model model = importer::import_onnx(file, {.shapes = {importer::parse_pinned_shape(pin)}});
+    const Model model = importer::import_source(file, {.shapes = {importer::parse_pinned_shape(pin)}});
     Rig rig;
     tensorpass::Instance instance = rig.instantiate(model);
     const std::vector<Dimension>& declared = model.tensors[model.main().inputs[0]].shape.value();
@@ -126,7 +128,9 @@ TEST_SUITE("slow") {
     TEST_CASE("decoders give the reference's tokens at random lengths, at no cost" * doctest::skip(lacks_shared())) {
         check_decoder("llama_dynamo", TP_KERNELS_SOFTWARE);
         check_decoder("llama_torchscript", TP_KERNELS_SOFTWARE);
+        check_decoder("llama_genai_int4", TP_KERNELS_SOFTWARE);
         check_decoder("llama_dynamo", TP_KERNELS_HARDWARE);
+        check_decoder("llama_genai_int4", TP_KERNELS_HARDWARE);
     }
 
     TEST_CASE("models of pictures run at random sizes, at no cost" * doctest::skip(lacks_shared())) {

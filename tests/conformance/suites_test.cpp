@@ -69,13 +69,17 @@ TEST_SUITE("slow") {
         check_suite("reported-cases", "--kernels software");
         check_suite("reported-cases", "--kernels hardware");
     }
+
+    TEST_CASE("the TFLite models pass" * doctest::skip(lacks_shared())) {
+        check_suite("tflite-models");
+    }
 }
 
 // `./run test profiles` runs this.
 TEST_CASE("the suites pass under every hardware profile" * doctest::test_suite("profiles") * doctest::skip()) {
     for (const std::string profile : {"unknown", "amd", "intel", "nvidia", "mobile"}) {
         CAPTURE(profile);
-        for (const char* suite : {"onnx-suite", "edge-cases", "reported-cases"})
+        for (const char* suite : {"onnx-suite", "edge-cases", "reported-cases", "tflite-models"})
             check_suite(suite, "--kernels " + profile);
     }
 }

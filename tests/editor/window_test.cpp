@@ -234,7 +234,7 @@ TEST_SUITE("slow") {
         fs::copy_file(kUpscaler, folder / "model.onnx");
         const Array input = random_array({1, 3, 24, 32});
         importer::write_npy(input, folder / "input.npy");
-        const Model model = importer::read_onnx(kUpscaler);
+        const Model model = importer::read_source(kUpscaler);
 
         Desktop desktop(folder);
         desktop.start();
@@ -339,6 +339,52 @@ TEST_SUITE("slow") {
         desktop.click("choice upscaled");
         desktop.click("Import");
         CHECK(has(desktop.text("problem"), "a state pair has one shape"));
+    }
+
+    TEST_CASE("the import dialog fits a TFLite model, whose metadata is then on show" * doctest::skip(lacks_shared())) {
+        const Scratch folder;
+        fs::copy_file(shared_path("tflite-models/face_detection/model.tflite"), folder / "faces.tflite");
+        Desktop desktop(folder);
+        desktop.start("faces.tflite --no-run");
+        CHECK(desktop.text("fact name") == "Short Range Face Detection");
+        desktop.key("ctrl+i");
+        desktop.click("page Fitting");
+        desktop.click("add Tails");
+        desktop.click("choice ssd: Boxes from a detector with anchors, such as MediaPipe's");
+        desktop.click("Tails");
+        desktop.key("End");
+        desktop.type(",mos=3");
+        desktop.click("Apply");
+        CHECK(has(desktop.text("problem"), "no option 'mos'"));
+        desktop.click("Tails");
+        desktop.key("ctrl+a");
+        desktop.type("ssd,most=3");
+        desktop.click("Apply");
+        CHECK(desktop.shows("port keypoints"));
+        desktop.click("Import");
+        desktop.key("ctrl+s");
+        desktop.choose_file("faces.tpass");
+        const Model saved = asset::load(folder / "faces.tpass");
+        CHECK(saved.settings.fitting.tails == std::vector<std::string>{"ssd,most=3"});
+        CHECK(saved.settings.images.size() == 1);
+    }
+
+    TEST_CASE("the import dialog pairs a decoder's caches and reserves room" * doctest::skip(lacks_shared())) {
+        const Scratch folder;
+        fs::copy_file(shared_path("decoders/llama_genai_int4/model.onnx"), folder / "model.onnx");
+        Desktop desktop(folder);
+        desktop.start("model.onnx --no-run");
+        desktop.key("ctrl+i");
+        desktop.click("Feed state back");
+        desktop.click("reserve sequence_length");
+        desktop.key("End BackSpace");
+        desktop.type("32");
+        desktop.click("Import");
+        desktop.key("ctrl+s");
+        desktop.choose_file("decoder.tpass");
+        const ImportSettings saved = asset::load(folder / "decoder.tpass").settings;
+        CHECK(saved.state_pairs.size() == 4);
+        CHECK(saved.reservations == std::vector<Reservation>{{"sequence_length", 32}});
     }
 
     TEST_CASE("one click on Check selects the operator that gives the first NaN") {

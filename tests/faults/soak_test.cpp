@@ -76,9 +76,6 @@ public:
         actors_.erase(std::next(actors_.begin()), actors_.end());
         Actor& elder = actors_.front();
         elder.instance.cancel();
-        // The context keeps up to one arena for each instance. Destroying the counter leaves just one.
-        counter_.reset();
-        start_counter();
         // The planning thread works in order, so once it has planned this, no plan of a destroyed actor is left on it.
         reload();
         do {
@@ -86,6 +83,9 @@ public:
             elder.instance.advance(kTinyBudget);
         } while (elder.instance.status().outdated != 0);
         elder.instance.cancel();
+        // The context keeps up to one arena for each instance. Destroying the counter leaves just one.
+        counter_.reset();
+        start_counter();
         for (int size = 0; size < kSizes; ++size) {
             resize(elder, size);
             elder.instance.prepare();

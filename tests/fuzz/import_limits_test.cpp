@@ -16,7 +16,7 @@ onnx::ModelProto parsed(const std::string& graph, const std::string& functions =
 }
 
 Model imported(const std::string& file, const std::filesystem::path& path = "model.onnx") {
-    return importer::finish_import(importer::decode_onnx(Bytes::copy_of(file.data(), file.size()), path));
+    return importer::finish_import(importer::decode_source(Bytes::copy_of(file.data(), file.size()), path));
 }
 
 void refused(const char* text, const onnx::ModelProto& proto, const std::filesystem::path& path = "model.onnx") {

@@ -69,8 +69,8 @@ TEST_CASE("work is counted in expressions, not only in primitives") {
 }
 
 TEST_CASE("operators that make no primitive are counted too") {
-    std::string body = node("Identity", {"value"}, "next");
-    for (int i = 0; i < 100; ++i) body += node("Identity", {"value"}, std::to_string(i));
+    std::string body = node("Identity", {"value"}, "0") + node("Identity", {"100"}, "next");
+    for (int i = 0; i < 100; ++i) body += node("Identity", {std::to_string(i)}, std::to_string(i + 1));
     const Model model = read_text(kX + "initializer { name: 'n' data_type: 7 int64_data: 200 } " +
                                   loop({"n", "", "x"}, "y", body) + output("y"));
     check_mentions(refusal([&] { lower_briefly(model); }), "units of work");

@@ -34,7 +34,9 @@ double check_target(const Target& target, int mutants) {
 TEST_CASE("every row of the operator table has a seed") {
     std::set<const ops::Row*> seeded;
     for (const Model& model : seed_models()) {
-        for (const Operator& op : model.main().operators) seeded.insert(ops::find_row(op.type, op.version, op.domain));
+        for (const Graph& graph : model.graphs) {
+            for (const Operator& op : graph.operators) seeded.insert(ops::find_row(op.type, op.version, op.domain));
+        }
     }
     for (const ops::Family& family : ops::families()) {
         for (const ops::Row& row : family.rows)
@@ -44,7 +46,7 @@ TEST_CASE("every row of the operator table has a seed") {
 
 // A mutator whose files were all refused, or all passed, would test little.
 TEST_CASE("seeds pass, and their mutants pass or are refused") {
-    for (const Target& target : {asset_target(), npy_target(), onnx_target(), plan_target()}) {
+    for (const Target& target : {asset_target(), npy_target(), onnx_target(), plan_target(), tflite_target()}) {
         const double passed = check_target(target, 9000);
         CHECK(passed > 0.1);
         CHECK(passed < 0.9);

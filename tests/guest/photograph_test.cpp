@@ -39,7 +39,7 @@ void show(const std::string& name, const Picture& picture) {
 }
 
 Model trained(const std::string& name) {
-    return importer::import_onnx(shared_path("models") / name / "model.onnx");
+    return importer::import_source(shared_path("models") / name / "model.onnx");
 }
 
 using Point = std::array<double, 2>;

@@ -1,1 +1,1 @@
-tensorpass_suite(tp_importer)
+tensorpass_suite(tp_importer onnx)

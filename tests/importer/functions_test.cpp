@@ -29,7 +29,7 @@ Operator inlined(const std::string& functions, const std::string& attributes, co
     const std::string file = onnx_model(value("input", "x", "2") + output("y"),
                                         "opset_import { version: 17 } opset_import { domain: 'own' version: 1 }") +
                              field(7, field(1, call + more)) + functions;
-    return read_onnx(Scratch().write("model.onnx", file)).main().operators.at(0);
+    return read_source(Scratch().write("model.onnx", file)).main().operators.at(0);
 }
 
 }  // namespace
@@ -58,6 +58,6 @@ TEST_CASE("a call gets the overload that it names") {
 
 TEST_CASE("a type attribute has the same text with any version of Protobuf") {
     const std::string type = "attribute { name: 'type' type: TYPE_PROTO tp { tensor_type { elem_type: 1 } } }";
-    const Operator op = inlined(function(node("Optional", {"a"}, "b", type), ""), "", "");
+    const Operator op = inlined(function(node("Typed", {"a"}, "b", type), ""), "", "");
     CHECK(std::get<std::string>(op.attributes.at(0).value) == "tensor_type { elem_type: 1 }");
 }

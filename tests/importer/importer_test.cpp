@@ -13,14 +13,15 @@ namespace {
 
 const std::string kRelu = value("input", "x", "2") + node("Relu", {"x"}, "y") + output("y");
 
-Model read(const std::string& graph, const std::vector<std::string>& shapes = {}, decltype(read_onnx) how = read_onnx) {
+Model read(const std::string& graph, const std::vector<std::string>& shapes = {},
+           decltype(read_source) how = read_source) {
     std::vector<PinnedShape> pins(shapes.size());
     std::ranges::transform(shapes, pins.begin(), parse_pinned_shape);
     return how(Scratch().write("model.onnx", onnx_model(graph)), {pins});
 }
 
 void refused(Fault fault, const char* text, const std::string& graph, const std::vector<std::string>& shapes = {}) {
-    check_refused(fault, text, [&] { read(graph, shapes, import_onnx); });
+    check_refused(fault, text, [&] { read(graph, shapes, import_source); });
 }
 
 TensorIndex row(const Model& model, const std::string& name) {
@@ -88,9 +89,9 @@ TEST_CASE("every data field is read") {
 }
 
 TEST_CASE("an unsupported type is kept by number") {
-    const Tensor tensor = read(weights("data_type: 16 dims: 2 int32_data: [1, 2]")).tensors.at(0);
-    CHECK(to_string(tensor.type) == "bfloat16");
-    CHECK(tensor.size == 4);
+    const Tensor tensor = read(weights("data_type: 17 dims: 2 int32_data: [1, 2]")).tensors.at(0);
+    CHECK(to_string(tensor.type) == "float8e4m3fn");
+    CHECK(tensor.size == 2);
 }
 
 TEST_CASE("sparse initializers become dense") {
@@ -126,7 +127,8 @@ TEST_CASE("an operator's version is the opset of its domain") {
                               node("Mine", {"h"}, "y", "domain: 'studio'") + output("y");
     const std::string opsets =
         "opset_import { domain: 'ai.onnx' version: 9 } opset_import { domain: 'studio' version: 2 }";
-    const std::vector<Operator> operators = read_onnx(Scratch().write("m", onnx_model(graph, opsets))).main().operators;
+    const std::vector<Operator> operators =
+        read_source(Scratch().write("m", onnx_model(graph, opsets))).main().operators;
     CHECK(operators[0].domain.empty());
     CHECK(operators[0].version == 9);
     CHECK(operators[1].version == 2);
@@ -157,7 +159,7 @@ TEST_CASE("a graph that contradicts itself, or is not of tensors, is refused by 
 
 TEST_CASE("external data is read from the model's folder and nowhere else") {
     const Scratch scratch;
-    const auto with = [&](const std::string& model) { return read_onnx(scratch.write("model/model.onnx", model)); };
+    const auto with = [&](const std::string& model) { return read_source(scratch.write("model/model.onnx", model)); };
     scratch.write("model/data/w.bin", "\1\2\3\4");
     const fs::path outside = scratch.write("model.bin", "\1\2\3\4");
     fs::create_symlink(outside, scratch / "model/link.bin");
@@ -187,7 +189,7 @@ TEST_CASE("pinned shapes replace symbols everywhere, and free stale hints") {
     CHECK(shape_of(freed, "b=c") == "[n, max_width]");
     CHECK(shape_of(freed, "a") == "[n, 4]");
     CHECK(shape_of(freed, "y") == "[?, ?]");
-    CHECK(shape_of(read(graph, {"a=2x6", "b=c=1x6"}, import_onnx), "y") == "2x6");
+    CHECK(shape_of(read(graph, {"a=2x6", "b=c=1x6"}, import_source), "y") == "2x6");
 
     refused(Fault::UnknownName, "'a', 'b=c'", graph, {"z=1"});
     refused(Fault::Shape, "give it 2 dimensions", graph, {"a=1"});
@@ -209,7 +211,7 @@ TEST_CASE("two imports give the same bytes, wherever the file lies and however i
     const Scratch one;
     const Scratch other;
     const auto bytes = [](const fs::path& path) {
-        return std::string(as_text(asset::encode(import_onnx(path)).span()));
+        return std::string(as_text(asset::encode(import_source(path)).span()));
     };
     const std::string first = bytes(one.write("model.onnx", onnx_model(kRelu)));
     other.write("sub/model.onnx", onnx_model(kRelu));
@@ -220,7 +222,7 @@ TEST_CASE("two imports give the same bytes, wherever the file lies and however i
 TEST_CASE("a file that is something else is told apart") {
     const Scratch scratch;
     const auto says = [&](const char* text, std::string_view contents) {
-        check_refused(Fault::BadModel, text, [&] { read_onnx(scratch.write("model.onnx", contents)); });
+        check_refused(Fault::BadModel, text, [&] { read_source(scratch.write("model.onnx", contents)); });
     };
     says("empty", "");
     says("git lfs pull", "version https://git-lfs.github.com/spec/v1\noid sha256:0\n");
@@ -234,7 +236,7 @@ TEST_CASE("a file that is something else is told apart") {
 TEST_CASE("public models survive the asset" * doctest::skip(!fs::exists(TENSORPASS_SHARED_DIR "/models"))) {
     for (const auto& entry : fs::directory_iterator(TENSORPASS_SHARED_DIR "/models")) {
         INFO(entry.path());
-        const Model model = read_onnx(entry.path() / "model.onnx");
+        const Model model = read_source(entry.path() / "model.onnx");
         const Model loaded = asset::decode(asset::encode(model));
         CHECK(loaded.tensors == model.tensors);
         CHECK(loaded.graphs == model.graphs);

@@ -16,7 +16,7 @@ Model recurrent(const char* state = "layers batch 4") {
     const std::string graph = value("input", "x", "batch 4") + value("input", "h", state) +
                               node("Add", {"h", "x"}, "next") + node("Shape", {"x"}, "size") +
                               node("Relu", {"x"}, "y") + value("output", "next", "7 7") + output("size") + output("y");
-    return read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+    return read_source(Scratch().write("m.onnx", onnx_model(graph)));
 }
 
 Model paired(const Model& model, const char* pair, const std::vector<PinnedShape>& shapes = {}) {
@@ -77,8 +77,9 @@ TEST_CASE("a state pair is judged by what the graph computes") {
 
 TEST_CASE("a state pair is refused if no extents make its shapes agree") {
     const auto model = [](const std::string& nodes) {
-        return read_onnx(Scratch().write("m.onnx", onnx_model(value("input", "x", "new 4") +
-                                                              value("input", "h", "past 4") + nodes + output("next"))));
+        return read_source(Scratch().write(
+            "m.onnx",
+            onnx_model(value("input", "x", "new 4") + value("input", "h", "past 4") + nodes + output("next"))));
     };
     const auto join = [](const std::vector<std::string>& parts, const std::string& result) {
         return node("Concat", parts, result, "attribute { name: 'axis' type: INT i: 0 }");
@@ -106,7 +107,7 @@ TEST_CASE("a pattern pairs a decoder's caches, which import also suggests") {
                  node("Concat", {"past_key_values." + name, "x"}, "present." + name,
                       "attribute { name: 'axis' type: INT i: 1 }");
     }
-    const Model model = read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+    const Model model = read_source(Scratch().write("m.onnx", onnx_model(graph)));
     const std::vector<StateSuggestion> suggested = suggest_state_pairs(model);
     REQUIRE(suggested.size() == 1);
     // The free axis is the one that grows, so it is not taken for the batch's.
@@ -130,7 +131,7 @@ TEST_CASE("a pattern pairs a decoder's caches, which import also suggests") {
 TEST_CASE("an output whose size the GPU decides cannot be state") {
     const std::string graph = value("input", "h", "1 n", ElementType::Int64) + value("input", "x", "n") +
                               node("NonZero", {"x"}, "next") + output("next");
-    const Model model = read_onnx(Scratch().write("m.onnx", onnx_model(graph)));
+    const Model model = read_source(Scratch().write("m.onnx", onnx_model(graph)));
     check_refused(Fault::Shape, "the GPU decides the size of 'next'", [&] { paired(model, "next=h"); });
 }
 
@@ -151,11 +152,13 @@ TEST_CASE("a kept operator is imported, and no other unknown one") {
                                  node("Twiddle", {"h"}, "y") + output("y"),
                              "opset_import { version: 17 } opset_import { domain: 'my.ops' version: 1 }"));
     const auto keeping = [&](const char* first, const char* second) {
-        return import_onnx(path, {.kept_operators = {parse_kept_operator(first), parse_kept_operator(second)}});
+        return import_source(path, {.kept_operators = {parse_kept_operator(first), parse_kept_operator(second)}});
     };
     CHECK(keeping("my.ops:Frob", "ai.onnx:Twiddle").settings.kept_operators ==
           std::vector<KeptOperator>{{"", "Twiddle"}, {"my.ops", "Frob"}});
     check_refused(Fault::UnknownName, "'Frob'", [&] { keeping("Frob", "Twiddle"); });
     check_refused(Fault::InvalidArgument, "DOMAIN:TYPE", [&] { keeping("my.ops:", "Twiddle"); });
-    check_refused(Fault::Unsupported, "Twiddle", [&] { import_onnx(path, {.kept_operators = {{"my.ops", "Frob"}}}); });
+    check_refused(Fault::Unsupported, "Twiddle", [&] {
+        import_source(path, {.kept_operators = {{"my.ops", "Frob"}}});
+    });
 }

@@ -19,7 +19,7 @@ std::filesystem::path shared(const std::string& folder) {
 bool check_case(const std::filesystem::path& folder) {
     INFO(folder.string());
     try {
-        const Model model = importer::read_onnx(folder / "model.onnx");
+        const Model model = importer::read_source(folder / "model.onnx");
         if (!ops::find_unsupported(model).empty()) return false;
         const importer::TestCase test = importer::load_case(folder);
         for (const importer::DataSet& data : test.data_sets) {

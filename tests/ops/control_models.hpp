@@ -9,7 +9,7 @@ namespace tp::test {
 inline Model read_text(const std::string& graph, const std::string& functions = "",
                        const importer::ImportOptions& options = {}) {
     const std::string opsets = "opset_import { version: 17 } opset_import { domain: 'own' version: 1 } ";
-    return importer::read_onnx(Scratch().write("model.onnx", onnx_model(graph, opsets + functions)), options);
+    return importer::read_source(Scratch().write("model.onnx", onnx_model(graph, opsets + functions)), options);
 }
 
 inline std::string subgraph(const std::string& name, const std::string& graph) {

@@ -75,7 +75,7 @@ TEST_CASE("one report lists everything that is unsupported, with the nodes' name
     m.op("Teleport\n", {x});
     m.op("Relu", {x}, {{"colour", 1.0F}});
     m.op("Pad", {x, m.ints({1, 1})}, {{"mode", "mirror"s}});
-    m.op("Cast", {x}, {{"to", int64_t{16}}});
+    m.op("Cast", {x}, {{"to", int64_t{17}}});
     m.op("Elu", {x}, {{"alpha", int64_t{1}}});
     m.op("Concat", {x});
     m.op("Add", {x});
@@ -89,9 +89,9 @@ TEST_CASE("one report lists everything that is unsupported, with the nodes' name
     const std::string report = refusal([&] { ops::require_supported(model); });
     CHECK(std::ranges::count(report, '\n') == 11);
     for (const char* part : {"'words' has the element type string", "_0', Teleport", "'colour'", "'Relu_2'",
-                             "'mirror', but only constant|reflect|edge|wrap", "bfloat16", "'alpha' must be a float",
+                             "'mirror', but only constant|reflect|edge|wrap", "float8e4m3fn", "'alpha' must be a float",
                              "'axis' is missing", "1 input(s), but takes 2", "input 0 is omitted",
-                             "domain 'com.example'", "is newer than the newest supported"}) {
+                             "--keep com.example:Relu", "is newer than the newest supported"}) {
         check_mentions(report, part);
     }
 }
@@ -147,9 +147,9 @@ TEST_CASE("a shape that would take the CPU too long is refused") {
 }
 
 TEST_CASE("no two rows claim one operator and opset") {
-    std::set<std::pair<std::string_view, int>> seen;
+    std::set<std::tuple<std::string_view, std::string_view, int>> seen;
     for (const ops::Family& family : ops::families()) {
-        for (const ops::Row& entry : family.rows) CHECK(seen.emplace(entry.type, entry.since).second);
+        for (const ops::Row& entry : family.rows) CHECK(seen.emplace(entry.domain, entry.type, entry.since).second);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "editor/app/dialogs/import_dialog.hpp"
 
 #include <algorithm>
-
 #include <set>
+
 #include "editor/app/dialogs/dialog.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/edits/state_pairs.hpp"
@@ -54,11 +54,34 @@ ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
                            std::unique_ptr<ConventionPreview> preview, ImFont* const& bold)
     : origin(std::move(given)),
       precision(origin, options.shrinking, bold),
+      fitting_(options.fitting, bold),
       kept_(options.kept_operators),
-      unsupported_(ops::find_unsupported(origin.model).size()),
       preview_(std::move(preview)),
       bold_(bold) {
-    const Model& model = origin.model;
+    list_ports(options);
+}
+
+void ImportDialog::list_ports(const importer::ImportOptions& options) {
+    problem.clear();
+    fitted_ = origin.model;
+    try {
+        if (options.fitting != fitted_.settings.fitting)
+            fitted_ = importer::apply_options(origin.model, options, origin.folder());
+    } catch (const Error& error) {
+        problem = error.what();
+    }
+    for (const TensorIndex input : fitted_.main().inputs) {
+        const auto declared = std::ranges::find(origin.model.tensors, fitted_.tensors[input].name, &Tensor::name);
+        if (declared != origin.model.tensors.end() && declared->kind == TensorKind::Input)
+            fitted_.tensors[input].shape = declared->shape;
+    }
+    const Model& model = fitted_;
+    // An appended model brings settings of its own.
+    const bool is_refitted = model.settings.fitting != origin.model.settings.fitting;
+    unsupported_ = ops::find_unsupported(model).size();
+    ports_.clear();
+    suggested_.clear();
+    state_choices_ = {"None"};
     for (const TensorIndex input : model.main().inputs) ports_.push_back({&model.tensors[input], true});
     for (const TensorIndex output : model.main().outputs) {
         if (model.tensors[output].kind != TensorKind::Input) ports_.push_back({&model.tensors[output]});
@@ -69,11 +92,11 @@ ImportDialog::ImportDialog(Origin given, const importer::ImportOptions& options,
         for (const PinnedShape& pin : options.shapes) {
             if (pin.input == name) port.shape = shape_text(pin.shape);
         }
-        for (const ImageSetting& image : options.images) {
+        for (const ImageSetting& image : is_refitted ? model.settings.images : options.images) {
             if (image.tensor == name) port.image = image.convention;
         }
     }
-    pair(options.state_pairs);
+    pair(is_refitted ? model.settings.state_pairs : options.state_pairs);
     for (const Reservation& each : options.reservations) reserved_[each.symbol] = static_cast<int>(each.capacity);
     for (const importer::StateSuggestion& each : importer::suggest_state_pairs(model))
         suggested_.insert(suggested_.end(), each.pairs.begin(), each.pairs.end());
@@ -91,7 +114,8 @@ void ImportDialog::pair(const std::vector<StatePair>& pairs) {
 }
 
 importer::ImportOptions ImportDialog::options() const {
-    importer::ImportOptions options{.kept_operators = kept_, .shrinking = precision.shrinking()};
+    importer::ImportOptions options{
+        .kept_operators = kept_, .shrinking = precision.shrinking(), .fitting = fitting_.fitting()};
     for (const Port& port : ports_) {
         const std::string& name = port.tensor->name;
         if (!port.shape.empty()) options.shapes.push_back({name, parse_shape(port.shape)});
@@ -114,6 +138,14 @@ void ImportDialog::draw_list() {
     ui::text("Precision");
     ui::mark("page Precision");
     ui::text(importer::kPrecisionNames.at(static_cast<size_t>(precision.shrinking().precision)), ui::kDim);
+    ImGui::Spacing();
+    if (ui::selectable(kFitting, selected_ == kFitting)) selected_ = kFitting;
+    ui::text("Fit to a game");
+    ui::mark("page Fitting");
+    const Fitting steps = fitting_.fitting();
+    const size_t count =
+        steps.appended.size() + steps.constants.size() + steps.tails.size() + (steps.outputs.empty() ? 0 : 1);
+    ui::text(count == 0 ? "unchanged" : inspector::plural(static_cast<int64_t>(count), "step", "steps"), ui::kDim);
     ImGui::Spacing();
     if (!suggested_.empty() && std::ranges::count(ports_, 0, &Port::state) == std::ssize(ports_)) {
         ui::paragraph(fmt::format("This model seems to have {}.",
@@ -177,7 +209,7 @@ void ImportDialog::draw_preview(const Port& port) {
     const std::optional<PictureAxes> axes = picture_axes(pinned, port.image->layout);
     if (!axes) return ui::paragraph("A preview needs one picture of rank 4, with 1, 3 or 4 channels.", ui::kDim);
     const float width = ImGui::GetContentRegionAvail().x;
-    preview_->draw(pinned, trial_shape(origin.model, pinned, axes), *port.image, {width, width});
+    preview_->draw(pinned, trial_shape(fitted_, pinned, axes), *port.image, {width, width});
 }
 
 void ImportDialog::draw_image(Port& port) {
@@ -257,7 +289,7 @@ void ImportDialog::draw_port(Port& port) {
 
 ImportDialog::Outcome ImportDialog::draw() {
     if (!begin_dialog("Import settings", 54, 31)) return Outcome::Open;
-    ui::text(to_utf8(origin.onnx.empty() ? origin.asset : origin.onnx), ui::kDim);
+    ui::text(to_utf8(origin.source.empty() ? origin.asset : origin.source), ui::kDim);
     if (unsupported_ > 0) {
         ui::text(inspector::plural(static_cast<int64_t>(unsupported_), "part", "parts") +
                      " of this model cannot run. It opens for inspection only.",
@@ -269,10 +301,15 @@ ImportDialog::Outcome ImportDialog::draw() {
     ImGui::SameLine(0, ui::em(0.8F));
     ImGui::PushID(selected_);
     Outcome outcome = Outcome::Open;
-    Port* port = selected_ == kPrecision || ports_.empty() ? nullptr : &ports_[selected_];
+    Port* port = selected_ < 0 || ports_.empty() ? nullptr : &ports_[selected_];
     if (ImGui::BeginChild("port", {0, -footer})) {
         if (port != nullptr) draw_port(*port);
-        if (port == nullptr && precision.draw([this] { return options(); })) outcome = Outcome::WantsSamples;
+        if (selected_ == kPrecision && precision.draw([this] { return options(); })) outcome = Outcome::WantsSamples;
+        try {
+            if (selected_ == kFitting && fitting_.draw(fitted_)) list_ports(options());
+        } catch (const Error& error) {
+            problem = error.what();
+        }
     }
     ImGui::EndChild();
     ImGui::PopID();

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "editor/app/dialogs/convention_preview.hpp"
+#include "editor/app/dialogs/fitting_page.hpp"
 #include "editor/app/dialogs/precision_page.hpp"
 #include "editor/app/document.hpp"
 
@@ -29,8 +30,9 @@ public:
     std::string problem;
 
 private:
-    /// `selected_` has this value, instead of a port's index, while the precision page is shown.
+    /// `selected_` has these values, instead of a port's index, while a page about the whole model is shown.
     static constexpr int kPrecision = -1;
+    static constexpr int kFitting = -2;
 
     struct Port {
         const Tensor* tensor = nullptr;
@@ -42,6 +44,8 @@ private:
         int32_t batch_axis = importer::kInferBatchAxis;
     };
 
+    /// Lists the inputs and outputs that the fitting in `options` gives, with their settings.
+    void list_ports(const importer::ImportOptions& options);
     void pair(const std::vector<StatePair>& pairs);
     void draw_list();
     void draw_reservations(const Port& port);
@@ -50,8 +54,11 @@ private:
     void draw_preview(const Port& port);
     static void draw_convention(ImageConvention& convention);
 
+    FittingPage fitting_;
+    /// The origin's model after the fitting that was last applied, with its inputs' shapes as they were.
+    Model fitted_;
     std::vector<Port> ports_;
-    std::vector<std::string> state_choices_{"None"};
+    std::vector<std::string> state_choices_;
     std::vector<KeptOperator> kept_;
     /// The capacity of each named dimension, or 0 for none.
     std::map<std::string, int> reserved_;

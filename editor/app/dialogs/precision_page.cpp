@@ -13,7 +13,7 @@ void PrecisionPage::measure(const importer::ImportOptions& options) {
     measured_ = options.shrinking;
     problem_.clear();
     measuring_.start([origin = origin_, options](inspector::Progress& progress) {
-        const Model model = importer::finish_import(importer::apply_options(origin.model, options));
+        const Model model = importer::finish_import(importer::apply_options(origin.model, options, origin.folder()));
         return shrink(origin, model, options.shrinking, progress).report;
     });
 }

@@ -1,11 +1,12 @@
+#include <algorithm>
+
 #include "editor/cli/commands.hpp"
+#include "editor/importer/edits/state_pairs.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/importer/option_text.hpp"
 #include "editor/toolkit/files/model_file.hpp"
 #include "editor/toolkit/jobs/shrink.hpp"
 #include "runtime/asset/asset.hpp"
-
-#include <algorithm>
-#include "editor/importer/edits/state_pairs.hpp"
 
 namespace tp::cli {
 
@@ -13,24 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Adds the entries of `given` to `stored`, replacing any entry that has the same key.
-template <typename Item, typename Key>
-void merge(std::vector<Item>& stored, const std::vector<Item>& given, Key key) {
-    std::erase_if(stored, [&](const Item& item) { return std::ranges::count(given, std::invoke(key, item), key) > 0; });
-    stored.insert(stored.end(), given.begin(), given.end());
-}
-
 importer::ImportOptions options_of(const Arguments& arguments) {
     importer::ImportOptions options;
     if (!arguments.settings.empty()) options = importer::stored_options(asset::load(arguments.settings));
-    const importer::ImportOptions& given = arguments.options;
-    merge(options.shapes, given.shapes, &PinnedShape::input);
-    merge(options.images, given.images, &ImageSetting::tensor);
-    merge(options.state_pairs, given.state_pairs, &StatePair::input);
-    merge(options.reservations, given.reservations, &Reservation::symbol);
-    merge(options.kept_operators, given.kept_operators, std::identity{});
+    importer::ImportOptions given = arguments.options;
+    importer::rebase_paths(given.fitting, fs::absolute(arguments.model).parent_path());
+    importer::merge_options(options, given);
     Shrinking& shrinking = options.shrinking;
-    merge(shrinking.keep_float, given.shrinking.keep_float, std::identity{});
+    for (const std::string& name : given.shrinking.keep_float) {
+        if (std::ranges::count(shrinking.keep_float, name) == 0) shrinking.keep_float.push_back(name);
+    }
     std::ranges::sort(shrinking.keep_float);
     if (given.shrinking.precision != Shrinking::Precision::Unchanged) shrinking.precision = given.shrinking.precision;
     if (!arguments.samples.empty()) shrinking.samples = to_utf8(fs::absolute(arguments.samples));
@@ -59,7 +52,7 @@ void import_command(const Arguments& arguments) {
     }
     const fs::path folder = fs::absolute(arguments.model).parent_path();
     const importer::ImportOptions options = options_of(arguments);
-    toolkit::Shrunk result{importer::import_onnx(arguments.model, options)};
+    toolkit::Shrunk result{importer::import_source(arguments.model, options)};
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
     if (shrinks) result = toolkit::shrink(result.model, options.shrinking, folder, toolkit::progress_bar("shrinking"));
     const Model& model = result.model;
@@ -76,6 +69,9 @@ void import_command(const Arguments& arguments) {
     list("output", model.main().outputs);
     for (const toolkit::SettingLine& line : toolkit::describe_settings(model.settings))
         fmt::print("  {} {}\n", line.label, line.text);
+    for (const Labels& labels : model.metadata.labels)
+        fmt::print("  labels {} has {}\n", quote(labels.output), to_string(labels));
+    for (const std::string& note : model.metadata.notes) fmt::print("note: {}\n", printable(note));
     for (const auto& [pattern, pairs] : importer::suggest_state_pairs(model)) {
         fmt::print("note: the output {} looks like the next {}{}; to keep that state on the GPU, add --state '{}={}'\n",
                    quote(pairs[0].output), quote(pairs[0].input),

@@ -17,6 +17,8 @@ namespace {
 
 /// The text output shows only this many items of an attribute's list. The JSON output shows them all.
 constexpr size_t kListItemsShown = 16;
+/// The same for the bytes of a value in the metadata.
+constexpr size_t kValueBytesShown = 200;
 
 /// The facts that `info` computes, as opposed to those that the model stores.
 struct Analysis {
@@ -26,11 +28,11 @@ struct Analysis {
 };
 
 Analysis analyse(const Model& model) {
-    Analysis analysis{ops::find_unsupported(model)};
+    Analysis analysis{ops::find_unsupported(model), std::nullopt, model.metadata.notes};
     if (!analysis.unsupported.empty()) return analysis;
     try {
         const toolkit::InputShapes settled = toolkit::settle_shapes(model);
-        analysis.notes = settled.notes;
+        analysis.notes.insert(analysis.notes.end(), settled.notes.begin(), settled.notes.end());
         std::vector<ops::InputSpec> inputs;
         inputs.reserve(settled.shapes.size());
         for (const Shape& shape : settled.shapes) inputs.push_back({shape, std::nullopt});
@@ -131,6 +133,9 @@ toolkit::Json model_json(const Model& model, const Analysis& analysis) {
         return toolkit::Json{{"operator", r.op ? toolkit::Json(describe(model, *r.op)) : toolkit::Json()},
                              {"reason", r.reason}};
     };
+    const auto entry = [](const MetadataEntry& e) { return toolkit::Json{{"key", e.key}, {"value", e.value}}; };
+    const auto labels = [](const Labels& l) { return toolkit::Json{{"output", l.output}, {"names", l.names}}; };
+    const Fitting& fitting = model.settings.fitting;
     toolkit::Json json{
         {"source", model.settings.source_path},
         {"source_hash", fmt::format("{:016x}", model.settings.source_hash)},
@@ -142,6 +147,12 @@ toolkit::Json model_json(const Model& model, const Analysis& analysis) {
         {"precision", importer::kPrecisionNames.at(static_cast<size_t>(model.settings.shrinking.precision))},
         {"samples", model.settings.shrinking.samples},
         {"keep_float", model.settings.shrinking.keep_float},
+        {"appended", fitting.appended},
+        {"constants", fitting.constants},
+        {"tails", fitting.tails},
+        {"chosen_outputs", fitting.outputs},
+        {"metadata", json_list(model.metadata.entries, entry)},
+        {"labels", json_list(model.metadata.labels, labels)},
         {"inputs", json_list(model.main().inputs, row)},
         {"outputs", json_list(model.main().outputs, row)},
         {"tensors", json_list(model.tensors, tensor_json)},
@@ -220,13 +231,18 @@ void print_summary(const Model& model, const Analysis& analysis) {
     for (const TensorIndex row : model.main().outputs) line("output", tensor_text(row));
     for (const toolkit::SettingLine& setting : toolkit::describe_settings(model.settings))
         line(setting.label, setting.text);
+    for (const Labels& labels : model.metadata.labels)
+        line("labels", quote(labels.output) + " has " + to_string(labels));
+    for (const auto& [key, value] : model.metadata.entries)
+        line("metadata", printable(key) + ": " + printable(value.substr(0, kValueBytesShown)) +
+                             (value.size() > kValueBytesShown ? "..." : ""));
     line("operators", fmt::format("{}", fmt::join(tally, ", ")));
     line("weight bytes", model.blob.size());
     if (analysis.multiply_adds) line("multiply-adds", *analysis.multiply_adds);
     for (const ops::Refusal& refusal : analysis.unsupported) {
         line("unsupported", (refusal.op ? describe(model, *refusal.op) + ": " : "") + refusal.reason);
     }
-    for (const std::string& note : analysis.notes) fmt::print("note: {}\n", note);
+    for (const std::string& note : analysis.notes) fmt::print("note: {}\n", printable(note));
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ std::vector<fs::path> gather_cases(const std::vector<std::string>& folders) {
     for (const std::string& folder : folders) {
         const std::vector<fs::path> found = importer::find_cases(path_from_utf8(folder));
         if (found.empty()) {
-            fail(Fault::File, "{} holds no case; a case is a folder with model.onnx and test_data_set_0",
+            fail(Fault::File,
+                 "{} holds no case; a case is a folder with model.onnx or model.tflite, and test_data_set_0",
                  quote(folder));
         }
         cases.insert(cases.end(), found.begin(), found.end());

@@ -37,7 +37,7 @@ std::vector<fs::path> list(const fs::path& folder, std::string_view prefix = "",
 void collect_cases(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& cases) {
     std::error_code ignored;
     if (!visited.insert(fs::canonical(folder, ignored)).second) return;
-    if (fs::exists(folder / "model.onnx", ignored) || fs::exists(folder / "test_data_set_0", ignored)) {
+    if (fs::exists(case_model(folder), ignored) || fs::exists(folder / "test_data_set_0", ignored)) {
         cases.push_back(folder);
         return;
     }
@@ -59,6 +59,8 @@ void read_options(const fs::path& path, TestCase& test) {
     try {
         const nlohmann::json options = nlohmann::json::parse(as_text(file.span()));
         if (options.contains("range_tolerance")) test.tolerance.range = options["range_tolerance"].get<double>();
+        test.tolerance.levels = options.value("level_tolerance", int64_t{0});
+        test.tolerance.corner = options.value("corner", Shape());
         test.skip_outputs = options.value("skip_outputs", std::vector<size_t>());
     } catch (const nlohmann::json::exception& error) {
         fail(Fault::File, "cannot read {}: {}; correct the file", quote_path(path), printable(error.what()));
@@ -87,6 +89,13 @@ ErrorBound error_bound_for(const Array& expected, const Tolerance& tolerance) {
     return {1e-6 + *tolerance.range * largest, 0};
 }
 
+bool is_in_corner(int64_t index, const Shape& shape, const Shape& corner) {
+    for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+        if (axis < corner.size() && index % shape[axis] >= corner[axis]) return false;
+    }
+    return true;
+}
+
 std::string element_text(const Array& array, int64_t index) {
     if (is_float(array.type)) return fmt::format("{:.9g}", array.real(index));
     if (array.type == ElementType::Uint64) return std::to_string(static_cast<uint64_t>(array.integer(index)));
@@ -103,8 +112,13 @@ std::vector<fs::path> find_cases(const fs::path& folder) {
     return cases;
 }
 
+fs::path case_model(const fs::path& folder) {
+    std::error_code ignored;
+    return folder / (fs::exists(folder / "model.tflite", ignored) ? "model.tflite" : "model.onnx");
+}
+
 TestCase load_case(const fs::path& folder) {
-    TestCase test{folder / "model.onnx"};
+    TestCase test{case_model(folder)};
     for (const fs::path& set : list(folder, kDataSetPrefix)) {
         test.data_sets.push_back(
             {to_utf8(set.filename()), read_numbered(set, "input_"), read_numbered(set, "output_")});
@@ -125,12 +139,14 @@ std::optional<std::string> compare(const Array& actual, const Array& expected, c
     const bool floats = is_float(expected.type);
     const ErrorBound bound = error_bound_for(expected, tolerance);
     const int64_t count = expected.count();
+    const double levels = is_integer(expected.type) ? static_cast<double>(tolerance.levels) : 0;
     int64_t wrong = 0;
     int64_t first = 0;
     for (int64_t i = 0; i < count; ++i) {
-        const bool right =
-            floats ? bound.admits(actual.real(i), expected.real(i)) : actual.integer(i) == expected.integer(i);
-        if (!right && wrong++ == 0) first = i;
+        const bool right = floats ? bound.admits(actual.real(i), expected.real(i))
+                                  : actual.integer(i) == expected.integer(i) ||
+                                        (levels > 0 && std::abs(actual.real(i) - expected.real(i)) <= levels);
+        if (!right && is_in_corner(i, expected.shape, tolerance.corner) && wrong++ == 0) first = i;
     }
     if (wrong == 0) return std::nullopt;
     return fmt::format("{} of {} elements differ; element {} is {}, expected {}", wrong, count, first,

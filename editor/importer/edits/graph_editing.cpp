@@ -1,33 +1,79 @@
 #include "editor/importer/edits/graph_editing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/model/scopes.hpp"
 
 namespace tp::importer {
 namespace {
 
-template <typename Visit>
-void each_reference(Model& model, Visit visit) {
-    const auto ends = [&](auto& owner) {
-        std::ranges::for_each(owner.inputs, visit);
-        std::ranges::for_each(owner.outputs, visit);
-    };
-    for (Graph& graph : model.graphs) {
-        ends(graph);
-        for (Operator& op : graph.operators) {
-            ends(op);
-            for (Attribute& attribute : op.attributes) {
-                if (auto* one = std::get_if<TensorRef>(&attribute.value)) visit(one->index);
-                if (auto* list = std::get_if<std::vector<TensorRef>>(&attribute.value)) {
-                    for (TensorRef& each : *list) visit(each.index);
-                }
+template <typename Reference>
+void each_attribute(Graph& graph, const std::function<void(uint32_t&)>& visit) {
+    for (Operator& op : graph.operators) {
+        for (Attribute& attribute : op.attributes) {
+            if (auto* one = std::get_if<Reference>(&attribute.value)) visit(one->index);
+            if (auto* list = std::get_if<std::vector<Reference>>(&attribute.value)) {
+                for (Reference& each : *list) visit(each.index);
             }
         }
     }
 }
 
+bool is_needed(const Model& model, const Operator& op, const std::vector<bool>& needed) {
+    return is_kept(model, op) || std::ranges::any_of(op.outputs, [&](TensorIndex output) {
+               return needed[output] && model.tensors[output].kind != TensorKind::Empty;
+           });
+}
+
+void mark_needed(const Model& model, const Graph& graph, std::vector<bool>& needed) {
+    for (const TensorIndex output : graph.outputs) needed[output] = true;
+    for (size_t i = graph.operators.size(); i-- > 0;) {
+        const Operator& op = graph.operators[i];
+        if (!is_needed(model, op, needed)) continue;
+        for (const TensorIndex input : op.inputs) needed[input] = true;
+        for (const GraphRef inner : subgraphs(op)) mark_needed(model, model.graphs[inner.index], needed);
+    }
+}
+
 }  // namespace
+
+void each_reference(Graph& graph, const std::function<void(TensorIndex&)>& visit) {
+    const auto ends = [&](auto& owner) {
+        std::ranges::for_each(owner.inputs, std::cref(visit));
+        std::ranges::for_each(owner.outputs, std::cref(visit));
+    };
+    ends(graph);
+    std::ranges::for_each(graph.operators, ends);
+    each_attribute<TensorRef>(graph, visit);
+}
+
+void each_subgraph(Graph& graph, const std::function<void(uint32_t&)>& visit) {
+    each_attribute<GraphRef>(graph, visit);
+}
+
+std::vector<bool> needed_tensors(const Model& model) {
+    std::vector<bool> needed(model.tensors.size());
+    mark_needed(model, model.main(), needed);
+    return needed;
+}
+
+void drop_unneeded(Model& model) {
+    const std::vector<bool> needed = needed_tensors(model);
+    size_t dropped = 0;
+    for (Graph& graph : model.graphs)
+        dropped += std::erase_if(graph.operators, [&](const Operator& op) { return !is_needed(model, op, needed); });
+    if (dropped == 0) return;
+    std::vector<uint32_t> order{0};
+    std::vector<Graph> graphs;
+    while (graphs.size() < order.size()) {
+        each_subgraph(graphs.emplace_back(std::move(model.graphs[order[graphs.size()]])), [&](uint32_t& index) {
+            order.push_back(std::exchange(index, static_cast<uint32_t>(order.size())));
+        });
+    }
+    model.graphs = std::move(graphs);
+    compact(model);
+}
 
 Links::Links(Model& model)
     : writers(model.tensors.size()),
@@ -61,7 +107,7 @@ bool Links::is(const Operator* op, std::string_view type) const {
 
 void compact(Model& model, const std::map<TensorIndex, Bytes>& replaced) {
     std::vector<bool> used(model.tensors.size());
-    each_reference(model, [&](TensorIndex index) { used[index] = true; });
+    for (Graph& graph : model.graphs) each_reference(graph, [&](TensorIndex index) { used[index] = true; });
     std::vector<TensorIndex> rows(used.size());
     std::vector<Tensor> tensors;
     std::vector<std::byte> blob;
@@ -77,7 +123,7 @@ void compact(Model& model, const std::map<TensorIndex, Bytes>& replaced) {
         tensor.size = bytes.size();
         blob.insert(blob.end(), bytes.span().begin(), bytes.span().end());
     }
-    each_reference(model, [&](TensorIndex& index) { index = rows[index]; });
+    for (Graph& graph : model.graphs) each_reference(graph, [&](TensorIndex& index) { index = rows[index]; });
     model.tensors = std::move(tensors);
     model.blob = Bytes(std::move(blob));
 }

@@ -1,6 +1,7 @@
 // Helpers for the edits that change a model's graphs.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "runtime/model/model.hpp"
@@ -45,6 +46,18 @@ public:
 private:
     const Model& model_;
 };
+
+/// Calls `visit` with each tensor index that a graph and its operators hold. It does not enter subgraphs.
+void each_reference(Graph& graph, const std::function<void(TensorIndex&)>& visit);
+
+/// The same for the indices of subgraphs.
+void each_subgraph(Graph& graph, const std::function<void(uint32_t&)>& visit);
+
+/// Marks the tensors that the outputs, or the operators that the host supplies, depend on.
+std::vector<bool> needed_tensors(const Model& model);
+
+/// Removes the operators that write none of needed_tensors(), and whatever only they used.
+void drop_unneeded(Model& model);
 
 /// Drops the tensors that nothing refers to, and rebuilds the blob. The initializers in `replaced` get those bytes.
 void compact(Model& model, const std::map<TensorIndex, Bytes>& replaced = {});

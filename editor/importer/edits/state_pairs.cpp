@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/importer/edits/trial.hpp"
@@ -129,8 +130,8 @@ void require_agreement(const Model& model, const StatePair& pair, const PairShap
 }
 
 /// Replaces the declared type and shape of each state output with what the graph computes, where that is known.
-/// Exporters often declare recurrent outputs wrongly.
-void correct_state_outputs(Model& model) {
+/// Exporters often declare recurrent outputs wrongly. `first` is the result of first_step().
+void correct_state_outputs(Model& model, const std::optional<ir::Program>& first) {
     const std::optional<ir::Program> program = trial_program(model, [](TensorIndex, size_t) { return 1; });
     if (!program) return;
     for (size_t i = 0; i < program->outputs.size(); ++i) {
@@ -142,8 +143,11 @@ void correct_state_outputs(Model& model) {
         output.type = value.type;
         output.shape = fixed_dimensions(value.shape.lengths());
         for (size_t axis = 0; axis < std::min(input.size(), value.shape.size()); ++axis) {
-            if (input[axis].is_free())
-                (*output.shape)[axis] = value.shape[axis].length() > 1 ? Dimension() : input[axis];
+            // A cache that may also be one of a fixed size shows that it grows only when it is empty.
+            const Shape grown = first ? first->value(first->outputs[i]).shape.lengths() : Shape();
+            const bool grows = value.shape[axis].length() > 1 ||
+                               (axis < grown.size() && grown[axis] > 0 && std::cmp_not_equal(axis, pair->batch_axis));
+            if (input[axis].is_free()) (*output.shape)[axis] = grows ? Dimension() : input[axis];
         }
     }
 }
@@ -230,10 +234,10 @@ void complete_state_pairs(Model& model, const Model& unpinned) {
         const bool is_fixed = fixed_shape(model.tensors[input]).has_value();
         const bool tried = first && !is_fixed && find_named(model, model.main().outputs, pair.output) != nullptr;
         const Model& source = is_fixed ? unpinned : model;
-        pair.batch_axis = infer_batch_axis(source, source.tensors[input],
+        pair.batch_axis = infer_batch_axis(source, source.tensors[find_input(source, pair.input)],
                                            tried ? output_of(*first, model, pair).shape.lengths() : Shape());
     }
-    correct_state_outputs(model);
+    correct_state_outputs(model, first);
 }
 
 void require_state_agreement(const Model& model) {

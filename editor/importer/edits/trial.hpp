@@ -19,4 +19,8 @@ using Extents = std::function<int64_t(TensorIndex input, size_t axis)>;
 /// Lowers the model with these extents for its free dimensions. Returns nothing if that fails.
 std::optional<ir::Program> trial_program(Model model, const Extents& extents);
 
+/// Gives outputs that lack a type or a shape those that trials show. An extent is fixed only if it is the same for two
+/// different sizes of the inputs.
+void declare_outputs(Model& model);
+
 }  // namespace tp::importer

@@ -52,6 +52,7 @@ Dimension to_dimension(const onnx::TensorShapeProto::Dimension& proto) {
 void declare_type(Tensor& tensor, const onnx::TypeProto& type) {
     const onnx::TypeProto::Tensor& proto = type.tensor_type();
     if (proto.elem_type() > 0) tensor.type = static_cast<ElementType>(proto.elem_type());
+    if (tensor.type == ElementType::Bfloat16) tensor.type = ElementType::Float32;
     // Only an input's shape is binding. Others are hints, so one with too high a rank is ignored and not refused.
     if (!proto.has_shape() || (proto.shape().dim_size() > kMaxRank && tensor.kind != TensorKind::Input)) return;
     tensor.shape.emplace();
@@ -112,8 +113,8 @@ struct Scope {
 
 class Converter {
 public:
-    Converter(const onnx::ModelProto& proto, const std::filesystem::path& folder, Expansion& expansion)
-        : expansion_(expansion), files_(folder, expansion) {
+    Converter(const onnx::ModelProto& proto, const std::filesystem::path& path, Expansion& expansion)
+        : expansion_(expansion), files_(path, expansion) {
         // Files before IR version 3 have no opset imports, and use opset 1.
         if (proto.ir_version() < 3 && proto.opset_import().empty()) opsets_[""] = 1;
         for (const auto& opset : proto.opset_import()) opsets_[normal_domain(opset.domain())] = opset.version();
@@ -123,6 +124,12 @@ public:
         require_tensors(graph.input(), "input");
         require_tensors(graph.output(), "output");
         add_graph(graph);
+        const auto is_bfloat16 = [](const onnx::ValueInfoProto& port) {
+            return port.type().tensor_type().elem_type() == onnx::TensorProto::BFLOAT16;
+        };
+        if (widened_ || std::ranges::any_of(graph.input(), is_bfloat16) ||
+            std::ranges::any_of(graph.output(), is_bfloat16))
+            model_.metadata.notes.emplace_back("the bfloat16 tensors are float32 here, which holds them exactly");
         std::vector<std::byte> blob(blob_size_);
         for (auto& [offset, bytes] : pieces_) {
             std::copy_n(bytes.data(), bytes.size(), blob.data() + offset);
@@ -143,7 +150,10 @@ private:
         return *empty_;
     }
 
-    Array values_of(const onnx::TensorProto& proto) { return to_array(proto, &files_); }
+    Array values_of(const onnx::TensorProto& proto) {
+        widened_ = widened_ || proto.data_type() == onnx::TensorProto::BFLOAT16;
+        return to_array(proto, &files_);
+    }
     Array values_of(const onnx::SparseTensorProto& proto) { return to_array(proto, &files_, expansion_); }
 
     template <typename Proto>
@@ -350,12 +360,13 @@ private:
     /// The bytes of each initializer, with the offset that they will have in the blob.
     std::vector<std::pair<uint64_t, Bytes>> pieces_;
     uint64_t blob_size_ = 0;
+    bool widened_ = false;
 };
 
 }  // namespace
 
-Model convert(const onnx::ModelProto& proto, const std::filesystem::path& folder, Expansion& expansion) {
-    return Converter(proto, folder, expansion).convert(proto.graph());
+Model convert(const onnx::ModelProto& proto, const std::filesystem::path& path, Expansion& expansion) {
+    return Converter(proto, path, expansion).convert(proto.graph());
 }
 
 }  // namespace tp::importer

@@ -10,7 +10,7 @@
 namespace tp::importer {
 
 /// Converts the graph node by node, and puts the nodes in running order. The result is not yet validated. External data
-/// is read from `folder`.
-Model convert(const onnx::ModelProto& proto, const std::filesystem::path& folder, Expansion& expansion);
+/// is read from beside `path`.
+Model convert(const onnx::ModelProto& proto, const std::filesystem::path& path, Expansion& expansion);
 
 }  // namespace tp::importer

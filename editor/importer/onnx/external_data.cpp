@@ -27,9 +27,23 @@ uint64_t parse_size(const onnx::StringStringEntryProto& entry) {
     return value;
 }
 
-/// Returns the path of an external data file, and refuses one outside `folder`. The location is checked as text before
-/// the file system is touched, and again once its symbolic links are resolved.
-fs::path locate_inside(const fs::path& folder, const std::string& location) {
+bool is_inside(const fs::path& folder, const fs::path& path) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+/// Whether two files belong to one repository of a Hugging Face cache. That has their contents in the folder "blobs",
+/// and only links to those in its "snapshots". `root` is the model's folder, and `file` has no links.
+bool are_cached_together(const fs::path& model, const fs::path& root, const fs::path& file) {
+    std::error_code error;
+    const fs::path blobs = file.parent_path();
+    const fs::path snapshots = blobs.parent_path() / "snapshots";
+    return blobs.filename() == "blobs" && is_inside(snapshots, root) &&
+           fs::canonical(model, error).parent_path() == blobs;
+}
+
+/// Returns the path of an external data file, and refuses one outside the model's folder. The location is checked as
+/// text before the file system is touched, and again once its symbolic links are resolved.
+fs::path locate_inside(const fs::path& model, const std::string& location) {
     if (location.size() > kMaxNameBytes) {
         fail(Fault::Unsupported, "the name of its external data file is past the limit of {} bytes; shorten it",
              kMaxNameBytes);
@@ -37,8 +51,7 @@ fs::path locate_inside(const fs::path& folder, const std::string& location) {
     const auto require_inside = [&](bool inside) {
         if (inside) return;
         fail(Fault::BadModel,
-             "its external data is at {}, which is not inside the model's folder; save the model with its data "
-             "beside "
+             "its external data is at {}, which is not inside the model's folder; save the model with its data beside "
              "it",
              quote(location));
     };
@@ -46,11 +59,11 @@ fs::path locate_inside(const fs::path& folder, const std::string& location) {
     const fs::path relative = path_from_utf8(location).lexically_normal();
     require_inside(!relative.has_root_path() && *relative.begin() != "..");
     std::error_code error;
-    const fs::path root = fs::canonical(folder, error);
+    const fs::path root = fs::canonical(model.parent_path(), error);
     fs::path file = error ? root : fs::canonical(root / relative, error);
     if (error)
         fail(Fault::File, "its external data file {} is missing; put that file beside the model", quote(location));
-    require_inside(std::mismatch(root.begin(), root.end(), file.begin(), file.end()).first == root.end());
+    require_inside(is_inside(root, file) || are_cached_together(model, root, file));
     return file;
 }
 
@@ -58,7 +71,7 @@ fs::path locate_inside(const fs::path& folder, const std::string& location) {
 
 const ExternalData::File& ExternalData::find(const std::string& location) {
     if (const auto known = by_location_.find(location); known != by_location_.end()) return known->second;
-    const fs::path path = locate_inside(folder_, location);
+    const fs::path path = locate_inside(model_, location);
     const uint64_t size = regular_file_size(path);
     // Check only for a Git LFS pointer. Raw weights could start with the signature of any other format by chance.
     std::vector<std::byte> start(std::min<uint64_t>(size, kLfsMagic.size()));
@@ -70,7 +83,8 @@ const ExternalData::File& ExternalData::find(const std::string& location) {
 }
 
 std::vector<std::byte> ExternalData::read(const onnx::TensorProto& proto, uint64_t expected) {
-    const bool sized = is_supported(static_cast<ElementType>(proto.data_type()));
+    const bool sized =
+        is_supported(static_cast<ElementType>(proto.data_type())) || proto.data_type() == onnx::TensorProto::BFLOAT16;
     std::string location;
     uint64_t offset = 0;
     std::optional<uint64_t> length;

@@ -11,12 +11,11 @@
 
 namespace tp::importer {
 
-/// Reads the data that a model's tensors keep in other files. Those files must be in one folder or below it.
+/// Reads the data that a model's tensors keep in other files. Those files must be in the model's folder or below it.
 class ExternalData {
 public:
     /// Each file raises the limit in `expansion`, and every byte that is read counts against it.
-    ExternalData(std::filesystem::path folder, Expansion& expansion)
-        : folder_(std::move(folder)), expansion_(expansion) {}
+    ExternalData(std::filesystem::path model, Expansion& expansion) : model_(std::move(model)), expansion_(expansion) {}
 
     /// Reads one tensor's data. Its size is checked against `expected` only if its type is supported, since the size of
     /// other types is not known.
@@ -30,7 +29,7 @@ private:
 
     const File& find(const std::string& location);
 
-    std::filesystem::path folder_;
+    std::filesystem::path model_;
     Expansion& expansion_;
     std::map<std::string, File> by_location_;
     std::set<std::filesystem::path> counted_;

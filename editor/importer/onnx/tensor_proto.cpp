@@ -81,18 +81,19 @@ Array to_array(const Proto& proto, ExternalData* files) {
     if (proto.data_type() <= 0) fail(Fault::BadModel, "it has no element type; export it again");
     if (proto.has_segment()) fail(Fault::Unsupported, "it is stored in segments; export it as one tensor");
     const Shape shape = shape_of(proto);
-    const uint64_t expected = element_count(shape) * element_size(type);
+    const bool widens = type == ElementType::Bfloat16;
+    const uint64_t expected = element_count(shape) * (widens ? 2 : element_size(type));
     const bool external = proto.data_location() == Proto::EXTERNAL;
     if (external && !files) fail(Fault::Unsupported, "its data is in another file; save it with the data inside");
     Buffer bytes = external ? files->read(proto, expected) : inline_data(proto);
-    if (is_supported(type) && bytes.size() != expected) {
+    if ((is_supported(type) || widens) && bytes.size() != expected) {
         fail(Fault::BadModel, "it has {} bytes of data, but {} {} takes {}; export it again", bytes.size(),
              to_string(type), to_string(shape), expected);
     }
     if (type == ElementType::Bool) {
         for (std::byte& value : bytes) value = std::min(value, std::byte{1});
     }
-    return {type, shape, Bytes(std::move(bytes))};
+    return widens ? from_bfloat16(shape, bytes) : Array{type, shape, Bytes(std::move(bytes))};
 }
 
 Array to_array(const onnx::SparseTensorProto& proto, ExternalData* files, Expansion& expansion) {

@@ -7,6 +7,8 @@ namespace {
 
 /// A list shows at most this many items. The rest can be reached through the graph or the search box.
 constexpr size_t kMostListed = 200;
+/// Metadata may hold a whole vocabulary. Only this many bytes of an entry are shown.
+constexpr size_t kLongestFact = 600;
 
 /// Shows the details of the selected operator or tensor, or of the model if nothing is selected.
 class DetailsPanel : public Panel {
@@ -81,6 +83,15 @@ private:
             for (const tp_pass_view& pass : plan.passes) multiply_adds += static_cast<double>(pass.multiply_adds);
             ui::property("Plan", plural(std::ssize(plan.passes), "pass", "passes") + ", " + count_text(multiply_adds) +
                                      " multiply-adds");
+        }
+        for (uint32_t i = 0; i < kMostListed; ++i) {
+            const char* name = nullptr;
+            const char* fact = nullptr;
+            if (tp_inspect_fact(catalogue_.view.get(), i, &name, &fact, nullptr) != TP_OK || name == nullptr) break;
+            const std::string_view text = fact;
+            ui::property(name);
+            ui::paragraph(std::string(text.substr(0, kLongestFact)) + (text.size() > kLongestFact ? "…" : ""));
+            ui::mark(std::string("fact ") + name, text);
         }
         ImGui::EndTable();
     }

@@ -36,8 +36,30 @@ std::optional<size_t> find_separator(const Model& model, std::string_view argume
     return named.value_or(argument.find('='));
 }
 
-/// Returns zeros for a state input. A free dimension takes its extent from a given input that has the same symbol.
-/// Failing that, the batch dimension takes it from the first given input.
+/// Lists a folder in sorted order, leaving out hidden entries.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+    std::error_code error;
+    std::vector<fs::path> paths;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+        if (!to_utf8(entry->path().filename()).starts_with('.')) paths.push_back(entry->path());
+    }
+    if (error)
+        fail(Fault::File, "cannot list {}: {}; name a folder of sample inputs", quote_path(folder), error.message());
+    std::ranges::sort(paths);
+    return paths;
+}
+
+bool is_sample_file(const fs::path& path) {
+    return std::ranges::count(data_extensions(true), importer::lower_case_extension(path)) > 0;
+}
+
+}  // namespace
+
+const StatePair* pair_feeding(const Model& model, const Tensor& input) {
+    const auto found = std::ranges::find(model.settings.state_pairs, input.name, &StatePair::input);
+    return found == model.settings.state_pairs.end() ? nullptr : &*found;
+}
+
 Array initial_state(const Model& model, const Tensor& state, const std::vector<Array>& inputs) {
     const auto extent_of = [&](const Dimension& dimension, bool is_batch) -> std::optional<int64_t> {
         if (!dimension.is_free()) return dimension.size;
@@ -68,30 +90,6 @@ Array initial_state(const Model& model, const Tensor& state, const std::vector<A
              quote(state.name), declared_type(state), printable(state.name));
     }
     return {state.type, shape, Bytes(std::vector<std::byte>(element_count(shape) * element_size(state.type)))};
-}
-
-/// Lists a folder in sorted order, leaving out hidden entries.
-std::vector<fs::path> entries_of(const fs::path& folder) {
-    std::error_code error;
-    std::vector<fs::path> paths;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-        if (!to_utf8(entry->path().filename()).starts_with('.')) paths.push_back(entry->path());
-    }
-    if (error)
-        fail(Fault::File, "cannot list {}: {}; name a folder of sample inputs", quote_path(folder), error.message());
-    std::ranges::sort(paths);
-    return paths;
-}
-
-bool is_sample_file(const fs::path& path) {
-    return std::ranges::count(data_extensions(true), importer::lower_case_extension(path)) > 0;
-}
-
-}  // namespace
-
-const StatePair* pair_feeding(const Model& model, const Tensor& input) {
-    const auto found = std::ranges::find(model.settings.state_pairs, input.name, &StatePair::input);
-    return found == model.settings.state_pairs.end() ? nullptr : &*found;
 }
 
 InputFiles assign_files(const Model& model, const std::vector<std::string>& arguments) {

@@ -10,6 +10,10 @@ namespace tp::toolkit {
 /// Returns the state pair that feeds this input, or null if there is none.
 const StatePair* pair_feeding(const Model& model, const Tensor& input);
 
+/// Returns zeros for a state input. A free dimension takes its extent from a given input that has the same symbol.
+/// Failing that, the batch dimension takes it from the first given input.
+Array initial_state(const Model& model, const Tensor& state, const std::vector<Array>& inputs);
+
 /// The file for each input, if it has one, in the graph's order.
 using InputFiles = std::vector<std::optional<std::filesystem::path>>;
 

@@ -57,12 +57,12 @@ ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins)
         naming_file(path, [&] { ops::require_supported(file.model); });
         return file;
     }
-    const Bytes encoded = asset::encode(importer::import_onnx(path, {pins}));
+    const Bytes encoded = asset::encode(importer::import_source(path, {pins}));
     return {asset::decode(encoded), encoded};
 }
 
 Model inspect_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
-    return is_asset(path) ? with_pins(asset::load(path), path, pins) : importer::read_onnx(path, {pins});
+    return is_asset(path) ? with_pins(asset::load(path), path, pins) : importer::read_source(path, {pins});
 }
 
 bool fits(const Tensor& tensor, const std::vector<Dimension>& shape) {
@@ -110,6 +110,11 @@ std::string declared_type(const Tensor& tensor) {
 std::vector<SettingLine> describe_settings(const ImportSettings& settings) {
     std::vector<SettingLine> lines;
     lines.reserve(settings.images.size() + settings.state_pairs.size() + settings.kept_operators.size());
+    const Fitting& fitting = settings.fitting;
+    for (const auto& [label, texts] :
+         {std::pair("appended", &fitting.appended), {"constant", &fitting.constants}, {"tail", &fitting.tails}}) {
+        for (const std::string& text : *texts) lines.push_back({label, quote(text)});
+    }
     for (const ImageSetting& image : settings.images) {
         lines.push_back({"image", quote(image.tensor) + " " + importer::convention_text(image.convention)});
     }

@@ -6,7 +6,7 @@
 
 #include "runtime/model/model.hpp"
 
-// Loads the model that the user names, whether ONNX or an asset, and chooses the shapes of its inputs.
+// Loads the model that the user names, whether a source or an asset, and chooses the shapes of its inputs.
 namespace tp::toolkit {
 
 struct ModelFile {
@@ -21,7 +21,7 @@ struct ModelFile {
 /// damaged asset is reported as one.
 bool is_asset(const std::filesystem::path& path);
 
-/// Loads an asset, or imports an ONNX file in memory. `pins` may change any dimension of an ONNX file's inputs, but
+/// Loads an asset, or imports a source in memory. `pins` may change any dimension of a source's inputs, but
 /// only the free dimensions of an asset's.
 ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {});
 
@@ -53,7 +53,8 @@ struct SettingLine {
     std::string text;
 };
 
-/// Returns a line of text for each image convention, state pair and kept operator, and one for the precision.
+/// Returns a line of text for each step of fitting, image convention, state pair and kept operator, and one for the
+/// precision.
 std::vector<SettingLine> describe_settings(const ImportSettings& settings);
 
 }  // namespace tp::toolkit

@@ -242,7 +242,7 @@ std::string ShrinkReport::error_text(const Output& output) {
 
 Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& folder, const Watcher& watcher) {
     if (model.settings.shrinking.precision != Shrinking::Precision::Unchanged)
-        fail(Fault::Unsupported, "the model is shrunk already; to change how, import its ONNX source");
+        fail(Fault::Unsupported, "the model is shrunk already; to change how, import its source");
     if (shrinking.precision == Shrinking::Precision::Int8 && shrinking.samples.empty())
         fail(Fault::MissingInput, "8-bit activations are calibrated on sample inputs; name a folder of them");
     if (shrinking.samples.empty()) return Shrinker(model, {}, watcher).run(shrinking);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "editor/importer/arrays/test_case.hpp"
+#include "editor/toolkit/files/input_files.hpp"
 #include "editor/toolkit/program/exit_status.hpp"
 #include "editor/toolkit/running/session.hpp"
 #include "runtime/model/error.hpp"
@@ -27,17 +28,22 @@ std::string one_line(std::string_view text) {
 
 CaseResult check_case(const tensorpass::Context& context, const std::filesystem::path& folder,
                       const PlanOptions& options) {
-    const ModelFile file = load_model(folder / "model.onnx");
+    const ModelFile file = load_model(importer::case_model(folder));
     const Graph& graph = file.model.main();
     const importer::TestCase test = importer::load_case(folder);
     Session session(context, file, options);
     for (const importer::DataSet& set : test.data_sets) {
-        if (set.inputs.size() != graph.inputs.size() || set.outputs.size() != graph.outputs.size()) {
+        // A TFLite model's variables come last, and have no files. They start each data set as zeros.
+        const size_t states = set.inputs.size() < graph.inputs.size() ? file.model.settings.state_pairs.size() : 0;
+        if (set.inputs.size() + states != graph.inputs.size() || set.outputs.size() + states != graph.outputs.size()) {
             fail(Fault::File, "{} has {} inputs and {} outputs, but the model has {} and {}; give one file for each",
                  quote(set.name), set.inputs.size(), set.outputs.size(), graph.inputs.size(), graph.outputs.size());
         }
-        const std::vector<Array> outputs = session.run(set.inputs);
-        for (size_t i = 0; i < outputs.size(); ++i) {
+        std::vector<Array> inputs = set.inputs;
+        while (inputs.size() < graph.inputs.size())
+            inputs.push_back(initial_state(file.model, file.model.tensors[graph.inputs[inputs.size()]], set.inputs));
+        const std::vector<Array> outputs = session.run(inputs);
+        for (size_t i = 0; i < set.outputs.size(); ++i) {
             if (std::ranges::count(test.skip_outputs, i) > 0) continue;
             if (const auto mismatch = importer::compare(outputs[i], set.outputs[i], test.tolerance)) {
                 return {Verdict::Wrong, fmt::format("{}, output {} {}: {}", printable(set.name), i,

@@ -53,7 +53,7 @@ std::optional<Picture> as_picture(const std::vector<Dimension>& shape, TensorLay
 }
 
 bool can_hold_pixels(ElementType type) {
-    return is_float(type) || type == ElementType::Uint8;
+    return is_float(type) || type == ElementType::Uint8 || type == ElementType::Int8;
 }
 
 /// Interprets an input as a picture. Extents that the input leaves free stay free.
@@ -64,7 +64,7 @@ Picture input_picture(const Tensor& input, const ImageConvention* stored) {
     if (picture && picture->channels == Dimension::kFree) picture->channels = stored != nullptr && stored->luma ? 1 : 3;
     if (!picture || !can_hold_pixels(input.type) || (picture->channels == 2 && stored == nullptr) ||
         !fits(input, importer::fixed_dimensions(picture->shape()))) {
-        fail(Fault::Type, "input {} is {}, not a float or uint8 picture of 1, 3 or 4 channels; give a .npy or .pb file",
+        fail(Fault::Type, "input {} is {}, not a float or 8-bit picture of 1, 3 or 4 channels; give a .npy or .pb file",
              quote(input.name), declared_type(input));
     }
     return *picture;

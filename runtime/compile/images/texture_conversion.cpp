@@ -17,13 +17,16 @@ using ir::Index;
 /// is longer.
 constexpr int64_t kUsualChannels = 16;
 
-/// An 8-bit tensor holds 0..255 unless its convention says otherwise.
+/// An 8-bit tensor holds 0..255, or -128..127, unless its convention says otherwise.
 ImageConvention convention_for(const std::string& name, ElementType type, ImageConvention convention) {
-    if (!is_float(type) && type != Uint8) {
-        fail(Fault::Type, "{} is {}, but a texture needs a float or uint8 tensor; bind a buffer instead", quote(name),
+    if (is_float(type)) return convention;
+    if (type != Uint8 && type != Int8) {
+        fail(Fault::Type, "{} is {}, but a texture needs a float or 8-bit tensor; bind a buffer instead", quote(name),
              to_string(type));
     }
-    if (type == Uint8 && convention.scale == 1) convention.scale = 255;
+    if (convention.scale != 1) return convention;
+    convention.scale = 255;
+    if (type == Int8 && convention.mean == ImageConvention().mean) convention.mean.fill(128);
     return convention;
 }
 
@@ -160,7 +163,8 @@ ir::Value from_textures(ir::Builder& builder, const std::string& name, const Por
              channels.size());
     }
     Expr value = direct.value_or(pick(channels, at[axes.channel]));
-    if (tensor.type == Uint8) value = unary(ir::Op::Round, minimum(maximum(value, 0), 255));
+    const double least = tensor.type == Int8 ? -128 : 0;
+    if (!is_float(tensor.type)) value = unary(ir::Op::Round, minimum(maximum(value, least), least + 255));
     return builder.add(tensor.type, tensor.sizes, ir::Map{cast(value, tensor.type)});
 }
 

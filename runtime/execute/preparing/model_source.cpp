@@ -48,6 +48,14 @@ void ModelSource::reload(std::shared_ptr<const Model> model) {
     ++version_;
 }
 
+const Metadata& ModelSource::metadata() const {
+    const std::lock_guard lock(mutex_);
+    if (metadata_source_.lock() != model_ && (metadata_.empty() || metadata_.back() != model_->metadata))
+        metadata_.push_back(model_->metadata);
+    metadata_source_ = model_;
+    return metadata_.back();
+}
+
 ImageConvention ModelSource::convention(std::string_view name) const {
     const std::shared_ptr<const Model> current = model();
     const auto found = std::ranges::find(current->settings.images, name, &ImageSetting::tensor);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <memory>
 #include <mutex>
 
@@ -25,6 +26,9 @@ public:
     /// Refuses a model that existing bindings would not suit.
     void reload(std::shared_ptr<const Model> model);
 
+    /// That of the present model. It lives as long as this does, even past a reload.
+    const Metadata& metadata() const;
+
     /// The asset's convention for an input or output.
     ImageConvention convention(std::string_view name) const;
 
@@ -45,6 +49,9 @@ private:
     std::vector<StatePair> state_pairs_;
     mutable std::mutex mutex_;
     std::shared_ptr<const Model> model_;
+    /// The metadata of each model that has been asked for it, unless that equalled the one before.
+    mutable std::list<Metadata> metadata_;
+    mutable std::weak_ptr<const Model> metadata_source_;
     std::atomic<uint64_t> version_ = 0;
     std::vector<SharedPlan> plans_;
 };

@@ -3,6 +3,7 @@
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
 #include "runtime/ops/graph_walker.hpp"
+#include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"
 
 namespace tp::ops {
@@ -61,6 +62,26 @@ Value requantised(const Call& c, const Value& sums, size_t result, const Value& 
     return c.builder.elementwise({sums, factor, single(c, c.input(result + 1))}, [&](const std::vector<Expr>& e) {
         return saturated(unary(Op::Round, cast(e[0], Float32) * e[1]), e[2], type);
     });
+}
+
+std::array<Value, 3> dynamically_quantised(const Call& c, const Value& reals) {
+    const Value x = converted(c.builder, reals, Float32);
+    // One reduction finds how far the elements reach below zero and above it.
+    const Value reach = c.builder.reduce(Op::Max, {2}, x.shape, [&](const Coords& side, const Coords& at) {
+        return select(at_least(side[0], 1), load(x, at), -load(x, at));
+    });
+    const auto beyond_zero = [&](int side) { return maximum(load(reach, {Index(side)}), ir::literal(Float32, 0.0)); };
+    const Value scale = c.builder.map({}, [&](const Coords&) {
+        const Expr range = beyond_zero(1) + beyond_zero(0);
+        return select(equal(range, 0.0), number(range, 1), range / 255);
+    });
+    const Value zero = each(c.builder, scale, [&](const Expr& step) {
+        return saturated(rounded_quotient(beyond_zero(0), step), number(step, 0), Uint8);
+    });
+    const Value quantised = c.builder.elementwise({x, scale, zero}, [](const std::vector<Expr>& e) {
+        return saturated(rounded_quotient(e[0], e[1]), e[2], Uint8);
+    });
+    return {quantised, scale, zero};
 }
 
 }  // namespace tp::ops

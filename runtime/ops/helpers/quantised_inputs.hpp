@@ -24,4 +24,7 @@ Value centred_input(const Call& c, size_t i, const Value& zero);
 /// scale, and the next input is its zero point.
 Value requantised(const Call& c, const Value& sums, size_t result, const Value& left_scale, const Value& right_scale);
 
+/// Quantises to uint8 over the range of the elements, widened to hold 0. Returns that, the scale and the zero point.
+std::array<Value, 3> dynamically_quantised(const Call& c, const Value& reals);
+
 }  // namespace tp::ops

@@ -2,9 +2,7 @@
 // standard ONNX operator, and quantise again.
 #include "runtime/ir/building/movement.hpp"
 #include "runtime/model/error.hpp"
-#include "runtime/model/quantisation.hpp"
 #include "runtime/ops/helpers/axes.hpp"
-#include "runtime/ops/helpers/contractions.hpp"
 #include "runtime/ops/helpers/math.hpp"
 #include "runtime/ops/helpers/quantised_inputs.hpp"
 #include "runtime/ops/helpers/quantised_values.hpp"
@@ -90,69 +88,55 @@ Value gemm(Call& c) {
                                  [](const std::vector<Expr>& e) { return cast(e[0], Float32) * (e[1] * e[2]); });
 }
 
-/// Reads the input `i`, whose bytes hold `rows` equally long rows of 4-bit or 8-bit values. Returns the first `columns`
-/// values of each row, transposed to the shape [columns, rows].
-Value unpacked(const Call& c, size_t i, int64_t rows, int64_t columns) {
-    const int64_t per_byte = 8 / c.integer("bits", 4);
-    require_same_type({0, Uint8}, c.input(i));
-    const int64_t row_bytes = c.input(i).count() / rows;
-    if (c.input(i).count() % rows != 0 || row_bytes * per_byte < columns) {
-        fail(Fault::Shape, "its input {} has the shape {}, but must hold {} rows of {} values", i,
-             to_string(c.input(i).shape), rows, columns);
-    }
-    Value all = c.input(i);
-    if (per_byte == 2)
-        all = c.builder.constant(from_nibbles({Uint4, {all.count() * 2}, c.host(i, kMaxElements).bytes}));
-    return strided(c.builder, all, {columns, rows}, 0, {1, row_bytes * per_byte});
+Value conv(Call& c) {
+    Call::Given inputs;
+    while (inputs.size() < c.input_count()) inputs.push_back(c.optional_input(inputs.size()));
+    require_rank(c.input(0), 3);
+    const int channels = c.flag("channels_last") ? c.input(0).rank() - 1 : 1;
+    inputs[0] = moved_axis(c.builder, c.input(0), channels, 1);
+    return moved_axis(c.builder, c.hand_over("QLinearConv", 10, inputs), 1, channels);
 }
 
-Value matmul_n_bits(Call& c) {
-    const Value& a = c.floats(0);
-    const int64_t depth = in_range("'K'", c.integer("K"), 1);
-    const int64_t columns = in_range("'N'", c.integer("N"), 1);
-    const int64_t block = in_range("'block_size'", c.integer("block_size"), 1);
-    const int64_t blocks = ceil_div(depth, block);
-    const bool nibbles = c.integer("bits", 4) == 4;
-    if (c.has_input(4)) fail(Fault::Unsupported, "'g_idx' is not supported; quantise without reordering the rows");
-    const auto by_block = [&](const Value& table) {
-        return transpose(c.builder, reshape(c.builder, table, {columns, blocks}), {1, 0});
-    };
-    const Coords at = ir::coordinates({depth, columns});
-    const auto element = [&](const Value& table) { return load(table, {at[0] / block, at[1]}); };
-    Expr zero = ir::literal(Float32, nibbles ? 8.0 : 128.0);
-    if (c.has_input(3))
-        zero = element(is_float(c.input(3).type) ? by_block(c.input(3)) : unpacked(c, 3, columns, blocks));
-    const Expr scale = element(by_block(c.floats(2)));
-    Value y = matrix_product(c.builder, a,
-                             dequantised(c.builder, unpacked(c, 1, columns, depth), zero, scale, a.type, nibbles));
-    if (!c.has_input(5)) return y;
-    require_shape("the bias", c.input(5), {columns});
-    return c.as("Add", kOpset, {y, c.input(5)});
+/// Multiplies the quantised `a` by the input 1, and gives real values. The inputs `first` and `first` + `step` are the
+/// second operand's scale and zero point, and the one after those is a bias.
+Value product_as_reals(const Call& c, const Value& a, const Value& scale, const std::optional<Value>& zero,
+                       size_t first, size_t step) {
+    const Value sums = c.hand_over("MatMulInteger", 10, {a, c.input(1), zero, c.optional_input(first + step)});
+    const Value factor = c.apply("Mul", {scale, c.floats(first)});
+    const Value y = c.apply("Mul", {converted(c.builder, sums, factor.type), factor});
+    return c.has_input(first + step + 1) ? c.apply("Add", {y, c.input(first + step + 1)}) : y;
+}
+
+Value matmul_integer_to_float(Call& c) {
+    return product_as_reals(c, c.input(0), c.floats(2), c.optional_input(4), 3, 2);
+}
+
+Value dynamic_quantize_matmul(Call& c) {
+    const auto [quantised, scale, zero] = dynamically_quantised(c, c.floats(0));
+    return product_as_reals(c, quantised, scale, zero, 2, 1);
 }
 
 using namespace attr;
 
-constexpr std::string_view kDomain = "com.microsoft";
-
 constexpr Row kRows[] = {
-    {"QLinearAdd", 1, {2, 8}, 1, [](Call& c) { return binary_as(c, "Add"); }, {}, kDomain},
-    {"QLinearMul", 1, {2, 8}, 1, [](Call& c) { return binary_as(c, "Mul"); }, {}, kDomain},
-    {"QLinearSigmoid", 1, {2, 5}, 1, [](Call& c) { return unary_as(c, "Sigmoid"); }, {}, kDomain},
-    {"QLinearLeakyRelu", 1, {2, 5}, 1, [](Call& c) { return unary_as(c, "LeakyRelu"); }, {real("alpha")}, kDomain},
+    {"QLinearAdd", 1, {2, 8}, 1, [](Call& c) { return binary_as(c, "Add"); }, {}, kMicrosoft},
+    {"QLinearMul", 1, {2, 8}, 1, [](Call& c) { return binary_as(c, "Mul"); }, {}, kMicrosoft},
+    {"QLinearSigmoid", 1, {2, 5}, 1, [](Call& c) { return unary_as(c, "Sigmoid"); }, {}, kMicrosoft},
+    {"QLinearLeakyRelu", 1, {2, 5}, 1, [](Call& c) { return unary_as(c, "LeakyRelu"); }, {real("alpha")}, kMicrosoft},
     {"QLinearSoftmax",
      1,
      {2, 5},
      1,
      [](Call& c) { return unary_as(c, "Softmax", in_range("'opset'", c.integer("opset"), 1, kNewestOpset)); },
      {integer("axis"), integer("opset").required()},
-     kDomain},
+     kMicrosoft},
     {"QLinearGlobalAveragePool",
      1,
      {2, 5},
      1,
      [](Call& c) { return unary_as(c, "GlobalAveragePool"); },
      {flag("channels_last")},
-     kDomain},
+     kMicrosoft},
     {"QLinearAveragePool",
      1,
      {2, 5},
@@ -160,18 +144,26 @@ constexpr Row kRows[] = {
      [](Call& c) { return unary_as(c, "AveragePool"); },
      {kAutoPad, kKernelShape.required(), kStrides, kPads, flag("ceil_mode"), flag("count_include_pad"),
       flag("channels_last")},
-     kDomain},
-    {"QLinearConcat", 1, {5, kUnlimited}, 1, concatenate, {integer("axis").required()}, kDomain},
-    {"QLinearWhere", 1, 9, 1, where, {}, kDomain},
-    {"QGemm", 1, {6, 9}, 1, gemm, {real("alpha"), integer("transA"), integer("transB")}, kDomain},
-    {"MatMulNBits",
+     kMicrosoft},
+    {"QLinearConcat", 1, {5, kUnlimited}, 1, concatenate, {integer("axis").required()}, kMicrosoft},
+    {"QLinearWhere", 1, 9, 1, where, {}, kMicrosoft},
+    {"QGemm", 1, {6, 9}, 1, gemm, {real("alpha"), integer("transA"), integer("transB")}, kMicrosoft},
+    {"QLinearConv",
      1,
-     {3, 6},
+     {8, 9},
      1,
-     matmul_n_bits,
-     {integer("K").required(), integer("N").required(), integer("bits", "4|8"), integer("block_size").required(),
-      integer("accuracy_level")},
-     kDomain},
+     conv,
+     {kAutoPad, kKernelShape, kStrides, kDilations, kPads, integer("group"), flag("channels_last")},
+     kMicrosoft},
+    {"QLinearReduceMean",
+     1,
+     {2, 5},
+     1,
+     [](Call& c) { return unary_as(c, "ReduceMean"); },
+     {integers("axes"), flag("keepdims")},
+     kMicrosoft},
+    {"MatMulIntegerToFloat", 1, {4, 7}, 1, matmul_integer_to_float, {}, kMicrosoft},
+    {"DynamicQuantizeMatMul", 1, {3, 5}, 1, dynamic_quantize_matmul, {}, kMicrosoft},
 };
 
 }  // namespace

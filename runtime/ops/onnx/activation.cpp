@@ -134,7 +134,7 @@ constexpr AttributeRule kAlpha = attr::real("alpha");
 constexpr Row kRows[] = {
     {"Relu", 1, 1, 1, on_numbers<relu>},
     {"LeakyRelu", 1, 1, 1, on_floats<leaky_relu>, {kAlpha}},
-    {"ThresholdedRelu", 10, 1, 1, on_floats<thresholded_relu>, {kAlpha}},
+    {"ThresholdedRelu", 1, 1, 1, on_floats<thresholded_relu>, {kAlpha}},
     {"PRelu", 1, 2, 1, prelu},
     {"Clip", 6, {1, 3}, 1, on_numbers<clip>, {attr::real("min").before(11), attr::real("max").before(11)}},
     {"Elu", 1, 1, 1, on_floats<elu>, {kAlpha}},

@@ -1,13 +1,11 @@
 // The operators of language models. Arithmetic on float16 is done in float32.
-#include <cmath>
-
 #include "runtime/ir/building/loops.hpp"
 #include "runtime/ops/graph_walker.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/caches.hpp"
 #include "runtime/ops/helpers/contractions.hpp"
+#include "runtime/ops/helpers/heads.hpp"
 #include "runtime/ops/helpers/math.hpp"
-#include "runtime/ops/helpers/reduced_axes.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -15,44 +13,11 @@ namespace {
 
 using enum ElementType;
 
-/// Rearranges [batch, time, heads * size] into [batch, heads, time, size].
-Value split_heads(const Call& c, const Value& x, int64_t heads) {
-    require_rank(x, 3, 3);
-    if (x.shape[2] % in_range("the number of heads", heads, 1) != 0) {
-        fail(Fault::Shape, "a width of {} does not divide into {} heads", x.shape[2], heads);
-    }
-    return moved_axis(c.builder, reshape(c.builder, x, {x.shape[0], x.shape[1], heads, x.shape[2] / heads}), 2, 1);
-}
-
-Value merge_heads(const Call& c, const Value& x) {
-    return reshape(c.builder, moved_axis(c.builder, x, 1, 2), {x.shape[0], x.shape[2], x.shape[1] * x.shape[3]});
-}
-
 /// Returns the input `i` as [batch, heads, time, size], whether it comes with three axes or four.
 Value by_heads(const Call& c, size_t i, const char* heads) {
     const Value& x = c.floats(i);
     require_rank(x, 3, 4);
     return x.rank() == 4 ? x : split_heads(c, x, c.integer(heads));
-}
-
-/// Checks that the queries, keys and values fit together, and returns how many query heads share each key head.
-int64_t heads_per_key(const Value& q, const Value& k, const Value& v) {
-    require_same_type(q, k);
-    require_shape("the tensor of keys, by heads,", k, {q.shape[0], k.shape[1], k.shape[2], q.shape[3]});
-    require_shape("the tensor of values, by heads,", v, spliced(k.shape, 3, {v.shape[3]}));
-    if (k.shape[1] > 0 && q.shape[1] % k.shape[1] == 0) return q.shape[1] / k.shape[1];
-    fail(Fault::Shape, "{} heads of queries do not divide among {} heads of keys", q.shape[1], k.shape[1]);
-}
-
-/// Multiplies matrices head by head, where each `group` heads of `a` share one head of `b`. A group's rows are stacked,
-/// so `b` is not copied.
-Value grouped_product(const Call& c, const Value& a, const Value& b, int64_t group) {
-    const Value rows = reshape(c.builder, a, {a.shape[0], b.shape[1], group * a.shape[2], a.shape[3]});
-    return reshape(c.builder, c.builder.matmul(rows, b), spliced(a.shape, 3, {b.shape[3]}));
-}
-
-double default_scale(const Value& q) {
-    return 1 / std::sqrt(static_cast<double>(q.shape[3]));
 }
 
 /// Returns how many keys need scores. In a cache of fixed size, those past every 'nonpad_kv_seqlen' are all masked.
@@ -105,19 +70,6 @@ Value masked(const Call& c, const Value& scores, const Size& keys) {
     });
 }
 
-/// Returns the softmax over the keys. A query with no key to attend to gets zeros.
-Value attention_weights(const Call& c, const Value& scores) {
-    const ReducedAxes keys(c.builder, scores.shape, {3});
-    const Value largest = keys.reduce(Op::Max, [&](const Coords& at) { return load(scores, at); });
-    const auto weight = [&](const Coords& at) { return exp(load(scores, at) - load(largest, at)); };
-    const Value sum = keys.reduce(Op::Add, weight);
-    const Value inverse = each(c.builder, sum, [](const Expr& total) { return 1 / total; });
-    return c.builder.map(scores.shape, [&](const Coords& at) {
-        const Expr share = weight(at) * load(inverse, at);
-        return select(equal(load(largest, at), identity(Op::Max, scores.type)), number(share, 0), share);
-    });
-}
-
 Value attention(Call& c) {
     ir::Builder& builder = c.builder;
     if (c.has_input(4) != c.has_input(5) || (c.has_input(4) && c.has_input(6))) {
@@ -133,38 +85,27 @@ Value attention(Call& c) {
     const Value q = by_heads(c, 0, "q_num_heads");
     const Value all_keys = present(1);
     const Value all_values = present(2);
-    const int64_t group = heads_per_key(q, all_keys, all_values);
+    heads_per_key(q, all_keys, all_values);
     const Size live = live_keys(c, all_keys);
     const Value k = section(builder, all_keys, 2, 0, live);
-    const Value v = section(builder, all_values, 2, 0, live);
-    const double scale = c.real("scale", default_scale(q));
-    const double cap = c.real("softcap");
-
-    const Value product =
-        grouped_product(c, as_reals(builder, q), moved_axis(builder, as_reals(builder, k), 3, 2), group);
-    const Value scores = each(builder, product, [&](const Expr& x) { return x * scale; });
-    const Value capped =
-        cap > 0 ? each(builder, scores, [&](const Expr& x) { return unary(Op::Tanh, x / cap) * cap; }) : scores;
-    const Value biased = masked(c, capped, all_keys.shape[2]);
-    const bool in_doubles = c.type("softmax_precision", Float32) == Float64;
-    const Value weights = attention_weights(c, in_doubles ? converted(builder, biased, Float64) : biased);
-    const std::array stages{scores, capped, biased, weights};
+    const Attended result = attend(c, q, k, section(builder, all_values, 2, 0, live),
+                                   {.scale = c.real("scale", default_scale(q)),
+                                    .cap = c.real("softcap"),
+                                    .mask = [&](const Value& scores) { return masked(c, scores, all_keys.shape[2]); },
+                                    .in_doubles = c.type("softmax_precision", Float32) == Float64});
+    const std::array stages{result.scores, result.capped, result.masked, result.weights};
     c.set_output(3, converted(builder, stages.at(c.integer("qk_matmul_output_mode")), q.type));
-
-    const Value mixed =
-        grouped_product(c, converted(builder, weights, scores.type), converted(builder, v, scores.type), group);
-    return converted(builder, c.input(0).rank() == 3 ? merge_heads(c, mixed) : mixed, q.type);
+    return converted(builder, c.input(0).rank() == 3 ? merge_heads(c, result.mixed) : result.mixed, q.type);
 }
 
 Value rotary_embedding(Call& c) {
     const Value x = by_heads(c, 0, "num_heads");
     const int64_t given = in_range("'rotary_embedding_dim'", c.integer("rotary_embedding_dim"), 0, x.shape[3]);
-    const int64_t rotated = given > 0 ? given : int64_t{x.shape[3]};
-    if (rotated % 2 != 0) fail(Fault::Shape, "it rotates {} channels of each head, but needs an even number", rotated);
-    const int64_t pairs = rotated / 2;
+    const int64_t channels = given > 0 ? given : int64_t{x.shape[3]};
+    if (channels % 2 != 0)
+        fail(Fault::Shape, "it rotates {} channels of each head, but needs an even number", channels);
+    const int64_t pairs = channels / 2;
     const Value& cosines = c.floats(1);
-    const Value& sines = c.floats(2);
-    require_shape("the cache of sines", sines, cosines.shape);
     if (c.has_input(3)) {
         require_rank(cosines, 2, 2);
         require_shape("the cache of cosines", cosines, {cosines.shape[0].is(0) ? Size(1) : cosines.shape[0], pairs});
@@ -172,20 +113,11 @@ Value rotary_embedding(Call& c) {
     } else {
         require_broadcasts_to("the cache of cosines", cosines, {x.shape[0], x.shape[2], pairs});
     }
-    const bool interleaved = c.flag("interleaved");
-    const Value y = c.builder.map(x.shape, [&](const Coords& at) {
-        const Index channel = clamp(at[3], 0, rotated - 1);
-        const Index pair = interleaved ? channel / 2 : channel % pairs;
-        const Index half = interleaved ? channel % 2 : channel / pairs;
-        const Index partner = interleaved ? pair * 2 + 1 - half : pair + pairs - half * pairs;
-        Coords entry{at[0], at[2]};
-        if (c.has_input(3)) entry = {position(load_broadcast(c.input(3), entry), cosines.shape[0])};
-        entry.push_back(pair);
-        const Expr rotated_part = load(x, spliced(at, 3, {partner})) * load_broadcast(sines, entry);
-        const Expr result =
-            load(x, at) * load_broadcast(cosines, entry) + select(at_least(half, 1), rotated_part, -rotated_part);
-        return select(at_least(at[3], rotated), load(x, at), result);
-    });
+    const Value y =
+        rotated(c, x, cosines, c.floats(2), pairs, c.flag("interleaved"), [&](const Index& batch, const Index& time) {
+            const Coords entry{batch, time};
+            return c.has_input(3) ? Coords{position(load_broadcast(c.input(3), entry), cosines.shape[0])} : entry;
+        });
     return c.input(0).rank() == 3 ? merge_heads(c, y) : y;
 }
 

@@ -123,8 +123,16 @@ Value where(Call& c) {
                                  [](const Elements& x) { return select(x[0], x[1], x[2]); });
 }
 
+/// Rounds a float32 to the nearest bfloat16, with ties to even. That is its upper half.
+Expr rounded_to_bfloat16(const Expr& x) {
+    const Expr bits = reinterpret(x, ElementType::Uint32);
+    const Expr odd = binary(Op::ShiftRight, bits, number(bits, 16)) & 1;
+    return select(unary(Op::IsNan, x), x, reinterpret((bits + odd + 0x7FFF) & 0xFFFF0000, x.type()));
+}
+
 Value cast_to(Call& c) {
-    return converted(c.builder, c.input(0), static_cast<ElementType>(c.integer("to")));
+    const Value y = converted(c.builder, c.input(0), c.type("to", ElementType::Undefined));
+    return c.integer("to") == static_cast<int64_t>(ElementType::Bfloat16) ? each(c.builder, y, rounded_to_bfloat16) : y;
 }
 
 Value bit_cast(Call& c) {

@@ -130,7 +130,7 @@ Value layer_normalization(Call& c) {
     const Value& x = c.floats(0);
     const Moments stats = moments(trailing_axes(c, x), x);
     const Value inverse = inverse_deviation(c, stats.variance);
-    const auto stash = static_cast<ElementType>(c.integer("stash_type", 1));
+    const ElementType stash = c.type("stash_type", ElementType::Float32);
     if (c.has_output(1)) c.set_output(1, converted(c.builder, stats.mean, stash));
     if (c.has_output(2)) c.set_output(2, converted(c.builder, inverse, stash));
     return c.builder.map(x.shape, [&](const Coords& at) {
@@ -144,6 +144,7 @@ Value rms_normalization(Call& c) {
     const Value& x = c.floats(0);
     const Value inverse =
         inverse_deviation(c, trailing_axes(c, x).mean([&](const Coords& at) { return square(to_real(load(x, at))); }));
+    if (c.has_output(1)) c.set_output(1, converted(c.builder, inverse, c.type("stash_type", ElementType::Float32)));
     return c.builder.map(x.shape, [&](const Coords& at) {
         return cast(to_real(load(x, at)) * load(inverse, at) * broadcast_coefficient(c, 1, "the scale", at),
                     c.input(1).type);
@@ -193,9 +194,9 @@ using namespace attr;
 
 constexpr AttributeRule kAxis = integer("axis");
 constexpr AttributeRule kEpsilon = real("epsilon");
-// The choices are float32, float16 and float64. Whichever is chosen, statistics are at least as precise as float32 and
-// as the input.
-constexpr AttributeRule kStashType = integer("stash_type", "1|10|11");
+// The choices are float32, float16, float64 and bfloat16. Whichever is chosen, statistics are at least as precise as
+// float32 and as the input.
+constexpr AttributeRule kStashType = integer("stash_type", "1|10|11|16");
 
 constexpr Row kRows[] = {
     {"BatchNormalization",
@@ -212,7 +213,9 @@ constexpr Row kRows[] = {
      1,
      group_normalization,
      {kEpsilon, integer("num_groups").required(), kStashType.from(21)}},
-    {"LayerNormalization", 17, {2, 3}, {1, 3}, layer_normalization, {kAxis, kEpsilon, kStashType}},
+    // ONNX Runtime writes these two into models of any opset.
+    {"SimplifiedLayerNormalization", 1, 2, {1, 2}, rms_normalization, {kAxis, kEpsilon, kStashType}},
+    {"LayerNormalization", 1, {2, 3}, {1, 3}, layer_normalization, {kAxis, kEpsilon, kStashType}},
     {"RMSNormalization", 23, 2, 1, rms_normalization, {kAxis, kEpsilon, kStashType}},
     {"MeanVarianceNormalization", 9, 1, 1, mean_variance_normalization, {integers("axes")}},
     {"LpNormalization", 1, 1, 1, lp_normalization, {kAxis, integer("p", "1|2")}},

@@ -11,7 +11,6 @@ namespace tp::ops {
 namespace {
 
 using enum ElementType;
-using Elements = std::vector<Expr>;
 
 /// Loads the scale or zero point for the element `at` of the first input. It may be per tensor, per channel or per
 /// block.
@@ -56,23 +55,10 @@ Value dequantize(Call& c) {
 }
 
 Value dynamic_quantize(Call& c) {
-    const Value x = converted(c.builder, c.floats(0), Float32);
-    // One reduction finds how far the elements reach below zero and above it.
-    const Value reach = c.builder.reduce(Op::Max, {2}, x.shape, [&](const Coords& side, const Coords& at) {
-        return select(at_least(side[0], 1), load(x, at), -load(x, at));
-    });
-    const auto beyond_zero = [&](int side) { return maximum(load(reach, {Index(side)}), ir::literal(Float32, 0.0)); };
-    const Value scale = c.builder.map({}, [&](const Coords&) {
-        const Expr range = beyond_zero(1) + beyond_zero(0);
-        return select(equal(range, 0.0), number(range, 1), range / 255);
-    });
-    const Value zero = each(c.builder, scale, [&](const Expr& step) {
-        return saturated(rounded_quotient(beyond_zero(0), step), number(step, 0), Uint8);
-    });
+    const auto [quantised, scale, zero] = dynamically_quantised(c, c.floats(0));
     c.set_output(1, scale);
     c.set_output(2, zero);
-    return c.builder.elementwise(
-        {x, scale, zero}, [](const Elements& e) { return saturated(rounded_quotient(e[0], e[1]), e[2], Uint8); });
+    return quantised;
 }
 
 /// The indices of the inputs that hold an operand's quantised values and its zero point.
@@ -137,14 +123,14 @@ constexpr Row kRows[] = {
      quantize,
      {kAxis, kBlockSize, flag("saturate").from(19), integer("output_dtype", "0|2|3|4|5").from(21),
       integer("precision", "0|1|10").from(23)}},
-    {"DequantizeLinear", 10, {2, 3}, 1, dequantize, {kAxis, kBlockSize, integer("output_dtype", "0|1|10").from(23)}},
+    {"DequantizeLinear", 10, {2, 3}, 1, dequantize, {kAxis, kBlockSize, integer("output_dtype", "0|1|10|16").from(23)}},
     {"DynamicQuantizeLinear", 11, 1, {1, 3}, dynamic_quantize},
     {"ConvInteger", 10, {2, 4}, 1, conv_integer, kConvolution},
     {"MatMulInteger", 10, {2, 4}, 1, matmul_integer},
     {"QLinearConv", 10, {8, 9}, 1, qlinear_conv, kConvolution},
     {"QLinearMatMul", 10, 8, 1, qlinear_matmul},
-    {"QuantizeLinear", 1, {2, 3}, 1, quantize, {integer("axis")}, "com.microsoft"},
-    {"DequantizeLinear", 1, {2, 3}, 1, dequantize, {integer("axis")}, "com.microsoft"},
+    {"QuantizeLinear", 1, {2, 3}, 1, quantize, {integer("axis")}, kMicrosoft},
+    {"DequantizeLinear", 1, {2, 3}, 1, dequantize, {integer("axis")}, kMicrosoft},
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include "runtime/ir/primitives/recurrent.hpp"
 #include "runtime/ops/helpers/axes.hpp"
 #include "runtime/ops/helpers/math.hpp"
+#include "runtime/ops/helpers/quantised_inputs.hpp"
+#include "runtime/ops/helpers/quantised_values.hpp"
 #include "runtime/ops/table.hpp"
 
 namespace tp::ops {
@@ -239,8 +241,32 @@ Value lstm(Call& c) {
     };
     const Expr admitted = gate(kInput, r.state(1));
     const Expr kept = c.flag("input_forget") ? 1 - admitted : gate(kForget, r.state(1));
-    const Expr cell = kept * r.state(1) + admitted * r.gate(1, r.from_input(kCell) + r.from_state(kCell));
+    Expr cell = kept * r.state(1) + admitted * r.gate(1, r.from_input(kCell) + r.from_state(kCell));
+    if (const double limit = c.real("cell_clip"); limit > 0)
+        cell = not_above(not_below(cell, number(cell, -limit)), number(cell, limit));
     return r.run({{r.state(0), 0, 4}}, {gate(kOutput, cell) * r.activation(2, cell), cell});
+}
+
+/// The weights are dequantised, and the rest is computed in floats. ONNX Runtime also quantises each step's inputs.
+Value dynamic_quantize_lstm(Call& c) {
+    // The scale and the zero point have an entry for each direction, or for each direction and gate unit.
+    const auto weights = [&](size_t i, size_t scale) {
+        const Value& stored = c.input(i);
+        require_rank(stored, 3, 3);
+        const Coords at = ir::coordinates(stored.shape);
+        const auto element = [&](const Value& table) {
+            const bool per_unit = table.rank() == 2;
+            require_shape("a scale or zero point", table,
+                          per_unit ? Sizes{stored.shape[0], stored.shape[2]} : Sizes{stored.shape[0]});
+            return load(table, per_unit ? Coords{at[0], at[2]} : Coords{at[0]});
+        };
+        const Expr zero = element(zero_point(c, scale + 1, quantised_type(stored.type, 1)));
+        return transpose(c.builder, dequantised(c.builder, stored, zero, element(c.floats(scale)), c.floats(0).type),
+                         {0, 2, 1});
+    };
+    Call::Given inputs{c.input(0), weights(1, 8), weights(2, 10)};
+    while (inputs.size() < 8) inputs.push_back(c.optional_input(inputs.size()));
+    return c.hand_over("LSTM", 14, inputs);
 }
 
 using namespace attr;
@@ -261,6 +287,9 @@ constexpr Row kRows[] = {
     {"RNN", 1, {3, 6}, {0, 2}, rnn, attributes()},
     {"GRU", 1, {3, 6}, {0, 2}, gru, attributes(integer("linear_before_reset").from(3))},
     {"LSTM", 1, {3, 8}, {0, 3}, lstm, attributes(flag("input_forget"))},
+    {"DynamicQuantizeLSTM", 1, {3, 12}, {0, 3}, dynamic_quantize_lstm, attributes(flag("input_forget")), kMicrosoft},
+    // TFLite's LSTM limits the cell's state, which ONNX's cannot do.
+    {"LSTM", 1, {3, 8}, {0, 3}, lstm, attributes(real("cell_clip")), kOwnDomain},
 };
 
 }  // namespace

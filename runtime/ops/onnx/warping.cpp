@@ -214,6 +214,15 @@ constexpr Row kRows[] = {
      grid_sample,
      {kAlignCorners, text("mode", "bilinear|nearest|bicubic").before(20), text("mode", "linear|nearest|cubic").from(20),
       text("padding_mode", "zeros|border|reflection")}},
+    {"GridSample",
+     1,
+     2,
+     1,
+     [](Call& c) {
+         return c.as("GridSample", 16, {c.input(0), c.input(1)});
+     },
+     {kAlignCorners, text("mode", "bilinear|nearest|bicubic"), text("padding_mode", "zeros|border|reflection")},
+     kMicrosoft},
     {"AffineGrid", 20, 2, 1, affine_grid, {kAlignCorners}},
     {"RoiAlign",
      10,

@@ -125,7 +125,7 @@ std::filesystem::path model_path() {
 }
 
 Model read_model(const File& onnx) {
-    return importer::decode_onnx(to_bytes(onnx), model_path());
+    return importer::decode_source(to_bytes(onnx), model_path());
 }
 
 bool lowers(const Model& model) {

@@ -55,6 +55,19 @@ constexpr Seed kSeeds[] = {
         Leak <slope> (a) => (b) { c = Constant<value = bool {1}>()
             b = If(c) <then_branch = p () => (float[2] l) { l = LeakyRelu<alpha: float = @slope>(a) },
                        else_branch = q () => (float[2] m) { m = Neg(a) }> })"},
+    {R"(sequences (float[2, 3] x) => (float[?, ?] y, int64 n) <int64 one = {1}, bool go = {1}> {
+        parts = SplitToSequence<axis = 1>(x) fewer = SequenceErase(parts) part = SequenceAt(fewer, one)
+        pair = SequenceConstruct(x, part) n = SequenceLength(pair) none = SequenceEmpty()
+        all = Loop(n, go, none) <body = b (int64 i, bool c, float s) => (bool c, float t) {
+            e = SequenceAt(pair, i) t = SequenceInsert(s, e) }>
+        twice = SequenceMap(all) <body = m (float v) => (float w) { w = Add(v, v) }>
+        maybe = Optional(twice) has = OptionalHasElement(maybe)
+        chosen = If(has) <then_branch = p () => (float l) { l = OptionalGetElement(maybe) },
+                          else_branch = q () => (float r) { r = Identity(parts) }>
+        y = ConcatFromSequence<axis = 1>(chosen) })"},
+    {R"(labels (float[2, 1] x) => (string[2] label, float[2, 2] chances) {
+        text, scores = ai.onnx.ml.LinearClassifier<coefficients = [1.0, -1.0], classlabels_strings = ["a", "b"]>(x)
+        label = Identity(text) chances = ai.onnx.ml.ZipMap<classlabels_strings = ["a", "b"]>(scores) })"},
     {"stored (float[2, 2] x) => (float[2, 2] y) { e = Cast<to = 1>(outside) y = Sum(x, e, sparse) }",
      R"(initializer { name: 'outside' data_type: 2 dims: 2 data_location: EXTERNAL external_data { key: 'location'
             value: 'data.txt' } external_data { key: 'offset' value: '1' } external_data { key: 'length' value: '2' } }
@@ -67,8 +80,8 @@ constexpr Seed kSeeds[] = {
 std::vector<File> graph_seeds() {
     std::vector<File> files;
     for (const Seed& seed : kSeeds) {
-        const std::string text =
-            fmt::format(R"(<ir_version: 8, opset_import: ["" : {}, "own" : 1]> {})", seed.opset, seed.graph);
+        const std::string text = fmt::format(
+            R"(<ir_version: 8, opset_import: ["" : {}, "own" : 1, "ai.onnx.ml" : 1]> {})", seed.opset, seed.graph);
         onnx::ModelProto proto;
         const onnx::Common::Status status = onnx::OnnxParser::Parse(proto, text.c_str());
         if (!status.IsOK() || !google::protobuf::TextFormat::MergeFromString(seed.more, proto.mutable_graph()))

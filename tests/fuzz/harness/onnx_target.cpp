@@ -138,7 +138,7 @@ bool mutate_graph(onnx::ModelProto& proto, Random& random) {
     Model model;
     const bool valid = accepts([&] {
         importer::Expansion expansion;
-        model = importer::convert(proto, model_path().parent_path(), expansion);
+        model = importer::convert(proto, model_path(), expansion);
         validate(model);
     });
     if (!valid || model.blob.size() > kMostMutatedBytes) return false;

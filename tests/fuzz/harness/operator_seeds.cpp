@@ -138,6 +138,54 @@ NegativeLogLikelihoodLoss | f2x3 i2 f3 ignore_index=1
 SoftmaxCrossEntropyLoss | f2x3x2 i2x2 >2
 RandomUniform RandomNormal | shape=2,3
 Multinomial | f2x3 sample_size=2
+Affine Scale ScaledTanh ParametricSoftplus FastGelu QuickGelu | f2x3
+ImageScaler | f1x2x2x2 scale=2 bias=1,2
+Crop | f1x1x4x4 border=1,0,1,2
+DynamicSlice | f4x3 i=1 i=3 i=0
+SimplifiedLayerNormalization | f2x3 f3 >2
+FusedConv | f1x2x3x3 f2x2x1x1 f2 f1x2x3x3 activation=Clip activation_params=0,6
+NhwcConv NhwcFusedConv | f1x3x3x2 f2x2x2x2 f2
+NhwcMaxPool | u1x3x3x2 kernel_shape=2,2
+FusedGemm | f2x3 f3x4 f4 activation=LeakyRelu activation_alpha=0.5
+FusedMatMul TransposeMatMul | f3x2x4 f2x5x4 transBatchA=1 transB=1 alpha=2
+BiasGelu BiasSplitGelu | f2x4 f4
+GemmFastGelu | f2x3 f3x4 f4
+BiasAdd | f2x3 f3 f2x3
+SkipLayerNormalization SkipSimplifiedLayerNormalization | f1x2x3 f1x2x3 f3 f3
+GroupNorm | f1x2x2x4 f4 f4 groups=2 activation=1
+SkipGroupNorm | f1x2x2x4 f4 f4 f1x4 f4 groups=2 >2
+Attention | f1x2x4 f4x12 f12 n1 f2x1x2x1x2 f1x1x2x3 num_heads=2 unidirectional=1 >2
+QAttention | u1x2x4 s4x12 f12 f:1 f12 n1x2 u:1 s12 num_heads=2
+MultiHeadAttention | f1x2x4 f1x2x4 f1x2x4 f12 n2 - f1x2x1x2 f1x2x1x2 num_heads=2 >4
+MultiHeadAttention | f1x2x2x3x2 num_heads=2
+GroupQueryAttention | f1x2x8 - - f1x1x1x2 f1x1x1x2 n1 n:3 f4x1 f4x1 - f1x1x2x3 f2 num_heads=2 kv_num_heads=1 do_rotary=1 >3
+RotaryEmbedding | f1x2x4 i1 f4x1 f4x1
+EmbedLayerNormalization | n1x2 n1x2 f3x4 f3x4 f2x4 f4 f4 n1x2 >3
+QEmbedLayerNormalization | n1x2 - u3x4 u3x4 - u4 u4 - f:1 f:1 - f:1 f:1 u:0 u:0 - u:0 u:0
+QLinearConv | u1x3x3x2 f:1 u:0 u2x2x1x1 f:1 u:0 f:2 u:1 channels_last=1
+QLinearReduceMean | u2x3 f:1 u:0 f:2 u:1 axes=1
+MatMulIntegerToFloat | u2x3 s3x2 f:1 f2 u:1 s2 f2
+DynamicQuantizeMatMul | f2x3 s3x2 f2 s2 f2
+DynamicQuantizeLSTM | f3x1x2 s1x2x8 s1x2x8 f1x16 - - - - f1 s1 f1x8 s1x8 >3
+LSTM | f3x1x2 f1x8x2 f1x8x2 cell_clip=1
+MatMulNBits | f2x4 u4 f4 - n4 K=4 N=2 block_size=2
+MatMulBnb4 | f2x4 u=1,2,3,4 f2 K=4 N=2 block_size=4 quant_type=1
+GatherBlockQuantized | u3x2 i2 f3x2 u3x1 block_size=2
+Scaler | f2x3 offset=1 scale=1,2,3
+Normalizer Binarizer | f2x3
+Imputer | f2x3 imputed_value_floats=1
+OneHotEncoder | i3 cats_int64s=0,2
+LabelEncoder | i3 keys_int64s=0,2 values_floats=1,2
+ArrayFeatureExtractor | f2x3 i=2,0
+FeatureVectorizer | f2x3 n2x1 inputdimensions=2,2
+LinearRegressor | f2x2 coefficients=1,2 intercepts=1
+LinearClassifier | f2x2 coefficients=1,2 classlabels_ints=3,4 post_transform=LOGISTIC >2
+SVMRegressor | f2x1 coefficients=1,2 rho=1 n_supports=2 support_vectors=1,2 kernel_type=RBF kernel_params=1,0,2
+SVMClassifier | f2x1 coefficients=1,2 rho=1 vectors_per_class=1,1 support_vectors=1,2 classlabels_ints=0,1 >2
+SVMClassifier | f1x1 coefficients=1,2 rho=1 vectors_per_class=1,1 support_vectors=1,2 classlabels_ints=0,1 prob_a=1 prob_b=0 >2
+TreeEnsembleRegressor | f2x2 nodes_treeids=0,0,0 nodes_nodeids=0,1,2 nodes_featureids=1,0,0 nodes_modes=BRANCH_LT,LEAF,LEAF nodes_values=1,0,0 nodes_truenodeids=1,0,0 nodes_falsenodeids=2,0,0 target_treeids=0,0 target_nodeids=1,2 target_ids=0,0 target_weights=1,2
+TreeEnsembleClassifier | f2x2 nodes_treeids=0 nodes_nodeids=0 nodes_featureids=0 nodes_modes=LEAF nodes_values=0 nodes_truenodeids=0 nodes_falsenodeids=0 class_treeids=0 class_nodeids=0 class_ids=0 class_weights=1 classlabels_int64s=0,1 >2
+TreeEnsemble | f2x2 tree_roots=0 nodes_featureids=1 nodes_modes=6 nodes_splits=0 membership_values=1,2 nodes_truenodeids=0 nodes_trueleafs=1 nodes_falsenodeids=1 nodes_falseleafs=1 leaf_targetids=0,0 leaf_weights=1,2
 )";
 
 constexpr std::array<std::pair<char, ElementType>, 7> kTypes{
@@ -177,10 +225,11 @@ std::optional<Model> build(const ops::Row& row, int opset, const std::vector<std
     std::vector<TensorIndex> inputs;
     std::vector<Attribute> attributes;
     size_t outputs = 1;
+    const std::vector<ops::AttributeRule> rules = row.rules();
     for (const std::string& word : words) {
         const std::string name = word.substr(0, word.find('='));
-        const auto* rule = std::ranges::find(row.attributes, name, &ops::AttributeRule::name);
-        if (rule != row.attributes.end()) {
+        const auto rule = std::ranges::find(rules, name, &ops::AttributeRule::name);
+        if (rule != rules.end()) {
             attributes.push_back({name, attribute_value(m, rule->kind, word.substr(name.size() + 1))});
         } else if (word[0] == '>') {
             outputs = std::stoul(word.substr(1));

@@ -29,5 +29,6 @@ Target asset_target();
 Target npy_target();
 Target onnx_target();
 Target plan_target();
+Target tflite_target();
 
 }  // namespace tp::fuzz

@@ -29,8 +29,8 @@ std::string describe(const Row& row) {
     int last = row.since;
     while (last < kNewestOpset && find_row(row.type, last + 1, row.domain) == &row) ++last;
     std::vector<std::string> attributes;
-    for (const AttributeRule& rule : row.attributes) {
-        if (!rule.name.empty() && rule.first <= last && rule.last >= row.since) attributes.push_back(describe(rule));
+    for (const AttributeRule& rule : row.rules()) {
+        if (rule.first <= last && rule.last >= row.since) attributes.push_back(describe(rule));
     }
     const std::string domain = row.domain.empty() ? "" : fmt::format(" (`{}`)", row.domain);
     const std::string end = last == kNewestOpset ? " on" : last > row.since ? fmt::format(" to {}", last) : "";

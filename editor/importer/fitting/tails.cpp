@@ -1,0 +1,110 @@
+#include "editor/importer/fitting/tails.hpp"
+
+#include <fmt/ranges.h>
+
+#include "editor/importer/fitting/ports.hpp"
+#include "editor/importer/fitting/tail.hpp"
+#include "editor/importer/text.hpp"
+
+namespace tp::importer {
+namespace {
+
+int64_t axis_of(const Tail& tail, int64_t fallback) {
+    return tail.integer("axis", fallback, -kMaxRank, kMaxRank - 1);
+}
+
+void softmax(Tail& tail) {
+    tail.add_result("probabilities", tail.w.op("Softmax", {tail.source()}, {{"axis", axis_of(tail, -1)}}), true);
+}
+
+void argmax(Tail& tail) {
+    tail.add_result(
+        "class", tail.w.op("ArgMax", {tail.source()}, {{"axis", axis_of(tail, -1)}, {"keepdims", int64_t{0}}}), true);
+}
+
+void top_k(Tail& tail) {
+    const Tensors best = tail.w.op_with_outputs(2, "TopK", {tail.source(), tail.w.integers({tail.integer("k", 5, 1)})},
+                                                {{"axis", axis_of(tail, -1)}});
+    tail.add_result("scores", best[0]);
+    tail.add_result("classes", best[1], true);
+}
+
+/// If a dense layer writes the source, as it does a language model's logits, the position is picked before that layer.
+void last_position(Tail& tail) {
+    GraphWriter& w = tail.w;
+    const TensorIndex source = tail.source();
+    const int64_t axis = axis_of(tail, 1);
+    const std::vector<Operator>& operators = w.model.main().operators;
+    const auto writer = std::ranges::find(operators, Tensors{source}, &Operator::outputs);
+    const auto has_rank = [&](TensorIndex tensor, size_t rank) {
+        return w.model.tensors[tensor].shape && w.model.tensors[tensor].shape->size() == rank;
+    };
+    const bool is_dense =
+        writer != operators.end() && writer->inputs.size() >= 2 && !is_kept(w.model, *writer) &&
+        (writer->type == "MatMulNBits" || (writer->type == "MatMul" && has_rank(writer->inputs[1], 2)));
+    if (!is_dense || axis != 1 || !has_rank(source, 3)) return tail.add_result("last", w.pick(source, axis, -1), true);
+    Operator dense = *writer;
+    dense.inputs[0] = w.pick(dense.inputs[0], 1, -1);
+    dense.outputs = {w.intermediate(dense.type)};
+    tail.add_result("last", dense.outputs[0], true);
+    w.append(std::move(dense));
+}
+
+void masked_mean(Tail& tail) {
+    GraphWriter& w = tail.w;
+    const TensorIndex x = tail.source();
+    const Tensors& inputs = w.model.main().inputs;
+    const auto found = std::ranges::find_if(
+        inputs, [&](TensorIndex input) { return w.model.tensors[input].name.find("mask") != std::string::npos; });
+    TensorIndex mean = 0;
+    if (tail.has("mask") || found != inputs.end()) {
+        const TensorIndex mask = tail.has("mask") ? find_tensor(w.model, tail.text("mask")) : *found;
+        const TensorIndex weights = w.unsqueeze(w.op("CastLike", {mask, x}), {-1});
+        const TensorIndex count =
+            w.op("Max", {w.reduce("ReduceSum", weights, -2), w.op("CastLike", {w.number(1e-4), x})});
+        mean = w.op("Div", {w.reduce("ReduceSum", w.op("Mul", {x, weights}), -2), count});
+    } else {
+        mean = w.reduce("ReduceMean", x, -2);
+    }
+    tail.add_result("embedding", tail.has("normalise") ? w.op("LpNormalization", {mean}) : mean);
+}
+
+constexpr std::array kKinds{
+    TailKind{"softmax", "Probabilities from scores", "axis", softmax},
+    TailKind{"argmax", "The best class", "axis", argmax},
+    TailKind{"topk", "The best few classes, and their scores", "k axis", top_k},
+    TailKind{"last", "Only the last position of a sequence", "axis", last_position},
+    TailKind{"mean", "An embedding, as the mean of the unmasked positions", "mask normalise", masked_mean},
+    TailKind{"yolo", "Boxes from a YOLO detector", "score overlap most agnostic classes objectness strides",
+             write_yolo_tail},
+    TailKind{"ssd", "Boxes from a detector with anchors, such as MediaPipe's",
+             "score overlap most agnostic scores activation background strides anchors variances yx", write_ssd_tail},
+};
+
+}  // namespace
+
+std::span<const TailKind> tail_kinds() {
+    return kKinds;
+}
+
+void append_tails(Model& model, const std::vector<std::string>& texts, const std::filesystem::path& folder) {
+    for (const std::string& text : texts) {
+        const std::vector<std::string_view> items = split(text, ',');
+        const auto* kind = std::ranges::find(kKinds, items[0], &TailKind::name);
+        if (kind == kKinds.end()) {
+            std::array<const char*, kKinds.size()> names{};
+            std::ranges::transform(kKinds, names.begin(), &TailKind::name);
+            fail(Fault::InvalidArgument, "there is no tail {}; give one of {}", quote(items[0]),
+                 fmt::join(names, ", "));
+        }
+        try {
+            Tail tail(model, *kind, std::span(items).subspan(1), folder);
+            kind->write(tail);
+            tail.finish();
+        } catch (const Error& error) {
+            fail(error.fault(), "the tail {}: {}", quote(text), error.what());
+        }
+    }
+}
+
+}  // namespace tp::importer
