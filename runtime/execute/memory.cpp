@@ -28,6 +28,7 @@ bool fits(const Arenas& arenas, const std::vector<int64_t>& sizes) {
 
 SharedBuffer Memory::allocate(graph::Queue& queue, int64_t size, std::string_view label, gl::BufferUsage usage,
                               Purpose purpose) {
+    // NOLINTNEXTLINE(modernize-make-shared): Clang 14 cannot make an aggregate that way, and this one cannot be moved.
     return SharedBuffer(new OwnBuffer{{queue.state(), size, usage, "Tensorpass " + std::string(label)},
                                       next_serial(),
                                       {totals_[static_cast<size_t>(purpose)], size}});

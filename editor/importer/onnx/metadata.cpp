@@ -47,6 +47,7 @@ std::vector<std::string> class_names(const Metadata& metadata) {
         if (text->starts_with('{') || text->starts_with('[')) return quoted_names(*text);
         const std::vector<std::string_view> parts = split(*text, text->find('\n') != std::string::npos ? '\n' : ',');
         std::vector<std::string> names;
+        names.reserve(parts.size());
         for (const std::string_view part : parts) names.emplace_back(trimmed(part));
         if (names.back().empty()) names.pop_back();
         if (names.size() > 1) return names;

@@ -230,6 +230,7 @@ private:
         const Tensors elements =
             std::exchange(body.inputs, {w_.intermediate("iteration"), w_.intermediate("condition")});
         std::vector<Operator> start;
+        start.reserve(elements.size());
         for (size_t i = 0; i < elements.size(); ++i)
             start.push_back(of(op.inputs[i]).shapes ? node("SequenceAt", {op.inputs[i], body.inputs[0]}, elements[i])
                                                     : node("Identity", {op.inputs[i]}, elements[i]));

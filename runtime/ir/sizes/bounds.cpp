@@ -20,7 +20,7 @@ bool is_unbounded(int64_t bound) {
 
 int64_t saturated_product(int64_t a, int64_t b) {
     if (a == 0 || b == 0) return 0;
-    const bool fits = std::abs(static_cast<double>(a) * static_cast<double>(b)) < kUnbounded / 2;
+    const bool fits = std::abs(static_cast<double>(a) * static_cast<double>(b)) < static_cast<double>(kUnbounded) / 2;
     return fits ? a * b : (a < 0) == (b < 0) ? kUnbounded : -kUnbounded;
 }
 

@@ -144,7 +144,8 @@ Forest read_listed_nodes(const Call& c) {
                   (is_set ? kAt : kModes[modes[i]].second) | (missing[i] != 0 ? kMissing : 0),
                   is_set ? std::nan("") : thresholds[i]};
         // A NaN ends each set. Nothing equals it, so a chain may end with a test for it.
-        for (; is_set && member != members.end() && !std::isnan(*member++);) {
+        while (is_set && member != members.end()) {
+            if (std::isnan(*member++)) break;
             forest.nodes.push_back(node);
             node.if_false = std::ssize(forest.nodes) - 1;
             node.threshold = member[-1];
