@@ -145,6 +145,8 @@ private:
         bool found = false;
         for (const ValueId id : stored_operands(merged_)) {
             if (target_.program.value(id).count().typical() >= value_.count().typical() || !is_statistic(id)) continue;
+            // An integer, such as the sum of a mask, gives a position. The map that reads it is no norm.
+            if (!is_float(target_.program.value(id).type)) continue;
             const Sizes own = rows_of(loads_of({merged_.body}, id)[0], value_.shape);
             if (element_count(own).is(1)) continue;
             std::ranges::transform(own, row_extents, row_extents.begin(), ir::common_divisor);
