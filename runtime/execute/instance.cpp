@@ -260,6 +260,11 @@ void Instance::after_run() {
     if ((blocks() || run_.resized_state()) && !run_.paused()) run_.unload();
 }
 
+void Instance::cancel() {
+    run_.cancel();
+    after_run();
+}
+
 bool Instance::enqueue() {
     if (!load_run(blocks())) return false;
     run_.complete();

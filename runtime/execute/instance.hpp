@@ -71,7 +71,7 @@ public:
     bool advance(double budget_ms);
     bool advance_pass();
     void set_seed(uint64_t seed) { run_.set_seed(seed); }
-    void cancel() { run_.cancel(); }
+    void cancel();
     std::vector<double> run_timed();
 
     /// What the last advance() issued.
