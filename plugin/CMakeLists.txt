@@ -43,4 +43,8 @@ endforeach()
 
 if(TENSORPASS_TOOLS OR TENSORPASS_EXAMPLES)
   add_subdirectory(headless)
+  add_subdirectory(sound)
+endif()
+if(TENSORPASS_TEXT OR TENSORPASS_TOOLS OR TENSORPASS_EXAMPLES)
+  add_subdirectory(text)
 endif()

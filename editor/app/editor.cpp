@@ -78,7 +78,7 @@ void Editor::finish_loading() {
 
 void Editor::need_characters(const Model& model) {
     for (const Tensor& tensor : model.tensors) theme_.need(tensor.name);
-    for (const auto& [key, value] : model.metadata.entries) theme_.need(key + value);
+    for (const auto& [key, value] : model.metadata.entries) theme_.need(key == kTokenizerKey ? key : key + value);
     for (const Labels& labels : model.metadata.labels) theme_.need(to_string(labels));
     for (const Graph& graph : model.graphs) {
         theme_.need(graph.name);
@@ -129,9 +129,14 @@ void Editor::adopt(Document document) {
     const Origin& origin = next->document.origin;
     const bool same_file = open_ && open_->document.path() == next->document.path();
     if (next->document.loaded) {
-        next->runs.emplace(window_.gl(), context_desc_.gl_loader, next->document, [this](auto extensions, auto chosen) {
+        const auto choose = [this](auto extensions, auto chosen) {
             browse({"Open an input", std::move(extensions), std::move(chosen)});
-        });
+        };
+        std::unique_ptr<TextPage> text;
+        if (toolkit::takes_tokens(next->document.model))
+            text = std::make_unique<TextPage>(context_, next->document,
+                                              [this](std::string_view shown) { theme_.need(shown); });
+        next->runs.emplace(window_.gl(), context_desc_.gl_loader, next->document, choose, std::move(text));
         next->inspector.emplace(next->runs->instance.handle(), make_host(*next));
         if (same_file && open_->runs) next->runs->inputs.inherit(open_->runs->inputs);
         if (start_.run) next->runs->rerun();

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <random>
 
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/files/input_files.hpp"
+#include "editor/toolkit/running/generation.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -167,6 +169,39 @@ void Inputs::set_shape(Input& input, std::string_view text) {
     }
     input.shape = std::move(shape);
     input.changed = true;
+}
+
+bool Inputs::set_tokens(const std::vector<int32_t>& tokens) {
+    const Dimension room = declared(*all.at(0).tensor).back();
+    if (tokens.empty() || (!room.is_free() && room.size < std::ssize(tokens))) return false;
+    const int64_t length = room.is_free() ? std::ssize(tokens) : room.size;
+    for (Input& input : all) {
+        const std::string& name = input.tensor->name;
+        const std::vector<Dimension>& shape = declared(*input.tensor);
+        const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+        if (has("past") || name == "history") {
+            for (size_t axis = 1; axis < shape.size(); ++axis)
+                input.shape[axis] = std::max<int64_t>(shape[axis].size, 0);
+            input.changed = true;
+        }
+        // These make the sampler of the `generate` tail take the likeliest token.
+        if (toolkit::has_generate_tail(model_) && (name == "sampling" || name == "allowed" || has("_probes"))) {
+            input.shape = {std::max<int64_t>(shape[0].size, 0)};
+            input.numbers = {1, 1, 0, 0, 0};
+            input.source = Input::Source::Numbers;
+            input.changed = true;
+        }
+        const bool is_first = &input == all.data();
+        if (!is_first && !(shape.size() == 2 && (has("mask") || has("_ids")))) continue;
+        if (shape.back().is_free()) input.shape.back() = length;
+        input.numbers.assign(length, 0);
+        if (is_first) std::ranges::copy(tokens, input.numbers.begin());
+        if (has("mask")) std::fill_n(input.numbers.begin(), tokens.size(), 1);
+        if (has("position")) std::iota(input.numbers.begin(), input.numbers.end(), 0);
+        input.source = Input::Source::Numbers;
+        input.changed = true;
+    }
+    return true;
 }
 
 void Inputs::inherit(const Inputs& earlier) {

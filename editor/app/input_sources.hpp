@@ -51,6 +51,9 @@ public:
     void load(const std::vector<std::string>& arguments);
     static void set_numbers(Input& input, std::string_view text);
     static void set_shape(Input& input, std::string_view text);
+    /// Gives the first input these tokens, and gives masks, positions and caches the values that go with them. Returns
+    /// false, and changes nothing, if the tokens do not fit.
+    bool set_tokens(const std::vector<int32_t>& tokens);
     /// Copies the choices that were made for an earlier import of the model, where they still fit.
     void inherit(const Inputs& earlier);
 

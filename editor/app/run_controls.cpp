@@ -13,21 +13,31 @@
 
 namespace tp::editor {
 
-Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse)
+Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse,
+           std::unique_ptr<TextPage> text)
     : instance(*document.loaded),
       inputs(gl, document.model, *document.loaded, instance),
       document_(document),
       loader_(loader),
       browse_(std::move(browse)),
-      drafts_(inputs.all.size()) {}
+      text_(std::move(text)),
+      shows_text_(text_ && text_->has_tokenizer()),
+      drafts_(inputs.all.size()) {
+    if (shows_text_) use_text();
+}
+
+void Runs::use_text() {
+    runs_text_ = inputs.set_tokens(text_->tokens());
+}
 
 void Runs::run_once() {
-    carrying_ = has_run_ && !document_.model.settings.state_pairs.empty();
+    carrying_ = has_run_ && !runs_text_ && !document_.model.settings.state_pairs.empty();
     due_ = true;
     if (has_run_) seconds_ += static_cast<float>(std::clamp(ImGui::GetTime() - fed_at_, 0.0, 0.25));
 }
 
 void Runs::update(inspector::Inspector& inspector) {
+    if (text_) text_->update(inspector.host().budget_ms);
     try {
         if (continuous_ && !due_ && !inspector.running()) run_once();
         if (carrying_) carrying_ = !instance.advance(inspector.host().budget_ms) || instance.status().running != 0;
@@ -133,6 +143,16 @@ void Runs::draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size
 }
 
 void Runs::draw_panel(inspector::Workspace& workspace) {
+    if (text_) {
+        if (ui::toggle("Text", shows_text_, "Type a text, see its tokens, and generate")) shows_text_ = true;
+        ImGui::SameLine();
+        if (ui::toggle("Inputs", !shows_text_, "Choose each input's values")) shows_text_ = false;
+        if (shows_text_ && text_->draw()) {
+            use_text();
+            rerun();
+        }
+        if (shows_text_) return;
+    }
     const float row = ImGui::GetFrameHeight() + 2 * ImGui::GetStyle().CellPadding.y;
     const float height =
         std::min(row * (static_cast<float>(inputs.all.size()) + 3), ImGui::GetContentRegionAvail().y / 2);

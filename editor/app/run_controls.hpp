@@ -5,6 +5,7 @@
 
 #include "editor/app/document.hpp"
 #include "editor/app/input_sources.hpp"
+#include "editor/app/text_page.hpp"
 #include "editor/inspector/inspector.hpp"
 
 namespace tp::editor {
@@ -17,7 +18,9 @@ public:
     /// Asks the user for a file with one of these extensions, and passes it on.
     using Browse = std::function<void(std::vector<std::string>, std::function<void(const std::filesystem::path&)>)>;
 
-    Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse);
+    /// `text` is null unless the model takes tokens.
+    Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse,
+         std::unique_ptr<TextPage> text);
 
     /// Shows a run on the current inputs, leaving the state as it is.
     void rerun() { due_ = true; }
@@ -28,7 +31,7 @@ public:
     /// Does the pending work. Call it between frames.
     void update(inspector::Inspector& inspector);
     bool carrying() const { return carrying_; }
-    bool busy() const { return due_ || carrying_ || continuous_; }
+    bool busy() const { return due_ || carrying_ || continuous_ || (text_ && text_->busy()); }
 
     void draw_toolbar();
     void draw_panel(inspector::Workspace& workspace);
@@ -49,6 +52,7 @@ private:
     void draw_input(Input& input, Draft& draft);
     void draw_source(Input& input, Draft& draft);
     void draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size);
+    void use_text();
     void choose_file(Input& input);
     template <typename Change>
     void apply(Draft& draft, Change change);
@@ -56,6 +60,10 @@ private:
     const Document& document_;
     inspector::GlLoader loader_;
     Browse browse_;
+    std::unique_ptr<TextPage> text_;
+    bool shows_text_ = false;
+    /// The inputs are those of a whole text, so no run follows on from another.
+    bool runs_text_ = false;
     std::vector<Draft> drafts_;
     std::map<int, inspector::Picture> pictures_;
     int shown_input_ = 0;

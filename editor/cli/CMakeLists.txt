@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "cli;toolkit;importer;model;asset;ir;ops")
+tensorpass_check_includes("${sources}" "cli;toolkit;importer;model;asset;ir;ops;sound")
 
 add_executable(tensorpass_cli ${sources})
 set_target_properties(tensorpass_cli PROPERTIES OUTPUT_NAME tensorpass EXPORT_NAME cli)

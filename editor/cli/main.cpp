@@ -67,10 +67,64 @@ void add_fitting(CLI::App& command, Fitting& fitting) {
         ->delimiter(',');
     add("--append", fitting.appended, "FILE[,OUT=IN...]",
         "Feed outputs to another model's inputs, by default those of the same names;\nmay be repeated");
-    std::string help = "Turn an output into what a game uses; of=NAME says which. The kinds, and their options:";
-    for (const importer::TailKind& kind : importer::tail_kinds())
-        help += fmt::format("\n  {:<8} {}\n  {:<8} {}", kind.name, kind.description, "", kind.options);
-    add("--tail", fitting.tails, "KIND[,OPTION=X...]", help + "\nMay be repeated");
+    const auto with_kinds = [](std::string help, std::span<const importer::TailKind> kinds) {
+        help += "; of=NAME says which. The kinds, and their options:";
+        for (const importer::TailKind& kind : kinds) {
+            help += fmt::format("\n  {:<8} {}", kind.name, kind.description);
+            if (*kind.options != '\0') help += fmt::format("\n  {:<8} {}", "", kind.options);
+        }
+        return help + "\nMay be repeated";
+    };
+    add("--head", fitting.heads, "KIND[,OPTION=X...]",
+        with_kinds("Make an input from what a game has", importer::head_kinds()));
+    add("--tail", fitting.tails, "KIND[,OPTION=X...]",
+        with_kinds("Turn an output into what a game uses", importer::tail_kinds()));
+    command.add_option("--tokenizer", fitting.tokenizer, "Store this tokenizer.json in the asset")->option_text("FILE");
+}
+
+CLI::Option* add_text(CLI::App& command, const char* flag, std::optional<std::string>& text, const char* help) {
+    return command
+        .add_option_function<std::string>(
+            flag, [&text](const std::string& given) { text = given; }, help)
+        ->option_text("TEXT");
+}
+
+void add_plain(CLI::App& command, TextArguments& text) {
+    command.add_flag("--plain", text.is_plain, "Treat the names of special tokens as text");
+}
+
+void add_generation(CLI::App& command, TextArguments& text) {
+    constexpr int kMostTokens = 1 << 20;
+    const auto number = [&](const char* flag, auto& value, double least, double most, const char* help) {
+        command.add_option(flag, value, help)->check(CLI::Range(least, most))->option_text("N");
+    };
+    const auto list = [&](const char* flag, auto& values, const char* syntax, const char* help) {
+        return command.add_option(flag, values, help)->allow_extra_args(false)->option_text(syntax);
+    };
+    CLI::Option* prompt = add_text(command, "--prompt", text.prompt, "The text to continue");
+    list("--ids", text.ids, "1,2,3", "The tokens to continue")->delimiter(',')->excludes(prompt);
+    add_plain(command, text);
+    command.add_flag("--chat", text.chat, "Give the prompt as a user's turn, in the model's chat format");
+    add_text(command, "--system", text.system, "The instructions that start a chat; it implies --chat");
+    toolkit::add_path(command, "--tokenizer", "FILE", text.tokenizer,
+                      "By default the asset's, or tokenizer.json beside it");
+    toolkit::add_path(command, "--encoder", "FILE", text.encoder, "The encoder that MODEL attends to");
+    CLI::Option* sound =
+        toolkit::add_path(command, "--sound", "FILE", text.sound, "A sound for the encoder, to transcribe");
+    add_text(command, "--source", text.source, "A text for the encoder")->excludes(sound);
+    number("--tokens", text.reply.max_tokens, 1, kMostTokens, "The most new tokens; 256 by default");
+    number("--temperature", text.reply.temperature, 0, 1e6, "0, the default, always takes the likeliest token");
+    number("--top-k", text.reply.top_k, 0, 1e9, "Draw only from this many of the likeliest tokens");
+    number("--top-p", text.reply.top_p, 1e-9, 1, "Draw only from the likeliest tokens that make up this probability");
+    number("--repetition-penalty", text.reply.repetition_penalty, 1e-6, 1e6, "Above 1, it makes repeats less likely");
+    number("--seed", text.reply.seed, 0, 0x1p64, "The seed of the draws; 0 by default");
+    list("--stop", text.stops, "TEXT", "End before this text; may be repeated");
+    list("--stop-ids", text.stop_ids, "1,2,3", "End before any of these tokens")->delimiter(',');
+    command.add_flag_callback(
+        "--ignore-end", [&text] { text.reply.flags |= TP_REPLY_IGNORE_END; }, "Go on past the model's own end tokens");
+    list("--choice", text.choices, "TEXT", "Reply with exactly one of these texts; may be repeated");
+    number("--context", text.capacity, 1, kMostTokens, "The most tokens in all; by default, as many as are needed");
+    number("--chunk", text.chunk, 1, kMostTokens, "The tokens of the prompt that one run takes; 64 by default");
 }
 
 void add_shrinking(CLI::App& command, Arguments& arguments) {
@@ -92,7 +146,8 @@ void add_shrinking(CLI::App& command, Arguments& arguments) {
 }
 
 void add_inputs(CLI::App& command, Arguments& arguments) {
-    command.add_option("--input", arguments.inputs, ".npy, .pb, PNG or JPEG files, by name or in the graph's order")
+    command
+        .add_option("--input", arguments.inputs, ".npy, .pb, picture or sound files, by name or in the graph's order")
         ->option_text("[NAME=]FILE...");
 }
 
@@ -184,7 +239,25 @@ void add_commands(CLI::App& app, Arguments& arguments) {
                       "The folder for output_K.npy; it is made if need be")
         ->required();
     add_model(run, arguments);
+    run.add_option("--sample-rate", arguments.sample_rate,
+                   "Resample sounds to this, and write rows of floats as WAV files too")
+        ->check(CLI::Range(1000, 384000))
+        ->option_text("HZ");
     add_planning(run, arguments);
+
+    CLI::App& generate =
+        add("generate", generate_command, "Continue a text with a language model, or transcribe a sound");
+    add_model(generate, arguments);
+    add_generation(generate, arguments.text);
+    add_json(generate, arguments);
+    add_planning(generate, arguments);
+
+    CLI::App& tokenize = add("tokenize", tokenize_command, "Turn a text into tokens");
+    toolkit::add_path(tokenize, "TOKENIZER", "", arguments.model, "A tokenizer.json, or an asset that has one")
+        ->required();
+    add_text(tokenize, "--text", arguments.text.prompt, "The text")->required();
+    add_plain(tokenize, arguments.text);
+    add_json(tokenize, arguments);
 
     CLI::App& verify =
         add("verify", verify_command, "Check cases in ONNX's test layout against their expected outputs");
@@ -222,7 +295,8 @@ void dispatch(int count, char** words) {
     add_commands(app, arguments);
     app.footer("`tensorpass COMMAND --help` lists a command's flags.");
     if (toolkit::parse_arguments(app, count, words) && app.get_subcommands().empty())
-        throw toolkit::UsageError("name a command: import, info, plan, run, verify, bench, tune or selftest");
+        throw toolkit::UsageError(
+            "name a command: import, info, plan, run, generate, tokenize, verify, bench, tune or selftest");
 }
 
 }  // namespace

@@ -52,6 +52,11 @@ void fit_inputs(Model& model, const Fitting& fitting, const fs::path& folder) {
         });
     }
     for (const std::string& text : fitting.constants) fix_input(model, text, folder);
+    if (fitting.tokenizer.empty()) return;
+    constexpr int64_t kLargestTokenizer = 256 << 20;
+    const Bytes tokenizer = read_file(folder / path_from_utf8(fitting.tokenizer), kLargestTokenizer);
+    std::erase_if(model.metadata.entries, [](const MetadataEntry& entry) { return entry.key == kTokenizerKey; });
+    model.metadata.entries.push_back({std::string(kTokenizerKey), std::string(as_text(tokenizer.span()))});
 }
 
 }  // namespace
@@ -70,9 +75,10 @@ void merge_options(ImportOptions& options, const ImportOptions& given) {
     merge(options.kept_operators, given.kept_operators, std::identity{});
     merge(options.fitting.constants, given.fitting.constants,
           [](const std::string& text) { return text.substr(0, text.rfind('=')); });
-    for (const auto list : {&Fitting::appended, &Fitting::tails, &Fitting::outputs}) {
+    for (const auto list : {&Fitting::appended, &Fitting::heads, &Fitting::tails, &Fitting::outputs}) {
         if (!(given.fitting.*list).empty()) options.fitting.*list = given.fitting.*list;
     }
+    if (!given.fitting.tokenizer.empty()) options.fitting.tokenizer = given.fitting.tokenizer;
 }
 
 Model apply_options(Model model, const ImportOptions& options, const fs::path& folder) {
@@ -94,6 +100,7 @@ Model apply_options(Model model, const ImportOptions& options, const fs::path& f
     const std::optional<Model> unpinned = settings.state_pairs.empty() ? std::nullopt : std::optional(model);
     pin_shapes(model, options.shapes);
     if (fits) {
+        prepend_heads(model, options.fitting.heads);
         append_tails(model, options.fitting.tails, folder);
         if (!options.fitting.outputs.empty()) choose_outputs(model, options.fitting.outputs);
         forget_lost_ports(model, ports);

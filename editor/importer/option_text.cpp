@@ -178,6 +178,7 @@ void rebase_paths(Fitting& fitting, const std::filesystem::path& folder) {
         if (text.find('=') != std::string::npos && (text.ends_with(".npy") || text.ends_with(".pb")))
             rebase(text, text.rfind('=') + 1, text.size());
     }
+    if (!fitting.tokenizer.empty()) rebase(fitting.tokenizer, 0, fitting.tokenizer.size());
     constexpr std::string_view kAnchors = ",anchors=";
     for (std::string& text : fitting.tails) {
         if (const size_t at = text.find(kAnchors); at != std::string::npos)

@@ -7,6 +7,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tensorpass)
 
 install(TARGETS tensorpass tensorpass_static EXPORT tensorpass INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY plugin/include/ TYPE INCLUDE)
+if(TARGET tensorpass_text)
+  install(TARGETS tensorpass_text EXPORT tensorpass INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY plugin/text/include/ TYPE INCLUDE)
+endif()
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 foreach(program tensorpass_cli tensorpass-editor tensorpass-upscaler tensorpass-crowd)

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "examples;demo;headless")
+tensorpass_check_includes("${sources}" "examples;demo;headless;sound")
 
 add_subdirectory(common)
 add_subdirectory(minimal)
@@ -10,6 +10,15 @@ target_link_libraries(tensorpass-crowd PRIVATE tensorpass tp_example_host)
 
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_inspector)
+
+# eSpeak NG is under the GPL, so this example is neither installed nor packaged.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(tp_talk_libraries QUIET IMPORTED_TARGET sdl2 espeak-ng)
+if(tp_talk_libraries_FOUND)
+  file(GLOB talk_sources CONFIGURE_DEPENDS talk/*.cpp)
+  add_executable(tensorpass-talk ${talk_sources})
+  target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_json PkgConfig::tp_talk_libraries)
+endif()
 
 find_package(OpenSceneGraph QUIET COMPONENTS osgDB osgGA osgViewer)
 if(OpenSceneGraph_FOUND)

@@ -46,7 +46,8 @@ public:
                                static_cast<uint32_t>(graph.operators.size())});
             for (const Operator& op : graph.operators) add(op);
         }
-        for (const auto& [key, value] : model->metadata.entries) facts.emplace_back(key.c_str(), value.c_str());
+        for (const auto& [key, value] : model->metadata.entries)
+            facts.emplace_back(key.c_str(), key == kTokenizerKey ? "stored in the asset" : value.c_str());
         for (const Labels& labels : model->metadata.labels)
             facts.emplace_back("labels", store_.keep(quote(labels.output) + " has " + to_string(labels)));
         for (const std::string& note : model->metadata.notes) facts.emplace_back("note", note.c_str());

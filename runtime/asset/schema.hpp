@@ -134,6 +134,8 @@ template <> inline constexpr auto kSchema<Fitting> = std::tuple{
     optional("constants", &Fitting::constants),
     optional("tails", &Fitting::tails),
     optional("outputs", &Fitting::outputs),
+    optional("heads", &Fitting::heads),
+    optional("tokenizer", &Fitting::tokenizer),
 };
 
 template <> inline constexpr auto kSchema<ImportSettings> = std::tuple{

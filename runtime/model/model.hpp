@@ -224,6 +224,9 @@ struct Fitting {
     std::vector<std::string> tails;
     /// The names of the tensors that are the outputs. If there are none, the model keeps its own.
     std::vector<std::string> outputs;
+    std::vector<std::string> heads;
+    /// The path of a tokenizer.json, relative as above. The metadata has its text, under kTokenizerKey.
+    std::string tokenizer;
 
     bool operator==(const Fitting&) const = default;
 };
@@ -241,6 +244,8 @@ struct ImportSettings {
 
     bool operator==(const ImportSettings&) const = default;
 };
+
+constexpr std::string_view kTokenizerKey = "tokenizer.json";
 
 struct MetadataEntry {
     std::string key;

@@ -5,7 +5,7 @@ target_link_libraries(tp_benchmark_context PRIVATE tp_headless)
 if(TARGET tp_demo)
   foreach(name budget hitches suppression)
     add_executable(tensorpass-${name} ${name}.cpp)
-    target_link_libraries(tensorpass-${name} PRIVATE tensorpass tp_importer tp_demo tp_headless)
+    target_link_libraries(tensorpass-${name} PRIVATE tensorpass::text tp_importer tp_demo tp_headless)
   endforeach()
 endif()
 

@@ -4,6 +4,7 @@
 
 #include "plugin/headless/headless_context.hpp"
 #include "runtime/asset/asset.hpp"
+#include "tensorpass_text.hpp"
 #include "tests/benchmarks/frames.hpp"
 
 namespace {
@@ -49,6 +50,46 @@ private:
     GLuint groups_ = 16;
 };
 
+double spread(const char* name, const std::vector<double>& times) {
+    const double median = percentile(times, 0.5);
+    const double p99 = percentile(times, 0.99);
+    fmt::print("{:<15} median {:.2f} ms, p99 {:.2f} ms, p99 / median {:.2f}\n", name, median, p99, p99 / median);
+    return p99 / median;
+}
+
+/// Each run is a prompt of 16 tokens and a sampled reply of 32.
+void measure_generator(const char* path, float budget_ms, int runs) {
+    const HeadlessContext headless;
+    Gl gl{};
+    gladLoadGLContext(&gl, HeadlessContext::loader);
+    const tensorpass::Context context(HeadlessContext::loader);
+    tensorpass::Generator generator(context, tensorpass::Model(context, path));
+    const FixedDispatch fixed(gl, budget_ms);
+    const tp_context_info before = context.info();
+    std::vector<double> frames, controls;
+    for (int run = -kLearningRuns; run < runs; ++run) {
+        if (run == 0) frames = controls = {};
+        generator.truncate(0);
+        generator.append(std::vector<int32_t>(16, 100));
+        generator.start({.size = sizeof(tp_reply_desc),
+                         .flags = TP_REPLY_IGNORE_END,
+                         .max_tokens = 32,
+                         .temperature = 1,
+                         .top_k = 40,
+                         .top_p = 0.9F});
+        while (generator.reply().state == TP_REPLY_RUNNING) {
+            frames.push_back(time_frame(gl, [&] { generator.advance(budget_ms); }));
+            controls.push_back(fixed.measure());
+        }
+    }
+    const tp_context_info after = context.info();
+    fmt::print("{}\n{} frames, {} programs compiled, {} more bytes\n", after.renderer, frames.size(),
+               after.programs_compiled - before.programs_compiled,
+               after.other_bytes + after.transient_bytes - before.other_bytes - before.transient_bytes);
+    const double ours = spread("sliced frames", frames);
+    fmt::print("spread / fixed dispatch's spread  {:.2f}\n", ours / spread("fixed dispatch", controls));
+}
+
 void measure(const char* path, float budget_ms, int runs) {
     const PictureModel picture = import_picture_model(path);
     const Bytes file = asset::encode(picture.model);
@@ -74,12 +115,6 @@ void measure(const char* path, float budget_ms, int runs) {
         } while (instance.status().running);
     }
 
-    const auto spread = [](const char* name, const std::vector<double>& times) {
-        const double median = percentile(times, 0.5);
-        const double p99 = percentile(times, 0.99);
-        fmt::print("{:<15} median {:.2f} ms, p99 {:.2f} ms, p99 / median {:.2f}\n", name, median, p99, p99 / median);
-        return p99 / median;
-    };
     fmt::print("{}\n{}x{} at {} ms: {} runs, {} frames\n", context.info().renderer, picture.size.width,
                picture.size.height, budget_ms, runs, frames.size());
     const double ours = spread("sliced frames", frames);
@@ -98,11 +133,11 @@ int main(int argc, char** argv) {
     const float budget_ms = argc > 2 ? std::strtof(argv[2], nullptr) : 4;
     const int runs = argc > 3 ? std::atoi(argv[3]) : 9;
     if (argc < 2 || argc > 4 || !(budget_ms > 0) || runs < 1) {
-        std::fputs("usage: tensorpass-budget MODEL.onnx [BUDGET_MS=4] [RUNS=9]\n", stderr);
+        std::fputs("usage: tensorpass-budget MODEL.onnx|GENERATOR.tpass [BUDGET_MS=4] [RUNS=9]\n", stderr);
         return 2;
     }
     try {
-        measure(argv[1], budget_ms, runs);
+        (std::string_view(argv[1]).ends_with(".tpass") ? measure_generator : measure)(argv[1], budget_ms, runs);
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

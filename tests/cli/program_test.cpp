@@ -9,15 +9,22 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
     const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
     CHECK(flags("") == "--help --version -h");
     CHECK(flags("import") ==
-          "--append --constant --help --image --keep --keep-float --output --outputs --precision --reserve --samples "
-          "--settings --shape --state --tail -h -o");
+          "--append --constant --head --help --image --keep --keep-float --output --outputs --precision --reserve "
+          "--samples "
+          "--settings --shape --state --tail --tokenizer -h -o");
+    CHECK(flags("generate") ==
+          "--cache --chat --choice --chunk --context --disable --encoder --help --ids --ignore-end --json --kernels "
+          "--memory-limit --minimal-device --plain --prompt --repetition-penalty --seed --shape --sound --source "
+          "--stop --stop-ids --system --temperature --tokenizer --tokens --top-k --top-p --tuning --variant -h");
+    CHECK(flags("tokenize") == "--help --json --plain --text -h");
     CHECK(flags("info") == "--help --json --shape -h");
     CHECK(
         flags("plan") ==
         "--cache --disable --glsl --help --input --json --kernels --memory-limit --minimal-device --primitives --shape "
         "--tuning --variant -h");
     CHECK(flags("run") ==
-          "--cache --disable --help --input --kernels --memory-limit --minimal-device --output-dir --shape --tuning "
+          "--cache --disable --help --input --kernels --memory-limit --minimal-device --output-dir --sample-rate "
+          "--shape --tuning "
           "--variant -h -o");
     CHECK(flags("verify") ==
           "--cache --disable --help --kernels --memory-limit --minimal-device --tuning --variant -h");

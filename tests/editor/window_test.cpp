@@ -12,6 +12,7 @@
 #include "tests/editor/desktop.hpp"
 #include "tests/support/networks.hpp"
 #include "tests/support/shared.hpp"
+#include "tests/support/tokenizers.hpp"
 
 namespace {
 
@@ -367,6 +368,24 @@ TEST_SUITE("slow") {
         const Model saved = asset::load(folder / "faces.tpass");
         CHECK(saved.settings.fitting.tails == std::vector<std::string>{"ssd,most=3"});
         CHECK(saved.settings.images.size() == 1);
+    }
+
+    TEST_CASE("a decoder takes typed text, shows the next tokens, and generates" * doctest::skip(lacks_shared())) {
+        const Scratch folder;
+        fs::copy_file(shared_path("decoders/llama_genai_int4/model.onnx"), folder / "model.onnx");
+        std::ofstream(folder / "tokenizer.json") << byte_level_tokenizer();
+        Desktop desktop(folder);
+        desktop.start("model.onnx");
+        desktop.click("tab Run");
+        desktop.click("text");
+        desktop.key("ctrl+a");
+        desktop.type("abc ab");
+        CHECK(desktop.text("token count") == "3");
+        desktop.click("Next tokens");
+        CHECK(desktop.shows("candidate 0"));
+        desktop.click("Generate");
+        CHECK(desktop.shows("reply"));
+        CHECK_FALSE(desktop.shows("text problem"));
     }
 
     TEST_CASE("the import dialog pairs a decoder's caches and reserves room" * doctest::skip(lacks_shared())) {

@@ -46,7 +46,8 @@ TEST_CASE("every row of the operator table has a seed") {
 
 // A mutator whose files were all refused, or all passed, would test little.
 TEST_CASE("seeds pass, and their mutants pass or are refused") {
-    for (const Target& target : {asset_target(), npy_target(), onnx_target(), plan_target(), tflite_target()}) {
+    for (const Target& target :
+         {asset_target(), npy_target(), onnx_target(), plan_target(), tflite_target(), tokenizer_target()}) {
         const double passed = check_target(target, 9000);
         CHECK(passed > 0.1);
         CHECK(passed < 0.9);

@@ -5,16 +5,17 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 flags=(-fsyntax-only -Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wcast-qual -Wundef
-  -Iplugin/include -Ieditor/inspector/include)
+  -Iplugin/include -Iplugin/text/include -Ieditor/inspector/include)
 cxx=(-x c++ -Wold-style-cast -Wzero-as-null-pointer-constant -Wextra-semi)
 
-structs=$(grep -h -A1 '^typedef struct .* {' plugin/include/*.h | grep -B1 'uint32_t size;' | grep -oP 'struct \K\w+')
-c_source='#include <tensorpass_inspect.h>'
+structs=$(grep -h -A1 '^typedef struct .* {' plugin/{.,text}/include/*.h | grep -B1 'uint32_t size;' | grep -oP 'struct \K\w+')
+c_source=$'#include <tensorpass_inspect.h>\n#include <tensorpass_text.h>'
 for name in $structs; do
   c_source+=$'\n'"$name a_$name = TP_INIT($name);"
 done
 cxx_source="$c_source
 #include <tensorpass_inspector.hpp>
+#include <tensorpass_text.hpp>
 constexpr tp_model_desc kConstant = TP_INIT(tp_model_desc);
 static_assert(kConstant.size == sizeof(tp_model_desc) && !kConstant.path);
 std::vector<float> use(tensorpass::Instance& instance, std::vector<float>& values, const std::string& name) {

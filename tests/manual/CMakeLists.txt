@@ -17,7 +17,7 @@ foreach(page IN LISTS pages)
 endforeach()
 
 if(TENSORPASS_EXAMPLES)
-  tensorpass_suite(tp_test_host tp_inspector)
+  tensorpass_suite(tp_test_host tp_inspector tensorpass::text)
   target_sources(test_manual PRIVATE c_blocks.c)
   set_source_files_properties(c_blocks.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   target_include_directories(test_manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

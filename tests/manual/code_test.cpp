@@ -5,9 +5,12 @@
 #include <optional>
 #include <tensorpass_inspector.hpp>
 
+#include "editor/importer/importer.hpp"
+#include "tensorpass_text.hpp"
 #include "tests/manual/c_blocks.h"
 #include "tests/support/host.hpp"
 #include "tests/support/scratch.hpp"
+#include "tests/support/tokenizers.hpp"
 
 namespace tp::test {
 namespace {
@@ -93,6 +96,24 @@ TEST_CASE_FIXTURE(Host, "a decoder's cache grows with its runs, and can be cut s
     Floats cache(2 * width);
     decoder.read_state("cache", 0, 1, cache);
     CHECK(cache == Floats{1, 1, 1, 1, 2, 2, 2, 2});
+}
+
+TEST_CASE_FIXTURE(Host, "a character's reply streams in") {
+    // The model always says the token 2, which is "a".
+    ModelBuilder m;
+    const TensorIndex zeros = m.op("Gather", {m.constant(floats({16, 1}, std::vector<double>(16))),
+                                              m.input("input_ids", {1, -1}, ElementType::Int64)});
+    std::vector<double> logits(16);
+    logits[2] = 99;
+    Model decoder = importer::apply_options(m.finish({m.op("Add", {zeros, m.reals(logits)})}),
+                                            {.fitting = {.tails = {"generate"}}});
+    decoder.metadata.entries.push_back({"tokenizer.json", byte_level_tokenizer().dump()});
+    const tensorpass::Model model = load(decoder);
+    const std::string typed = "abc";
+    std::string shown;
+    const auto show = [&](const char* text) { shown = text; };
+#include "text_1.inc"
+    CHECK(shown == std::string(60, 'a'));
 }
 
 TEST_CASE_FIXTURE(Host, "a crowd's living rows get the actions that the whole batch gives them") {

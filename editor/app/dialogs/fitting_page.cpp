@@ -9,7 +9,8 @@ namespace tp::editor {
 
 Fitting FittingPage::fitting() const {
     Fitting fitting = typed_;
-    for (const auto list : {&Fitting::appended, &Fitting::constants, &Fitting::tails, &Fitting::outputs})
+    for (const auto list :
+         {&Fitting::appended, &Fitting::constants, &Fitting::heads, &Fitting::tails, &Fitting::outputs})
         std::erase(fitting.*list, "");
     return fitting;
 }
@@ -45,9 +46,13 @@ bool FittingPage::draw(const Model& model) {
             offers.emplace_back(model.tensors[index].name, model.tensors[index].name + suffix);
         return offers;
     };
-    std::vector<std::pair<std::string, std::string>> tails;
-    for (const importer::TailKind& kind : importer::tail_kinds())
-        tails.emplace_back(fmt::format("{}: {}", kind.name, kind.description), kind.name);
+    const auto kinds = [](std::span<const importer::TailKind> all) {
+        std::vector<std::pair<std::string, std::string>> offers;
+        offers.reserve(all.size());
+        for (const importer::TailKind& kind : all)
+            offers.emplace_back(fmt::format("{}: {}", kind.name, kind.description), kind.name);
+        return offers;
+    };
     auto outputs = ports(model.main().outputs, "");
     outputs.emplace_back("An intermediate tensor, by name", "");
 
@@ -55,9 +60,11 @@ bool FittingPage::draw(const Model& model) {
                "head.onnx,output=input", typed_.appended, {{"Another model", ""}});
     draw_steps("Constants", "Fixes an input to numbers, or to a .npy file", "sr=16000", typed_.constants,
                ports(model.main().inputs, "="));
-    draw_steps("Tails", "Turns an output into what a game uses", "topk,k=5", typed_.tails, tails);
+    draw_steps("Heads", "Turns what a game has into an input", "logmel", typed_.heads, kinds(importer::head_kinds()));
+    draw_steps("Tails", "Turns an output into what a game uses", "topk,k=5", typed_.tails,
+               kinds(importer::tail_kinds()));
     for (const importer::TailKind& kind : importer::tail_kinds()) {
-        if (typed_.tails.empty() || !typed_.tails.back().starts_with(kind.name)) continue;
+        if (typed_.tails.empty() || *kind.options == 0 || !typed_.tails.back().starts_with(kind.name)) continue;
         field_label("");
         ui::paragraph(
             fmt::format("Options follow after commas, as in of=NAME. {} also has: {}", kind.name, kind.options),
@@ -65,6 +72,8 @@ bool FittingPage::draw(const Model& model) {
     }
     draw_steps("Outputs", "Keeps only these outputs, and drops whatever they do not need", "A tensor's name",
                typed_.outputs, outputs);
+    field_label("Tokenizer", "A file to store in the asset. Its path starts from this model's folder.");
+    ui::input("Tokenizer", typed_.tokenizer, "tokenizer.json", ImGui::GetContentRegionAvail().x);
     field_label("");
     return ui::button("Apply", "Shows the inputs and outputs that these steps give");
 }

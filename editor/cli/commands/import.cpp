@@ -6,6 +6,7 @@
 #include "editor/importer/option_text.hpp"
 #include "editor/toolkit/files/model_file.hpp"
 #include "editor/toolkit/jobs/shrink.hpp"
+#include "editor/toolkit/running/generation.hpp"
 #include "runtime/asset/asset.hpp"
 
 namespace tp::cli {
@@ -53,6 +54,7 @@ void import_command(const Arguments& arguments) {
     const fs::path folder = fs::absolute(arguments.model).parent_path();
     const importer::ImportOptions options = options_of(arguments);
     toolkit::Shrunk result{importer::import_source(arguments.model, options)};
+    toolkit::stored_tokenizer(result.model);  // This refuses one that cannot be used.
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
     if (shrinks) result = toolkit::shrink(result.model, options.shrinking, folder, toolkit::progress_bar("shrinking"));
     const Model& model = result.model;

@@ -3,6 +3,7 @@
 #include "editor/cli/commands.hpp"
 #include "editor/importer/arrays/array_files.hpp"
 #include "editor/toolkit/files/input_files.hpp"
+#include "editor/toolkit/files/sound_files.hpp"
 #include "editor/toolkit/running/picture_conversion.hpp"
 #include "editor/toolkit/running/session.hpp"
 #include "runtime/model/file.hpp"
@@ -40,7 +41,7 @@ private:
 
 /// Writes the outputs to files in `folder`. No existing file is replaced until all the new ones have been written.
 void write_outputs(const Model& model, const std::vector<Array>& outputs, const toolkit::Pictures& pictures,
-                   const fs::path& folder) {
+                   int sample_rate, const fs::path& folder) {
     MadeFolders folders;
     folders.make(folder);
     std::deque<StagedFile> files;
@@ -55,6 +56,8 @@ void write_outputs(const Model& model, const std::vector<Array>& outputs, const 
         };
         stage("npy", importer::encode_npy(outputs[i]));
         if (const std::optional<Bytes> png = pictures.encode_png(outputs[i], name)) stage("png", *png);
+        if (const auto wav = sample_rate > 0 ? toolkit::encode_sound(outputs[i], sample_rate) : std::nullopt)
+            stage("wav", *wav);
     }
     for (StagedFile& file : files) file.commit();
     fmt::print("{}", listing);
@@ -69,9 +72,9 @@ void run_command(const Arguments& arguments) {
     toolkit::require_files(model, paths);
     const toolkit::Device device(arguments.device);
     toolkit::Pictures pictures(device, model);
-    const std::vector<Array> inputs = toolkit::read_inputs(model, paths, pictures);
+    const std::vector<Array> inputs = toolkit::read_inputs(model, paths, pictures, arguments.sample_rate);
     write_outputs(model, toolkit::Session(device.context, file, arguments.plan).run(inputs), pictures,
-                  arguments.output);
+                  arguments.sample_rate, arguments.output);
 }
 
 }  // namespace tp::cli

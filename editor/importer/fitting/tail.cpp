@@ -13,6 +13,7 @@ Tail::Tail(Model& model, const TailKind& kind, std::span<const std::string_view>
     : w(model), folder(std::move(files)), before_(model) {
     w.stem = kind.name;
     std::vector<std::string_view> known = split(kind.options, ' ');
+    std::erase(known, "");
     known.emplace_back("of");
     for (const std::string_view item : items) {
         const std::string_view key = item.substr(0, item.find('='));

@@ -52,8 +52,14 @@ private:
     std::vector<Result> results_;
 };
 
-// These two are in detectors.cpp.
+/// Picks the last position along an axis. If a dense layer writes `source`, as it does a language model's logits, the
+/// position is picked before that layer.
+TensorIndex write_last_position(GraphWriter& w, TensorIndex source, int64_t axis = 1);
+
+// These are in detectors.cpp, generation.cpp and log_mel.cpp.
 void write_yolo_tail(Tail& tail);
 void write_ssd_tail(Tail& tail);
+void write_generate_tail(Tail& tail);
+void write_log_mel_head(Tail& head);
 
 }  // namespace tp::importer

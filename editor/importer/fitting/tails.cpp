@@ -29,25 +29,8 @@ void top_k(Tail& tail) {
     tail.add_result("classes", best[1], true);
 }
 
-/// If a dense layer writes the source, as it does a language model's logits, the position is picked before that layer.
 void last_position(Tail& tail) {
-    GraphWriter& w = tail.w;
-    const TensorIndex source = tail.source();
-    const int64_t axis = axis_of(tail, 1);
-    const std::vector<Operator>& operators = w.model.main().operators;
-    const auto writer = std::ranges::find(operators, Tensors{source}, &Operator::outputs);
-    const auto has_rank = [&](TensorIndex tensor, size_t rank) {
-        return w.model.tensors[tensor].shape && w.model.tensors[tensor].shape->size() == rank;
-    };
-    const bool is_dense =
-        writer != operators.end() && writer->inputs.size() >= 2 && !is_kept(w.model, *writer) &&
-        (writer->type == "MatMulNBits" || (writer->type == "MatMul" && has_rank(writer->inputs[1], 2)));
-    if (!is_dense || axis != 1 || !has_rank(source, 3)) return tail.add_result("last", w.pick(source, axis, -1), true);
-    Operator dense = *writer;
-    dense.inputs[0] = w.pick(dense.inputs[0], 1, -1);
-    dense.outputs = {w.intermediate(dense.type)};
-    tail.add_result("last", dense.outputs[0], true);
-    w.append(std::move(dense));
+    tail.add_result("last", write_last_position(tail.w, tail.source(), axis_of(tail, 1)), true);
 }
 
 void masked_mean(Tail& tail) {
@@ -79,22 +62,22 @@ constexpr std::array kKinds{
              write_yolo_tail},
     TailKind{"ssd", "Boxes from a detector with anchors, such as MediaPipe's",
              "score overlap most agnostic scores activation background strides anchors variances yx", write_ssd_tail},
+    TailKind{"generate", "The next token of a language model, for a generator", "", write_generate_tail},
 };
 
-}  // namespace
+constexpr std::array kHeads{
+    TailKind{"logmel", "Whisper's spectrogram, from samples", "rate window hop bands frames", write_log_mel_head},
+};
 
-std::span<const TailKind> tail_kinds() {
-    return kKinds;
-}
-
-void append_tails(Model& model, const std::vector<std::string>& texts, const std::filesystem::path& folder) {
+void write_each(Model& model, const std::vector<std::string>& texts, const std::filesystem::path& folder,
+                std::span<const TailKind> kinds, const char* noun) {
     for (const std::string& text : texts) {
         const std::vector<std::string_view> items = split(text, ',');
-        const auto* kind = std::ranges::find(kKinds, items[0], &TailKind::name);
-        if (kind == kKinds.end()) {
-            std::array<const char*, kKinds.size()> names{};
-            std::ranges::transform(kKinds, names.begin(), &TailKind::name);
-            fail(Fault::InvalidArgument, "there is no tail {}; give one of {}", quote(items[0]),
+        const auto kind = std::ranges::find(kinds, items[0], &TailKind::name);
+        if (kind == kinds.end()) {
+            std::vector<const char*> names(kinds.size());
+            std::ranges::transform(kinds, names.begin(), &TailKind::name);
+            fail(Fault::InvalidArgument, "there is no {} {}; give one of {}", noun, quote(items[0]),
                  fmt::join(names, ", "));
         }
         try {
@@ -102,9 +85,52 @@ void append_tails(Model& model, const std::vector<std::string>& texts, const std
             kind->write(tail);
             tail.finish();
         } catch (const Error& error) {
-            fail(error.fault(), "the tail {}: {}", quote(text), error.what());
+            fail(error.fault(), "the {} {}: {}", noun, quote(text), error.what());
         }
     }
+}
+
+}  // namespace
+
+TensorIndex write_last_position(GraphWriter& w, TensorIndex source, int64_t axis) {
+    const auto writer_of = [&](TensorIndex tensor) -> std::optional<Operator> {
+        const std::vector<Operator>& operators = w.model.main().operators;
+        const auto found = std::ranges::find(operators, Tensors{tensor}, &Operator::outputs);
+        if (found == operators.end() || found->inputs.empty() || is_kept(w.model, *found)) return std::nullopt;
+        return *found;
+    };
+    const auto has_rank = [&](TensorIndex tensor, size_t rank) {
+        return w.model.tensors[tensor].shape && w.model.tensors[tensor].shape->size() == rank;
+    };
+    std::optional<Operator> dense = writer_of(source);
+    const std::optional<Operator> cast = dense && dense->type == "Cast" ? dense : std::nullopt;
+    if (cast) dense = writer_of(cast->inputs[0]);
+    if (!dense || dense->inputs.size() < 2 || axis != 1 || !has_rank(source, 3)) return w.pick(source, axis, -1);
+    // Weights that are shared with the embedding are transposed first.
+    const std::optional<Operator> turn = writer_of(dense->inputs[1]);
+    const TensorIndex weights = turn && turn->type == "Transpose" ? turn->inputs[0] : dense->inputs[1];
+    if (dense->type != "MatMulNBits" && (dense->type != "MatMul" || !has_rank(weights, 2)))
+        return w.pick(source, 1, -1);
+    dense->inputs[0] = w.pick(dense->inputs[0], 1, -1);
+    dense->outputs = {w.intermediate(dense->type)};
+    w.append(*dense);
+    return cast ? w.op("Cast", dense->outputs, cast->attributes) : dense->outputs[0];
+}
+
+std::span<const TailKind> tail_kinds() {
+    return kKinds;
+}
+
+std::span<const TailKind> head_kinds() {
+    return kHeads;
+}
+
+void append_tails(Model& model, const std::vector<std::string>& texts, const std::filesystem::path& folder) {
+    write_each(model, texts, folder, kKinds, "tail");
+}
+
+void prepend_heads(Model& model, const std::vector<std::string>& texts) {
+    write_each(model, texts, {}, kHeads, "head");
 }
 
 }  // namespace tp::importer

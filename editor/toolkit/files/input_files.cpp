@@ -7,6 +7,7 @@
 #include "editor/importer/edits/pinned_shapes.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/files/model_file.hpp"
+#include "editor/toolkit/files/sound_files.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::toolkit {
@@ -147,12 +148,16 @@ void require_files(const Model& model, const InputFiles& files) {
     }
 }
 
-std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures) {
+std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures, int sample_rate) {
     const auto input = [&](size_t i) -> const Tensor& { return model.tensors[model.main().inputs[i]]; };
     std::vector<Array> inputs(files.size());
     for (size_t i = 0; i < files.size(); ++i) {
-        if (const auto& file = files[i])
+        const auto& file = files[i];
+        if (file && is_sound_file(*file)) {
+            inputs[i] = read_sound_for(*file, input(i), sample_rate > 0 ? sample_rate : sample_rate_of(model));
+        } else if (file) {
             inputs[i] = is_array_file(*file) ? read_array_for(*file, input(i)) : pictures.read(*file, input(i));
+        }
     }
     for (size_t i = 0; i < files.size(); ++i) {
         if (!files[i]) inputs[i] = initial_state(model, input(i), inputs);

@@ -29,7 +29,8 @@ void require_files(const Model& model, const InputFiles& files);
 Array read_array_for(const std::filesystem::path& path, const Tensor& input);
 
 /// Reads a value for every input. A state input with no file starts as zeros, and any other input must have one.
-std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures);
+/// Sounds are resampled to `sample_rate` or, if that is 0, to the model's own.
+std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures, int sample_rate = 0);
 
 /// Finds the sample inputs in a folder. Each subfolder that has input_K files is one sample. If there are no such
 /// subfolders, each array or picture file is one. Throws if there are no samples.

@@ -111,10 +111,13 @@ std::vector<SettingLine> describe_settings(const ImportSettings& settings) {
     std::vector<SettingLine> lines;
     lines.reserve(settings.images.size() + settings.state_pairs.size() + settings.kept_operators.size());
     const Fitting& fitting = settings.fitting;
-    for (const auto& [label, texts] :
-         {std::pair("appended", &fitting.appended), {"constant", &fitting.constants}, {"tail", &fitting.tails}}) {
+    for (const auto& [label, texts] : {std::pair("appended", &fitting.appended),
+                                       {"constant", &fitting.constants},
+                                       {"head", &fitting.heads},
+                                       {"tail", &fitting.tails}}) {
         for (const std::string& text : *texts) lines.push_back({label, quote(text)});
     }
+    if (!fitting.tokenizer.empty()) lines.push_back({"tokenizer", quote(fitting.tokenizer)});
     for (const ImageSetting& image : settings.images) {
         lines.push_back({"image", quote(image.tensor) + " " + importer::convention_text(image.convention)});
     }

@@ -91,24 +91,30 @@ std::vector<std::string> variant_names(const tensorpass::Context& context, tp_ke
     }
 }
 
-Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
-    : inputs_(names_of(file.model, file.model.main().inputs)),
-      outputs_(names_of(file.model, file.model.main().outputs)),
-      instance_(file.path.empty() ? tensorpass::Model(context, file.asset.data(), file.asset.size())
-                                  : tensorpass::Model(context, to_utf8(file.path))) {
-    std::vector<const char*> pinned;
-    for (const std::string& name : options.pinned) {
-        pinned.push_back(name.c_str());
-        outputs_.push_back(name);
-    }
+tensorpass::Model load_in(const tensorpass::Context& context, const ModelFile& file) {
+    if (file.path.empty()) return {context, file.asset.data(), file.asset.size()};
+    return {context, to_utf8(file.path)};
+}
+
+void configure(tp_instance instance, const PlanOptions& options) {
+    std::vector<const char*> pinned(options.pinned.size());
+    std::ranges::transform(options.pinned, pinned.begin(), &std::string::c_str);
     const tp_inspect_options inspect{sizeof(tp_inspect_options),
                                      options.disabled,
                                      options.kernel_set,
                                      pinned.data(),
                                      static_cast<uint32_t>(pinned.size()),
                                      options.variant.empty() ? nullptr : options.variant.c_str()};
-    tensorpass::call(tp_inspect_configure, instance_.handle(), &inspect);
-    instance_.set_memory_limit(options.memory_limit);
+    tensorpass::call(tp_inspect_configure, instance, &inspect);
+    tensorpass::call(tp_instance_set_memory_limit, instance, options.memory_limit);
+}
+
+Session::Session(const tensorpass::Context& context, const ModelFile& file, const PlanOptions& options)
+    : inputs_(names_of(file.model, file.model.main().inputs)),
+      outputs_(names_of(file.model, file.model.main().outputs)),
+      instance_(load_in(context, file)) {
+    outputs_.insert(outputs_.end(), options.pinned.begin(), options.pinned.end());
+    configure(instance_.handle(), options);
 }
 
 void Session::set_shapes(const std::vector<Shape>& shapes) {

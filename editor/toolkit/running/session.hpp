@@ -32,6 +32,10 @@ Array read_output(tensorpass::Instance& instance, const std::string& output);
 /// Lists the variants that the context can run on top of a kernel set.
 std::vector<std::string> variant_names(const tensorpass::Context& context, tp_kernel_set kernel_set);
 
+tensorpass::Model load_in(const tensorpass::Context& context, const ModelFile& file);
+
+void configure(tp_instance instance, const PlanOptions& options);
+
 /// An instance of a model, whose inputs and outputs are arrays in the graph's order.
 class Session {
 public:

@@ -29,7 +29,9 @@ int run_example(int argc, char** argv, Options options, const std::function<void
     try {
         CLI::App app(options.summary, options.name);
         std::string size = std::to_string(options.size.width) + "x" + std::to_string(options.size.height);
-        app.add_option("model", options.model, "A .tpass asset, from `tensorpass import`; by default, the sample");
+        app.add_option("model", options.model, options.model_help);
+        for (const Options::Flag& flag : options.flags)
+            app.add_option(flag.name, *flag.value, flag.help)->type_name(flag.syntax);
         app.add_option("--size", size, "The size of the window")->type_name("WIDTHxHEIGHT")->capture_default_str();
         app.add_option("--frames", options.frames, "Stop after this many frames, each 1/60 s of animation")
             ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "plugin/demo/graphics.hpp"
 
@@ -22,6 +23,16 @@ struct Options {
     int screenshot_frames = 10;
     /// If an example gives this a default, it accepts --budget.
     std::optional<float> budget_ms;
+    std::string model_help = "A .tpass asset, from `tensorpass import`; by default, the sample";
+
+    /// A flag of the example's own, and where its value goes.
+    struct Flag {
+        const char* name;
+        const char* syntax;
+        const char* help;
+        std::string* value;
+    };
+    std::vector<Flag> flags;
 };
 
 /// The body of main(). It parses the command line, with `options` as the defaults, and calls `example`. It returns the

@@ -35,6 +35,9 @@ public:
     /// Draws ImGui over the frame, saves the screenshot if this is the last frame, and shows it.
     void end_frame();
 
+    /// Makes the frame that has begun the last.
+    void make_last_frame() { options_.frames = frame_ + 1; }
+
     bool pressed_f1() const;
 
     /// Returns the size in pixels, which is never zero.

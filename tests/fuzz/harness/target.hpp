@@ -30,5 +30,6 @@ Target npy_target();
 Target onnx_target();
 Target plan_target();
 Target tflite_target();
+Target tokenizer_target();
 
 }  // namespace tp::fuzz

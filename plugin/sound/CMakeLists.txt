@@ -1,0 +1,5 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(tp_sound_libraries REQUIRED IMPORTED_TARGET GLOBAL sndfile samplerate)
+add_library(tp_sound STATIC sound.cpp sound.hpp)
+target_include_directories(tp_sound PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tp_sound PRIVATE PkgConfig::tp_sound_libraries tp_fmt)

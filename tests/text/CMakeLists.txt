@@ -1,0 +1,1 @@
+tensorpass_suite(tp_test_rig tp_toolkit tp_test_allocations)
