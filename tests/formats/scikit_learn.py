@@ -94,7 +94,8 @@ def single_operators(folder: Path) -> None:
     }
     node(
         "TreeEnsemble",
-        halves,
+        # ONNX Runtime takes 0.5 for a member of the set {0, -1}, so these are whole numbers.
+        2 * halves,
         tree_roots=[0],
         nodes_featureids=[0, 3],
         nodes_truenodeids=[1, 0],

@@ -28,7 +28,7 @@ TOKENIZERS = [
 PIECES = [
     *re.findall(r"\S+", "the Quick fox's WE'LL don't I'm 2024 3.14 ... ?! (x) a_b -- $5 <| |> ## ١٢٣ ½ Ⅷ ²"),
     *re.findall(r"\S+", "café Ångström e\u0301 a\u0323\u0308 İstanbul ẞß ΟΔΟΣ ǅ ﬁ Привет Việt ـعربي שָׁלוֹם हिन्दी ไทย"),
-    *re.findall(r"\S+", "中文 日本語 かな ｶﾞ 한국어 각 𠀀 。 「 ！ 😀 👩‍👩‍👧 🇯🇵 👍🏽 ❤️ 1️⃣ 🫠"),
+    *re.findall(r"\S+", "中文 日本語 かな ｶﾞ 한국어 각 𠀀 。 「 \uff01 😀 👩‍👩‍👧 🇯🇵 👍🏽 ❤️ 1️⃣ 🫠"),
     *" \t\n\r\v\f\0\x1c\x7f\x85\xa0\xad\u180e\u2003\u200b\u2028\u3000\ufeff\ufffd\ue000",
     *[" "] * 30,
     "\r\n",
