@@ -124,7 +124,8 @@ def check_speech(folder: Path) -> None:
         print(output)
         return dict(re.findall(r"^(You|Mira): (.*)", output, re.MULTILINE))
 
-    spoken = talk("--say", "What is the capital of France?", "--write", folder / "first.wav")["Mira"]
+    # The answer must be plain English, since Whisper's smallest model mishears foreign names in any runtime.
+    spoken = talk("--say", "How are you today?", "--write", folder / "first.wav")["Mira"]
     heard = talk("--listen", folder / "first.wav", "--write", folder / "second.wav")["You"]
     assert re.findall(r"\w+", heard.lower()) == re.findall(r"\w+", spoken.lower())
     flags = ["--encoder", folder / "ear_encoder.tpass", "--sound", folder / "first.wav"]
