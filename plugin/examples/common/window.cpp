@@ -61,6 +61,7 @@ public:
         glfwSwapInterval(1);
         glfwSetInputMode(window_, GLFW_STICKY_KEYS, GLFW_TRUE);  // A slow frame must not miss a press of Escape.
         load(glfwGetProcAddress);
+        glfwSetInputMode(window_, GLFW_STICKY_KEYS, GLFW_TRUE);
         ImGui_ImplGlfw_InitForOpenGL(window_, true);
     }
 
@@ -76,6 +77,12 @@ public:
             glfwGetFramebufferSize(window_, &size.width, &size.height);
             if (size.width == 0 || size.height == 0) continue;  // The window is minimised.
             ImGui_ImplGlfw_NewFrame();
+#if IMGUI_VERSION_NUM < 18700
+            // These versions miss a key that goes down and up within one frame. A sticky key stays down until it is
+            // read.
+            for (int key = GLFW_KEY_ENTER; key <= GLFW_KEY_END; ++key)
+                ImGui::GetIO().KeysDown[key] = glfwGetKey(window_, key) == GLFW_PRESS;
+#endif
             const bool was_down = std::exchange(f1_down_, glfwGetKey(window_, GLFW_KEY_F1) == GLFW_PRESS);
             pressed_f1 = f1_down_ && !was_down;
             return size;
@@ -83,8 +90,12 @@ public:
         return {};
     }
 
-    GLuint framebuffer() const override { return 0; }
-    void present() override { glfwSwapBuffers(window_); }
+    GLuint framebuffer() const override {
+        return 0;
+    }
+    void present() override {
+        glfwSwapBuffers(window_);
+    }
 
     bool bind_shared_context(bool current) override {
         glfwMakeContextCurrent(current ? shared_ : nullptr);
