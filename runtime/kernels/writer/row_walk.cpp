@@ -105,7 +105,7 @@ void RowWalk::walk_elements(const Target& target) {
     const int rank = value_.rank();
     std::vector<int64_t> order = layout_.is_plain() ? in_order(rank) : layout_.order;
     if (layout_.is_plain())
-        std::ranges::stable_partition(order, [&](int64_t axis) { return value_.shape[axis].is(1); });
+        std::stable_partition(order.begin(), order.end(), [&](int64_t axis) { return value_.shape[axis].is(1); });
     innermost_ = order.back();
     across_ = row_extents_[innermost_].is(1);
     rows_ = across_ ? 4 : 1;
