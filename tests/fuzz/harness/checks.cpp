@@ -139,4 +139,12 @@ void check_round_trip(const Model& model) {
     promise(to_file(asset::encode(asset::decode(file))) == to_file(file), "an asset is read as it was written");
 }
 
+bool imports(const File& file) {
+    Model model;
+    if (!accepts([&] { model = read_model(file); }) || !lowers(model)) return false;
+    if (!accepts([&] { model = importer::finish_import(std::move(model)); })) return false;
+    check_round_trip(model);
+    return true;
+}
+
 }  // namespace tp::fuzz

@@ -62,4 +62,7 @@ bool lowers(const Model& model);
 /// Checks that the asset of a valid model loads, and encodes to the same asset again.
 void check_round_trip(const Model& model);
 
+/// Takes an ONNX or TFLite file through import and both checks above. Returns false if it is refused.
+bool imports(const File& file);
+
 }  // namespace tp::fuzz

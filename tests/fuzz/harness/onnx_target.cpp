@@ -1,7 +1,6 @@
 // Fuzzes the importer, from an ONNX file to an asset.
 #include <tuple>
 
-#include "editor/importer/importer.hpp"
 #include "editor/importer/onnx/convert.hpp"
 #include "runtime/model/validate.hpp"
 #include "tests/fuzz/harness/checks.hpp"
@@ -17,14 +16,6 @@ using google::protobuf::Message;
 
 /// A sparse tensor whose dense form is larger than this is not worth mutating.
 constexpr size_t kMostMutatedBytes = size_t{1} << 16;
-
-bool run(const File& file) {
-    Model model;
-    if (!accepts([&] { model = read_model(file); }) || !lowers(model)) return false;
-    if (!accepts([&] { model = importer::finish_import(std::move(model)); })) return false;
-    check_round_trip(model);
-    return true;
-}
 
 std::vector<File> seeds() {
     std::vector<File> files = graph_seeds();
@@ -157,7 +148,7 @@ void mutate(File& file, Random& random, const Scramble& scramble) {
 }  // namespace
 
 Target onnx_target() {
-    return {run, seeds, mutate};
+    return {imports, seeds, mutate};
 }
 
 }  // namespace tp::fuzz

@@ -2,7 +2,6 @@
 #include <flatbuffers/flexbuffers.h>
 #include <tflite_metadata_generated.h>
 
-#include "editor/importer/importer.hpp"
 #include "tests/fuzz/harness/checks.hpp"
 #include "tests/importer/tflite_builder.hpp"
 
@@ -15,14 +14,6 @@ using Type = fb::TensorType;
 
 /// Unpacking copies whatever a file shares, so only a small one is mutated by its meaning.
 constexpr size_t kMostUnpackedBytes = size_t{1} << 13;
-
-bool run(const File& file) {
-    Model model;
-    if (!accepts([&] { model = read_model(file); }) || !lowers(model)) return false;
-    if (!accepts([&] { model = importer::finish_import(std::move(model)); })) return false;
-    check_round_trip(model);
-    return true;
-}
 
 void quantised_picture(TfliteGraph& g) {
     const auto activation = [&] { return g.quantised(g.tensor({1, 4, 4, 2}, Type::INT8), {0.5F}, 3); };
@@ -226,7 +217,7 @@ void mutate(File& file, Random& random, const Scramble& scramble) {
 }  // namespace
 
 Target tflite_target() {
-    return {run, seeds, mutate};
+    return {imports, seeds, mutate};
 }
 
 }  // namespace tp::fuzz
