@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "plugin/demo/scene.hpp"
+#include "plugin/examples/common/background_context.hpp"
 #include "plugin/examples/common/window.hpp"
 #include "plugin/examples/talk/audio.hpp"
 #include "plugin/examples/talk/character.hpp"
@@ -57,13 +58,7 @@ private:
 };
 
 tp_context_desc describe(Window& window, const std::string& cache) {
-    tp_context_desc desc = TP_INIT(tp_context_desc);
-    desc.gl_loader = window.loader();
-    desc.prepare_mode = TP_PREPARE_SHARED_CONTEXT;
-    desc.user = &window;
-    desc.bind_shared_context = [](void* user, int current) -> int {
-        return static_cast<Window*>(user)->bind_shared_context(current != 0);
-    };
+    tp_context_desc desc = describe_background_context(window);
     desc.cache_directory = cache.c_str();
     return desc;
 }

@@ -13,6 +13,7 @@
 
 #include "plugin/demo/samples.hpp"
 #include "plugin/demo/scene.hpp"
+#include "plugin/examples/common/background_context.hpp"
 #include "plugin/examples/common/window.hpp"
 
 namespace {
@@ -39,7 +40,10 @@ class Upscaler {
 public:
     /// Blocks until the model is ready, as a loading screen would.
     Upscaler(Window& window, const std::string& path, demo::Size size)
-        : gl_(window.gl()), context_(describe(window)), model_(context_, path.c_str()), instance_(model_) {
+        : gl_(window.gl()),
+          context_(describe_background_context(window)),
+          model_(context_, path.c_str()),
+          instance_(model_) {
         const auto inputs = model_.inputs();
         const auto outputs = model_.outputs();
         if (inputs.size() != 1 || outputs.size() != 1 || inputs[0].rank != 4) throw_not_an_upscaler();
@@ -85,18 +89,6 @@ public:
     tp_context_info device() const { return context_.info(); }
 
 private:
-    /// Describes a context that compiles shaders on the plugin's own thread, so that no frame waits for one.
-    static tp_context_desc describe(Window& window) {
-        tp_context_desc desc = TP_INIT(tp_context_desc);
-        desc.gl_loader = window.loader();
-        desc.prepare_mode = TP_PREPARE_SHARED_CONTEXT;
-        desc.user = &window;
-        desc.bind_shared_context = [](void* user, int current) -> int {
-            return static_cast<Window*>(user)->bind_shared_context(current != 0);
-        };
-        return desc;
-    }
-
     void bind(const std::string& name, const demo::Target& target) {
         tp_convention convention = model_.convention(name.c_str());
         convention.flags |= TP_IMAGE_FLIP;  // GL draws the bottom row first, and models expect the top.
