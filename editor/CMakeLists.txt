@@ -9,6 +9,10 @@ endif()
 find_package(CLI11 REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
+pkg_check_modules(openexr REQUIRED IMPORTED_TARGET GLOBAL OpenEXR)
+# libcsv has no package file.
+find_library(CSV_LIBRARY csv REQUIRED)
 
 # The readers of TFLite's tables are generated from our schemas. The object API is for the tests, which write such files.
 find_program(FLATC_PROGRAM flatc REQUIRED)
@@ -25,7 +29,7 @@ target_include_directories(tp_tflite_schema SYSTEM INTERFACE ${generated})
 target_link_libraries(tp_tflite_schema INTERFACE PkgConfig::flatbuffers)
 
 tensorpass_layer(importer USES model asset ir ops
-                 LINKS ONNX::onnx_proto protobuf::libprotobuf tp_json tp_tflite_schema PkgConfig::libzip)
+                 LINKS ONNX::onnx_proto protobuf::libprotobuf tp_json tp_tflite_schema PkgConfig::libzip HIDES ${CSV_LIBRARY})
 add_dependencies(tp_importer tp_tflite_schema)
 foreach(folder edits fitting)
   tensorpass_forbid_includes(importer/${folder} "onnx/|protobuf/|tflite" "every source format shares the edits")

@@ -126,10 +126,10 @@ void Inputs::load(Input& input, const fs::path& path) const {
 }
 
 void Inputs::load(const std::vector<std::string>& arguments) {
-    const toolkit::InputFiles files = toolkit::assign_files(model_, arguments);
+    const toolkit::GivenInputs given = toolkit::assign_inputs(model_, arguments);
     std::vector<Input> next = all;
-    for (size_t i = 0; i < files.size(); ++i) {
-        if (const auto& file = files[i]) load(next[i], *file);
+    for (size_t i = 0; i < given.size(); ++i) {
+        if (given[i]) load(next[i], given[i]->file);
     }
     std::ranges::move(next, all.begin());
 }

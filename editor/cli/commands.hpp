@@ -39,19 +39,21 @@ struct Arguments {
     std::filesystem::path model;
     /// Where to write: the asset for `import`, a folder for `run`, or the tuning file for `tune`.
     std::filesystem::path output;
-    /// Every command may set the shapes here. Only `import` sets the other options.
+    /// Every command may set the shapes here, and one that reads inputs the images. Only `import` sets the rest.
     importer::ImportOptions options;
+    /// For `run`: where to write the picture of the results.
+    std::filesystem::path overlay;
     /// These two are for `import`: a folder of sample inputs, and an asset whose settings the flags add to.
     std::filesystem::path samples;
     std::filesystem::path settings;
-    /// The input files, each given as "FILE" or "NAME=FILE".
+    /// The inputs, each given as "FILE", "NAME=FILE" or "NAME=NUMBERS".
     std::vector<std::string> inputs;
     std::vector<std::string> cases;
     /// These two are for `selftest`: the text that picks cases, and the flags as typed.
     std::string only;
     std::string flags;
     TextArguments text;
-    /// For `run`: the samples a second of sound files, or 0 for the model's own.
+    /// The samples a second of sound files, or 0 for the model's own.
     int sample_rate = 0;
     int runs = 20;
     bool json = false;
@@ -61,6 +63,9 @@ struct Arguments {
     toolkit::DeviceOptions device;
     toolkit::PlanOptions plan;
 };
+
+/// Prints a warning on standard error.
+void warn(const std::string& text);
 
 void import_command(const Arguments& arguments);
 void info_command(const Arguments& arguments);

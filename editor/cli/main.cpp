@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <map>
 
 #include "editor/cli/commands.hpp"
@@ -23,7 +24,7 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
         try {
             for (const std::string& text : texts) items.push_back(parse(text));
         } catch (const Error& error) {
-            throw CLI::ValidationError(flag, error.what());
+            throw CLI::ValidationError(std::string(flag, std::strcspn(flag, ",")), error.what());
         }
     };
     command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->option_text(syntax);
@@ -31,11 +32,11 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
 
 void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass, .onnx or .tflite file") {
     toolkit::add_path(command, "MODEL", "", arguments.model, help)->required();
-    add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape; may be repeated", arguments.options.shapes,
-             importer::parse_pinned_shape);
+    add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape, also as [1,3,-1,-1]; may be repeated",
+             arguments.options.shapes, importer::parse_pinned_shape);
 }
 
-void add_settings(CLI::App& command, importer::ImportOptions& options) {
+void add_images(CLI::App& command, importer::ImportOptions& options) {
     std::string help =
         "How an input or output relates to a picture: a preset, then any of bgr, luma, flip, hdr,\n"
         "layout=nchw|nhwc, colour=srgb|linear, fit=stretch|crop|letterbox|pad, multiple=N,\n"
@@ -45,14 +46,19 @@ void add_settings(CLI::App& command, importer::ImportOptions& options) {
     }
     help += "\nMay be repeated";
     add_list(command, "--image", "NAME=PRESET,...", help.c_str(), options.images, importer::parse_image_setting);
+}
+
+void add_settings(CLI::App& command, importer::ImportOptions& options) {
+    add_images(command, options);
     add_list(command, "--state", "OUTPUT=INPUT[,axis=N]",
              "Feed an output back to an input between runs, with N as its batch axis. A * in both names\n"
              "stands for any text, as in 'present*=past_key_values*'. May be repeated",
              options.state_pairs, importer::parse_state_pair);
     add_list(command, "--reserve", "SYMBOL=N", "Plan for a named dimension to be as long as N; may be repeated",
              options.reservations, importer::parse_reservation);
-    add_list(command, "--keep", "DOMAIN:TYPE", "Accept an operator that your game will register; may be repeated",
-             options.kept_operators, importer::parse_kept_operator);
+    add_list(command, "--custom-op,--keep", "DOMAIN:TYPE",
+             "Accept an operator that your game will register; may be repeated", options.kept_operators,
+             importer::parse_kept_operator);
 }
 
 void add_fitting(CLI::App& command, Fitting& fitting) {
@@ -61,7 +67,7 @@ void add_fitting(CLI::App& command, Fitting& fitting) {
         return command.add_option(flag, texts, help)->allow_extra_args(false)->option_text(syntax);
     };
     add("--constant", fitting.constants, "NAME=VALUE",
-        "Fix an input to numbers, as in sr=16000, or to a .npy file; may be repeated");
+        "Fix an input to numbers, as in sr=16000, or to an array file; may be repeated");
     add("--outputs", fitting.outputs, "NAME,...",
         "Keep only these outputs, which may be intermediates; may be repeated")
         ->delimiter(',');
@@ -140,15 +146,25 @@ void add_shrinking(CLI::App& command, Arguments& arguments) {
         ->check(CLI::IsMember(kNames))
         ->option_text("NAME");
     toolkit::add_path(command, "--samples", "DIR", arguments.samples, "Inputs to calibrate and measure --precision on");
-    command.add_option("--keep-float", shrinking.keep_float, "An operator that --precision spares; may be repeated")
+    command
+        .add_option("--full-precision,--keep-float", shrinking.keep_float,
+                    "An operator that --precision spares; may be repeated")
         ->allow_extra_args(false)
         ->option_text("NAME");
 }
 
 void add_inputs(CLI::App& command, Arguments& arguments) {
     command
-        .add_option("--input", arguments.inputs, ".npy, .pb, picture or sound files, by name or in the graph's order")
+        .add_option("--input", arguments.inputs,
+                    "Files, by name or in the graph's order; or numbers, as in sr=16000. Arrays: .npy, .npz, .pb,\n"
+                    "CSV. Pictures: PNG, JPEG, WebP, TGA, BMP, HDR, EXR. Sounds: WAV, FLAC, Ogg")
         ->option_text("[NAME=]FILE...");
+    add_images(command, arguments.options);
+    command
+        .add_option("--sample-rate", arguments.sample_rate,
+                    "Resample sounds to this; `run` then writes rows of floats as WAV files too")
+        ->check(CLI::Range(1000, 384000))
+        ->option_text("HZ");
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
@@ -213,7 +229,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     };
 
     CLI::App& importing = add("import", import_command, "Convert an ONNX or TFLite model to a .tpass asset");
-    toolkit::add_path(importing, "-o,--output", "FILE", arguments.output, "The asset to write")->required();
+    toolkit::add_path(importing, "-o,--output", "FILE", arguments.output,
+                      "The asset to write; by default MODEL with the extension .tpass");
     add_model(importing, arguments, "An .onnx or .tflite file");
     add_settings(importing, arguments.options);
     add_fitting(importing, arguments.options.fitting);
@@ -221,7 +238,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     toolkit::add_path(importing, "--settings", "ASSET", arguments.settings,
                       "Start from the import settings of this asset");
 
-    CLI::App& info = add("info", info_command, "List a model's tensors, operators, attributes and cost");
+    CLI::App& info = add("info", info_command, "Summarise a model, and list its tensors and operators");
     add_model(info, arguments);
     add_json(info, arguments);
 
@@ -233,16 +250,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     plan.add_flag("--primitives", arguments.primitives, "Add the primitives that the passes came from");
     add_planning(plan, arguments);
 
-    CLI::App& run = add("run", run_command, "Run a model once on files, and write its outputs");
+    CLI::App& run = add("run", run_command, "Run a model once, and summarise or write its outputs");
     add_inputs(run, arguments);
     toolkit::add_path(run, "-o,--output-dir", "DIR", arguments.output,
-                      "The folder for output_K.npy; it is made if need be")
-        ->required();
+                      "The folder for output_K.npy; it is made if need be");
     add_model(run, arguments);
-    run.add_option("--sample-rate", arguments.sample_rate,
-                   "Resample sounds to this, and write rows of floats as WAV files too")
-        ->check(CLI::Range(1000, 384000))
-        ->option_text("HZ");
     add_planning(run, arguments);
 
     CLI::App& generate =
@@ -266,6 +278,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
     CLI::App& bench = add("bench", bench_command, "Time complete runs, from host input to host output");
     add_model(bench, arguments);
+    add_inputs(bench, arguments);
     bench.add_option("--runs", arguments.runs, fmt::format("How many runs to time; {} by default", arguments.runs))
         ->check(CLI::Range(1, kMaxRuns))
         ->option_text("N");
@@ -300,6 +313,11 @@ void dispatch(int count, char** words) {
 }
 
 }  // namespace
+
+void warn(const std::string& text) {
+    fmt::print(stderr, "tensorpass: warning: {}\n", text);
+}
+
 }  // namespace tp::cli
 
 int main(int count, char** words) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "editor/importer/arrays/array_files.hpp"
 #include "editor/importer/fitting/append.hpp"
 #include "editor/importer/importer.hpp"
 #include "editor/importer/text.hpp"
@@ -175,7 +176,7 @@ void rebase_paths(Fitting& fitting, const std::filesystem::path& folder) {
     };
     for (std::string& text : fitting.appended) rebase(text, 0, parse_appended_model(text).path.size());
     for (std::string& text : fitting.constants) {
-        if (text.find('=') != std::string::npos && (text.ends_with(".npy") || text.ends_with(".pb")))
+        if (text.find('=') != std::string::npos && is_array_file(path_from_utf8(text)))
             rebase(text, text.rfind('=') + 1, text.size());
     }
     if (!fitting.tokenizer.empty()) rebase(fitting.tokenizer, 0, fitting.tokenizer.size());

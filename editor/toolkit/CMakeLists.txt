@@ -1,10 +1,17 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
 file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.hpp)
-list(REMOVE_ITEM sources ${window_sources})
+file(GLOB picture_sources CONFIGURE_DEPENDS files/pictures/*.cpp files/pictures/*.hpp)
+list(REMOVE_ITEM sources ${window_sources} ${picture_sources})
+
+# The decoders of pictures are a library of their own, so that OpenEXR's compiler flags reach no other file.
+tensorpass_check_includes("${picture_sources}" "toolkit;model")
+add_library(tp_picture_formats STATIC ${picture_sources})
+target_link_libraries(tp_picture_formats PUBLIC tp_model PRIVATE PkgConfig::stb PkgConfig::webp PkgConfig::openexr)
 
 tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless;sound")
 add_library(tp_toolkit STATIC ${sources})
 target_link_libraries(tp_toolkit PUBLIC tp_importer tensorpass tensorpass::text tp_sound tp_glad tp_headless PkgConfig::stb)
+target_link_libraries(tp_toolkit PRIVATE tp_picture_formats)
 tensorpass_use_precompiled(tp_precompiled tp_toolkit)
 
 # The window is a library of its own, so that the command line needs neither GLFW nor Dear ImGui.

@@ -31,23 +31,48 @@ struct MemoryFile {
     }
 };
 
-}  // namespace
-
-Sound read_sound(const std::string& path) {
-    constexpr sf_count_t kMostSeconds = 3600;
-    constexpr sf_count_t kBlock = 4096;
+SndfileHandle open_sound(const std::string& path) {
     SndfileHandle file(path);
     if (file.error() != 0)
         throw std::runtime_error(fmt::format("cannot read the sound {:?}: {}", path, sf_strerror(nullptr)));
-    Sound sound{{}, file.samplerate()};
+    return file;
+}
+
+SoundFacts facts_of(const SndfileHandle& file) {
+    return {file.samplerate(), file.channels(), file.frames() == SF_COUNT_MAX ? 0 : file.frames()};
+}
+
+void require_length(const std::string& path, int64_t length, int rate) {
+    constexpr int64_t kMostSeconds = 3600;
+    constexpr int64_t kMostSamples = int64_t{1} << 28;
+    if (length <= std::min(kMostSeconds * rate, kMostSamples)) return;
+    throw std::runtime_error(fmt::format("the sound {:?} is longer than an hour, or 2^28 samples; cut it", path));
+}
+
+}  // namespace
+
+SoundFacts sound_facts(const std::string& path) {
+    return facts_of(open_sound(path));
+}
+
+Sound read_sound(const std::string& path, int channel) {
+    constexpr sf_count_t kBlock = 4096;
+    SndfileHandle file = open_sound(path);
+    const SoundFacts facts = facts_of(file);
+    require_length(path, facts.length, facts.rate);
+    const int channels = facts.channels;
+    if (channel < kAllChannels || channel >= channels)
+        throw std::runtime_error(fmt::format("the sound {:?} has no channel {}", path, channel));
+    Sound sound{{}, facts.rate};
     // A stream may not state its length, so this reads until it ends.
-    const int channels = file.channels();
     std::vector<float> block(kBlock * channels);
     for (sf_count_t count = 0; (count = file.readf(block.data(), kBlock)) > 0;) {
-        for (auto frame = block.begin(); frame != block.begin() + count * channels; frame += channels)
-            sound.samples.push_back(std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels));
-        if (std::ssize(sound.samples) > kMostSeconds * sound.rate)
-            throw std::runtime_error(fmt::format("the sound {:?} is longer than an hour; cut it", path));
+        for (auto frame = block.begin(); frame != block.begin() + count * channels; frame += channels) {
+            sound.samples.push_back(channel == kAllChannels
+                                        ? std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels)
+                                        : frame[channel]);
+        }
+        require_length(path, std::ssize(sound.samples), sound.rate);
     }
     return sound;
 }

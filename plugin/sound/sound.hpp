@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,8 +14,20 @@ struct Sound {
     int rate = 0;
 };
 
-/// Reads a WAV, FLAC or Ogg file, and mixes its channels into one. It may last up to an hour.
-Sound read_sound(const std::string& path);
+/// What a file's header says.
+struct SoundFacts {
+    int rate = 0;
+    int channels = 0;
+    /// The samples in each channel, or 0 if the file does not say.
+    int64_t length = 0;
+};
+
+SoundFacts sound_facts(const std::string& path);
+
+constexpr int kAllChannels = -1;
+
+/// Reads one channel of a WAV, FLAC or Ogg file, or the mix of all. It may last up to an hour, and have 2^28 samples.
+Sound read_sound(const std::string& path, int channel = kAllChannels);
 
 Sound resampled(Sound sound, int rate);
 

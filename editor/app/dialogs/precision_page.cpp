@@ -39,6 +39,7 @@ void PrecisionPage::draw_report(const toolkit::ShrinkReport& report) {
     ui::heading("Against float32, " + report.basis_text(), bold_);
     for (const toolkit::ShrinkReport::Output& output : report.outputs)
         ui::text(output.name + ": " + toolkit::ShrinkReport::error_text(output));
+    for (const std::string& warning : report.warnings) ui::paragraph(warning, ui::kWarning);
     for (const std::string& note : report.notes) ui::paragraph(note, ui::kWarning);
     ui::heading("Operators that add most error; tick to keep in float", bold_);
     int row = 0;

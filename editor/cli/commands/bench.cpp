@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "editor/cli/commands.hpp"
+#include "editor/toolkit/files/input_files.hpp"
 #include "editor/toolkit/program/json.hpp"
 #include "editor/toolkit/running/session.hpp"
 
@@ -38,6 +39,18 @@ std::vector<double> time_runs(toolkit::Session& session, const std::vector<Array
     return times;
 }
 
+/// With no --input, state is random too, as it is in a game that has been running.
+std::vector<Array> choose_inputs(const Model& model, const toolkit::GivenInputs& given, const toolkit::Device& device,
+                                 const Arguments& arguments, std::vector<std::string>& notes) {
+    if (arguments.inputs.empty()) {
+        const toolkit::InputShapes settled = toolkit::settle_shapes(model);
+        notes = settled.notes;
+        return toolkit::seeded_inputs(model, settled.shapes);
+    }
+    toolkit::Pictures pictures(device, model);
+    return toolkit::read_inputs(model, given, pictures, {arguments.sample_rate, false, warn}, &notes);
+}
+
 toolkit::Json to_json(const Times& times, const tp_context_info& driver) {
     return {{"median_ms", times.median()},           {"min_ms", times.runs.front()},    {"p90_ms", times.p90()},
             {"first_result_ms", times.first_result}, {"runs", times.runs.size()},       {"warm_up_runs", kWarmUpRuns},
@@ -57,16 +70,18 @@ void print_text(const toolkit::Json& summary) {
 }  // namespace
 
 void bench_command(const Arguments& arguments) {
-    const toolkit::ModelFile file = toolkit::load_model(arguments.model, arguments.options.shapes);
-    toolkit::InputShapes settled = toolkit::settle_shapes(file.model);
-    const std::vector<Array> inputs = toolkit::seeded_inputs(file.model, settled.shapes);
+    const toolkit::ModelFile file =
+        toolkit::load_model(arguments.model, arguments.options.shapes, arguments.options.images);
+    const toolkit::GivenInputs given = toolkit::assign_inputs(file.model, arguments.inputs, warn);
+    const toolkit::Device device(arguments.device);
+    std::vector<std::string> notes;
+    const std::vector<Array> inputs = choose_inputs(file.model, given, device, arguments, notes);
     toolkit::Json shapes = toolkit::Json::array();
-    for (size_t i = 0; i < settled.shapes.size(); ++i) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
         const Tensor& input = file.model.tensors[file.model.main().inputs[i]];
-        shapes.push_back({{"name", input.name}, {"shape", settled.shapes[i]}});
+        shapes.push_back({{"name", input.name}, {"shape", inputs[i].shape}});
     }
 
-    const toolkit::Device device(arguments.device);
     const Clock::time_point start = Clock::now();
     toolkit::Session session(device.context, file, arguments.plan);
     session.run(inputs);
@@ -74,21 +89,20 @@ void bench_command(const Arguments& arguments) {
     times.runs = time_runs(session, inputs, arguments.runs);
 
     const tp_context_info driver = device.context.info();
-    if (driver.software)
-        settled.notes.emplace_back("this driver runs shaders on the CPU, so these are not a GPU's times");
+    if (driver.software) notes.emplace_back("this driver runs shaders on the CPU, so these are not a GPU's times");
     const std::string passes =
         arguments.passes ? session.report(TP_REPORT_TIMES | (arguments.json ? TP_REPORT_JSON : 0)) : "";
     toolkit::Json summary = to_json(times, driver);
     if (arguments.json) {
         summary["inputs"] = shapes;
-        summary["notes"] = settled.notes;
+        summary["notes"] = notes;
         if (arguments.passes) summary["plan"] = toolkit::Json::parse(passes);
         toolkit::print_json(summary);
         return;
     }
     fmt::print("{}", passes);
     print_text(summary);
-    for (const std::string& note : settled.notes) fmt::print("note: {}\n", note);
+    for (const std::string& note : notes) fmt::print("note: {}\n", note);
 }
 
 }  // namespace tp::cli

@@ -29,7 +29,7 @@ importer::ImportOptions options_of(const Arguments& arguments) {
     if (given.shrinking.precision != Shrinking::Precision::Unchanged) shrinking.precision = given.shrinking.precision;
     if (!arguments.samples.empty()) shrinking.samples = to_utf8(fs::absolute(arguments.samples));
     if (shrinking.precision == Shrinking::Precision::Unchanged && shrinking != Shrinking())
-        fail(Fault::InvalidArgument, "--samples and --keep-float are for shrinking; add --precision");
+        fail(Fault::InvalidArgument, "--samples and --full-precision are for shrinking; add --precision");
     return options;
 }
 
@@ -37,19 +37,21 @@ void print_report(const toolkit::ShrinkReport& report) {
     fmt::print("size: {}\nagainst float32, {}:\n", report.size_text(), report.basis_text());
     for (const toolkit::ShrinkReport::Output& output : report.outputs)
         fmt::print("  output {}: {}\n", quote(output.name), toolkit::ShrinkReport::error_text(output));
-    if (!report.losses.empty()) fmt::print("the operators that add most error, for --keep-float:\n");
+    if (!report.losses.empty()) fmt::print("the operators that add most error, for --full-precision:\n");
     for (const toolkit::ShrinkReport::Loss& loss : report.losses)
         fmt::print("  {:7.3f}%  {} {}\n", 100 * loss.added_error, printable(loss.type), quote(loss.name));
     for (const std::string& note : report.notes) fmt::print("note: {}\n", note);
+    for (const std::string& warning : report.warnings) warn(warning);
 }
 
 }  // namespace
 
 void import_command(const Arguments& arguments) {
+    fs::path output = arguments.output;
+    if (output.empty()) (output = arguments.model).replace_extension(".tpass");
     std::error_code ignored;
-    if (std::filesystem::equivalent(arguments.model, arguments.output, ignored)) {
-        fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass",
-             quote_path(arguments.output));
+    if (fs::equivalent(arguments.model, output, ignored)) {
+        fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass", quote_path(output));
     }
     const fs::path folder = fs::absolute(arguments.model).parent_path();
     const importer::ImportOptions options = options_of(arguments);
@@ -58,9 +60,9 @@ void import_command(const Arguments& arguments) {
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
     if (shrinks) result = toolkit::shrink(result.model, options.shrinking, folder, toolkit::progress_bar("shrinking"));
     const Model& model = result.model;
-    asset::save(model, arguments.output);
-    fmt::print("wrote {}: {} operators, {} bytes of weights\n", quote_path(arguments.output),
-               model.main().operators.size(), model.blob.size());
+    asset::save(model, output);
+    fmt::print("wrote {}: {} operators, {} bytes of weights\n", quote_path(output), model.main().operators.size(),
+               model.blob.size());
     const auto list = [&](const char* role, const std::vector<TensorIndex>& tensors) {
         for (const TensorIndex index : tensors) {
             fmt::print("  {} {}: {}\n", role, quote(model.tensors[index].name),

@@ -256,10 +256,10 @@ void info_command(const Arguments& arguments) {
         toolkit::print_json(model_json(model, analysis));
         return;
     }
+    print_summary(model, analysis);
+    fmt::print("\n");
     print_tensors(model);
     for (size_t index = 0; index < model.graphs.size(); ++index) print_graph(model.graphs[index], index);
-    fmt::print("\n");
-    print_summary(model, analysis);
 }
 
 }  // namespace tp::cli

@@ -10,17 +10,17 @@ bool has_later_segments(toolkit::Session& session) {
     return toolkit::Json::parse(session.report(TP_REPORT_JSON)).contains("continues");
 }
 
-/// Gives the session the files' values, or else only shapes. Later segments depend on data, so if there are any, this
+/// Gives the session the inputs' values, or else only shapes. Later segments depend on data, so if there are any, this
 /// runs the model once. Returns notes on what it assumed.
 std::vector<std::string> set_up(toolkit::Session& session, const toolkit::Device& device, const Model& model,
-                                const std::vector<std::string>& files) {
-    if (!files.empty()) {
+                                const Arguments& arguments) {
+    if (!arguments.inputs.empty()) {
         toolkit::Pictures pictures(device, model);
-        const toolkit::InputFiles paths = toolkit::assign_files(model, files);
-        toolkit::require_files(model, paths);
-        session.write(toolkit::read_inputs(model, paths, pictures));
+        const toolkit::GivenInputs given = toolkit::assign_inputs(model, arguments.inputs, warn);
+        std::vector<std::string> notes;
+        session.write(toolkit::read_inputs(model, given, pictures, {arguments.sample_rate, false, warn}, &notes));
         if (has_later_segments(session)) session.enqueue();
-        return {};
+        return notes;
     }
     toolkit::InputShapes inputs = toolkit::settle_shapes(model);
     session.set_shapes(inputs.shapes);
@@ -39,10 +39,11 @@ std::vector<std::string> set_up(toolkit::Session& session, const toolkit::Device
 }  // namespace
 
 void plan_command(const Arguments& arguments) {
-    const toolkit::ModelFile file = toolkit::load_model(arguments.model, arguments.options.shapes);
+    const toolkit::ModelFile file =
+        toolkit::load_model(arguments.model, arguments.options.shapes, arguments.options.images);
     const toolkit::Device device(arguments.device);
     toolkit::Session session(device.context, file, arguments.plan);
-    const std::vector<std::string> notes = set_up(session, device, file.model, arguments.inputs);
+    const std::vector<std::string> notes = set_up(session, device, file.model, arguments);
     const std::string report =
         session.report((arguments.json ? TP_REPORT_JSON : 0) | (arguments.glsl ? TP_REPORT_GLSL : 0) |
                        (arguments.primitives ? TP_REPORT_PRIMITIVES : 0));

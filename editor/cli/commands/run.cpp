@@ -66,13 +66,15 @@ void write_outputs(const Model& model, const std::vector<Array>& outputs, const 
 }  // namespace
 
 void run_command(const Arguments& arguments) {
-    const toolkit::ModelFile file = toolkit::load_model(arguments.model, arguments.options.shapes);
+    const toolkit::ModelFile file =
+        toolkit::load_model(arguments.model, arguments.options.shapes, arguments.options.images);
     const Model& model = file.model;
-    const toolkit::InputFiles paths = toolkit::assign_files(model, arguments.inputs);
-    toolkit::require_files(model, paths);
+    const toolkit::GivenInputs given = toolkit::assign_inputs(model, arguments.inputs, warn);
+    toolkit::require_inputs(model, given);
     const toolkit::Device device(arguments.device);
     toolkit::Pictures pictures(device, model);
-    const std::vector<Array> inputs = toolkit::read_inputs(model, paths, pictures, arguments.sample_rate);
+    const std::vector<Array> inputs =
+        toolkit::read_inputs(model, given, pictures, {arguments.sample_rate, false, warn});
     write_outputs(model, toolkit::Session(device.context, file, arguments.plan).run(inputs), pictures,
                   arguments.sample_rate, arguments.output);
 }

@@ -1,8 +1,12 @@
 #include "editor/importer/arrays/array_files.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
+#include "editor/importer/arrays/formats.hpp"
 #include "editor/importer/onnx/parse_proto.hpp"
 #include "editor/importer/onnx/tensor_proto.hpp"
 #include "runtime/model/file.hpp"
@@ -10,6 +14,8 @@
 
 namespace tp::importer {
 namespace {
+
+constexpr uint64_t kMaxTableBytes = uint64_t{256} << 20;
 
 Array decode_pb(const Bytes& file) {
     onnx::TensorProto proto;
@@ -34,13 +40,37 @@ std::string lower_case_extension(const std::filesystem::path& path) {
     return extension;
 }
 
-Array read_array(const std::filesystem::path& path) {
+bool is_array_file(const std::filesystem::path& path) {
+    return std::ranges::count(kArrayExtensions, lower_case_extension(path)) > 0;
+}
+
+bool is_table_file(const std::filesystem::path& path) {
     const std::string extension = lower_case_extension(path);
-    const bool is_pb = extension == ".pb";
-    const Bytes file = read_file(path, is_pb ? kMaxProtoBytes : kMaxFileBytes);
+    return extension == ".csv" || extension == ".tsv";
+}
+
+Array read_array(const std::filesystem::path& path, const ReadOptions& options) {
+    const std::string extension = lower_case_extension(path);
+    const uint64_t size = regular_file_size(path);
+    const uint64_t limit = is_table_file(path) ? kMaxTableBytes : extension == ".pb" ? kMaxProtoBytes : kMaxFileBytes;
+    if (size > limit)
+        fail(Fault::File, "{} has {} bytes, past the limit of {}; use a smaller file", quote_path(path), size, limit);
     return naming_file(path, [&] {
-        if (!is_pb && extension != ".npy") fail(Fault::File, "its extension is unknown; give a .npy or .pb file");
-        return is_pb ? decode_pb(file) : decode_npy(file);
+        if (extension == ".npz") return read_npz(path, options.member, options.check);
+        if (extension == ".npy") {
+            uint64_t offset = 0;
+            const auto next = [&](std::span<std::byte> part) {
+                read_file_range(path, std::exchange(offset, offset + part.size()), part);
+            };
+            return read_npy(size, next, options.check);
+        }
+        if (!is_array_file(path))
+            fail(Fault::File, "its extension is unknown; give one of {}", fmt::join(kArrayExtensions, ", "));
+        const Bytes file = read_file(path, limit);
+        const auto warn = [&](const std::string& text) { options.warn(quote_path(path) + ": " + text); };
+        Array array = is_table_file(path) ? decode_csv(as_text(file.span()), warn) : decode_pb(file);
+        options.check(array.shape);
+        return array;
     });
 }
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "editor/importer/arrays/array_files.hpp"
+#include "editor/importer/arrays/formats.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::importer {
@@ -15,6 +15,8 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLengthOffset = kMagic.size() + 2;
 constexpr int64_t kDataAlignment = 64;
+/// This much is read first, and must hold the header. NumPy's own limit is 10,000 bytes.
+constexpr uint64_t kMostHeaderBytes = 1 << 17;
 
 [[noreturn]] void damaged(std::string_view what) {
     fail(Fault::BadModel, "{}; save the array again with numpy.save", what);
@@ -39,6 +41,8 @@ struct Header {
     bool big_endian = false;
     bool fortran_order = false;
     std::optional<Shape> shape;
+    /// The bytes before the elements.
+    size_t size = 0;
 };
 
 class HeaderParser {
@@ -135,10 +139,8 @@ Bytes normalise(const Bytes& data, const Header& header) {
     return Bytes(std::move(bytes));
 }
 
-}  // namespace
-
-Array decode_npy(const Bytes& file) {
-    const std::string_view text = as_text(file.span());
+/// Parses the header, which `text` must hold all of, and checks it against the size of the whole file.
+Header parse_header(std::string_view text, uint64_t file_size) {
     if (!text.starts_with(kMagic) || text.size() < kLengthOffset + 4) damaged("this is not a .npy file");
     const int version = static_cast<unsigned char>(text[kMagic.size()]);
     if (version < 1 || version > 3) damaged(fmt::format("its format version is {}, not 1 to 3", version));
@@ -146,16 +148,34 @@ Array decode_npy(const Bytes& file) {
     uint32_t length = 0;
     std::memcpy(&length, &text[kLengthOffset], length_size);
     const size_t header_start = kLengthOffset + length_size;
-    if (length > text.size() - header_start) damaged("it ends inside its header");
+    if (length > file_size - header_start) damaged("it ends inside its header");
+    if (length > text.size() - header_start) damaged("its header is too long");
 
-    const Header header = HeaderParser(text.substr(header_start, length)).parse();
-    const Bytes data = file.slice(header_start + length, file.size() - header_start - length);
+    Header header = HeaderParser(text.substr(header_start, length)).parse();
+    header.size = header_start + length;
     const uint64_t expected = element_count(*header.shape) * element_size(header.type);
-    if (data.size() != expected) {
-        damaged(fmt::format("it has {} bytes of data, but {} {} takes {}", data.size(), to_string(header.type),
-                            to_string(*header.shape), expected));
+    if (file_size - header.size != expected) {
+        damaged(fmt::format("it has {} bytes of data, but {} {} takes {}", file_size - header.size,
+                            to_string(header.type), to_string(*header.shape), expected));
     }
-    return {header.type, *header.shape, normalise(data, header)};
+    return header;
+}
+
+}  // namespace
+
+Array decode_npy(const Bytes& file) {
+    const Header header = parse_header(as_text(file.span()), file.size());
+    return {header.type, *header.shape, normalise(file.slice(header.size, file.size() - header.size), header)};
+}
+
+Array read_npy(uint64_t size, const ReadNext& next, const ShapeCheck& check) {
+    std::vector<std::byte> file(std::min(size, kMostHeaderBytes));
+    next(file);
+    check(*parse_header(as_text(file), size).shape);
+    const size_t done = file.size();
+    file.resize(size);
+    next(std::span(file).subspan(done));
+    return decode_npy(Bytes(std::move(file)));
 }
 
 Bytes encode_npy(const Array& array) {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <map>
 
+#include "editor/importer/text.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::importer {
@@ -19,7 +20,7 @@ bool is_symbol(std::string_view text) {
 }
 
 Dimension parse_dimension(std::string_view text, std::string_view whole) {
-    if (text == "?") return {};
+    if (text == "?" || text == "-1") return {};
     if (is_symbol(text)) return {Dimension::kFree, std::string(text)};
     int64_t size = 0;
     const char* end = text.data() + text.size();
@@ -29,6 +30,24 @@ Dimension parse_dimension(std::string_view text, std::string_view whole) {
              quote(whole), quote(text), kMaxElements);
     }
     return {size, ""};
+}
+
+std::vector<std::string_view> split_dimensions(std::string_view text) {
+    constexpr std::string_view kTimes = "\xc3\x97";
+    if (text == "scalar") return {};
+    if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'))) {
+        text = trimmed(text.substr(1, text.size() - 2));
+        // Python writes a comma after the only item of a tuple.
+        if (text.size() > 1 && text.ends_with(',')) text.remove_suffix(1);
+        return text.empty() ? std::vector<std::string_view>() : split(text, ',');
+    }
+    if (text.find(kTimes) == std::string_view::npos)
+        return split(text, text.find(',') == std::string_view::npos ? 'x' : ',');
+    std::vector<std::string_view> parts;
+    for (size_t at = 0; (at = text.find(kTimes)) != std::string_view::npos; text.remove_prefix(at + kTimes.size()))
+        parts.push_back(text.substr(0, at));
+    parts.push_back(text);
+    return parts;
 }
 
 /// Maps each replaced symbol to its new dimension, or to nothing if the pins gave it several different ones.
@@ -69,14 +88,8 @@ PinnedShape parse_pinned_shape(std::string_view text) {
         fail(Fault::InvalidArgument, "the shape {} names no input; write NAME=1x3x224x224", quote(text));
     }
     PinnedShape pin{std::string(text.substr(0, equals)), {}};
-    const std::string_view dimensions = text.substr(equals + 1);
-    if (dimensions == "scalar") return pin;
-    const char separator = dimensions.find(',') == std::string_view::npos ? 'x' : ',';
-    for (size_t start = 0; start <= dimensions.size();) {
-        const size_t end = std::min(dimensions.find(separator, start), dimensions.size());
-        pin.shape.push_back(parse_dimension(dimensions.substr(start, end - start), text));
-        start = end + 1;
-    }
+    for (const std::string_view part : split_dimensions(trimmed(text.substr(equals + 1))))
+        pin.shape.push_back(parse_dimension(trimmed(part), text));
     if (pin.shape.size() > kMaxRank) {
         fail(Fault::InvalidArgument, "the shape {} has {} dimensions; give at most {}", quote(text), pin.shape.size(),
              kMaxRank);

@@ -11,8 +11,8 @@ namespace tp::importer {
 /// Converts a shape to dimensions. It is the inverse of fixed_shape().
 std::vector<Dimension> fixed_dimensions(const Shape& shape);
 
-/// Reads "NAME=1x3xheightx?": each dimension is a number, a symbol, or "?" for free and unnamed. Commas may separate
-/// them instead, for symbols that hold an "x". "NAME=scalar" has rank 0.
+/// Reads "NAME=1x3xheightx?": each dimension is a number, a symbol, or "?" or -1 for free and unnamed. Commas or
+/// multiplication signs may separate them instead, and a list with commas may be in brackets. "NAME=scalar" has rank 0.
 PinnedShape parse_pinned_shape(std::string_view text);
 
 /// Finds the main graph's input of that name. If there is none, the error lists the inputs' names.

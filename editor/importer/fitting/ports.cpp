@@ -4,48 +4,12 @@
 #include <set>
 #include <utility>
 
-#include "editor/importer/arrays/array_files.hpp"
+#include "editor/importer/arrays/input_values.hpp"
 #include "editor/importer/edits/graph_editing.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
-#include "editor/importer/text.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::importer {
-namespace {
-
-/// Reads numbers, and gives them the input's shape. The last free dimension takes what the others leave.
-Array literal_values(std::string_view numbers, std::string_view text, const Tensor& input, ElementType type) {
-    const std::vector<std::string_view> parts = split(numbers, ',');
-    Shape shape;
-    std::optional<size_t> free;
-    for (const Dimension& dimension : input.shape.value_or(std::vector<Dimension>(parts.size() > 1 ? 1 : 0))) {
-        if (dimension.is_free()) free = shape.size();
-        shape.push_back(dimension.is_free() ? 1 : dimension.size);
-    }
-    if (free && element_count(shape) > 0) shape[*free] = ceil_div(std::ssize(parts), element_count(shape));
-    if (parts.size() != 1 && std::ssize(parts) != element_count(shape))
-        fail(Fault::Shape,
-             "{} has {} numbers, which do not fill the shape {}; give one number, or one for each element", quote(text),
-             parts.size(), to_string(*input.shape));
-    std::vector<double> reals;
-    std::vector<int64_t> integers;
-    for (const std::string_view given : parts) {
-        const std::string_view part = given == "true" ? "1" : given == "false" ? "0" : trimmed(given);
-        is_float(type) ? reals.push_back(parse_number<double>(part, text))
-                       : integers.push_back(parse_number<int64_t>(part, text));
-    }
-    if (is_float(type)) {
-        reals.resize(element_count(shape), double{reals[0]});
-        return Array::from_doubles(type, shape, reals);
-    }
-    integers.resize(element_count(shape), int64_t{integers[0]});
-    Array values = Array::from_integers(type, shape, integers);
-    if (values.integers() != integers)
-        fail(Fault::Type, "{} has a number that {} cannot hold", quote(text), to_string(type));
-    return values;
-}
-
-}  // namespace
 
 void fix_input(Model& model, std::string_view text, const std::filesystem::path& folder) {
     const size_t equals = text.rfind('=');
@@ -53,21 +17,11 @@ void fix_input(Model& model, std::string_view text, const std::filesystem::path&
         fail(Fault::InvalidArgument, "the constant {} lacks a value; write NAME=1 or NAME=FILE.npy", quote(text));
     const TensorIndex index = find_input(model, text.substr(0, equals));
     Tensor& input = model.tensors[index];
-    const ElementType type = input.is_low_precision() ? input.quantisation.real_type : input.type;
-    if (!is_supported(type))
-        fail(Fault::Unsupported, "input {} is {}, which is not supported", quote(input.name), to_string(type));
+    Tensor real = input;
+    if (input.is_low_precision()) real.type = input.quantisation.real_type;
     const std::string_view given = text.substr(equals + 1);
-    const bool is_file = given.ends_with(".npy") || given.ends_with(".pb");
-    const Array values =
-        is_file ? read_array(folder / path_from_utf8(given)) : literal_values(given, text, input, type);
-    const auto admits = [](const Dimension& declared, int64_t extent) {
-        return declared.is_free() || declared.size == extent;
-    };
-    if (values.type != type || (input.shape && !std::ranges::equal(*input.shape, values.shape, admits))) {
-        fail(Fault::Type, "{} is {} {}, but the input is {} {}; give values that fit", quote(text),
-             to_string(values.type), to_string(values.shape), to_string(type),
-             input.shape ? to_string(*input.shape) : "of any shape");
-    }
+    const std::filesystem::path file = path_from_utf8(given);
+    const Array values = is_array_file(file) ? read_array_for(folder / file, real) : parse_literal(given, real);
     input.quantisation = {};
     std::erase(model.graphs[0].inputs, index);
     GraphWriter writer(model);

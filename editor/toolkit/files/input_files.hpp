@@ -1,8 +1,9 @@
-// Matches files to a model's inputs, and reads them.
+// Matches files and typed numbers to a model's inputs, and reads them.
 #pragma once
 
 #include <filesystem>
 
+#include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/running/picture_conversion.hpp"
 
 namespace tp::toolkit {
@@ -14,26 +15,42 @@ const StatePair* pair_feeding(const Model& model, const Tensor& input);
 /// Failing that, the batch dimension takes it from the first given input.
 Array initial_state(const Model& model, const Tensor& state, const std::vector<Array>& inputs);
 
-/// The file for each input, if it has one, in the graph's order.
-using InputFiles = std::vector<std::optional<std::filesystem::path>>;
+/// What the user gave for an input: a file, or else numbers.
+struct GivenInput {
+    std::filesystem::path file;
+    /// The array of a .npz file, if one was chosen.
+    std::string member;
+    /// Text for importer::parse_literal().
+    std::string numbers;
+};
 
-/// Matches arguments, each "NAME=FILE" or "FILE", to the model's inputs. Bare files go in order to the inputs that no
-/// argument names. State inputs get one only if there are enough files for every input. Any input may be left without a
-/// file.
-InputFiles assign_files(const Model& model, const std::vector<std::string>& arguments);
+/// What each input was given, if anything, in the graph's order.
+using GivenInputs = std::vector<std::optional<GivenInput>>;
 
-/// Throws if an input that is not state has no file.
-void require_files(const Model& model, const InputFiles& files);
+/// Matches arguments, each "NAME=FILE", "NAME=NUMBERS" or "FILE", to the model's inputs. "FILE.npz:ARRAY" is a file
+/// too. A bare .npz file gives its arrays to the inputs of their names. Other bare files, and arrays that were saved
+/// without names, go in order to the inputs that are left. State inputs get one only if there are enough for every
+/// input. Any input may be left with nothing.
+GivenInputs assign_inputs(const Model& model, const std::vector<std::string>& arguments,
+                          const Warn& warn = ignore_warning);
 
-/// Reads an array file, and throws if its type or shape does not fit the input.
-Array read_array_for(const std::filesystem::path& path, const Tensor& input);
+/// Throws if an input that is not state was given nothing.
+void require_inputs(const Model& model, const GivenInputs& given);
 
-/// Reads a value for every input. A state input with no file starts as zeros, and any other input must have one.
-/// Sounds are resampled to `sample_rate` or, if that is 0, to the model's own.
-std::vector<Array> read_inputs(const Model& model, const InputFiles& files, Pictures& pictures, int sample_rate = 0);
+/// Reads typed numbers or an array file as a value for `input`.
+Array read_values(const GivenInput& given, const Tensor& input, const Warn& warn = ignore_warning);
 
-/// Finds the sample inputs in a folder. Each subfolder that has input_K files is one sample. If there are no such
-/// subfolders, each array or picture file is one. Throws if there are no samples.
-std::vector<InputFiles> find_samples(const Model& model, const std::filesystem::path& folder);
+struct InputOptions {
+    /// Sounds are resampled to this. If it is 0, they take the value of an input such as `sr`, or else the model's own.
+    int sample_rate = 0;
+    /// If none of those says, a sound keeps its rate, with a warning, instead of being refused.
+    bool may_keep_rate = false;
+    Warn warn = ignore_warning;
+};
+
+/// Reads a value for every input. One that was given nothing starts as zeros if it is state. If not, it gets a
+/// seeded_array() of the shape that settle_shapes() chooses, and any notes on that are added to `notes`.
+std::vector<Array> read_inputs(const Model& model, const GivenInputs& given, Pictures& pictures,
+                               const InputOptions& options = {}, std::vector<std::string>* notes = nullptr);
 
 }  // namespace tp::toolkit

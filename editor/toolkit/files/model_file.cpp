@@ -8,6 +8,7 @@
 #include "editor/importer/importer.hpp"
 #include "editor/importer/option_text.hpp"
 #include "runtime/asset/asset.hpp"
+#include "runtime/model/validate.hpp"
 #include "runtime/ops/support.hpp"
 
 namespace tp::toolkit {
@@ -50,14 +51,21 @@ bool is_asset(const fs::path& path) {
     return as_text(start) == asset::kMagic || importer::lower_case_extension(path) == ".tpass";
 }
 
-ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins) {
+ModelFile load_model(const fs::path& path, const std::vector<PinnedShape>& pins,
+                     const std::vector<ImageSetting>& images) {
     if (is_asset(path)) {
         ModelFile file{with_pins(asset::open(path), path, pins), {}, path};
-        // The plugin checks this too, but it would cut a long report short.
-        naming_file(path, [&] { ops::require_supported(file.model); });
+        importer::ImportOptions options = importer::stored_options(file.model);
+        importer::merge_options(options, {.images = images});
+        file.model.settings.images = std::move(options.images);
+        naming_file(path, [&] {
+            if (!images.empty()) validate_settings(file.model);
+            // The plugin checks this too, but it would cut a long report short.
+            ops::require_supported(file.model);
+        });
         return file;
     }
-    const Bytes encoded = asset::encode(importer::import_source(path, {pins}));
+    const Bytes encoded = asset::encode(importer::import_source(path, {pins, images}));
     return {asset::decode(encoded), encoded};
 }
 

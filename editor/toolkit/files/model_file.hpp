@@ -22,8 +22,9 @@ struct ModelFile {
 bool is_asset(const std::filesystem::path& path);
 
 /// Loads an asset, or imports a source in memory. `pins` may change any dimension of a source's inputs, but
-/// only the free dimensions of an asset's.
-ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {});
+/// only the free dimensions of an asset's. `images` replace the conventions of their tensors in ModelFile::model.
+ModelFile load_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins = {},
+                     const std::vector<ImageSetting>& images = {});
 
 /// Like load_model(), but also accepts a model that cannot run.
 Model inspect_model(const std::filesystem::path& path, const std::vector<PinnedShape>& pins);

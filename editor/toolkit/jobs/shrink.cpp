@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "editor/importer/edits/precision.hpp"
-#include "editor/toolkit/files/input_files.hpp"
+#include "editor/toolkit/files/sample_folders.hpp"
 #include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
 #include "runtime/model/quantisation.hpp"
@@ -20,6 +21,7 @@ using importer::Activation;
 constexpr int64_t kGroupElements = int64_t{1} << 26;
 constexpr int64_t kNoiseExtent = 64;
 constexpr size_t kLossesShown = 8;
+constexpr size_t kWarningsShown = 20;
 
 /// Makes random inputs, for use when there are no samples. Floats are uniformly random colours, converted by the
 /// input's image convention if it has one. Integers are zero, and booleans are true.
@@ -77,10 +79,11 @@ struct Difference {
 
 class Shrinker {
 public:
-    Shrinker(const Model& model, std::vector<InputFiles> files, const Watcher& watcher)
+    Shrinker(const Model& model, std::vector<GivenInputs> files, const Watcher& watcher, const Warn& warn)
         : before_{model, asset::encode(model)},
           files_(std::move(files)),
           watcher_(watcher),
+          reading_{.may_keep_rate = true, .warn = warn},
           pictures_(device_, before_.model),
           first_(sample(0)),
           activations_(importer::find_activations(model, first_)) {
@@ -113,7 +116,7 @@ public:
 private:
     size_t samples() const { return std::max<size_t>(files_.size(), 1); }
     std::vector<Array> sample(size_t i) {
-        return files_.empty() ? noise_for(before_.model) : read_inputs(before_.model, files_[i], pictures_);
+        return files_.empty() ? noise_for(before_.model) : read_inputs(before_.model, files_[i], pictures_, reading_);
     }
     const Tensor& row(TensorIndex index) const { return before_.model.tensors[index]; }
 
@@ -212,8 +215,9 @@ private:
 
     const Device device_;
     const ModelFile before_;
-    const std::vector<InputFiles> files_;
+    const std::vector<GivenInputs> files_;
     const Watcher& watcher_;
+    const InputOptions reading_;
     Pictures pictures_;
     const std::vector<Array> first_;
     const std::vector<Activation> activations_;
@@ -245,7 +249,7 @@ Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& fo
         fail(Fault::Unsupported, "the model is shrunk already; to change how, import its source");
     if (shrinking.precision == Shrinking::Precision::Int8 && shrinking.samples.empty())
         fail(Fault::MissingInput, "8-bit activations are calibrated on sample inputs; name a folder of them");
-    if (shrinking.samples.empty()) return Shrinker(model, {}, watcher).run(shrinking);
+    if (shrinking.samples.empty()) return Shrinker(model, {}, watcher, ignore_warning).run(shrinking);
 
     const fs::path base = fs::weakly_canonical(folder);
     const fs::path samples = (base / path_from_utf8(shrinking.samples) / "").lexically_normal().parent_path();
@@ -256,7 +260,17 @@ Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& fo
     // its files were.
     Shrinking recorded = shrinking;
     recorded.samples = fs::equivalent(samples, base, ignored) ? "." : to_utf8(samples.filename());
-    return Shrinker(model, find_samples(model, samples), watcher).run(recorded);
+    // A sample is read several times, so its warnings come several times too.
+    std::set<std::string> seen;
+    std::vector<std::string> warnings;
+    const Warn warn = [&](const std::string& text) {
+        if (seen.insert(text).second && seen.size() <= kWarningsShown) warnings.push_back(text);
+    };
+    Shrunk shrunk = Shrinker(model, find_samples(model, samples, warn), watcher, warn).run(recorded);
+    if (seen.size() > warnings.size())
+        warnings.push_back(fmt::format("there are {} more warnings about the samples", seen.size() - warnings.size()));
+    shrunk.report.warnings = std::move(warnings);
+    return shrunk;
 }
 
 }  // namespace tp::toolkit

@@ -34,6 +34,8 @@ struct ShrinkReport {
     /// The operators that add the most error, with the worst first.
     std::vector<Loss> losses;
     std::vector<std::string> notes;
+    /// What was skipped or assumed in reading the samples.
+    std::vector<std::string> warnings;
 
     std::string size_text() const;
     /// Says what the errors were measured on, such as "on 3 samples" or "on noise".

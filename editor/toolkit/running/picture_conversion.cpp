@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "editor/importer/edits/pinned_shapes.hpp"
-#include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/running/picture_texture.hpp"
 #include "runtime/asset/asset.hpp"
 
@@ -64,7 +63,7 @@ Picture input_picture(const Tensor& input, const ImageConvention* stored) {
     if (picture && picture->channels == Dimension::kFree) picture->channels = stored != nullptr && stored->luma ? 1 : 3;
     if (!picture || !can_hold_pixels(input.type) || (picture->channels == 2 && stored == nullptr) ||
         !fits(input, importer::fixed_dimensions(picture->shape()))) {
-        fail(Fault::Type, "input {} is {}, not a float or 8-bit picture of 1, 3 or 4 channels; give a .npy or .pb file",
+        fail(Fault::Type, "input {} is {}, not a float or 8-bit picture of 1, 3 or 4 channels; give an array file",
              quote(input.name), declared_type(input));
     }
     return *picture;
@@ -75,6 +74,13 @@ Picture input_picture(const Tensor& input, const ImageConvention* stored) {
 bool looks_like_picture(const Picture& picture) {
     return picture.channels != 2 && (picture.rank == 4 || picture.channels == 3) && picture.height > 1 &&
            picture.width > 1;
+}
+
+bool leaves_unit_range(const Array& pixels) {
+    for (int64_t i = 0, count = is_float(pixels.type) ? pixels.count() : 0; i < count; ++i) {
+        if (const double value = pixels.real(i); value < 0 || value > 1) return true;
+    }
+    return false;
 }
 
 float guess_scale(const Array& array) {
@@ -117,8 +123,13 @@ Pictures::Pictures(const Device& device, const Model& model) : device_(device), 
     gladLoadGLContext(&gl_, HeadlessContext::loader);
 }
 
-Array Pictures::read(const std::filesystem::path& path, const Tensor& input) {
+Array Pictures::read(const std::filesystem::path& path, const Tensor& input, const Warn& warn) {
     const Array pixels = read_picture_file(path);
+    const ImageConvention* stored = stored_convention(model_, input.name);
+    if ((stored == nullptr || !stored->hdr) && leaves_unit_range(pixels)) {
+        warn(fmt::format("{} has colours outside 0 to 1, which are clamped; to keep them, add hdr to --image {}=...",
+                         quote_path(path), printable(input.name)));
+    }
     return naming_file(path, [&] { return convert(pixels, input); });
 }
 
@@ -132,7 +143,7 @@ Array Pictures::convert(const Array& pixels, const Tensor& input) {
     if (convention.fit == Fit::Exact && (differs(picture.width, width) || differs(picture.height, height))) {
         fail(Fault::Shape,
              "it is {} pixels wide and {} high, but input {} is {}; resize it, change that with --shape, or "
-             "import the model with --image {}=fit=stretch",
+             "add --image {}=fit=stretch",
              width, height, quote(input.name), declared_type(input), printable(input.name));
     }
     Texture texture(gl_);

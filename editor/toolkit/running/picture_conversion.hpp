@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/running/session.hpp"
 
 // Converts picture files to tensors and back. The plugin's texture bindings do the work, so the numbers are the same as
@@ -17,8 +18,8 @@ class Pictures {
 public:
     Pictures(const Device& device, const Model& model);
 
-    /// Reads a PNG or JPEG file as a value for `input`.
-    Array read(const std::filesystem::path& path, const Tensor& input);
+    /// Reads a picture file as a value for `input`.
+    Array read(const std::filesystem::path& path, const Tensor& input, const Warn& warn = ignore_warning);
 
     /// Encodes an output as a PNG file, if it has an image convention or looks like one picture. With no convention,
     /// its floats are taken to run to 255 if their mean is above 2. If the convention resizes, it undoes the resizing

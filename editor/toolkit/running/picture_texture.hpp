@@ -18,7 +18,7 @@ public:
     /// Returns the GL name, which stays the same when the contents are replaced.
     GLuint name() const { return name_; }
 
-    /// Uploads a picture from read_picture_file(), keeping all 16 bits of each channel.
+    /// Uploads a picture from read_picture_file(), keeping all the bits of each channel.
     void upload(const Array& picture);
     /// Allocates storage with 8 bits for each channel.
     void reserve(int64_t width, int64_t height);
@@ -26,7 +26,7 @@ public:
     Bytes download_png(int channels) const;
 
 private:
-    void store(GLint format, int64_t width, int64_t height, const void* pixels);
+    void store(GLint format, GLenum type, int64_t width, int64_t height, const void* pixels);
 
     const GladGLContext& gl_;
     GLuint name_ = 0;

@@ -1,5 +1,5 @@
-// Reads a JPEG file's orientation, which stb ignores. It is in the EXIF block: a TIFF directory in the APP1 segment.
-#include "editor/toolkit/files/exif.hpp"
+// Reads a picture's orientation, which the decoders ignore. It is in the EXIF block, which is a TIFF directory.
+#include "editor/toolkit/files/pictures/exif.hpp"
 
 #include <array>
 #include <cstdint>
@@ -33,7 +33,10 @@ uint64_t number_at(std::string_view bytes, uint64_t at, uint64_t size, bool big_
     return number;
 }
 
-Orientation tiff_orientation(std::string_view tiff) {
+}  // namespace
+
+Orientation exif_orientation(std::string_view block) {
+    const std::string_view tiff = block.substr(block.starts_with(kExifMagic) ? kExifMagic.size() : 0);
     const auto number = [&](uint64_t at, uint64_t size) { return number_at(tiff, at, size, tiff.starts_with("MM")); };
     const uint64_t directory = number(4, 4);
     for (uint64_t i = 0; i < number(directory, 2); ++i) {
@@ -45,8 +48,6 @@ Orientation tiff_orientation(std::string_view tiff) {
     return {};
 }
 
-}  // namespace
-
 Orientation jpeg_orientation(std::string_view file) {
     // A segment is 0xff, its marker, a length that counts its own two bytes, and its contents.
     for (uint64_t at = 2; number_at(file, at, 1) == kFill;) {
@@ -54,9 +55,16 @@ Orientation jpeg_orientation(std::string_view file) {
         const uint64_t length = number_at(file, at + 2, 2);
         if (marker == kStartOfScan || length < 2) break;
         const std::string_view contents = file.substr(at + 4, length - 2);
-        if (marker == kApp1 && contents.starts_with(kExifMagic))
-            return tiff_orientation(contents.substr(kExifMagic.size()));
+        if (marker == kApp1 && contents.starts_with(kExifMagic)) return exif_orientation(contents);
         at += marker == kFill ? 1 : 2 + length;
+    }
+    return {};
+}
+
+Orientation png_orientation(std::string_view file) {
+    // After the signature, a chunk is the length of its contents, its type, its contents and a checksum.
+    for (uint64_t at = 8; at + 8 <= file.size(); at += 12 + number_at(file, at, 4)) {
+        if (file.substr(at + 4, 4) == "eXIf") return exif_orientation(file.substr(at + 8, number_at(file, at, 4)));
     }
     return {};
 }

@@ -11,8 +11,12 @@ struct Orientation {
     bool mirror_y = false;
 };
 
-/// Reads the orientation from a JPEG file's EXIF block. As in picture viewers, a missing or damaged block means that
-/// the picture is already upright.
+/// Reads the orientation from an EXIF block. As in picture viewers, a missing or damaged block means that the picture
+/// is already upright.
+Orientation exif_orientation(std::string_view block);
+
+/// These find the block in a whole file, and read it.
 Orientation jpeg_orientation(std::string_view file);
+Orientation png_orientation(std::string_view file);
 
 }  // namespace tp::toolkit
