@@ -214,6 +214,11 @@ TP_API tp_status tp_inspect_mirror(tp_instance source, tp_instance* mirror, tp_e
  * the source is gone, or now runs another model than `model`. */
 TP_API tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_model_view* model, tp_error* error);
 
+/* Gives the present type and shape of an input of the main graph, even if there can be no plan for it. It has values if
+ * they could decide a shape, which means that they are few and came from host memory. They live until the next call
+ * that changes the instance. */
+TP_API tp_status tp_inspect_input(tp_instance instance, uint32_t index, tp_array* array, tp_error* error);
+
 /* Like tp_instance_advance, but issues exactly one pass. `done` gets the number of passes that the run has done in its
  * current segment, or 0 once the run has ended. Blocks between segments. */
 TP_API tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error);
@@ -229,6 +234,11 @@ typedef struct tp_reference tp_reference;
  * are enough for finding shapes. Blocks. */
 TP_API tp_status tp_reference_create(const tp_model_view* model, const tp_array* inputs, uint32_t input_count,
                                      tp_reference** reference, tp_error* error);
+
+/* Like tp_reference_create, but an operator that refuses its inputs is no error. The evaluator then has the tensors
+ * that come before it. `refused` gets that operator's index, which may be in a subgraph, or -1 if there is none. */
+TP_API tp_status tp_reference_trace(const tp_model_view* model, const tp_array* inputs, uint32_t input_count,
+                                    tp_reference** reference, int32_t* refused, tp_error* error);
 
 /* Gives the true type and shape of a tensor, and its values if `compute` is nonzero. They live as long as the
  * reference. A tensor in a loop has its value from the last iteration, and one that is never computed has the rank -1.

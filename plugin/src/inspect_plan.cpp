@@ -161,6 +161,21 @@ tp_status tp_inspect_follow(tp_instance mirror, tp_instance source, const tp_mod
     });
 }
 
+tp_status tp_inspect_input(tp_instance instance, uint32_t index, tp_array* array, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        *required(array, "array") = {.rank = -1};
+        const execute::Ports& ports = self.ports();
+        if (index >= ports.input_count())
+            fail(Fault::InvalidArgument, "'index' is {}, but there are {} inputs", index, ports.input_count());
+        // The request borrows its values from the ports, so they outlive it.
+        compile::Request request;
+        std::vector<Array> spare;
+        ports.describe(request, spare);
+        const auto& [shape, values] = request.inputs[index].tensor;
+        *array = array_of(ports.tensor(index).type, shape, values ? values->bytes.data() : nullptr);
+    });
+}
+
 tp_status tp_inspect_step(tp_instance instance, uint32_t* done, tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         required(done, "done");

@@ -8,7 +8,14 @@ using execute::Ports;
 
 namespace {
 
-void write_status(Instance& self, tp_instance_status* status) {
+/// A second context compiles into the cache, and the executable takes the programs only when they are all there.
+size_t programs_ready(execute::Context& context, const execute::Executable& planned) {
+    if (planned.ready() || context.mode() != execute::PrepareMode::SharedContext) return planned.programs_ready();
+    return std::ranges::count_if(planned.plan().graph.programs,
+                                 [&](const std::string& source) { return context.programs().find(source) != nullptr; });
+}
+
+void write_status(execute::Context& context, Instance& self, tp_instance_status* status) {
     const bool outdated = self.outdated();
     const execute::Executable* planned = self.planner().latest();
     write_struct(
@@ -19,7 +26,7 @@ void write_status(Instance& self, tp_instance_status* status) {
          .predicted_ms = static_cast<float>(self.spent().predicted_ns * 1e-6),
          .slices = self.spent().slices,
          .runs = self.run().finished_runs(),
-         .programs_ready = static_cast<uint32_t>(planned != nullptr ? planned->programs_ready() : 0),
+         .programs_ready = static_cast<uint32_t>(planned != nullptr ? programs_ready(context, *planned) : 0),
          .programs_needed = static_cast<uint32_t>(planned != nullptr ? planned->plan().graph.programs.size() : 0)});
 }
 
@@ -38,7 +45,7 @@ tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_instance
         if (!(budget_ms >= 0)) fail(Fault::InvalidArgument, "the budget is {} ms, but must be 0 or more", budget_ms);
         if (status != nullptr) checked_size(status, "status");
         const bool ready = self.advance(budget_ms);
-        if (status != nullptr) write_status(self, status);
+        if (status != nullptr) write_status(instance.context->runtime, self, status);
         return ready;
     });
 }
@@ -52,7 +59,8 @@ tp_status tp_instance_set_seed(tp_instance instance, uint64_t seed, tp_error* er
 }
 
 tp_status tp_instance_get_status(tp_instance instance, tp_instance_status* status, tp_error* error) {
-    return with_instance(instance, error, [&](Instance& self) { write_status(self, status); });
+    return with_instance(instance, error,
+                         [&](Instance& self) { write_status(instance.context->runtime, self, status); });
 }
 
 tp_status tp_instance_reset_state(tp_instance instance, const char* input, uint32_t first_row, uint32_t rows,

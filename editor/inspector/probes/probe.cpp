@@ -140,8 +140,17 @@ bool Probe::busy() const {
            unpinned_->busy() || reader_->busy() || !std::all_of(asked_.begin(), asked_.end(), current);
 }
 
+std::optional<tp_instance_status> Probe::compiling() const {
+    if (!can_run() || !failure_.empty() || !(planning_ || reader_->preparing())) return std::nullopt;
+    tp_instance_status status = TP_INIT(tp_instance_status);
+    tp_instance_get_status((planning_ ? unpinned_ : reader_)->handle(), &status, nullptr);
+    return status.programs_ready < status.programs_needed ? std::optional(status) : std::nullopt;
+}
+
 std::string Probe::activity() const {
-    if (planning_ || reader_->preparing()) return "Compiling shaders…";
+    if (const auto status = compiling())
+        return sprint("Compiling shaders: %u of %u", status->programs_ready, status->programs_needed);
+    if (planning_ || reader_->preparing()) return "Planning…";
     return reader_->busy() ? sprint("Running… %.0f%%", reader_->progress() * 100) : "Running…";
 }
 

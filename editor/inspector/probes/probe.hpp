@@ -78,6 +78,8 @@ public:
     bool busy() const;
     /// Describes the work in progress, for the user.
     std::string activity() const;
+    /// Gives the status of the mirror whose programs the panels are waiting for, if there is one.
+    std::optional<tp_instance_status> compiling() const;
     const std::string& failure() const { return failure_; }
     /// Whether the live instance has switched to another model.
     bool stale() const { return stale_; }
