@@ -149,6 +149,14 @@ TP_API void tp_inspect_free_model(const tp_model_view* view);
 TP_API tp_status tp_inspect_fact(const tp_model_view* model, uint32_t index, const char** name, const char** text,
                                  tp_error* error);
 
+/* Like tp_model_get_label, for a tensor of a view. The text lives as long as the view. */
+TP_API tp_status tp_inspect_label(const tp_model_view* model, uint32_t tensor, int64_t index, const char** label,
+                                  tp_error* error);
+
+/* Gives the convention that an input's texture was bound with or, if it has no texture, the asset's. */
+TP_API tp_status tp_inspect_convention(tp_instance instance, const char* input, tp_convention* convention,
+                                       tp_error* error);
+
 /* Converts the quantised values in `levels` to real values, one float for each. The tensor must have `has_levels`
  * set. */
 TP_API tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* levels,

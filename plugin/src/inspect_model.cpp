@@ -146,6 +146,17 @@ tp_status tp_inspect_fact(const tp_model_view* model, uint32_t index, const char
     });
 }
 
+tp_status tp_inspect_label(const tp_model_view* model, uint32_t tensor, int64_t index, const char** label,
+                           tp_error* error) {
+    return guarded(nullptr, error, [&] {
+        *required(label, "label") = nullptr;
+        const Model& source = *model_of(model);
+        if (tensor >= source.tensors.size()) fail(Fault::InvalidArgument, "'tensor' is {}, which is no tensor", tensor);
+        const Labels* labels = source.metadata.labels_of(source.tensors[tensor].name);
+        if (labels != nullptr && index >= 0 && index < std::ssize(labels->names)) *label = labels->names[index].c_str();
+    });
+}
+
 tp_status tp_inspect_real_values(const tp_model_view* model, uint32_t tensor, const tp_array* quantised, float* reals,
                                  tp_error* error) {
     return guarded(nullptr, error, [&] {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "plugin/src/boundary.hpp"
+#include "tensorpass_inspect.h"
 
 // Pictures in and out: conventions, textures, camera frames and transforms.
 using namespace tp;
@@ -64,6 +65,14 @@ gl::TextureTarget checked_target(const char* name, uint32_t target) {
 }
 
 }  // namespace
+
+tp_status tp_inspect_convention(tp_instance instance, const char* input, tp_convention* convention, tp_error* error) {
+    return with_instance(instance, error, [&](Instance& self) {
+        const auto& textures = self.ports().bindings()[port_named(self, input, Ports::kInputs)].textures;
+        write_struct(convention, "convention",
+                     convention_to(textures.empty() ? self.source()->convention(input) : textures[0].spec.convention));
+    });
+}
 
 tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error) {
     return guarded(model.context, error, [&] {
