@@ -2,9 +2,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
 file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.hpp)
 list(REMOVE_ITEM sources ${window_sources})
 
-tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless;sound")
+tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless;sound;inspector")
+tensorpass_forbid_includes(. "inspector/[^r]" "of the inspector, only results/ needs no Dear ImGui")
 add_library(tp_toolkit STATIC ${sources})
 target_link_libraries(tp_toolkit PUBLIC tp_importer tensorpass tensorpass::text tp_sound tp_glad tp_headless PkgConfig::stb)
+target_link_libraries(tp_toolkit PUBLIC tp_results)
 tensorpass_use_precompiled(tp_precompiled tp_toolkit)
 
 # The window is a library of its own, so that the command line needs neither GLFW nor Dear ImGui.

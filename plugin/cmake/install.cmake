@@ -40,7 +40,7 @@ install(CODE [[
   file(GLOB inspector_sources "$ENV{DESTDIR}${inspector_dir}/*pp")
   foreach(source IN LISTS inspector_sources)
     file(READ "${source}" text)
-    string(REGEX REPLACE "#include \"(\\.\\./|panels/|probes/|support/|views/)+" "#include \"" text "${text}")
+    string(REGEX REPLACE "#include \"(\\.\\./|panels/|probes/|results/|support/|views/)+" "#include \"" text "${text}")
     file(WRITE "${source}" "${text}")
   endforeach()
 ]])

@@ -1,5 +1,5 @@
 if(TARGET tensorpass-editor)
-  tensorpass_suite(tp_inspector tp_test_rig PkgConfig::stb)
+  tensorpass_suite(tp_inspector tp_test_rig tp_toolkit PkgConfig::stb)
   target_compile_definitions(test_editor PRIVATE TENSORPASS_EDITOR="$<TARGET_FILE:tensorpass-editor>")
   add_dependencies(test_editor tensorpass-editor)
 endif()
