@@ -8,10 +8,11 @@ tensorpass_check_includes("${picture_sources}" "toolkit;model")
 add_library(tp_picture_formats STATIC ${picture_sources})
 target_link_libraries(tp_picture_formats PUBLIC tp_model PRIVATE PkgConfig::stb PkgConfig::webp PkgConfig::openexr)
 
-tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless;sound")
+tensorpass_check_includes("${sources}" "toolkit;importer;model;asset;ir;ops;headless;sound;inspector")
+tensorpass_forbid_includes(. "inspector/[^r]" "of the inspector, only results/ needs no Dear ImGui")
 add_library(tp_toolkit STATIC ${sources})
 target_link_libraries(tp_toolkit PUBLIC tp_importer tensorpass tensorpass::text tp_sound tp_glad tp_headless PkgConfig::stb)
-target_link_libraries(tp_toolkit PRIVATE tp_picture_formats)
+target_link_libraries(tp_toolkit PUBLIC tp_results PRIVATE tp_picture_formats)
 tensorpass_use_precompiled(tp_precompiled tp_toolkit)
 
 # The window is a library of its own, so that the command line needs neither GLFW nor Dear ImGui.
