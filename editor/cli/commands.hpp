@@ -41,6 +41,9 @@ struct Arguments {
     std::filesystem::path output;
     /// Every command may set the shapes here, and one that reads inputs the images. Only `import` sets the rest.
     importer::ImportOptions options;
+    /// For `import` and `run`: what the outputs mean, each as "[NAME=]VIEW" or "[OUTPUT=]FILE".
+    std::vector<std::string> views;
+    std::vector<std::string> labels;
     /// For `run`: where to write the picture of the results.
     std::filesystem::path overlay;
     /// These two are for `import`: a folder of sample inputs, and an asset whose settings the flags add to.
@@ -66,6 +69,9 @@ struct Arguments {
 
 /// Prints a warning on standard error.
 void warn(const std::string& text);
+
+/// Stores --view and --labels in a model's metadata.
+void apply_meanings(const Arguments& arguments, Model& model);
 
 void import_command(const Arguments& arguments);
 void info_command(const Arguments& arguments);

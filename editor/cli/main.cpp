@@ -8,6 +8,7 @@
 #include "editor/importer/fitting/tails.hpp"
 #include "editor/importer/option_text.hpp"
 #include "editor/toolkit/program/flags.hpp"
+#include "editor/toolkit/results/choices.hpp"
 
 namespace tp::cli {
 namespace {
@@ -167,6 +168,19 @@ void add_inputs(CLI::App& command, Arguments& arguments) {
         ->option_text("HZ");
 }
 
+void add_meanings(CLI::App& command, Arguments& arguments) {
+    command
+        .add_option("--view", arguments.views,
+                    "What an output means, such as classes or boxes, where the guess is wrong; may be repeated")
+        ->allow_extra_args(false)
+        ->option_text("[NAME=]VIEW");
+    command
+        .add_option("--labels", arguments.labels,
+                    "An output's class names, one on each line or as JSON; may be repeated")
+        ->allow_extra_args(false)
+        ->option_text("[NAME=]FILE");
+}
+
 void add_json(CLI::App& command, Arguments& arguments) {
     command.add_flag("--json", arguments.json, "Print JSON instead of text");
 }
@@ -235,6 +249,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_settings(importing, arguments.options);
     add_fitting(importing, arguments.options.fitting);
     add_shrinking(importing, arguments);
+    add_meanings(importing, arguments);
     toolkit::add_path(importing, "--settings", "ASSET", arguments.settings,
                       "Start from the import settings of this asset");
 
@@ -254,7 +269,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_inputs(run, arguments);
     toolkit::add_path(run, "-o,--output-dir", "DIR", arguments.output,
                       "The folder for output_K.npy; it is made if need be");
+    toolkit::add_path(run, "--overlay", "FILE", arguments.overlay,
+                      "Write a PNG file of the first result that can be drawn on the input's picture");
     add_model(run, arguments);
+    add_meanings(run, arguments);
     add_planning(run, arguments);
 
     CLI::App& generate =
@@ -313,6 +331,11 @@ void dispatch(int count, char** words) {
 }
 
 }  // namespace
+
+void apply_meanings(const Arguments& arguments, Model& model) {
+    for (const std::string& view : arguments.views) toolkit::apply_view_argument(model, view);
+    for (const std::string& labels : arguments.labels) toolkit::apply_labels_argument(model, labels);
+}
 
 void warn(const std::string& text) {
     fmt::print(stderr, "tensorpass: warning: {}\n", text);

@@ -62,7 +62,7 @@ TEST_CASE_FIXTURE(Shell, "every command refuses a missing, truncated or altered 
 
 TEST_CASE_FIXTURE(Shell, "run refuses bad inputs") {
     save("wide.npy", {1, 3}, {1, 2, 3});
-    save("double.npy", {1, 2}, {1, 2}, ElementType::Float64);
+    save("double.npy", {1, 2}, {1, 1e39}, ElementType::Float64);
     save("two.npy", {2, 2}, Values(4));
     save("three.npy", {3, 2}, Values(6));
     write("short.npy", read("one.npy").substr(0, 130));
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Shell, "run refuses bad inputs") {
         refuses("run sub.onnx --output-dir out --input " + inputs, text);
     };
     bad("five.npy wide.npy", "1x3, but input 'a' is float32 [batch, 2]");
-    bad("five.npy double.npy", "holds float64");
+    bad("five.npy double.npy", "1e+39, which float32 cannot hold");
     bad("five.npy short.npy", "short.npy");
     bad("five.npy absent.npy", "absent.npy");
     bad("five.npy b=one.npy", "no input 'b'");
@@ -271,7 +271,7 @@ TEST_CASE("import shrinks a model, reports the cost, and keeps the settings") {
     refused("--samples samples", "add --precision");
     shell.save("samples/a.npy", {1, 32}, Values(32, 0.5));
     shell.save("samples/b.npy", {1, 2}, {1, 2});
-    refused("--precision int8 --samples samples", "b.npy' has the shape 1x2");
+    refused("--precision int8 --samples samples", "b.npy': it has the shape 1x2");
     shell.save("samples/b.npy", {2, 32}, Values(64, -0.25));
 
     const std::string report = shell.succeeds(import + "--precision int8 --samples samples");

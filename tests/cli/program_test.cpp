@@ -9,28 +9,26 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
     const auto flags = [&](const std::string& command) { return flags_in(succeeds(command + " --help")); };
     CHECK(flags("") == "--help --version -h");
     CHECK(flags("import") ==
-          "--append --constant --head --help --image --keep --keep-float --output --outputs --precision --reserve "
-          "--samples "
-          "--settings --shape --state --tail --tokenizer -h -o");
+          "--append --constant --custom-op --full-precision --head --help --image --keep --keep-float --labels "
+          "--output --outputs --precision --reserve --samples --settings --shape --state --tail --tokenizer --view -h "
+          "-o");
     CHECK(flags("generate") ==
           "--cache --chat --choice --chunk --context --disable --encoder --help --ids --ignore-end --json --kernels "
           "--memory-limit --minimal-device --plain --prompt --repetition-penalty --seed --shape --sound --source "
           "--stop --stop-ids --system --temperature --tokenizer --tokens --top-k --top-p --tuning --variant -h");
     CHECK(flags("tokenize") == "--help --json --plain --text -h");
     CHECK(flags("info") == "--help --json --shape -h");
-    CHECK(
-        flags("plan") ==
-        "--cache --disable --glsl --help --input --json --kernels --memory-limit --minimal-device --primitives --shape "
-        "--tuning --variant -h");
+    CHECK(flags("plan") ==
+          "--cache --disable --glsl --help --image --input --json --kernels --memory-limit --minimal-device "
+          "--primitives --sample-rate --shape --tuning --variant -h");
     CHECK(flags("run") ==
-          "--cache --disable --help --input --kernels --memory-limit --minimal-device --output-dir --sample-rate "
-          "--shape --tuning "
-          "--variant -h -o");
+          "--cache --disable --help --image --input --kernels --labels --memory-limit --minimal-device --output-dir "
+          "--overlay --sample-rate --shape --tuning --variant --view -h -o");
     CHECK(flags("verify") ==
           "--cache --disable --help --kernels --memory-limit --minimal-device --tuning --variant -h");
     CHECK(flags("bench") ==
-          "--cache --disable --help --json --kernels --memory-limit --minimal-device --passes --runs --shape --tuning "
-          "--variant -h");
+          "--cache --disable --help --image --input --json --kernels --memory-limit --minimal-device --passes --runs "
+          "--sample-rate --shape --tuning --variant -h");
     CHECK(flags("tune") == "--help --output --shape -h -o");
     CHECK(flags("selftest") == "--disable --help --json --kernels --minimal-device --only --variant -h");
 }
@@ -49,7 +47,7 @@ TEST_CASE_FIXTURE(Shell, "selftest needs no files, and exits with 1 if the drive
 
 TEST_CASE_FIXTURE(Shell, "wrong usage exits with 2") {
     for (const char* arguments :
-         {"", "frobnicate", "import sub.onnx", "info", "info sub.onnx --nope", "verify", "run sub.onnx --input one.npy",
+         {"", "frobnicate", "import", "info", "info sub.onnx --nope", "verify", "run sub.onnx --input",
           "run sub.onnx --input five.npy one.npy -o ''", "bench sub.onnx --runs 0", "plan sub.onnx --shape 1x2",
           "plan sub.onnx --disable all", "plan sub.onnx --kernels 1", "plan sub.onnx --memory-limit -1"}) {
         refuses(arguments, "--help", 2);

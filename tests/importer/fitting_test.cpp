@@ -51,7 +51,7 @@ TEST_CASE("an input is fixed to numbers or to a file") {
         check_values(evaluate(model, {floats({2}, {1, 2})})[0], {2, 7});
     }
     check_refused(Fault::Type, "int8 cannot hold", [&] { fixed({"step=300"}); });
-    check_refused(Fault::InvalidArgument, "a whole number", [&] { fixed({"step=0.5"}); });
+    check_refused(Fault::Type, "a whole number", [&] { fixed({"step=0.5"}); });
     check_refused(Fault::Shape, "do not fill", [&] { fixed({"x=1,2,3"}); });
     check_refused(Fault::UnknownName, "no input 'sr'", [&] { fixed({"sr=1"}); });
 }

@@ -195,7 +195,7 @@ TEST_CASE("pinned shapes replace symbols everywhere, and free stale hints") {
     refused(Fault::Shape, "give it 2 dimensions", graph, {"a=1"});
     refused(Fault::InvalidArgument, "two shapes", graph, {"a=1x4", "a=2x4"});
     refused(Fault::Shape, "Add", graph, {"a=1x3"});
-    for (const char* text : {"1x3", "a=", "a=1x", "a=-1", "a=1.5", "a=99999999999999999999", "a=1x1x1x1x1x1x1x1x1"}) {
+    for (const char* text : {"1x3", "a=", "a=1x", "a=-2", "a=1.5", "a=99999999999999999999", "a=1x1x1x1x1x1x1x1x1"}) {
         check_refused(Fault::InvalidArgument, text, [&] { parse_pinned_shape(text); });
     }
 }

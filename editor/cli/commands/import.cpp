@@ -6,6 +6,7 @@
 #include "editor/importer/option_text.hpp"
 #include "editor/toolkit/files/model_file.hpp"
 #include "editor/toolkit/jobs/shrink.hpp"
+#include "editor/toolkit/results/choices.hpp"
 #include "editor/toolkit/running/generation.hpp"
 #include "runtime/asset/asset.hpp"
 
@@ -15,9 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-importer::ImportOptions options_of(const Arguments& arguments) {
+importer::ImportOptions options_of(const Arguments& arguments, const std::optional<Model>& earlier) {
     importer::ImportOptions options;
-    if (!arguments.settings.empty()) options = importer::stored_options(asset::load(arguments.settings));
+    if (earlier) options = importer::stored_options(*earlier);
     importer::ImportOptions given = arguments.options;
     importer::rebase_paths(given.fitting, fs::absolute(arguments.model).parent_path());
     importer::merge_options(options, given);
@@ -54,9 +55,13 @@ void import_command(const Arguments& arguments) {
         fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass", quote_path(output));
     }
     const fs::path folder = fs::absolute(arguments.model).parent_path();
-    const importer::ImportOptions options = options_of(arguments);
+    std::optional<Model> earlier;
+    if (!arguments.settings.empty()) earlier = asset::load(arguments.settings);
+    const importer::ImportOptions options = options_of(arguments, earlier);
     toolkit::Shrunk result{importer::import_source(arguments.model, options)};
     toolkit::stored_tokenizer(result.model);  // This refuses one that cannot be used.
+    if (earlier) toolkit::copy_choices(*earlier, result.model);
+    apply_meanings(arguments, result.model);
     const bool shrinks = options.shrinking.precision != Shrinking::Precision::Unchanged;
     if (shrinks) result = toolkit::shrink(result.model, options.shrinking, folder, toolkit::progress_bar("shrinking"));
     const Model& model = result.model;

@@ -81,7 +81,9 @@ public:
         if (separator_ == ' ') std::erase(row, "");
         while (!row.empty() && row.back().empty()) row.pop_back();
         if (row.empty()) {
-            if (rows_ > 0 && !gap_) gap_ = number;
+            if (!empty_row_) empty_row_ = number;
+        } else if (row[0] == "#" || row[0].starts_with("# ")) {
+            // This is a comment, as numpy.savetxt writes its header.
         } else if (rows_ > 0 || !take_as_text(row, number)) {
             add_numbers(row, number);
         }
@@ -102,7 +104,6 @@ public:
         }
         if (first_counts_ && rows_ > 1 && (width_ > 1 || marked_ == rows_ - 1))
             warn_("its first row is taken as data, though it counts from 0 as the header that pandas writes does");
-        if (width_ == 1 && gap_ && *gap_ < last_row_) warn_(fmt::format("row {} is empty, and is skipped", *gap_));
         if (text_rows_ > 0) warn_(describe_text());
         return numbers_.array({static_cast<int64_t>(rows_), static_cast<int64_t>(width_ - skipped_columns_)});
     }
@@ -123,9 +124,7 @@ private:
         if (number == 1 && row[0].starts_with("sep=")) return true;
         const bool is_text = std::ranges::none_of(row, is_number) && std::ranges::any_of(row, is_name);
         const bool is_header = row[0].empty() && row.size() > 2 && counts_from_zero(row, 1);
-        if ((!is_text && !is_header && !row[0].starts_with("# ")) || text_rows_ == kMostTextRows) return false;
-        // numpy.savetxt writes this before a header.
-        if (row[0] == "#" && row.size() > 1) row.erase(row.begin());
+        if ((!is_text && !is_header) || text_rows_ == kMostTextRows) return false;
         ++text_rows_;
         header_ = std::move(row);
         header_row_ = number;
@@ -139,8 +138,9 @@ private:
         if (header_row_ + 1 != number && header_.size() != width_) header_.clear();
         if (header_.empty()) return;
         if (header_.size() != width_) {
-            fail(Fault::BadModel, "row {} has {} names, but row {} has {} cells; give each column one name and number",
-                 header_row_, header_.size(), number, width_);
+            fail(Fault::BadModel,
+                 "row {} has text for {} column{}, but row {} has {} cells; give each column one name and number",
+                 header_row_, header_.size(), header_.size() == 1 ? "" : "s", number, width_);
         }
         // In a single column, nothing else tells a spoiled number from a second header.
         const std::vector<std::string_view> words = split(header_[0], ' ');
@@ -159,8 +159,11 @@ private:
             fail(Fault::BadModel, "row {} has {} cells, but the rows above have {}; put a number in every cell", number,
                  row.size(), width_);
         }
+        if (width_ == 1 && empty_row_) {
+            fail(Fault::BadModel,
+                 "row {} is empty, which in a single column may be a missing number; fill or remove it", *empty_row_);
+        }
         ++rows_;
-        last_row_ = number;
     }
 
     void add_number(const Row& row, size_t number, size_t column) {
@@ -196,7 +199,6 @@ private:
     const Warn& warn_;
     Numbers numbers_;
     size_t rows_ = 0;
-    size_t last_row_ = 0;
     /// The cells in a row, including any that are skipped.
     size_t width_ = 0;
     size_t skipped_columns_ = 0;
@@ -205,8 +207,7 @@ private:
     Row header_;
     size_t header_row_ = 0;
     bool first_counts_ = false;
-    /// The first empty row after the data has started.
-    std::optional<size_t> gap_;
+    std::optional<size_t> empty_row_;
     /// The first decimal mark, how many cells have one, and whether every one of them could separate thousands.
     std::optional<Mark> mark_;
     size_t marked_ = 0;

@@ -36,7 +36,7 @@ void refuse_if_foreign(const fs::path& path) {
 }
 
 template <typename Read>
-Array naming_foreign(const fs::path& path, Read read) {
+auto naming_foreign(const fs::path& path, Read read) {
     try {
         return read();
     } catch (const Error& error) {
@@ -82,6 +82,10 @@ Array read_array_file(const fs::path& path) {
 
 Array read_array_for(const fs::path& path, const Tensor& input, const Warn& warn, const std::string& member) {
     return naming_foreign(path, [&] { return importer::read_array_for(path, input, warn, member); });
+}
+
+std::vector<std::string> list_arrays(const fs::path& path) {
+    return naming_foreign(path, [&] { return importer::npz_members(path); });
 }
 
 bool is_picture_size(int64_t width, int64_t height) {

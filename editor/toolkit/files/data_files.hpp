@@ -28,6 +28,9 @@ Array read_array_file(const std::filesystem::path& path);
 Array read_array_for(const std::filesystem::path& path, const Tensor& input, const Warn& warn = ignore_warning,
                      const std::string& member = "");
 
+/// Returns the names of the arrays in a .npz file.
+std::vector<std::string> list_arrays(const std::filesystem::path& path);
+
 /// Whether a picture has at most 2^26 pixels, and fits a texture of every OpenGL 4.3 driver.
 bool is_picture_size(int64_t width, int64_t height);
 

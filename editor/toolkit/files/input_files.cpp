@@ -61,7 +61,7 @@ std::optional<size_t> find_separator(const Model& model, std::string_view argume
 /// Gives the arrays of a bare .npz file to the inputs of their names that have nothing yet. If it has no such names, it
 /// returns the arrays that go by their order.
 std::vector<GivenInput> assign_archive(const Model& model, const fs::path& file, GivenInputs& given, const Warn& warn) {
-    const std::vector<std::string> members = importer::npz_members(file);
+    const std::vector<std::string> members = list_arrays(file);
     std::vector<std::string> unused = members;
     for (size_t i = 0; i < given.size(); ++i) {
         const std::string& name = input_at(model, i).name;

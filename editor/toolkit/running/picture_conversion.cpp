@@ -150,6 +150,7 @@ Array Pictures::convert(const Array& pixels, const Tensor& input) {
     texture.upload(pixels);
     Passage passage(device_, input.name, input.type, picture, convention);
     passage.instance.bind_texture(passage.in.c_str(), texture.name());
+    originals_[input.name] = {pixels, passage.instance.mapping(passage.in)};
     passage.instance.enqueue();
     Array array = read_output(passage.instance, passage.out);
     picture.height = array.shape[picture.channels_last ? 1 : 2];
@@ -157,6 +158,11 @@ Array Pictures::convert(const Array& pixels, const Tensor& input) {
     array.shape = picture.shape();
     if (!zoom_) zoom_.emplace(static_cast<double>(width) / picture.width, static_cast<double>(height) / picture.height);
     return array;
+}
+
+const Pictures::Original* Pictures::original(const std::string& input) const {
+    const auto found = originals_.find(input);
+    return found == originals_.end() ? nullptr : &found->second;
 }
 
 std::optional<Bytes> Pictures::encode_png(const Array& array, const std::string& output) const {

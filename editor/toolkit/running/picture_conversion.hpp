@@ -3,6 +3,7 @@
 #include <glad/gl.h>
 
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include "editor/toolkit/files/data_files.hpp"
@@ -26,12 +27,21 @@ public:
     /// of the first picture that was read.
     std::optional<Bytes> encode_png(const Array& array, const std::string& output) const;
 
+    /// A picture that was read, and how its input maps onto it, as tp_instance_get_mapping() says.
+    struct Original {
+        Array pixels;
+        std::array<float, 6> mapping{};
+    };
+    /// Returns the last picture that was read for an input, or null if there is none.
+    const Original* original(const std::string& input) const;
+
 private:
     Array convert(const Array& pixels, const Tensor& input);
 
     const Device& device_;
     const Model& model_;
     GladGLContext gl_{};
+    std::map<std::string, Original> originals_;
     /// The width and height of the first picture that was read, divided by those of its tensor.
     std::optional<std::pair<double, double>> zoom_;
 };
