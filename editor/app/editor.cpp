@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "editor/importer/arrays/array_files.hpp"
+#include "editor/importer/option_text.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/program/exit_status.hpp"
 #include "runtime/model/file.hpp"
@@ -61,6 +62,12 @@ void Editor::import(Origin origin, importer::ImportOptions options, bool reimpor
     });
 }
 
+void Editor::change_options(importer::ImportOptions options) {
+    chosen_.emplace_back([this, options = std::move(options)] {
+        if (open_) import(open_->document.origin, options, open_->document.reimported);
+    });
+}
+
 void Editor::finish_loading() {
     try {
         Loaded loaded = jobs_.back().take();
@@ -101,6 +108,26 @@ inspector::Host Editor::make_host(Open& open) {
         context_desc_.gl_loader, kBudgetMs, theme_.bold, theme_.monospace, {settings_.left_pane, settings_.top_pane}};
     host.toolbar = [&open] { open.runs ? open.runs->draw_toolbar() : ImGui::Dummy({}); };
     if (open.runs) host.run_panel = [&open](inspector::Workspace& workspace) { open.runs->draw_panel(workspace); };
+    host.set_shapes = [&open](const std::vector<inspector::Extents>& shapes) { open.runs->set_shapes(shapes); };
+
+    const Shrinking& shrinking = open.document.options.shrinking;
+    const auto& names = importer::kPrecisionNames;
+    host.title = to_utf8(open.document.path().filename());
+    if (shrinking.precision != Shrinking::Precision::Unchanged)
+        host.title += fmt::format(" as {}", names.at(static_cast<size_t>(shrinking.precision)));
+    if (open_) host.kept = open_->inspector->host().kept;
+    for (size_t i = 0; i < names.size(); ++i) {
+        const auto other = static_cast<Shrinking::Precision>(i);
+        if (other != shrinking.precision && (other != Shrinking::Precision::Int8 || !shrinking.samples.empty()))
+            host.precisions.emplace_back(names[i]);
+    }
+    host.set_precision = [this, &open, &names](const std::string& name) {
+        importer::ImportOptions options = open.document.options;
+        options.shrinking.precision = static_cast<Shrinking::Precision>(std::ranges::find(names, name) - names.begin());
+        if (options.shrinking.precision == Shrinking::Precision::Unchanged) options.shrinking = {};
+        start_.panel = "Compare";
+        change_options(std::move(options));
+    };
     host.save_values = [this](const std::string& name, const inspector::Values& values) {
         const Array array{static_cast<ElementType>(values.type), values.shape,
                           Bytes::copy_of(values.data, values.bytes())};

@@ -57,6 +57,8 @@ private:
     using Action = std::function<void()>;
 
     void import(Origin origin, importer::ImportOptions options, bool reimported);
+    /// Imports the open model again with other settings, once the frame is over.
+    void change_options(importer::ImportOptions options);
     void finish_loading();
     void adopt(Document document);
     void apply_start();

@@ -206,9 +206,10 @@ void Editor::draw_question() {
 void Editor::draw_help() {
     if (!begin_dialog("Keys and mouse", 32)) return;
     if (ui::begin_properties("keys", 9)) {
-        for (const auto& [keys, effect] : {std::pair("1 to 6", "Choose a panel"),
+        for (const auto& [keys, effect] : {std::pair("1 to 7", "Choose a panel"),
                                            {"/", "Search"},
                                            {"F", "Fit the graph or the arena"},
+                                           {"Backspace", "Leave a group or a subgraph"},
                                            {"T", "Show times on the graph"},
                                            {"S", "Step one pass"},
                                            {"M", "Measure each pass"},
@@ -313,6 +314,12 @@ void Editor::draw() {
     draw_menus();
     if (open_) {
         draw_source_banner();
+        if (const auto pairs = open_->runs ? open_->runs->draw_state_banner() : std::vector<StatePair>();
+            !pairs.empty()) {
+            importer::ImportOptions options = open_->document.options;
+            options.state_pairs.insert(options.state_pairs.end(), pairs.begin(), pairs.end());
+            change_options(std::move(options));
+        }
         open_->inspector->draw();
     } else {
         draw_welcome();

@@ -111,8 +111,10 @@ void parse_and_run(int count, char** words) {
     app.add_option("--select", arguments.start.selection, "An operator or tensor to select")
         ->option_text("NAME")
         ->needs(model);
-    app.add_option("--panel", arguments.start.panel, "The panel to show: graph, tensors, passes, memory, check or run")
-        ->transform(CLI::IsMember({"Graph", "Tensors", "Passes", "Memory", "Check", "Run"}, CLI::ignore_case))
+    app.add_option("--panel", arguments.start.panel,
+                   "The panel to show: graph, tensors, passes, memory, check, run or compare")
+        ->transform(
+            CLI::IsMember({"Graph", "Tensors", "Passes", "Memory", "Check", "Run", "Compare"}, CLI::ignore_case))
         ->option_text("NAME")
         ->needs(model);
     app.add_flag_callback(

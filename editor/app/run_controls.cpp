@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "editor/app/dialogs/dialog.hpp"
+#include "editor/importer/edits/state_pairs.hpp"
 #include "editor/inspector/panels/workspace.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/files/model_file.hpp"
@@ -24,6 +25,8 @@ Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& docum
       shows_text_(text_ && text_->has_tokenizer()),
       drafts_(inputs.all.size()) {
     if (shows_text_) use_text();
+    for (const importer::StateSuggestion& each : importer::suggest_state_pairs(document.model))
+        suggested_.insert(suggested_.end(), each.pairs.begin(), each.pairs.end());
 }
 
 void Runs::use_text() {
@@ -51,6 +54,38 @@ void Runs::update(inspector::Inspector& inspector) {
         failure = toolkit::message_of(error);
         due_ = carrying_ = continuous_ = has_run_ = false;
     }
+}
+
+void Runs::set_shapes(const std::vector<inspector::Extents>& shapes) {
+    for (size_t i = 0; i < shapes.size(); ++i) {
+        const Input& input = inputs.all[i];
+        if (input.shape == shapes[i] || input.source != Input::Source::File || input.file_is_picture) continue;
+        failure = fmt::format("input {} has the shape of its file {}; give it a file of shape {}, or another source",
+                              quote(input.tensor->name), quote(input.file_name), to_string(shapes[i]));
+        return;
+    }
+    for (size_t i = 0; i < shapes.size(); ++i) {
+        Input& input = inputs.all[i];
+        if (std::exchange(input.shape, shapes[i]) != shapes[i]) input.changed = true;
+    }
+    rerun();
+}
+
+std::vector<StatePair> Runs::draw_state_banner() {
+    if (suggested_.empty()) return {};
+    std::vector<std::string> pairs;
+    pairs.reserve(suggested_.size());
+    for (const StatePair& pair : suggested_) pairs.push_back(quote(pair.output) + " into " + quote(pair.input));
+    const std::string text =
+        fmt::format("This model seems to have state. Each run should feed {}.", fmt::join(pairs, ", "));
+    const bool accepted = ui::primary_button("Feed state back", "Import it again with these state pairs");
+    ImGui::SameLine();
+    if (ui::button("No state")) suggested_.clear();
+    ImGui::SameLine();
+    ui::text(text, ui::kWarning);
+    ui::mark("state suggestion", text);
+    ImGui::Separator();
+    return accepted ? suggested_ : std::vector<StatePair>();
 }
 
 void Runs::draw_toolbar() {
@@ -164,6 +199,7 @@ void Runs::draw_panel(inspector::Workspace& workspace) {
         }
         ImGui::EndTable();
     }
+    if (!workspace.probe.failure().empty()) return workspace.draw_failure();
     const float width = (ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ItemSpacing.x) / 2;
     const auto side = [&](const char* id, const std::vector<TensorIndex>& tensors, int& shown) {
         if (ImGui::BeginChild(id, {width, 0}) && !tensors.empty()) {

@@ -33,6 +33,11 @@ public:
     bool carrying() const { return carrying_; }
     bool busy() const { return due_ || carrying_ || continuous_ || (text_ && text_->busy()); }
 
+    /// Gives each input a shape. If one cannot change, it sets `failure` and changes nothing.
+    void set_shapes(const std::vector<inspector::Extents>& shapes);
+
+    /// If the model seems to have state that is not fed back, this says so. It returns the pairs once the user accepts.
+    std::vector<StatePair> draw_state_banner();
     void draw_toolbar();
     void draw_panel(inspector::Workspace& workspace);
 
@@ -65,6 +70,7 @@ private:
     /// The inputs are those of a whole text, so no run follows on from another.
     bool runs_text_ = false;
     std::vector<Draft> drafts_;
+    std::vector<StatePair> suggested_;
     std::map<int, inspector::Picture> pictures_;
     int shown_input_ = 0;
     int shown_output_ = 0;

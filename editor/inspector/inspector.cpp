@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "panels/workspace.hpp"
+#include "probes/kept_run.hpp"
 
 namespace tp::inspector {
 namespace {
@@ -12,6 +13,11 @@ public:
     using Panel::Panel;
     void draw() override { workspace_.host.run_panel(workspace_); }
 };
+
+Host completed(Host host) {
+    if (!host.kept) host.kept = std::make_shared<KeptRun>();
+    return host;
+}
 
 template <typename Contents>
 void pane(const char* id, ImVec2 size, Contents contents) {
@@ -29,6 +35,7 @@ struct Inspector::State {
         tabs.emplace_back("Memory", make_memory_panel(workspace));
         tabs.emplace_back("Check", make_check_panel(workspace));
         if (host.run_panel) tabs.emplace_back("Run", std::make_unique<HostPanel>(workspace));
+        tabs.emplace_back("Compare", make_compare_panel(workspace));
         workspace.probe.measures_unasked = static_cast<bool>(host.toolbar);
         const tp_indices& outputs = workspace.catalogue.main().outputs;
         if (outputs.count > 0) workspace.selection.tensor = static_cast<int>(outputs.data[0]);
@@ -54,6 +61,7 @@ void Inspector::State::update() {
     Probe& probe = workspace.probe;
     if (!workspace.host.toolbar && following && !probe.busy()) probe.refresh();
     probe.update(workspace.host.budget_ms);
+    if (workspace.diagnosis.update(probe.failure())) workspace.select_operator(workspace.catalogue.refusal.op);
     if (std::exchange(steps_seen, probe.steps_done()) != probe.steps_done() && steps_seen > 0) {
         workspace.select_pass(steps_seen - 1);
     }
@@ -67,6 +75,16 @@ void Inspector::State::update() {
 void Inspector::State::draw_status() {
     const Probe& probe = workspace.probe;
     const PlanFacts& plan = probe.plan();
+    if (const std::optional<tp_instance_status> compiling = probe.compiling()) {
+        const float share =
+            static_cast<float>(compiling->programs_ready) / static_cast<float>(compiling->programs_needed);
+        ImGui::PushStyleColor(ImGuiCol_PlotHistogram, ui::kAccent);
+        ImGui::ProgressBar(share, {ui::em(7), 0}, "");
+        ImGui::PopStyleColor();
+        ImGui::SameLine();
+        ui::text(probe.activity(), ui::kDim);
+        return ui::mark("compiling", probe.activity());
+    }
     ImGui::AlignTextToFramePadding();
     std::string status;
     ImU32 colour = ui::kDim;
@@ -74,7 +92,8 @@ void Inspector::State::draw_status() {
         status = probe.can_run() ? probe.failure() : "This model cannot run. Click here for the reasons.";
         colour = ui::kBad;
     } else if (probe.steps_done() >= 0) {
-        status = sprint("Paused after pass %d of %zu", probe.steps_done(), plan.passes.size());
+        status = sprint("Paused after pass %d, with %zu to go", probe.steps_done() - 1,
+                        plan.passes.size() - probe.steps_done());
         colour = ui::kWarning;
     } else if (plan.view) {
         status = plural(std::ssize(plan.passes), "pass", "passes");
@@ -84,7 +103,8 @@ void Inspector::State::draw_status() {
     }
     ui::text(status, colour);
     ui::mark("status", status);
-    if (ImGui::IsItemClicked()) workspace.select_model();
+    const int refusing = workspace.catalogue.refusal.op;
+    if (ImGui::IsItemClicked()) refusing >= 0 ? workspace.select_operator(refusing) : workspace.select_model();
 }
 
 void Inspector::State::draw_toolbar() {
@@ -124,10 +144,10 @@ void Inspector::State::draw_tabs() {
 }
 
 Inspector::Inspector(tp_instance instance, Host host)
-    : host_(std::move(host)), state_(std::make_unique<State>(host_, view_of(instance), instance)) {}
+    : host_(completed(std::move(host))), state_(std::make_unique<State>(host_, view_of(instance), instance)) {}
 
 Inspector::Inspector(std::shared_ptr<const tp_model_view> model, Host host)
-    : host_(std::move(host)), state_(std::make_unique<State>(host_, std::move(model), tp_instance{})) {}
+    : host_(completed(std::move(host))), state_(std::make_unique<State>(host_, std::move(model), tp_instance{})) {}
 
 Inspector::~Inspector() = default;
 
@@ -194,12 +214,15 @@ bool Inspector::running() const {
     return state_->workspace.probe.busy();
 }
 
-const std::string& Inspector::failure() const {
-    return state_->workspace.probe.failure();
+std::string Inspector::failure() const {
+    const Workspace& workspace = state_->workspace;
+    if (workspace.diagnosis.busy()) return "";
+    const std::string rule = workspace.catalogue.refusal.op >= 0 ? workspace.diagnosis.cure().rule : "";
+    return workspace.probe.failure() + (rule.empty() ? "" : ". " + rule);
 }
 
 bool Inspector::busy() const {
-    return running() || !state_->workspace.wanted_panel.empty() ||
+    return running() || !state_->workspace.wanted_panel.empty() || state_->workspace.diagnosis.busy() ||
            std::any_of(state_->tabs.begin(), state_->tabs.end(), [](const auto& tab) { return tab.second->busy(); });
 }
 

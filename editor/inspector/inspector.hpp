@@ -8,6 +8,7 @@
 // The inspector's full interface, which the editor uses. Games use the smaller one in include/tensorpass_inspector.hpp.
 namespace tp::inspector {
 
+struct KeptRun;
 struct Workspace;
 
 /// The fractions of the window that the left and top panes take.
@@ -35,6 +36,16 @@ struct Host {
     std::function<void(const std::string& name, const Pixels&)> save_picture;
     /// Asks the user for a tensor file, and calls back if one is chosen while the inspector lives.
     std::function<void(std::function<void(Values)>)> open_values;
+    /// Gives each input a shape, and runs the model again.
+    std::function<void(const std::vector<Extents>&)> set_shapes;
+
+    /// What to call the model beside another.
+    std::string title;
+    /// The run that the Compare panel has kept. Give it to the next inspector to compare two models.
+    std::shared_ptr<KeptRun> kept;
+    /// The other precisions that the model can be opened in, and the function that opens it in one of them.
+    std::vector<std::string> precisions;
+    std::function<void(const std::string& precision)> set_precision;
 };
 
 /// The panels for one model. The rules of tensorpass::Inspector apply to it too.
@@ -58,8 +69,8 @@ public:
 
     /// Selects the operator or tensor of that name. Returns false if there is none.
     bool select(std::string_view name);
-    /// Brings "Graph", "Tensors", "Passes", "Memory", "Run" or "Check" to the front. Returns false if there is no such
-    /// panel.
+    /// Brings "Graph", "Tensors", "Passes", "Memory", "Check", "Run" or "Compare" to the front. Returns false if there
+    /// is no such panel.
     bool show_panel(std::string_view name);
     void focus_search();
 
@@ -67,8 +78,8 @@ public:
     bool busy() const;
     /// Whether the results of the last refresh() are still to come.
     bool running() const;
-    /// Returns why that run failed, or "" if it did not.
-    const std::string& failure() const;
+    /// Returns why that run failed, and which sizes would fit. It is "" if it did not fail, or until that is known.
+    std::string failure() const;
 
     /// Gives access to the host's settings, to read the panes' sizes or to set new fonts.
     Host& host() { return host_; }

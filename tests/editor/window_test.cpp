@@ -437,7 +437,8 @@ TEST_SUITE("slow") {
         for (const auto& entry : fs::directory_iterator(shared_path("models"))) {
             INFO(entry.path().filename().string());
             CHECK(shoot(folder, fmt::format("'{}' --no-run", (entry.path() / "model.onnx").string())) == 0);
-            CHECK(has(folder.read("landmarks"), "\nnode "));
+            const std::string landmarks = folder.read("landmarks");
+            CHECK((has(landmarks, "\nnode ") || has(landmarks, "\ngroup ")));
         }
     }
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "../probes/operands.hpp"
 #include "workspace.hpp"
 
 namespace tp::inspector {
@@ -9,6 +10,7 @@ namespace {
 constexpr size_t kMostListed = 200;
 /// Metadata may hold a whole vocabulary. Only this many bytes of an entry are shown.
 constexpr size_t kLongestFact = 600;
+constexpr int64_t kMostValues = 16;
 
 /// Shows the details of the selected operator or tensor, or of the model if nothing is selected.
 class DetailsPanel : public Panel {
@@ -53,6 +55,24 @@ private:
         list(name, items(indices), [&](int tensor) { workspace_.tensor_link(tensor); });
     }
 
+    /// Lists an operator's inputs by their roles. A small constant is shown as its values.
+    void draw_inputs(const tp_operator_view& op) {
+        for (uint32_t i = 0; i < std::min<size_t>(op.inputs.count, kMostListed); ++i) {
+            const int tensor = static_cast<int>(op.inputs.data[i]);
+            const std::string role(role_of(op, i));
+            const std::string name = !role.empty() ? role : op.inputs.count == 1 ? "Input" : sprint("Input %u", i);
+            ui::property(name);
+            const std::string values = small_values(catalogue_, tensor, kMostValues);
+            if (values.empty()) {
+                workspace_.tensor_link(tensor);
+            } else if (ui::link(values)) {
+                workspace_.select_tensor(tensor);
+            }
+            ui::mark("input " + name, values.empty() ? workspace_.describe_tensor(tensor) : values);
+        }
+        if (op.inputs.count > kMostListed) ui::property("", sprint("and %zu more", op.inputs.count - kMostListed));
+    }
+
     void draw_model() {
         int64_t weight_bytes = 0;
         for (const tp_tensor_view& tensor : catalogue_.tensors) weight_bytes += static_cast<int64_t>(tensor.bytes);
@@ -66,7 +86,7 @@ private:
             ui::paragraph("This model has operators that a host must register, so it runs only there.", ui::kWarning);
         }
         if (!workspace_.probe.failure().empty()) {
-            ui::paragraph(workspace_.probe.failure(), ui::kBad);
+            workspace_.draw_failure();
             if (workspace_.host.run_panel && ui::link("Choose other input shapes or values"))
                 workspace_.wanted_panel = "Run";
         }
@@ -117,7 +137,7 @@ private:
 
     void pass_link(int index) {
         const tp_pass_view& pass = workspace_.probe.plan().passes[index];
-        if (ui::link(sprint("Pass %d, %s", index + 1, pass.kernel))) {
+        if (ui::link(sprint("Pass %d, %s", index, pass.kernel))) {
             workspace_.selection.pass = index;
             ++workspace_.selection.serial;
             workspace_.wanted_panel = "Passes";
@@ -133,13 +153,24 @@ private:
         const tp_operator_view& op = catalogue_.operators[index];
         title(op.type, op.name, family_colour(op.type));
         if (*op.unsupported != '\0') ui::paragraph(op.unsupported, ui::kBad);
-        if (!ui::begin_properties("operator")) return;
+        if (index == catalogue_.refusal.op) workspace_.draw_failure();
+        float widest = 7;
+        for (uint32_t i = 0; i < std::min<size_t>(op.inputs.count, kMostListed); ++i)
+            widest = std::max(widest, ui::width_of(role_of(op, i)) / ui::em());
+        ImGui::PushID(static_cast<int>(widest * 8));  // A table keeps the widths that it began with.
+        if (ui::begin_properties("operator", widest)) draw_operator_properties(index);
+        ImGui::PopID();
+    }
+
+    void draw_operator_properties(int index) {
+        const tp_operator_view& op = catalogue_.operators[index];
+        draw_inputs(op);
+        tensors(op.outputs.count == 1 ? "Output" : "Outputs", op.outputs);
+        for (const tp_attribute_view& attribute : attributes(op)) draw_attribute(attribute);
         ui::property("Domain",
                      (*op.domain != '\0' ? op.domain : "ai.onnx") + (", version " + std::to_string(op.version)));
-        for (const tp_attribute_view& attribute : attributes(op)) draw_attribute(attribute);
-        tensors("Inputs", op.inputs);
-        tensors("Outputs", op.outputs);
-        if (const PlanFacts& plan = workspace_.probe.plan(); plan.view && catalogue_.graph_of_operator[index] == 0) {
+        if (const PlanFacts& plan = workspace_.probe.plan();
+            plan.view && catalogue_.graph_of_operator[index] == 0 && workspace_.probe.failure().empty()) {
             list("Runs in", plan.passes_of_operator[index], [&](int pass) { pass_link(pass); });
             if (plan.passes_of_operator[index].empty()) ui::property("Runs in", "no pass: it is folded away or unused");
         }
@@ -166,8 +197,8 @@ private:
                 ui::property("Memory", "none: it is fused or folded");
             } else if (const tp_resource_view& storage = plan.resources[resource]; storage.arena >= 0) {
                 ui::property("Memory", "offset " + std::to_string(storage.offset) +
-                                           sprint(" in arena %d, passes %d to %d", storage.arena,
-                                                  storage.first_pass + 1, storage.last_pass + 1));
+                                           sprint(" in arena %d, passes %d to %d", storage.arena, storage.first_pass,
+                                                  storage.last_pass));
             }
         }
         ImGui::EndTable();

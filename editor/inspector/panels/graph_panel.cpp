@@ -1,207 +1,40 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../probes/operands.hpp"
 #include "../views/diagram.hpp"
 #include "workspace.hpp"
 
 namespace tp::inspector {
 namespace {
 
-constexpr ImU32 kWire = IM_COL32(104, 112, 128, 255);
-constexpr ImU32 kBody = IM_COL32(38, 42, 51, 255);
-constexpr ImU32 kHot = IM_COL32(214, 84, 40, 255);
-/// Text that would be smaller than this many pixels is not drawn.
-constexpr float kSmallestText = 8.5F;
-
-/// What is under the mouse.
-struct Hit {
-    int op = -1;
-    int tensor = -1;
-    int graph = -1;
-};
-
-/// Draws only the visible rows, so that the cost of a frame does not depend on the graph's size.
-class Painter {
-public:
-    Painter(const Workspace& workspace, const Diagram& diagram, const ui::Canvas& canvas, double slowest_ms)
-        : workspace_(workspace),
-          diagram_(diagram),
-          layout_(diagram.layout),
-          canvas_(canvas),
-          zoom_(diagram.zoom),
-          slowest_ms_(slowest_ms) {}
-
-    Hit paint() {
-        const auto above = [&](const Layout::Row& row) { return screen(0, row.top).y < canvas_.origin.y; };
-        const auto begin = layout_.rows.begin();
-        const int first = std::max<int>(std::partition_point(begin, layout_.rows.end(), above) - begin - 1, 0);
-        // When zoomed far out, several rows share a pixel, and it is enough to draw one of them.
-        const float row_pixels = layout_.height * zoom_ / static_cast<float>(layout_.rows.size());
-        const int stride = std::max(static_cast<int>(2 / row_pixels), 1);
-        int end = first;
-        while (end < std::ssize(layout_.rows) &&
-               screen(0, layout_.rows[end].top).y < canvas_.origin.y + canvas_.size.y) {
-            end += stride;
-        }
-        for (const Layout::Link& leap : layout_.leaps) paint_link(leap);
-        for (int row = first; row < end && stride == 1; ++row) {
-            for (const Layout::Link& link : layout_.rows[row].links) paint_link(link);
-        }
-        for (int row = first; row < end; row += stride) {
-            for (const int slot : layout_.rows[row].slots) {
-                if (layout_.slots[slot].node >= 0) paint_box(slot);
-            }
-        }
-        return hit_;
-    }
-
-private:
-    ImVec2 screen(float x, float y) const { return canvas_.origin + diagram_.pan + ImVec2(x, y) * zoom_; }
-    bool has_text() const { return Diagram::kSmallFont * zoom_ >= kSmallestText; }
-    bool in_sight(float left, float right) const {
-        return right >= canvas_.origin.x && left <= canvas_.origin.x + canvas_.size.x;
-    }
-    bool under_mouse(ImVec2 min, ImVec2 max) const { return canvas_.hovered && ImGui::IsMouseHoveringRect(min, max); }
-
-    /// Draws text centred between two corners, and shrinks it if it would not fit.
-    void label(ImVec2 min, ImVec2 max, float font, ImU32 colour, const std::string& text) const {
-        const float natural = ui::width_of(text) / ui::em();
-        const float size = std::min(font * zoom_, (max.x - min.x) / std::max(natural, 1.0F));
-        const ImVec2 at = (min + max - ImVec2(natural * size, size)) * 0.5F;
-        canvas_.draw->AddText(ImGui::GetFont(), size, at, colour, text.c_str());
-    }
-
-    float tag_x(int box, int tensor) const {
-        const std::vector<int>& tags = diagram_.boxes[box].tags;
-        const auto index =
-            std::min<size_t>(std::find(tags.begin(), tags.end(), tensor) - tags.begin(), tags.size() - 1);
-        const Layout::Slot& slot = layout_.slots[box];
-        return slot.x + slot.width * ((static_cast<float>(index) + 0.5F) / static_cast<float>(tags.size()) - 0.5F);
-    }
-
-    void paint_link(const Layout::Link& link) {
-        const Layout::Slot& from = layout_.slots[link.from];
-        const Layout::Slot& to = layout_.slots[link.to];
-        const Layout::Row& row = layout_.rows[from.row];
-        const int tensor = diagram_.tensor_of_wire[link.wire];
-        const float x = from.node >= 0 ? tag_x(from.node, tensor) : from.x;
-        const ImVec2 start = screen(x, row.top + (from.node >= 0 ? diagram_.boxes[from.node].height() : 0));
-        const ImVec2 bend = screen(x, row.bottom);
-        const ImVec2 end =
-            screen(to.x + std::clamp((x - to.x) / 4, -to.width / 3, to.width / 3), layout_.rows[to.row].top);
-        if (!in_sight(std::min(bend.x, end.x), std::max(bend.x, end.x))) return;
-
-        const Selection& selection = workspace_.selection;
-        const bool chosen = selection.kind != Selection::Kind::Model && tensor == selection.tensor;
-        const ImU32 colour = chosen ? ui::kAccent : kWire;
-        const ImVec2 half(0, (end.y - bend.y) / 2);
-        ImDrawList* draw = canvas_.draw;
-        draw->PathLineTo(start);
-        draw->PathLineTo(bend);
-        draw->PathBezierCubicCurveTo(bend + half, end - half, end,
-                                     std::abs(end.x - bend.x) < 1 || !has_text() ? 2 : 14);
-        ui::stroke(*draw, colour, std::max(zoom_ * (chosen ? 2 : 1), 1.0F));
-        if (to.node < 0 || !has_text()) return;
-        draw->AddTriangleFilled(end, end + ImVec2(-3.5F, -6) * zoom_, end + ImVec2(3.5F, -6) * zoom_, colour);
-    }
-
-    void paint_lines(const Diagram::Box& box, ImVec2 min, ImVec2 max) {
-        min.y += (Diagram::kHeader + 2) * zoom_;
-        for (const Diagram::Line& line : box.lines) {
-            max.y = min.y + Diagram::kLine * zoom_;
-            const bool hot = under_mouse(min, max);
-            if (hot) hit_ = {-1, line.tensor, line.graph};
-            const bool lit = line.graph >= 0 || line.tensor == workspace_.selection.tensor;
-            label(min, max, Diagram::kSmallFont, lit ? ui::kAccent : hot ? ui::kText : ui::kDim, line.text);
-            if (line.graph >= 0) ui::mark(line.text, "", min, max);
-            min.y = max.y;
-        }
-    }
-
-    void paint_tags(int index, float top) {
-        const Diagram::Box& box = diagram_.boxes[index];
-        const float room = layout_.slots[index].width / static_cast<float>(box.tags.size()) + 10;
-        for (const int tensor : box.tags) {
-            const std::string shape =
-                ui::fitted(workspace_.catalogue.shape(tensor), (room + 16) * ui::em() / Diagram::kSmallFont);
-            const float width = std::clamp(ui::width_of(shape) / ui::em() * Diagram::kSmallFont + 8, 16.0F, room);
-            const ImVec2 min = screen(tag_x(index, tensor) - width / 2, top + 4);
-            const ImVec2 max = min + ImVec2(width, Diagram::kTag - 5) * zoom_;
-            const bool hot = under_mouse(min, max);
-            if (hot) hit_ = {-1, tensor};
-            if (!shape.empty() || hot) canvas_.draw->AddRectFilled(min, max, hot ? kBody : ui::kCanvas, 4 * zoom_);
-            label(min, max, Diagram::kSmallFont, tensor == workspace_.selection.tensor ? ui::kAccent : ui::kDim, shape);
-            if (ui::landmarks)
-                ui::mark(std::string("edge ") + workspace_.catalogue.tensors[tensor].name, shape, min, max);
-        }
-    }
-
-    void paint_box(int index) {
-        const Diagram::Box& box = diagram_.boxes[index];
-        const Layout::Slot& slot = layout_.slots[index];
-        const float top = layout_.rows[slot.row].top;
-        const ImVec2 min = screen(slot.x - slot.width / 2, top);
-        const ImVec2 max = min + ImVec2(std::max(slot.width * zoom_, 2.0F), std::max(box.height() * zoom_, 2.0F));
-        if (!in_sight(min.x, max.x)) return;
-        if (under_mouse(min, max)) hit_ = {box.op, box.tensor};
-
-        const double ms = slowest_ms_ > 0 && box.op >= 0 ? workspace_.probe.plan().operator_ms[box.op] : -1;
-        const bool refused = box.op >= 0 && *workspace_.catalogue.operators[box.op].unsupported != '\0';
-        ImU32 colour = refused ? IM_COL32(190, 40, 48, 255) : box.colour;
-        if (slowest_ms_ > 0)
-            colour = ui::mix(ui::kLine, kHot, ms > 0 ? static_cast<float>(std::sqrt(ms / slowest_ms_)) : 0);
-        const float rounding = has_text() ? (box.op >= 0 ? 5.0F : 12.0F) * zoom_ : 0;
-        const ImVec2 header_end(max.x, has_text() ? min.y + Diagram::kHeader * zoom_ : max.y);
-        ImDrawList* draw = canvas_.draw;
-        if (has_text() && !box.lines.empty()) draw->AddRectFilled(min, max, kBody, rounding);
-        draw->AddRectFilled(min, header_end, colour, rounding, box.lines.empty() ? 0 : ImDrawFlags_RoundCornersTop);
-
-        const Selection& selection = workspace_.selection;
-        const bool chosen = box.op >= 0 ? box.op == selection.op
-                                        : selection.kind == Selection::Kind::Tensor && box.tensor == selection.tensor;
-        if (chosen || refused) {
-            ui::outline(*draw, min - ImVec2(2, 2), max + ImVec2(2, 2), chosen ? ui::kAccent : ui::kBad, rounding + 2,
-                        std::max(2 * zoom_, 1.5F));
-        }
-        if (!has_text()) return;
-        label(min, header_end, Diagram::kFont, IM_COL32_WHITE, box.title + (ms >= 0 ? sprint("  %.2f", ms) : ""));
-        paint_lines(box, min, max);
-        paint_tags(index, top + box.height());
-        if (ui::landmarks && box.op >= 0) {
-            ui::mark(std::string("node ") + workspace_.catalogue.operator_name(box.op), chosen ? "selected" : "", min,
-                     header_end);
-        }
-    }
-
-    const Workspace& workspace_;
-    const Diagram& diagram_;
-    const Layout& layout_;
-    const ui::Canvas& canvas_;
-    float zoom_;
-    double slowest_ms_;
-    Hit hit_;
-};
+/// A model with more operators than this opens folded.
+constexpr size_t kMostUnfolded = 60;
 
 class GraphPanel : public Panel {
 public:
-    using Panel::Panel;
-
-    void update() override {
-        if (workspace_.wanted_graph >= 0) graph_ = std::exchange(workspace_.wanted_graph, -1);
-        if (workspace_.selection_is_new(seen_) && selection_.kind != Selection::Kind::Model) {
-            const bool shown = selection_.op < 0 && diagram().box_of_tensor.contains(selection_.tensor);
-            const int op = anchor();
-            if (op >= 0 && !shown) graph_ = catalogue_.graph_of_operator[op];
-            reveal_ = true;
-        }
-        diagram().update();
+    explicit GraphPanel(Workspace& workspace) : Panel(workspace) {
+        if (catalogue_.operators.size() > kMostUnfolded) view_ = View::Folded;
     }
 
-    bool busy() const override { return !diagrams_.contains(graph_) || diagrams_.at(graph_).task.active(); }
+    void update() override {
+        if (workspace_.wanted_graph >= 0) {
+            place_ = {std::exchange(workspace_.wanted_graph, -1), 0};
+            if (view_ == View::Passes) view_ = View::Folded;
+        }
+        if (workspace_.selection_is_new(seen_) && (selection_.kind != Selection::Kind::Model || selection_.pass >= 0))
+            go_to_selection();
+        Diagram* shown = diagram();
+        if (shown != nullptr) shown->update();
+        waiting_ = shown != nullptr && shown->task.active();
+    }
+
+    bool busy() const override { return waiting_; }
 
     void draw() override {
-        Diagram& shown = diagram();
         const bool fit = draw_toolbar();
+        if (view_ == View::Passes && !workspace_.require_plan()) return;
+        Diagram& shown = *diagram();
         if (shown.task.active())
             return ui::placeholder(sprint("Laying out the graph… %.0f%%", shown.task.share() * 100));
         if (shown.boxes.empty()) return ui::placeholder("This graph is empty.");
@@ -212,7 +45,7 @@ public:
         const float whole =
             std::min({(canvas.size.x - ui::em(2)) / extent.x, (canvas.size.y - ui::em(2)) / extent.y, natural});
         if (whole <= 0) return;
-        if (fit || (shown.zoom == 0 && whole > natural * 0.75F)) {
+        if (fit || (shown.zoom == 0 && whole >= std::max(natural * 0.6F, kLeastLegibleZoom))) {
             shown.zoom = whole;
             shown.pan = (canvas.size - extent * whole) * 0.5F;
         } else if (shown.zoom == 0) {
@@ -236,57 +69,121 @@ public:
             steer(shown, canvas, whole * 0.8F, natural * 2);
         }
 
-        const Hit hit = Painter(workspace_, shown, canvas, times_ ? slowest_ms() : 0).paint();
+        const PlanFacts& plan = workspace_.probe.plan();
+        if (const std::pair now(&shown, plan.view); std::exchange(timed_, now) != now) shown.set_times(plan);
+        const Hit hit = paint(workspace_, shown, canvas, times_);
         if (has_map) draw_map(shown, canvas, map_origin, map_size);
-        if (!over_map) respond(hit, canvas);
+        if (!over_map) respond(shown, hit, canvas);
     }
 
 private:
-    Diagram& diagram() { return diagrams_.try_emplace(graph_, catalogue_, graph_).first->second; }
+    enum class View { Folded, Operators, Passes };
+    /// A graph, and a group of it.
+    using Place = std::pair<int, int>;
 
-    /// Returns the selected operator, or else the first operator that reads the selected tensor, or else -1.
-    int anchor() const {
-        if (selection_.op >= 0 || selection_.tensor < 0) return selection_.op;
-        const std::vector<int>& consumers = catalogue_.facts[selection_.tensor].consumers;
-        return consumers.empty() ? -1 : consumers.front();
-    }
+    const Folds& folds(int graph) { return folds_.try_emplace(graph, catalogue_, graph).first->second; }
 
-    double slowest_ms() {
+    /// Returns the diagram to show. It is null if that is of the passes, and there is no plan.
+    Diagram* diagram() {
+        if (view_ != View::Passes) {
+            const Place key(place_.first, view_ == View::Folded ? place_.second : -1);
+            return &diagrams_.try_emplace(key, catalogue_, folds(key.first), key.second).first->second;
+        }
         const PlanFacts& plan = workspace_.probe.plan();
-        if (plan.total_ms <= 0) return 0;
-        if (std::exchange(total_ms_, plan.total_ms) != plan.total_ms) {
-            slowest_ms_ = *std::max_element(plan.operator_ms.begin(), plan.operator_ms.end());
+        if (!plan.view) return nullptr;
+        if (std::exchange(drawn_plan_, plan.view) != plan.view) {
+            auto next = std::make_unique<Diagram>(catalogue_, plan);
+            // Measuring gives the same passes again.
+            if (passes_ && passes_->boxes.size() == next->boxes.size())
+                std::tie(next->pan, next->zoom) = std::tie(passes_->pan, passes_->zoom);
+            passes_ = std::move(next);
         }
-        return slowest_ms_;
+        return passes_.get();
     }
 
-    void draw_path(int graph) {
-        const int owner = catalogue_.owner_of_graph[graph];
-        if (owner >= 0) {
-            draw_path(catalogue_.graph_of_operator[owner]);
-            ImGui::SameLine();
-            ui::text("/", ui::kDim);
+    /// Returns the operator whose box stands for the selection, or -1. For a tensor or a hidden operator, that is the
+    /// one which really writes it, or else its first reader.
+    int anchor() const {
+        if (selection_.op >= 0 && !is_hidden(catalogue_, selection_.op)) return selection_.op;
+        if (selection_.tensor < 0) return -1;
+        const int writer = catalogue_.facts[catalogue_.facts[selection_.tensor].source].producer;
+        if (writer >= 0 && !is_hidden(catalogue_, writer)) return writer;
+        for (int tensor = selection_.tensor; !catalogue_.facts[tensor].consumers.empty();) {
+            const int reader = catalogue_.facts[tensor].consumers.front();
+            if (!is_hidden(catalogue_, reader)) return reader;
+            tensor = static_cast<int>(catalogue_.operators[reader].outputs.data[0]);
         }
-        const std::string name = owner < 0 ? "Main graph" : ui::fitted(catalogue_.graphs[graph].name, ui::em(9));
-        ui::flow(ui::width_of(name) + ui::em());
-        if (graph == graph_) {
-            ui::text(name.empty() ? "subgraph" : name, ui::kDim);
-        } else if (ui::link(name.empty() ? "subgraph" : name)) {
-            workspace_.wanted_graph = graph;
+        return -1;
+    }
+
+    bool shows_selected_port(const Diagram& shown) const {
+        return selection_.op < 0 && shown.box_of_tensor.contains(selection_.tensor);
+    }
+
+    void go_to_selection() {
+        reveal_ = true;
+        // The operator may have been selected before there was a plan.
+        const PlanFacts& plan = workspace_.probe.plan();
+        if (selection_.pass < 0 && selection_.op >= 0 && plan.view && !plan.passes_of_operator[selection_.op].empty())
+            workspace_.selection.pass = plan.passes_of_operator[selection_.op].front();
+        const int op = anchor();
+        if (view_ == View::Passes || op < 0 || shows_selected_port(*diagram())) return;
+        const int graph = catalogue_.graph_of_operator[op];
+        place_ = {graph, folds(graph).group_of(op)};
+    }
+
+    /// Returns the place that holds the box from which this one is opened. Its graph is -1 if there is none.
+    Place outside(Place place) {
+        if (place.second > 0) return {place.first, folds(place.first).groups[place.second].parent};
+        const int owner = catalogue_.owner_of_graph[place.first];
+        if (owner < 0) return {-1, 0};
+        const int graph = catalogue_.graph_of_operator[owner];
+        return {graph, view_ == View::Folded ? folds(graph).group_of(owner) : 0};
+    }
+
+    void draw_path() {
+        std::vector<Place> path;
+        for (Place at(place_.first, view_ == View::Folded ? place_.second : 0); at.first >= 0; at = outside(at))
+            path.insert(path.begin(), at);
+        for (size_t depth = 0; depth < path.size(); ++depth) {
+            const auto [graph, group] = path[depth];
+            const std::string_view title = depth == 0  ? "Main graph"
+                                           : group > 0 ? folds(graph).groups[group].title.c_str()
+                                                       : catalogue_.graphs[graph].name;
+            const std::string name = title.empty() ? "subgraph" : ui::fitted(title, ui::em(11));
+            if (depth > 0) {
+                ImGui::SameLine();
+                ui::text("/", ui::kDim);
+            }
+            ui::flow(ui::width_of(name) + ui::em());
+            if (depth + 1 == path.size()) {
+                ui::text(name, ui::kDim);
+            } else if (ui::link(name)) {
+                place_ = path[depth];
+            }
+            ui::mark("path " + std::to_string(depth), title);
         }
-        ui::mark("path " + std::to_string(graph));
+        const bool up = !ImGui::GetIO().WantTextInput && ui::key_pressed(ImGuiKey_Backspace, false) &&
+                        ImGui::IsWindowFocused(ImGuiFocusedFlags_RootAndChildWindows);
+        if (up && path.size() > 1) place_ = path[path.size() - 2];
     }
 
     bool draw_toolbar() {
         const bool fit =
             ui::button("Fit", "Show the whole graph (F). Drag or use the arrows to pan, and the wheel to zoom.");
         ImGui::SameLine();
-        if (ui::toggle("Times", times_, "Colour operators by their GPU time, and give it in milliseconds (T)") ||
+        if (ui::toggle("Times", times_, "Colour the boxes by their GPU time, and give it in milliseconds (T)") ||
             ui::typed('t')) {
             times_ = !times_;
             if (times_ && workspace_.probe.plan().total_ms < 0) workspace_.probe.measure();
         }
-        draw_path(graph_);
+        ui::flow(ui::em(8));
+        if (int view = static_cast<int>(view_);
+            ui::combo("graph view", view, {"Folded", "Operators", "Fused passes"}, ui::em(8))) {
+            view_ = static_cast<View>(view);
+            if (selection_.kind != Selection::Kind::Model) go_to_selection();
+        }
+        if (view_ != View::Passes) draw_path();
         return fit || ui::typed('f');
     }
 
@@ -299,16 +196,22 @@ private:
                        canvas.size.y * 0.8F * (pressed(ImGuiKey_PageUp) - pressed(ImGuiKey_PageDown));
     }
 
+    int selected_box(const Diagram& shown) const {
+        if (selection_.pass >= 0 && selection_.pass < std::ssize(shown.box_of_pass))
+            return shown.box_of_pass[selection_.pass];
+        if (shows_selected_port(shown)) return shown.box_of_tensor.at(selection_.tensor);
+        const auto found = shown.box_of_operator.find(anchor());
+        return found == shown.box_of_operator.end() ? -1 : found->second;
+    }
+
     void reveal(Diagram& shown, const ui::Canvas& canvas, float natural) const {
-        const bool entering = selection_.op < 0 && shown.box_of_tensor.contains(selection_.tensor);
-        const auto& boxes = entering ? shown.box_of_tensor : shown.box_of_operator;
-        const auto found = boxes.find(entering ? selection_.tensor : anchor());
-        if (found == boxes.end()) return;
-        const ImVec2 at = shown.pan + shown.centre(found->second) * shown.zoom;
+        const int box = selected_box(shown);
+        if (box < 0) return;
+        const ImVec2 at = shown.pan + shown.centre(box) * shown.zoom;
         const float margin = ui::em(2);
         if (at.x > margin && at.y > margin && at.x < canvas.size.x - margin && at.y < canvas.size.y - margin) return;
         shown.zoom = std::max(shown.zoom, natural * 0.8F);
-        shown.pan = canvas.size * 0.5F - shown.centre(found->second) * shown.zoom;
+        shown.pan = canvas.size * 0.5F - shown.centre(box) * shown.zoom;
     }
 
     static void draw_map(const Diagram& shown, const ui::Canvas& canvas, ImVec2 origin, ImVec2 size) {
@@ -331,21 +234,43 @@ private:
         ui::mark("minimap", "", origin, origin + size);
     }
 
-    void respond(const Hit& hit, const ui::Canvas& canvas) {
-        if (hit.op >= 0 && !canvas.active) {
-            const std::string reason = catalogue_.operators[hit.op].unsupported;
-            ui::tooltip(ui::legible(workspace_.describe_operator(hit.op)) + (reason.empty() ? "" : "\n" + reason));
-        } else if (hit.tensor >= 0 && !canvas.active) {
-            ui::tooltip(ui::legible(catalogue_.tensors[hit.tensor].name) + "\n" +
-                        workspace_.describe_tensor(hit.tensor));
+    std::string describe(const Diagram::Box& box) {
+        if (box.op >= 0) {
+            const std::string reason =
+                box.op == catalogue_.refusal.op ? workspace_.probe.failure() : catalogue_.operators[box.op].unsupported;
+            return ui::legible(workspace_.describe_operator(box.op)) + (reason.empty() ? "" : "\n" + reason);
         }
+        if (box.group >= 0)
+            return ui::legible(folds(place_.first).groups[box.group].title) +
+                   "\nClick to open it. Backspace goes back.";
+        if (box.pass >= 0) return ui::legible(pass_types(catalogue_, workspace_.probe.plan().passes[box.pass]));
+        constexpr size_t kMostListed = 20;
+        std::string text;
+        for (size_t i = 0; i < std::min(box.bundled.size(), kMostListed); ++i) {
+            text += (i > 0 ? "\n" : "") + ui::legible(catalogue_.tensors[box.bundled[i]].name) + "  " +
+                    workspace_.describe_tensor(box.bundled[i]);
+        }
+        return text + (box.bundled.size() > kMostListed ? "\n…" : "");
+    }
+
+    void respond(const Diagram& shown, const Hit& hit, const ui::Canvas& canvas) {
+        const Diagram::Box nothing;
+        const Diagram::Box& box = hit.box >= 0 ? shown.boxes[hit.box] : nothing;
+        const std::string tip = hit.tensor < 0 ? describe(box)
+                                               : ui::legible(catalogue_.tensors[hit.tensor].name) + "\n" +
+                                                     workspace_.describe_tensor(hit.tensor);
+        if (!tip.empty() && !canvas.active) ui::tooltip(tip);
         if (!canvas.clicked) return;
         if (hit.graph >= 0) {
             workspace_.wanted_graph = hit.graph;
-        } else if (hit.op >= 0) {
-            workspace_.select_operator(hit.op);
         } else if (hit.tensor >= 0) {
             workspace_.select_tensor(hit.tensor);
+        } else if (box.op >= 0) {
+            workspace_.select_operator(box.op);
+        } else if (box.group >= 0) {
+            place_.second = box.group;
+        } else if (box.pass >= 0) {
+            workspace_.select_pass(box.pass);
         } else {
             workspace_.select_model();
         }
@@ -353,13 +278,19 @@ private:
         seen_ = selection_.serial;
     }
 
-    std::map<int, Diagram> diagrams_;
-    int graph_ = 0;
+    View view_ = View::Operators;
+    Place place_;
+    std::map<int, Folds> folds_;
+    /// A group of -1 stands for the whole graph, unfolded.
+    std::map<Place, Diagram> diagrams_;
+    std::unique_ptr<Diagram> passes_;
+    std::shared_ptr<const tp_plan_view> drawn_plan_;
+    /// The diagram that was last given times, and the plan that they came from.
+    std::pair<Diagram*, std::shared_ptr<const tp_plan_view>> timed_;
     int seen_ = 0;
+    bool waiting_ = true;
     bool reveal_ = false;
     bool times_ = false;
-    double total_ms_ = -1;
-    double slowest_ms_ = 0;
 };
 
 }  // namespace

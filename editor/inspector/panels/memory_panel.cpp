@@ -72,7 +72,7 @@ private:
         canvas.draw->AddText(canvas.origin + ImVec2(ui::em(2.4F), ui::em(0.4F)), ui::kDim, "Pass");
         const int every = static_cast<int>(std::ceil(ui::em(3) / pass_width_));
         for (int pass = 0; pass < passes; pass += every) {
-            const std::string label = std::to_string(pass + 1);
+            const std::string label = std::to_string(pass);
             const float x = point(pass, 0).x + (pass_width_ - ui::width_of(label)) / 2;
             if (x < min_.x - ui::em(0.3F) || x + ui::width_of(label) > min_.x + size_.x) continue;
             canvas.draw->AddText({x, canvas.origin.y + ui::em(0.4F)}, ui::kDim, label.c_str());
@@ -99,10 +99,9 @@ private:
                 canvas.draw->AddText(inset + ImVec2(0, ui::em(1.1F)), ui::kText, size_text(resource.bytes).c_str());
         }
         if (!hot) return;
-        ui::tooltip(
-            ui::legible(resource.label) + "\n" + size_text(resource.bytes) + " at offset " +
-            std::to_string(resource.offset) +
-            sprint(" in arena %d\nPasses %d to %d", resource.arena, resource.first_pass + 1, resource.last_pass + 1));
+        ui::tooltip(ui::legible(resource.label) + "\n" + size_text(resource.bytes) + " at offset " +
+                    std::to_string(resource.offset) +
+                    sprint(" in arena %d\nPasses %d to %d", resource.arena, resource.first_pass, resource.last_pass));
         if (canvas.clicked)
             tensor >= 0 ? workspace_.select_tensor(tensor) : workspace_.select_pass(resource.first_pass);
     }

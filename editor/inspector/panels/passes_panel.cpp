@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "workspace.hpp"
 
@@ -52,14 +53,30 @@ public:
         }
         if (plan.view->continues != nullptr || !plan.view->is_first) draw_segments();
         const float height = ImGui::GetContentRegionAvail().y;
-        if (ui::begin_table(
-                "passes",
-                {{"#", 1.8F}, {"Kernel", 7}, {"Operators"}, {"Barrier", 10.4F}, {"Mul-adds", 4.2F}, {"GPU time", 4.5F}},
-                {0, std::max(height * share_, 1.0F)})) {
-            double slowest = 0;
-            for (const tp_pass_view& pass : plan.passes) slowest = std::max(slowest, pass.milliseconds);
-            ui::table_rows(plan.passes.size(), workspace_.selection_is_new(seen_) ? selection_.pass : -1,
-                           [&](int index) { draw_row(index, plan.passes[index], slowest); });
+        if (ui::toggle("Slowest first", sorted_by_time_, "Sort the passes by their GPU time")) {
+            sorted_by_time_ = !sorted_by_time_;
+            if (sorted_by_time_ && plan.total_ms < 0) workspace_.probe.measure();
+            sorted_plan_.reset();
+        }
+        const bool resorted = std::exchange(sorted_plan_, plan.view) != plan.view;
+        if (resorted) sort(plan);
+        ImGui::SameLine();
+        draw_summary(plan);
+        if (ui::begin_table("passes",
+                            {{"#", 1.8F},
+                             {"Node"},
+                             {"Operators", 8.5F},
+                             {"Kernel", 5.4F},
+                             {"GPU time", 4.5F},
+                             {"Share", 3},
+                             {"Mul-adds", 4.2F}},
+                            {0, std::max(height * share_, 1.0F)})) {
+            const auto selected = workspace_.selection_is_new(seen_)
+                                      ? std::find(rows_.begin(), rows_.end(), selection_.pass)
+                                      : rows_.end();
+            const int reveal = selected != rows_.end() ? static_cast<int>(selected - rows_.begin()) : -1;
+            if (resorted && sorted_by_time_) ImGui::SetScrollY(0);
+            ui::table_rows(rows_.size(), reveal, [&](int row) { draw_row(plan, row); });
             ImGui::EndTable();
         }
         ui::splitter("passes splitter", false, share_, height);
@@ -88,29 +105,54 @@ private:
         ui::text(reason != nullptr ? reason : "", ui::kDim);
     }
 
-    void draw_row(int index, const tp_pass_view& pass, double slowest) {
+    void sort(const PlanFacts& plan) {
+        rows_.resize(plan.passes.size());
+        std::iota(rows_.begin(), rows_.end(), 0);
+        std::stable_sort(rows_.begin(), rows_.end(),
+                         [&](int a, int b) { return plan.passes[a].milliseconds > plan.passes[b].milliseconds; });
+        slowest_ms_ = rows_.empty() ? 0 : plan.passes[rows_.front()].milliseconds;
+        half_count_ = 0;
+        for (double sum = 0; sum < plan.total_ms / 2;) sum += plan.passes[rows_[half_count_++]].milliseconds;
+        if (!sorted_by_time_) std::iota(rows_.begin(), rows_.end(), 0);
+    }
+
+    void draw_summary(const PlanFacts& plan) const {
+        if (plan.total_ms <= 0) return ui::text("Measure gives each pass's time.", ui::kDim);
+        ui::text(sprint("Half of the %s goes to %s of %zu.", time_text(plan.total_ms).c_str(),
+                        plural(half_count_, "pass", "passes").c_str(), plan.passes.size()),
+                 ui::kDim);
+    }
+
+    void draw_row(const PlanFacts& plan, int row) {
+        const int index = rows_[row];
+        const tp_pass_view& pass = plan.passes[index];
         if (ui::selectable(index, index == selection_.pass)) workspace_.select_pass(index);
         const int done = workspace_.probe.steps_done();
         const ImU32 colour = done >= 0 && index >= done ? ui::kDim : ui::kText;
-        ui::text(std::to_string(index + 1), index + 1 == done ? ui::kWarning : ui::kDim);
+        ui::text(std::to_string(index), index + 1 == done ? ui::kWarning : ui::kDim);
         ImGui::TableNextColumn();
-        ui::text(sprint("%s %s", pass.kernel, pass.variant), colour);
-        if (ui::landmarks) ui::mark("pass " + std::to_string(index + 1), pass.kernel);
+        const std::string name = pass_name(catalogue_, plan, index);
+        ui::text(name, colour);
+        if (ui::landmarks) ui::mark("pass " + std::to_string(index), name);
         ImGui::TableNextColumn();
-        std::string types;
-        for (const uint32_t op : items(pass.operators))
-            types += (types.empty() ? "" : " + ") + std::string(catalogue_.operators[op].type);
-        ui::text(types.empty() ? pass.label : types, colour);
+        ui::text(pass_types(catalogue_, pass), colour);
         ImGui::TableNextColumn();
-        ui::text(pass.barrier, ui::kDim);
+        ui::text(sprint("%s %s", pass.kernel, pass.variant), ui::kDim);
+        ImGui::TableNextColumn();
+        if (slowest_ms_ > 0) {
+            const ImVec2 at = ImGui::GetCursorScreenPos();
+            const float length = ImGui::GetContentRegionAvail().x * static_cast<float>(pass.milliseconds / slowest_ms_);
+            ImGui::GetWindowDrawList()->AddRectFilled(at, at + ImVec2(length, ui::em()), IM_COL32(214, 84, 40, 110));
+            ui::text_right(time_text(pass.milliseconds));
+        }
+        ImGui::TableNextColumn();
+        if (slowest_ms_ > 0) {
+            const std::string share = sprint("%.1f%%", 100 * pass.milliseconds / plan.total_ms);
+            ui::text_right(share);
+            if (ui::landmarks) ui::mark("share in row " + std::to_string(row), share);
+        }
         ImGui::TableNextColumn();
         ui::text_right(pass.multiply_adds > 0 ? count_text(static_cast<double>(pass.multiply_adds)) : "", ui::kDim);
-        ImGui::TableNextColumn();
-        if (slowest <= 0) return;
-        const ImVec2 at = ImGui::GetCursorScreenPos();
-        const float length = ImGui::GetContentRegionAvail().x * static_cast<float>(pass.milliseconds / slowest);
-        ImGui::GetWindowDrawList()->AddRectFilled(at, at + ImVec2(length, ui::em()), IM_COL32(214, 84, 40, 110));
-        ui::text_right(time_text(pass.milliseconds));
     }
 
     void resource_links(const char* name, const PlanFacts& plan, const tp_indices& resources) {
@@ -133,9 +175,9 @@ private:
         const tp_pass_view& pass = plan.passes[index];
         if (ui::button("Copy GLSL", "Copy the shader's source")) ImGui::SetClipboardText(pass.glsl);
         ImGui::SameLine();
-        ui::text(
-            sprint("Pass %d, %s invocations", index + 1, count_text(static_cast<double>(pass.invocations)).c_str()),
-            ui::kDim);
+        ui::text(sprint("Pass %d, %s invocations%s%s", index, count_text(static_cast<double>(pass.invocations)).c_str(),
+                        *pass.barrier != '\0' ? ", after a barrier for " : "", pass.barrier),
+                 ui::kDim);
         for (const uint32_t op : items(pass.operators).first(std::min(pass.operators.count, 12U))) {
             ui::flow(ui::width_of(catalogue_.operators[op].type));
             if (!ui::link(catalogue_.operators[op].type)) continue;
@@ -174,6 +216,12 @@ private:
 
     float share_ = 0.42F;
     int seen_ = 0;
+    bool sorted_by_time_ = false;
+    std::shared_ptr<const tp_plan_view> sorted_plan_;
+    std::vector<int> rows_;
+    double slowest_ms_ = 0;
+    /// How many of the slowest passes take half of the time.
+    int half_count_ = 0;
     std::string source_;
     std::vector<std::string_view> lines_;
 };

@@ -1,5 +1,7 @@
 #include "workspace.hpp"
 
+#include "../probes/operands.hpp"
+
 namespace tp::inspector {
 
 void Workspace::select_model() {
@@ -61,6 +63,43 @@ void Workspace::tensor_link(int tensor) {
     ui::text(description, ui::kDim);
 }
 
+void Workspace::draw_failure() {
+    if (probe.failure().empty()) return;
+    ui::paragraph(probe.failure(), ui::kBad);
+    ui::mark("failure", probe.failure());
+    const int op = catalogue.refusal.op;
+    if (op < 0) return;
+    if (ui::link("Show it in the graph")) {
+        select_operator(op);
+        wanted_panel = "Graph";
+    }
+    ui::mark("refusing operator", catalogue.operator_name(op));
+    if (diagnosis.busy()) return ui::text("Looking for sizes that fit…", ui::kDim);
+    const Diagnosis::Cure& cure = diagnosis.cure();
+    if (!cure.rule.empty()) ui::paragraph(cure.rule, ui::kWarning);
+    if (!cure.rule.empty()) ui::mark("cure", cure.rule);
+    for (size_t offer = 0; offer < cure.offers.size(); ++offer) {
+        const std::vector<Extents>& shapes = cure.offers[offer];
+        std::string label;
+        std::string tip;
+        for (size_t i = 0; i < shapes.size(); ++i) {
+            if (shapes[i] == diagnosis.inputs()[i].shape) continue;
+            label += (label.empty() ? "" : ", ") + shape_text(shapes[i]);
+            tip += (tip.empty() ? "" : "\n") + ui::legible(catalogue.tensors[catalogue.main().inputs.data[i]].name) +
+                   " becomes " + shape_text(shapes[i]);
+        }
+        if (!host.set_shapes) {
+            ui::paragraph("It runs if " + tip + ".");
+            continue;
+        }
+        label = "Use " + ui::fitted(label, ui::em(16));
+        if (offer > 0) ui::flow(ui::button_width(label.c_str()));
+        ImGui::PushID(static_cast<int>(offer));
+        if (ui::primary_button(label.c_str(), tip.c_str())) host.set_shapes(shapes);
+        ImGui::PopID();
+    }
+}
+
 bool Workspace::require_plan() const {
     if (probe.plan().view && probe.failure().empty()) return true;
     ui::placeholder(!probe.can_run()           ? "This model cannot run, so it has no plan."
@@ -68,6 +107,20 @@ bool Workspace::require_plan() const {
                     : probe.busy()             ? probe.activity()
                                                : "Nothing has run yet.");
     return false;
+}
+
+std::string pass_types(const Catalogue& catalogue, const tp_pass_view& pass) {
+    std::string types;
+    for (const int op : items(pass.operators)) {
+        if (!is_hidden(catalogue, op))
+            types += (types.empty() ? "" : " + ") + std::string(catalogue.operators[op].type);
+    }
+    return types;
+}
+
+std::string pass_name(const Catalogue& catalogue, const PlanFacts& plan, int pass) {
+    const int op = plan.operator_of_pass[pass];
+    return op >= 0 ? catalogue.operator_name(op) : plan.passes[pass].label;
 }
 
 ImU32 family_colour(std::string_view type) {

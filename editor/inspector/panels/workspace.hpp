@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../inspector.hpp"
+#include "../probes/diagnosis.hpp"
 #include "../probes/probe.hpp"
 #include "../support/text.hpp"
 #include "../support/widgets.hpp"
@@ -24,7 +25,7 @@ struct Selection {
 /// The state that all panels share.
 struct Workspace {
     Workspace(const Host& given, ModelView view, tp_instance live)
-        : host(given), catalogue(std::move(view)), probe(live, catalogue) {}
+        : host(given), catalogue(std::move(view)), probe(live, catalogue), diagnosis(live, catalogue) {}
 
     void select_model();
     void select_operator(int op);
@@ -43,12 +44,16 @@ struct Workspace {
     void operator_link(int op);
     void tensor_link(int tensor);
 
+    /// Draws why the run failed, if it did, with a link to the operator and any sizes that would fit.
+    void draw_failure();
+
     /// Returns whether there is a plan. If there is none, it draws the reason in the current pane.
     bool require_plan() const;
 
     const Host& host;
     Catalogue catalogue;
     Probe probe;
+    Diagnosis diagnosis;
     Selection selection;
     /// A request to bring a panel to the front, and to open a graph there.
     std::string wanted_panel;
@@ -57,6 +62,11 @@ struct Workspace {
 
 /// Returns the colour of the family that an operator type belongs to.
 ImU32 family_colour(std::string_view type);
+
+/// Lists the types of the operators that were fused into a pass, such as "Conv + Relu".
+std::string pass_types(const Catalogue& catalogue, const tp_pass_view& pass);
+/// Returns the name of a pass's heaviest operator, or its label if it has none.
+std::string pass_name(const Catalogue& catalogue, const PlanFacts& plan, int pass);
 
 class Panel {
 public:
@@ -80,6 +90,7 @@ std::unique_ptr<Panel> make_tensors_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_passes_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_memory_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_check_panel(Workspace& workspace);
+std::unique_ptr<Panel> make_compare_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_details_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_viewer_panel(Workspace& workspace);
 std::unique_ptr<Panel> make_search_box(Workspace& workspace);

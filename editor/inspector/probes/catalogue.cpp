@@ -11,6 +11,11 @@ ModelView view_of(tp_instance instance) {
     return {view, tp_inspect_free_model};
 }
 
+bool is_meaningful(std::string_view symbol) {
+    return !symbol.empty() && symbol != "?" && symbol != "None" && !symbol.starts_with("unk__") &&
+           symbol.find("DynamicDimension") == symbol.npos && symbol.find("_dim_") == symbol.npos;
+}
+
 Catalogue::Catalogue(ModelView given)
     : view(std::move(given)),
       tensors(view->tensors, view->tensor_count),
@@ -23,6 +28,7 @@ Catalogue::Catalogue(ModelView given)
         for (const uint32_t input : items(graphs[graph].inputs)) facts[input].graph = graph;
         std::fill_n(graph_of_operator.begin() + graphs[graph].first_operator, graphs[graph].operator_count, graph);
     }
+    for (int tensor = 0; tensor < std::ssize(tensors); ++tensor) facts[tensor].source = tensor;
     for (int op = 0; op < std::ssize(operators); ++op) {
         for (const uint32_t input : items(operators[op].inputs)) {
             std::vector<int>& consumers = facts[input].consumers;
@@ -35,7 +41,13 @@ Catalogue::Catalogue(ModelView given)
         for (const tp_attribute_view& attribute : attributes(operators[op])) {
             for (const uint32_t graph : items(attribute.graphs)) owner_of_graph[graph] = op;
         }
-        if (*operators[op].unsupported != '\0') unsupported.push_back(op);
+        const tp_operator_view& each = operators[op];
+        if (*each.unsupported != '\0') {
+            unsupported.push_back(op);
+        } else if (each.type == std::string_view("Identity") && *each.domain == '\0' && each.inputs.count == 1 &&
+                   each.outputs.count == 1 && tensors[each.outputs.data[0]].kind != TP_KIND_EMPTY) {
+            facts[each.outputs.data[0]].source = facts[each.inputs.data[0]].source;
+        }
     }
     for (int tensor = 0; tensor < std::ssize(tensors); ++tensor) {
         facts[tensor].array = tensors[tensor].array;
@@ -60,18 +72,24 @@ int Catalogue::find(std::string_view name) const {
     return found == by_name_.end() ? -1 : found->second;
 }
 
+const tp_array& Catalogue::array(int tensor) const {
+    return refusal.op >= 0 && tensors[tensor].kind != TP_KIND_INITIALIZER ? refusal.reached[tensor]
+                                                                          : facts[tensor].array;
+}
+
 std::string Catalogue::shape(int tensor) const {
-    const tp_array& array = facts[tensor].array;
-    std::string text = array.rank == 0 ? "scalar" : "";
-    for (int axis = 0; axis < array.rank; ++axis) {
-        const char* symbol = *tensors[tensor].symbols[axis] != '\0' ? tensors[tensor].symbols[axis] : "?";
+    const tp_array& known = array(tensor);
+    std::string text = known.rank == 0 ? "scalar" : "";
+    for (int axis = 0; axis < known.rank; ++axis) {
+        const char* symbol = is_meaningful(tensors[tensor].symbols[axis]) ? tensors[tensor].symbols[axis] : "?";
         text += axis > 0 ? "×" : "";
-        text += array.dims[axis] >= 0 ? std::to_string(array.dims[axis]) : symbol;
+        text += known.dims[axis] >= 0 ? std::to_string(known.dims[axis]) : symbol;
     }
     return text;
 }
 
 const char* Catalogue::type(int tensor) const {
+    if (refusal.op >= 0 && refusal.reached[tensor].rank >= 0) return type_name(refusal.reached[tensor].type);
     if (facts[tensor].planned) return type_name(facts[tensor].array.type);
     return tensors[tensor].array.type == TP_TYPE_UNKNOWN ? "" : tensors[tensor].type_name;
 }
@@ -83,11 +101,11 @@ const char* Catalogue::kind(int tensor) const {
 
 int64_t Catalogue::bytes(int tensor) const {
     if (tensors[tensor].kind == TP_KIND_INITIALIZER) return static_cast<int64_t>(tensors[tensor].bytes);
-    const tp_array& array = facts[tensor].array;
+    const tp_array& known = array(tensor);
     // Declared shapes are unchecked hints, so their product could overflow an integer.
-    double bytes = array.rank < 0 || type_size(array.type) == 0 ? -1 : type_size(array.type);
-    for (int axis = 0; axis < array.rank && bytes >= 0; ++axis) {
-        bytes = array.dims[axis] < 0 ? -1 : bytes * static_cast<double>(array.dims[axis]);
+    double bytes = known.rank < 0 || type_size(known.type) == 0 ? -1 : type_size(known.type);
+    for (int axis = 0; axis < known.rank && bytes >= 0; ++axis) {
+        bytes = known.dims[axis] < 0 ? -1 : bytes * static_cast<double>(known.dims[axis]);
     }
     return bytes < 0x1p53 ? static_cast<int64_t>(bytes) : -1;
 }

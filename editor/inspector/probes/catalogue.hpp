@@ -21,6 +21,9 @@ using ModelView = std::shared_ptr<const tp_model_view>;
 /// Returns a view of the model that an instance runs. Throws tensorpass::Error on failure.
 ModelView view_of(tp_instance instance);
 
+/// Whether a free extent's symbol says what it is, unlike those that exporters make up, such as "unk__68".
+bool is_meaningful(std::string_view symbol);
+
 /// A model with its cross-references. Tensors, operators and graphs are indices into its tables, and -1 means none.
 class Catalogue {
 public:
@@ -31,6 +34,14 @@ public:
         int producer = -1;
         int graph = 0;
         std::vector<int> consumers;
+        /// The tensor that this is a copy of, through any number of Identity operators, or else itself.
+        int source = -1;
+    };
+    /// An operator that refuses the present inputs.
+    struct Refusal {
+        int op = -1;
+        /// The true type and shape of each tensor before it. The others have the rank -1.
+        std::vector<tp_array> reached;
     };
 
     explicit Catalogue(ModelView given);
@@ -43,6 +54,8 @@ public:
     /// Returns the tensor of that name, or -1.
     int find(std::string_view name) const;
 
+    /// Returns a tensor's type and shape, as far as they are known for the present inputs.
+    const tp_array& array(int tensor) const;
     /// Returns a tensor's shape as text, or "" if it is not known.
     std::string shape(int tensor) const;
     const char* type(int tensor) const;
@@ -62,6 +75,7 @@ public:
     /// For each graph, the operator that has it as an attribute.
     std::vector<int> owner_of_graph;
     std::vector<int> unsupported;
+    Refusal refusal;
     /// Counts the calls of set_shapes().
     int revision = 0;
 

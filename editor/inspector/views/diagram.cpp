@@ -1,158 +1,285 @@
 #include "diagram.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "../panels/workspace.hpp"
+#include "../probes/operands.hpp"
 
 namespace tp::inspector {
 namespace {
 
 constexpr size_t kMostLines = 4;
 constexpr size_t kMostTags = 6;
+/// A folded diagram bundles more tensors than this into one wire, or one box.
+constexpr size_t kMostApart = 4;
 /// This is wide enough for a shape such as 1×128×160×160.
 constexpr float kTagWidth = 104;
 constexpr ImU32 kPortColour = IM_COL32(62, 67, 78, 255);
 
-/// Collects the tensors that an operator reads, including those that its subgraphs take from the enclosing graph.
-void collect_reads(const Catalogue& catalogue, const tp_operator_view& op, std::vector<int>& reads) {
-    reads.insert(reads.end(), op.inputs.data, op.inputs.data + op.inputs.count);
-    for (const tp_attribute_view& attribute : attributes(op)) {
-        for (const uint32_t index : items(attribute.graphs)) {
-            const tp_graph_view& graph = catalogue.graphs[index];
-            std::vector<int> inner(graph.outputs.data, graph.outputs.data + graph.outputs.count);
-            for (const tp_operator_view& child :
-                 catalogue.operators.subspan(graph.first_operator, graph.operator_count)) {
-                collect_reads(catalogue, child, inner);
-            }
-            std::erase_if(inner, [&](int tensor) { return catalogue.facts[tensor].graph == static_cast<int>(index); });
-            reads.insert(reads.end(), inner.begin(), inner.end());
-        }
-    }
-}
-
-std::string weight_text(const Catalogue& catalogue, int tensor) {
-    const Values values = Values::of(catalogue.tensors[tensor].array);
-    if (type_size(values.type) == 0 || values.shape.size() > 1 || values.count() > 4) return catalogue.shape(tensor);
-    std::string text;
-    for (int64_t i = 0; i < values.count(); ++i) {
-        text += (i > 0 ? ", " : "") + (is_real(values.type) ? sprint("%.4g", values.at(i)) : values.text(i));
-    }
-    return values.shape.empty() ? "= " + text : "= [" + text + "]";
-}
-
-/// Returns the initializer that holds a tensor's values, or -1. That is the tensor itself, or the value of a Constant
-/// that has one reader. Such a tensor is drawn as a line in its reader's box.
-int stored_as(const Catalogue& catalogue, int tensor) {
-    if (catalogue.tensors[tensor].kind == TP_KIND_INITIALIZER) return tensor;
-    const Catalogue::TensorFacts& facts = catalogue.facts[tensor];
-    if (facts.producer < 0 || facts.consumers.size() != 1 ||
-        catalogue.graph_of_operator[facts.consumers[0]] != facts.graph)
-        return -1;
-    const tp_operator_view& op = catalogue.operators[facts.producer];
-    const bool plain = op.type == std::string_view("Constant") && *op.unsupported == '\0' && op.attribute_count == 1 &&
-                       op.attributes->tensors.count == 1;
-    return plain ? static_cast<int>(op.attributes->tensors.data[0]) : -1;
-}
-
-class Builder {
+/// Adds boxes and the wires between them. A wire is found by a key, which is a tensor or a resource.
+class Sketcher {
 public:
-    Builder(const Catalogue& catalogue, Diagram& diagram) : catalogue_(catalogue), diagram_(diagram) {}
+    Sketcher(const Catalogue& catalogue, Diagram& diagram) : catalogue_(catalogue), diagram_(diagram) {}
 
-    Sketch build(const tp_graph_view& graph) {
-        for (const uint32_t input : items(graph.inputs)) wire_of(static_cast<int>(input));
-        for (uint32_t i = 0; i < graph.operator_count; ++i) add_operator(static_cast<int>(graph.first_operator + i));
-        for (const uint32_t output : items(graph.outputs)) {
-            const int wire = wire_of(static_cast<int>(output));
-            const int box = add(port(static_cast<int>(output)));
-            sketch_.wires[wire].to.push_back(box);
-        }
-        return std::move(sketch_);
-    }
+    Sketch sketch;
 
-private:
-    /// Returns the width of text at the given font size, in diagram units.
-    static float units(std::string_view text, float font) { return ui::width_of(text) * font / ui::em(); }
-
+protected:
     Diagram::Box port(int tensor) const {
-        return {-1, tensor, ui::fitted(catalogue_.tensors[tensor].name, ui::em(12)), kPortColour};
+        return {.tensor = tensor, .title = ui::fitted(catalogue_.tensors[tensor].name, ui::em(12))};
     }
 
-    int add(Diagram::Box box) {
+    /// Adds a box. `writes` has a key for each of its tags, or else several that share its only tag.
+    int add(Diagram::Box box, const std::vector<int>& reads, const std::vector<int>& writes) {
         const int index = static_cast<int>(diagram_.boxes.size());
-        for (const int tensor : box.tags) {
-            wires_[tensor] = static_cast<int>(sketch_.wires.size());
-            sketch_.wires.push_back({index});
-            diagram_.tensor_of_wire.push_back(tensor);
-            diagram_.box_of_tensor[tensor] = index;
+        for (const int key : reads) {
+            std::vector<int>& to = sketch.wires[wires_.at(key)].to;
+            if (to.empty() || to.back() != index) to.push_back(index);
+        }
+        for (size_t i = 0; i < writes.size(); ++i) {
+            if (i < box.tags.size()) {
+                sketch.wires.push_back({index});
+                diagram_.wires.push_back({box.tags[i].tensor, static_cast<int>(std::min(i, kMostTags - 1))});
+            }
+            wires_[writes[i]] = static_cast<int>(sketch.wires.size()) - 1;
         }
         if (box.tags.size() > kMostTags) box.tags.resize(kMostTags);
-        float width = units(box.title, Diagram::kFont) + Diagram::kPadding;
+        if (box.is_port()) box.colour = kPortColour;
+        const auto units = [](std::string_view text, float font) { return ui::width_of(text) * font / ui::em(); };
+        float width = units(box.title, Diagram::kFont) + (box.op >= 0 ? 1 : 5) * Diagram::kPadding;
         for (const Diagram::Line& line : box.lines) width = std::max(width, units(line.text, Diagram::kSmallFont));
         width = std::max(width + 2 * Diagram::kPadding,
                          kTagWidth * static_cast<float>(std::max<size_t>(box.tags.size(), 1)));
-        sketch_.nodes.push_back({width, box.height() + (box.tags.empty() ? 0 : Diagram::kTag)});
+        sketch.nodes.push_back({width, box.height() + (box.tags.empty() ? 0 : Diagram::kTag)});
         diagram_.boxes.push_back(std::move(box));
         return index;
     }
 
-    /// Returns a tensor's wire. If no operator in this graph has written the tensor, it first gets a box of its own.
-    int wire_of(int tensor) {
-        if (!wires_.contains(tensor)) {
-            Diagram::Box box = port(tensor);
-            box.tags = {tensor};
-            add(std::move(box));
+    const Catalogue& catalogue_;
+    Diagram& diagram_;
+    std::unordered_map<int, int> wires_;
+};
+
+class OperatorSketcher : public Sketcher {
+public:
+    OperatorSketcher(const Catalogue& catalogue, Diagram& diagram, const Folds& folds, int group)
+        : Sketcher(catalogue, diagram), folds_(folds), group_(std::max(group, 0)), folded_(group >= 0) {
+        const Folds::Group& whole = folds.groups[group_];
+        add_entries(whole);
+        auto child = whole.children.begin();
+        for (int position = whole.first; position < whole.end;) {
+            if (folded_ && child != whole.children.end() && folds.groups[*child].first == position) {
+                add_group(*child);
+                position = folds.groups[*child++].end;
+            } else {
+                add_operator(folds.order[position++]);
+            }
         }
-        return wires_[tensor];
+        add_exits();
+    }
+
+private:
+    bool has_wire(int tensor) const {
+        return catalogue_.tensors[tensor].kind != TP_KIND_EMPTY && stored_as(catalogue_, tensor) < 0;
+    }
+    bool bundles(const std::vector<int>& tensors) const { return folded_ && tensors.size() > kMostApart; }
+
+    std::span<const int> operators_of(int group) const {
+        const Folds::Group& range = folds_.groups[group];
+        return std::span(folds_.order).subspan(range.first, range.end - range.first);
+    }
+
+    /// Returns the tensors that come into a group by wire, each once.
+    std::vector<int> entering(int group) const {
+        std::vector<int> tensors;
+        for (const int op : operators_of(group)) {
+            for (const int tensor : reads_of(catalogue_, catalogue_.operators[op])) {
+                if (has_wire(tensor) && !folds_.holds(group, catalogue_.facts[tensor].producer))
+                    tensors.push_back(tensor);
+            }
+        }
+        return distinct(std::move(tensors));
+    }
+
+    std::vector<int> leaving(int group) const {
+        std::vector<int> tensors;
+        for (const int op : operators_of(group)) {
+            for (const int tensor : items(catalogue_.operators[op].outputs)) {
+                if (has_wire(tensor) && folds_.leaves(group, tensor)) tensors.push_back(tensor);
+            }
+        }
+        return tensors;
+    }
+
+    static std::vector<int> distinct(std::vector<int> tensors) {
+        std::sort(tensors.begin(), tensors.end());
+        tensors.erase(std::unique(tensors.begin(), tensors.end()), tensors.end());
+        return tensors;
+    }
+
+    int add_writer(Diagram::Box box, const std::vector<int>& reads, const std::vector<int>& writes) {
+        if (box.op < 0 && bundles(writes)) {
+            box.tags = {{-1, plural(std::ssize(writes), "tensor", "tensors")}};
+        } else {
+            for (const int tensor : writes) box.tags.push_back({tensor});
+        }
+        const int added = add(std::move(box), reads, writes);
+        for (const int tensor : writes) diagram_.box_of_tensor[tensor] = added;
+        return added;
+    }
+
+    void add_entries(const Folds::Group& whole) {
+        std::vector<int> tensors = entering(group_);
+        if (whole.parent < 0) {
+            const tp_graph_view& graph = catalogue_.graphs[folds_.graph];
+            tensors.insert(tensors.end(), graph.inputs.data, graph.inputs.data + graph.inputs.count);
+            // An output may be a constant, or a tensor of an enclosing graph.
+            for (const uint32_t output : items(graph.outputs)) {
+                const int source = catalogue_.facts[output].source;
+                if (!folds_.holds(0, catalogue_.facts[source].producer)) tensors.push_back(source);
+            }
+            tensors = distinct(std::move(tensors));
+        }
+        if (bundles(tensors)) {
+            add_writer({.title = plural(std::ssize(tensors), "input", "inputs"), .bundled = tensors}, {}, tensors);
+            return;
+        }
+        for (const int tensor : tensors) add_writer(port(tensor), {}, {tensor});
+    }
+
+    void add_exits() {
+        const auto outputs = items(catalogue_.graphs[folds_.graph].outputs);
+        const std::vector<int> tensors =
+            group_ > 0 ? leaving(group_) : std::vector<int>(outputs.begin(), outputs.end());
+        std::vector<int> sources;
+        sources.reserve(tensors.size());
+        for (const int tensor : tensors) sources.push_back(catalogue_.facts[tensor].source);
+        if (bundles(tensors)) {
+            add({.title = plural(std::ssize(tensors), "output", "outputs"), .bundled = tensors}, sources, {});
+            return;
+        }
+        for (size_t i = 0; i < tensors.size(); ++i) add(port(tensors[i]), {sources[i]}, {});
+    }
+
+    /// Counts a group's operators by type, with convolutions and products first.
+    void add_group(int group) {
+        std::map<std::string_view, int> counts;
+        for (const int op : operators_of(group)) ++counts[catalogue_.operators[op].type];
+        std::vector<std::pair<std::string_view, int>> types(counts.begin(), counts.end());
+        const auto rank = [](const auto& type) { return std::pair(is_heavy(type.first), type.second); };
+        std::stable_sort(types.begin(), types.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+        std::string summary = plural(std::ssize(operators_of(group)), "operator", "operators");
+        for (size_t i = 0; i < std::min<size_t>(types.size(), 3); ++i)
+            summary += (i == 0 ? ": " : ", ") + std::to_string(types[i].second) + " " + std::string(types[i].first);
+        const int added = add_writer({.group = group,
+                                      .title = ui::fitted(folds_.groups[group].title, ui::em(22)),
+                                      .colour = family_colour(types.front().first),
+                                      .lines = {{ui::fitted(summary + (types.size() > 3 ? "…" : ""), ui::em(25))}}},
+                                     entering(group), leaving(group));
+        for (const int op : operators_of(group)) diagram_.box_of_operator[op] = added;
     }
 
     void add_operator(int index) {
         const tp_operator_view& op = catalogue_.operators[index];
-        if (op.outputs.count == 1 && stored_as(catalogue_, static_cast<int>(op.outputs.data[0])) >= 0) return;
-        Diagram::Box box{index, -1, ui::fitted(op.type, ui::em(14)), family_colour(op.type)};
-        std::vector<int> constants;
-        for (const uint32_t input : items(op.inputs)) {
-            const int stored = stored_as(catalogue_, static_cast<int>(input));
+        Diagram::Box box{.op = index, .title = ui::fitted(op.type, ui::em(14)), .colour = family_colour(op.type)};
+        for (uint32_t i = 0; i < op.inputs.count && box.lines.size() < kMostLines; ++i) {
+            const int input = static_cast<int>(op.inputs.data[i]);
+            const int stored = stored_as(catalogue_, input);
             if (stored < 0) continue;
-            const int constant = catalogue_.facts[input].producer;
-            if (constant >= 0) constants.push_back(constant);
-            if (box.lines.size() < kMostLines)
-                box.lines.push_back({ui::fitted(weight_text(catalogue_, stored), ui::em(12)), static_cast<int>(input)});
+            const std::string values = small_values(catalogue_, input, 4);
+            const std::string role(role_of(op, i));
+            const std::string text = values.empty() ? "  " + catalogue_.shape(stored) : " = " + values;
+            box.lines.push_back({ui::fitted(role.empty() ? text.substr(1) : role + text, ui::em(18)), input});
         }
         for (const tp_attribute_view& attribute : attributes(op)) {
             for (const uint32_t graph : items(attribute.graphs)) {
                 box.lines.push_back({"Open " + ui::fitted(attribute.name, ui::em(10)), -1, static_cast<int>(graph)});
             }
         }
-        for (const uint32_t output : items(op.outputs)) {
-            if (catalogue_.tensors[output].kind != TP_KIND_EMPTY) box.tags.push_back(static_cast<int>(output));
-        }
-        std::vector<int> reads;
-        collect_reads(catalogue_, op, reads);
-        std::vector<int> wires;
-        for (const int tensor : reads) {
-            if (catalogue_.tensors[tensor].kind != TP_KIND_EMPTY && stored_as(catalogue_, tensor) < 0)
-                wires.push_back(wire_of(tensor));
-        }
-        const int added = diagram_.box_of_operator[index] = add(std::move(box));
-        for (const int constant : constants) diagram_.box_of_operator[constant] = added;
-        for (const int wire : wires) {
-            std::vector<int>& to = sketch_.wires[wire].to;
-            if (to.empty() || to.back() != added) to.push_back(added);
+        std::vector<int> reads = reads_of(catalogue_, op);
+        std::vector<int> writes(op.outputs.data, op.outputs.data + op.outputs.count);
+        for (std::vector<int>* list : {&reads, &writes}) std::erase_if(*list, [&](int one) { return !has_wire(one); });
+        diagram_.box_of_operator[index] = add_writer(std::move(box), reads, writes);
+    }
+
+    const Folds& folds_;
+    int group_;
+    bool folded_;
+};
+
+class PassSketcher : public Sketcher {
+public:
+    PassSketcher(const Catalogue& catalogue, Diagram& diagram, const PlanFacts& plan)
+        : Sketcher(catalogue, diagram), plan_(plan) {
+        for (int pass = 0; pass < std::ssize(plan.passes); ++pass) add_pass(pass);
+        for (int resource = 0; resource < std::ssize(plan.resources); ++resource) {
+            if (wires_.contains(resource) && holds(resource, TP_KIND_OUTPUT))
+                add(port(plan.tensor_of_resource[resource]), {resource}, {});
         }
     }
 
-    const Catalogue& catalogue_;
-    Diagram& diagram_;
-    Sketch sketch_;
-    std::unordered_map<int, int> wires_;
+private:
+    bool holds(int resource, tp_tensor_kind kind) const {
+        const int tensor = plan_.tensor_of_resource[resource];
+        return tensor >= 0 && catalogue_.tensors[tensor].kind == kind;
+    }
+
+    Diagram::Tag tag(int resource) const {
+        return {plan_.tensor_of_resource[resource], shape_text(Values::of(plan_.resources[resource].array).shape)};
+    }
+
+    void add_pass(int index) {
+        const tp_pass_view& pass = plan_.passes[index];
+        std::vector<int> reads;
+        for (const int resource : items(pass.reads)) {
+            if (!wires_.contains(resource) && holds(resource, TP_KIND_INPUT)) {
+                Diagram::Box input = port(plan_.tensor_of_resource[resource]);
+                input.tags = {tag(resource)};
+                add(std::move(input), {}, {resource});
+            }
+            if (wires_.contains(resource)) reads.push_back(resource);
+        }
+        const int op = plan_.operator_of_pass[index];
+        Diagram::Box box{.pass = index,
+                         .title = sprint("#%d %s", index, pass.kernel),
+                         .colour = family_colour(op >= 0 ? catalogue_.operators[op].type : "")};
+        for (const std::string& text : {pass_types(catalogue_, pass), pass_name(catalogue_, plan_, index)}) {
+            if (!text.empty()) box.lines.push_back({ui::fitted(text, ui::em(16))});
+        }
+        const std::vector<int> writes(pass.writes.data, pass.writes.data + pass.writes.count);
+        for (const int resource : writes) {
+            box.tags.push_back(tag(resource));
+            // This pass adds to what an earlier one wrote.
+            if (wires_.contains(resource)) reads.push_back(resource);
+        }
+        diagram_.box_of_pass.push_back(add(std::move(box), reads, writes));
+    }
+
+    const PlanFacts& plan_;
 };
+
+void start_layout(Task<Layout>& task, Sketch sketch) {
+    task.start([sketch = std::move(sketch)](Progress& progress) { return lay_out(sketch, progress); });
+}
 
 }  // namespace
 
-Diagram::Diagram(const Catalogue& catalogue, int graph) {
-    task.start([sketch = Builder(catalogue, *this).build(catalogue.graphs[graph])](Progress& progress) {
-        return lay_out(sketch, progress);
-    });
+Diagram::Diagram(const Catalogue& catalogue, const Folds& folds, int group) {
+    start_layout(task, OperatorSketcher(catalogue, *this, folds, group).sketch);
+}
+
+Diagram::Diagram(const Catalogue& catalogue, const PlanFacts& plan) {
+    start_layout(task, PassSketcher(catalogue, *this, plan).sketch);
+}
+
+void Diagram::set_times(const PlanFacts& plan) {
+    slowest_ms = 0;
+    for (Box& box : boxes) box.milliseconds = box.pass >= 0 ? plan.passes[box.pass].milliseconds : -1;
+    for (const auto& [op, index] : box_of_operator) {
+        double& total = boxes[index].milliseconds;
+        if (plan.view && plan.operator_ms[op] >= 0) total = std::max(total, 0.0) + plan.operator_ms[op];
+    }
+    for (const Box& box : boxes) slowest_ms = std::max(slowest_ms, box.milliseconds);
 }
 
 bool Diagram::update() {

@@ -1,0 +1,189 @@
+#include "size_search.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <optional>
+
+namespace tp::inspector {
+namespace {
+
+/// Strides and patch sizes, for a first guess.
+constexpr std::array kUsualSteps{2, 4, 8, 16, 32, 64, 128, 256, 3, 5, 7, 14, 28, 10, 12, 24, 48, 160};
+/// Sizes that a model may need, although it declares them free.
+constexpr std::array kUsualSizes{1,   2,   4,   8,   16,  28,  32,  48,  64,  96,  112, 128, 160, 192,  224, 227,
+                                 256, 288, 299, 320, 384, 416, 448, 480, 512, 518, 576, 640, 768, 1024, 2048};
+constexpr int64_t kFarthestNudge = 32;
+constexpr int64_t kLongestStep = 256;
+/// A rule must hold after each of these numbers of steps. Rounding makes runs of neighbouring sizes fit, so the first
+/// few alone would prove little.
+constexpr std::array kSampledSteps{1, 2, 3, 5, 8, 13, 22, 35, 0};
+
+/// The sizes `offset + k * step`, from `least` up.
+struct Rule {
+    int64_t step = 1;
+    int64_t offset = 0;
+    int64_t least = 0;
+
+    int64_t up(int64_t size) const { return std::max(size + ((offset - size) % step + step) % step, least); }
+    int64_t down(int64_t size) const {
+        const int64_t below = up(size) == size ? size : up(size) - step;
+        return below >= std::max<int64_t>(least, 1) ? below : up(size);
+    }
+    std::string text() const {
+        if (step == 1) return least > 0 ? "at least " + std::to_string(least) : "";
+        return (offset > 0 ? std::to_string(offset) + " more than " : "") + "multiples of " + std::to_string(step) +
+               (least > 0 ? ", from " + std::to_string(least) + " up," : "");
+    }
+};
+
+std::string listed(const std::vector<std::string>& words, const char* last) {
+    std::string text;
+    for (size_t i = 0; i < words.size(); ++i) text += (i == 0 ? "" : i + 1 < words.size() ? ", " : last) + words[i];
+    return text;
+}
+
+class Search {
+public:
+    Search(const std::vector<FreeSize>& sizes, const std::function<bool(const Extents&)>& fits)
+        : sizes_(sizes), try_(fits) {
+        for (const FreeSize& size : sizes) given_.push_back(size.value);
+        known_[given_] = false;
+    }
+
+    FittingSizes run(const Extents& hints) {
+        if (!find_anchor(hints)) return {};
+        for (size_t i = 0; i < given_.size(); ++i) accept(with(anchor_, i, given_[i]));
+
+        Extents below = anchor_;
+        Extents above = anchor_;
+        std::vector<std::pair<std::string, std::vector<std::string>>> clauses;
+        for (size_t i = 0; i < given_.size(); ++i) {
+            const bool changed = anchor_[i] != given_[i];
+            const std::optional<Rule> rule = changed || given_[i] > 1 ? find_rule(i) : std::nullopt;
+            if (rule) below[i] = rule->down(given_[i]);
+            if (rule) above[i] = rule->up(given_[i]);
+            const std::string text = rule ? rule->text() : changed ? std::to_string(anchor_[i]) : "";
+            if (text.empty()) continue;
+            if (clauses.empty() || clauses.back().first != text) clauses.emplace_back().first = text;
+            clauses.back().second.push_back(sizes_[i].name);
+        }
+        std::vector<std::string> parts;
+        parts.reserve(clauses.size());
+        for (const auto& [text, names] : clauses) parts.push_back(text + " for " + listed(names, " and "));
+        FittingSizes found{parts.empty() ? "" : "The model takes " + listed(parts, ", and ") + "."};
+        if (fits(below)) found.offers.push_back(below);
+        if (above != below && fits(above)) found.offers.push_back(above);
+        if (found.offers.empty()) found.offers.push_back(anchor_);
+        return found;
+    }
+
+private:
+    static Extents with(Extents values, size_t index, int64_t value) {
+        values[index] = value;
+        return values;
+    }
+
+    bool fits(const Extents& values) {
+        const auto [entry, is_new] = known_.try_emplace(values);
+        if (is_new) entry->second = try_(values);
+        return entry->second;
+    }
+
+    /// Makes these values the anchor, if they fit.
+    bool accept(const Extents& values) {
+        if (!fits(values)) return false;
+        anchor_ = values;
+        return true;
+    }
+
+    /// Tries a change to every size but those of 0 and 1, which are usually a batch or an empty cache.
+    template <typename Change>
+    bool change_all(Change change) {
+        Extents values = given_;
+        for (int64_t& value : values) value = value > 1 ? std::max<int64_t>(change(value), 1) : value;
+        return accept(values);
+    }
+
+    /// Tries a change to each size alone, from the last.
+    template <typename Change>
+    bool change_one(Change change) {
+        for (size_t i = given_.size(); i-- > 0;) {
+            if (change(given_[i]) > 0 && accept(with(given_, i, change(given_[i])))) return true;
+        }
+        return false;
+    }
+
+    bool try_value(int64_t value) {
+        const auto change = [&](int64_t) { return value; };
+        return change_one(change) || change_all(change);
+    }
+
+    /// Looks for any values that fit, and tries the likeliest first.
+    bool find_anchor(const Extents& hints) {
+        for (const int64_t offset : {0, 1}) {
+            for (const int64_t step : kUsualSteps) {
+                if (change_all([&](int64_t value) { return Rule{step, offset}.up(value); })) return true;
+            }
+        }
+        Extents values = hints;
+        values.insert(values.end(), given_.begin(), given_.end());
+        // A mask is as long as the cache and the new tokens together.
+        for (size_t i = 0; i < given_.size(); ++i) {
+            for (size_t j = 0; j < i; ++j) values.push_back(given_[i] + given_[j]);
+        }
+        for (const int64_t value : values) {
+            if (value > 1 && try_value(value)) return true;
+        }
+        for (int64_t nudge = 1; nudge <= kFarthestNudge; ++nudge) {
+            for (const int64_t change : {nudge, -nudge}) {
+                if (change_one([&](int64_t value) { return value + change; })) return true;
+            }
+        }
+        values.assign(kUsualSizes.begin(), kUsualSizes.end());
+        const int64_t largest = *std::max_element(given_.begin(), given_.end());
+        std::stable_sort(values.begin(), values.end(),
+                         [&](int64_t a, int64_t b) { return std::abs(a - largest) < std::abs(b - largest); });
+        return std::any_of(values.begin(), values.end(), [&](int64_t value) { return try_value(value); });
+    }
+
+    /// Finds the shortest step at which one size keeps fitting, while the others stay at the anchor.
+    std::optional<Rule> find_rule(size_t index) {
+        const auto takes = [&](int64_t value) { return fits(with(anchor_, index, value)); };
+        for (int64_t step = 1; step <= kLongestStep; ++step) {
+            for (const int64_t offset : {int64_t{0}, anchor_[index] % step}) {
+                Rule rule{step, offset};
+                int64_t high = rule.up(anchor_[index]);
+                if (!std::all_of(kSampledSteps.begin(), kSampledSteps.end(),
+                                 [&](int steps) { return takes(high + steps * step); }))
+                    continue;
+                int64_t low = rule.up(given_[index]);
+                if (takes(low)) return rule;
+                if (low > high) return std::nullopt;
+                while (high - low > step) {
+                    const int64_t middle = low + (high - low) / step / 2 * step;
+                    (takes(middle) ? high : low) = middle;
+                }
+                rule.least = high;
+                return rule;
+            }
+        }
+        return std::nullopt;
+    }
+
+    const std::vector<FreeSize>& sizes_;
+    const std::function<bool(const Extents&)>& try_;
+    std::map<Extents, bool> known_;
+    Extents given_;
+    /// Values that are known to fit.
+    Extents anchor_;
+};
+
+}  // namespace
+
+FittingSizes find_sizes(const std::vector<FreeSize>& sizes, const Extents& hints,
+                        const std::function<bool(const Extents&)>& fits) {
+    return sizes.empty() ? FittingSizes() : Search(sizes, fits).run(hints);
+}
+
+}  // namespace tp::inspector
