@@ -56,8 +56,9 @@ std::string advice_for(const Operator& op) {
     if (op.type.ends_with("BeamSearch") || op.type == "GreedySearch" || op.type == "Sampling")
         return "import the decoder by itself, with --state for its cache";
     if (std::ranges::count(kOnText, op.type) > 0) return "it works on text or maps, so do that step in the game";
-    return fmt::format("choose outputs before it with --outputs, or register it in the game and import with --keep {}",
-                       printable(op.domain.empty() ? op.type : op.domain + ":" + op.type));
+    return fmt::format(
+        "choose outputs before it with --outputs, or register it in the game and import with --custom-op {}",
+        printable(op.domain.empty() ? op.type : op.domain + ":" + op.type));
 }
 
 class OperatorCheck {

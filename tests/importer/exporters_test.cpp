@@ -86,7 +86,7 @@ TEST_CASE("a refusal's advice fits its cause") {
         check_refused(Fault::Unsupported, advice,
                       [&] { imported(onnx_file("(float[2] x) => (float y) { y = " + node + "(x) }", more)); });
     };
-    check("--keep com.microsoft:MoE", "com.microsoft.MoE");
+    check("--custom-op com.microsoft:MoE", "com.microsoft.MoE");
     check("import the decoder by itself", "com.microsoft.BeamSearch");
     check("ORT_ENABLE_EXTENDED", "com.microsoft.nchwc.Conv",
           "opset_import { domain: 'com.microsoft.nchwc' version: 1 }");

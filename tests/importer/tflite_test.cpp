@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Tflite, "operators with no conversion are refused by name toge
     const int32_t first = g.op(Code::ABS, {x}, {g.tensor({2})});
     g.output(g.custom("MaxUnpooling2D", {g.op(Code::SEGMENT_SUM, {first, first}, {g.tensor({2})})}, {g.tensor({2})}));
     refused(Fault::Unsupported, "tflite.SEGMENT_SUM: the operator is not supported");
-    refused(Fault::Unsupported, "--keep tflite:MaxUnpooling2D");
+    refused(Fault::Unsupported, "--custom-op tflite:MaxUnpooling2D");
     check_values(evaluate(model({.fitting = {.outputs = {"t1"}}}), {floats({2}, {-1, 2})})[0], {1, 2});
 }
 

@@ -91,7 +91,7 @@ TEST_CASE("one report lists everything that is unsupported, with the nodes' name
     for (const char* part : {"'words' has the element type string", "_0', Teleport", "'colour'", "'Relu_2'",
                              "'mirror', but only constant|reflect|edge|wrap", "float8e4m3fn", "'alpha' must be a float",
                              "'axis' is missing", "1 input(s), but takes 2", "input 0 is omitted",
-                             "--keep com.example:Relu", "is newer than the newest supported"}) {
+                             "--custom-op com.example:Relu", "is newer than the newest supported"}) {
         check_mentions(report, part);
     }
 }

@@ -28,7 +28,7 @@ struct Range {
     void include(const Array& values);
 };
 
-/// Returns the name by which --keep-float knows an operator: its own, or else that of its first output.
+/// Returns the name by which --full-precision knows an operator: its own, or else that of its first output.
 const std::string& operator_name(const Model& model, const Operator& op);
 
 struct LowPrecisionModel {
