@@ -40,9 +40,12 @@ public:
         const tp_model_desc desc{sizeof(tp_model_desc), nullptr, asset.data(), asset.size()};
         const tp_model_view* view = nullptr;
         tensorpass::call(tp_inspect_open, &desc, &view);
-        const auto start = Clock::now();
         inspector_.emplace(inspector::ModelView(view, tp_inspect_free_model),
                            inspector::Host{window.context_desc().gl_loader, 4, theme.bold, theme.monospace});
+        // A large graph opens folded, and only all of its operators together are a load.
+        click("graph view");
+        const auto start = Clock::now();
+        click("choice Operators");
         for (; inspector_->busy(); window.wait(0.008)) longest_ms = std::max(longest_ms, frame());
         layout_ms = milliseconds_since(start);
     }
@@ -64,6 +67,21 @@ public:
     std::vector<double> pan_ms;
 
 private:
+    void click(const std::string& widget) {
+        std::vector<inspector::ui::Landmark> marks;
+        inspector::ui::landmarks = &marks;
+        for (int i = 0; i < 3; ++i) frame();
+        inspector::ui::landmarks = nullptr;
+        const auto mark =
+            std::find_if(marks.rbegin(), marks.rend(), [&](const auto& one) { return one.name == widget; });
+        if (mark == marks.rend()) throw std::runtime_error("the window does not show " + widget);
+        for (const bool down : {false, true, false, false}) {
+            ImGui::GetIO().MousePos = ImVec2(mark->min.x + 4, mark->min.y + 4);
+            ImGui::GetIO().MouseDown[0] = down;
+            frame();
+        }
+    }
+
     double frame() {
         const auto start = Clock::now();
         window_.begin_frame();

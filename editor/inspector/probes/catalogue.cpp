@@ -12,7 +12,9 @@ ModelView view_of(tp_instance instance) {
 }
 
 bool is_meaningful(std::string_view symbol) {
-    return !symbol.empty() && symbol != "?" && symbol != "None" && !symbol.starts_with("unk__") &&
+    const bool is_numbered =
+        symbol.size() > 1 && symbol[0] == 's' && symbol.find_first_not_of("0123456789", 1) == symbol.npos;
+    return !symbol.empty() && !is_numbered && symbol != "?" && symbol != "None" && !symbol.starts_with("unk__") &&
            symbol.find("DynamicDimension") == symbol.npos && symbol.find("_dim_") == symbol.npos;
 }
 

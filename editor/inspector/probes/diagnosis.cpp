@@ -43,13 +43,15 @@ struct Freedom {
             for (size_t axis = 0; axis < inputs[input].shape.size(); ++axis) {
                 if (tensor.array.rank >= 0 && tensor.array.dims[axis] >= 0) continue;
                 const char* symbol = tensor.symbols[axis];
-                const bool named = is_meaningful(symbol);
+                const bool shared =
+                    *symbol != '\0' && symbol != std::string_view("?") && symbol != std::string_view("None");
                 const int64_t value = inputs[input].shape[axis];
                 const size_t size =
-                    known.try_emplace({named ? symbol : std::to_string(axis), value}, known.size()).first->second;
+                    known.try_emplace({shared ? symbol : std::to_string(axis), value}, known.size()).first->second;
                 if (size >= kMostSizes) continue;
                 if (size == sizes.size())
-                    sizes.push_back({named ? symbol : sprint("axis %zu of %s", axis, tensor.name), value});
+                    sizes.push_back(
+                        {is_meaningful(symbol) ? symbol : sprint("axis %zu of %s", axis, tensor.name), value});
                 places.push_back({input, axis, size});
             }
         }

@@ -14,16 +14,21 @@ constexpr std::array kUsualSteps{2, 4, 8, 16, 32, 64, 128, 256, 3, 5, 7, 14, 28,
 constexpr std::array kUsualSizes{1,   2,   4,   8,   16,  28,  32,  48,  64,  96,  112, 128, 160, 192,  224, 227,
                                  256, 288, 299, 320, 384, 416, 448, 480, 512, 518, 576, 640, 768, 1024, 2048};
 constexpr int64_t kFarthestNudge = 32;
+/// The steps that a rule may have. The size at fault may also have any other up to kFinestSteps.
 constexpr int64_t kLongestStep = 256;
+constexpr int64_t kFinestSteps = 64;
+/// A rule has no upper end if it holds at this many times the sizes that were sampled.
+constexpr int64_t kFarthestFactor = 4;
 /// A rule must hold after each of these numbers of steps. Rounding makes runs of neighbouring sizes fit, so the first
 /// few alone would prove little.
 constexpr std::array kSampledSteps{1, 2, 3, 5, 8, 13, 22, 35, 0};
 
-/// The sizes `offset + k * step`, from `least` up.
+/// The sizes `offset + k * step`, from `least` to `most`. Either of those is 0 if it was not met.
 struct Rule {
     int64_t step = 1;
     int64_t offset = 0;
     int64_t least = 0;
+    int64_t most = 0;
 
     int64_t up(int64_t size) const { return std::max(size + ((offset - size) % step + step) % step, least); }
     int64_t down(int64_t size) const {
@@ -31,9 +36,15 @@ struct Rule {
         return below >= std::max<int64_t>(least, 1) ? below : up(size);
     }
     std::string text() const {
-        if (step == 1) return least > 0 ? "at least " + std::to_string(least) : "";
+        const std::string low = std::to_string(least);
+        const std::string high = std::to_string(most);
+        const std::string range = least > 0 && most > 0 ? low + " to " + high
+                                  : least > 0           ? "at least " + low
+                                  : most > 0            ? "at most " + high
+                                                        : "";
+        if (step == 1) return least > 0 ? range : "";
         return (offset > 0 ? std::to_string(offset) + " more than " : "") + "multiples of " + std::to_string(step) +
-               (least > 0 ? ", from " + std::to_string(least) + " up," : "");
+               (range.empty() ? "" : " (" + range + ")");
     }
 };
 
@@ -150,21 +161,30 @@ private:
     /// Finds the shortest step at which one size keeps fitting, while the others stay at the anchor.
     std::optional<Rule> find_rule(size_t index) {
         const auto takes = [&](int64_t value) { return fits(with(anchor_, index, value)); };
+        const bool changed = anchor_[index] != given_[index];
         for (int64_t step = 1; step <= kLongestStep; ++step) {
+            const bool usual = step == 1 || std::count(kUsualSteps.begin(), kUsualSteps.end(), step) > 0;
+            if (!usual && !(changed && step <= kFinestSteps)) continue;
+            // Finds the last size that fits, on the way from one that does to one that does not.
+            const auto edge = [&](int64_t good, int64_t bad) {
+                while (std::abs(bad - good) > step) {
+                    const int64_t middle = good + (bad - good) / step / 2 * step;
+                    (takes(middle) ? good : bad) = middle;
+                }
+                return good;
+            };
             for (const int64_t offset : {int64_t{0}, anchor_[index] % step}) {
                 Rule rule{step, offset};
-                int64_t high = rule.up(anchor_[index]);
+                const int64_t start = rule.up(anchor_[index]);
                 if (!std::all_of(kSampledSteps.begin(), kSampledSteps.end(),
-                                 [&](int steps) { return takes(high + steps * step); }))
+                                 [&](int steps) { return takes(start + steps * step); }))
                     continue;
-                int64_t low = rule.up(given_[index]);
-                if (takes(low)) return rule;
-                if (low > high) return std::nullopt;
-                while (high - low > step) {
-                    const int64_t middle = low + (high - low) / step / 2 * step;
-                    (takes(middle) ? high : low) = middle;
-                }
-                rule.least = high;
+                const int64_t nearest = rule.up(given_[index]);
+                if (nearest > start && !takes(nearest)) return std::nullopt;
+                const int64_t sampled = start + *std::max_element(kSampledSteps.begin(), kSampledSteps.end()) * step;
+                if (const int64_t distant = rule.up(sampled * kFarthestFactor); !takes(distant))
+                    rule.most = edge(sampled, distant);
+                if (!takes(nearest)) rule.least = edge(start, nearest);
                 return rule;
             }
         }
