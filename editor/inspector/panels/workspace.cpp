@@ -1,5 +1,7 @@
 #include "workspace.hpp"
 
+#include <algorithm>
+
 #include "../probes/operands.hpp"
 
 namespace tp::inspector {
@@ -120,7 +122,10 @@ std::string pass_types(const Catalogue& catalogue, const tp_pass_view& pass) {
 
 std::string pass_name(const Catalogue& catalogue, const PlanFacts& plan, int pass) {
     const int op = plan.operator_of_pass[pass];
-    return op >= 0 ? catalogue.operator_name(op) : plan.passes[pass].label;
+    // All the passes of a subgraph belong to the operator that owns it, so its name would not tell them apart.
+    const std::vector<int>& owners = catalogue.owner_of_graph;
+    return op >= 0 && std::count(owners.begin(), owners.end(), op) == 0 ? catalogue.operator_name(op)
+                                                                        : plan.passes[pass].label;
 }
 
 ImU32 family_colour(std::string_view type) {
