@@ -1,12 +1,14 @@
+add_subdirectory(headless)
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/*.hpp)
-tensorpass_check_includes("${sources}" "src;model;asset;ir;ops;kernels;gl;graph;compile;execute")
+tensorpass_check_includes("${sources}" "src;model;asset;ir;ops;kernels;gl;graph;compile;execute;headless")
 add_library(tp_plugin OBJECT ${sources})
 target_include_directories(tp_plugin PUBLIC include)
 target_link_libraries(tp_plugin PRIVATE tp_execute)
 tensorpass_use_precompiled(tp_precompiled tp_plugin)
 
 add_library(tensorpass SHARED $<TARGET_OBJECTS:tp_plugin>)
-target_link_libraries(tensorpass PRIVATE tp_execute)
+target_link_libraries(tensorpass PRIVATE tp_execute tp_headless)
 set_target_properties(tensorpass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)
 if(WIN32)
   # The exports are listed here and not in the objects, which the static library shares.
@@ -28,12 +30,12 @@ elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # One archive that holds every layer, so that a host links a single file.
-set(layers model asset ir ops kernels gl graph compile execute shaders glad plugin)
+set(layers model asset ir ops kernels gl graph compile execute shaders glad headless plugin)
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:tp_\\1>")
 add_library(tensorpass_static STATIC ${layers})
 set_target_properties(tensorpass_static PROPERTIES OUTPUT_NAME tensorpass LINKER_LANGUAGE CXX)
 target_link_libraries(tensorpass_static INTERFACE
-  "$<BUILD_INTERFACE:$<LINK_ONLY:tp_fmt>;$<LINK_ONLY:tp_xxhash>;Threads::Threads>"
+  "$<BUILD_INTERFACE:$<LINK_ONLY:tp_fmt>;$<LINK_ONLY:tp_xxhash>;Threads::Threads;${CMAKE_DL_LIBS}>"
   "$<INSTALL_INTERFACE:${tensorpass_static_needs}>")
 
 foreach(library tensorpass tensorpass_static)
@@ -42,7 +44,6 @@ foreach(library tensorpass tensorpass_static)
 endforeach()
 
 if(TENSORPASS_TOOLS OR TENSORPASS_EXAMPLES)
-  add_subdirectory(headless)
   add_subdirectory(sound)
 endif()
 if(TENSORPASS_TEXT OR TENSORPASS_TOOLS OR TENSORPASS_EXAMPLES)

@@ -31,6 +31,11 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
     command.add_option_function<Texts>(flag, parse_all, help)->allow_extra_args(false)->option_text(syntax);
 }
 
+void add_device(CLI::App& command, Arguments& arguments) {
+    command.add_option("--device", arguments.device.name, "Use the device that has this in its name, or this number")
+        ->option_text("NAME");
+}
+
 void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass, .onnx or .tflite file") {
     toolkit::add_path(command, "MODEL", "", arguments.model, help)->required();
     add_list(command, "--shape", "NAME=1x3x224x224", "An input's shape, also as [1,3,-1,-1]; may be repeated",
@@ -199,6 +204,7 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
     const auto disable = [&plan](const Texts& names) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
     };
+    add_device(command, arguments);
     command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees")
         ->group(kGroup);
     command
@@ -308,6 +314,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     toolkit::add_path(tune, "-o,--output", "FILE", arguments.output,
                       "The file to add to; by default MODEL.tuning.json");
     add_model(tune, arguments);
+    add_device(tune, arguments);
 
     CLI::App& selftest =
         add("selftest", selftest_command, "Check and time the kernels on this device, for a bug report");

@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 foreach(name fmt xxhash cereal json)
   add_library(tp_${name} INTERFACE)
 endforeach()
-set(tensorpass_static_needs stdc++ m pthread)
+set(tensorpass_static_needs stdc++ m pthread ${CMAKE_DL_LIBS})
 
 if(TENSORPASS_HEADERS_FROM)
   # They are copied out, since a cross compiler must not see the rest of /usr/include.

@@ -1,5 +1,3 @@
-# For programs and tests with no window. The plugin itself never links it.
-find_package(OpenGL REQUIRED COMPONENTS EGL)
-add_library(tp_headless STATIC headless_context.cpp)
+add_library(tp_headless STATIC headless_context.cpp egl.cpp wgl.cpp)
 target_include_directories(tp_headless PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tp_headless PRIVATE OpenGL::EGL)
+target_link_libraries(tp_headless PRIVATE ${CMAKE_DL_LIBS})

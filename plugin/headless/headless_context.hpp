@@ -1,13 +1,27 @@
 #pragma once
 
+#include <string>
+
+#include "plugin/headless/platform.hpp"
+
 namespace tp {
 
-/// An OpenGL 4.3 core context with no window and no default framebuffer, through EGL.
+struct HeadlessOptions {
+    /// A part of the device's name, in either case, or its one-digit number. If it is empty, the first hardware device
+    /// that works is taken, or else a software one.
+    std::string device;
+    /// Keeps Mesa from warning about each device that it cannot open. That sets a variable of the environment, which a
+    /// program may do and a library may not.
+    bool quiet = true;
+};
+
+/// An OpenGL 4.3 core context with no window to be seen, and no default framebuffer to be used.
 class HeadlessContext {
 public:
-    /// Makes the context current on this thread. It takes a hardware device if one works, then a software one, then
-    /// the surfaceless platform. Throws std::runtime_error, naming cause and remedy, if none offers OpenGL 4.3.
-    HeadlessContext();
+    /// Makes the context current on this thread. Throws std::runtime_error, naming cause and remedy, if there is no
+    /// such device.
+    explicit HeadlessContext(const HeadlessOptions& options);
+    HeadlessContext() : HeadlessContext(HeadlessOptions{}) {}
 
     /// Creates a second context that shares buffers, textures and programs with `other`. Either may outlive the other.
     /// It is not made current, since it is usually meant for another thread.
@@ -23,15 +37,17 @@ public:
     /// Leaves the calling thread with no context, if this one is current there.
     void release() const;
 
+    /// Gives the calling thread a context that shares objects with this one, or destroys the one that it was given.
+    /// That is the job of tp_context_desc.bind_shared_context. Returns whether it worked.
+    bool bind_sharing(bool current) const noexcept;
+
     /// Looks up a GL function. Pass this as the loader to tp_context_desc and to glad.
     static void (*loader(const char* name))();
 
 private:
-    HeadlessContext(void* display, void* context) : display_(display), context_(context) {}
+    explicit HeadlessContext(const headless::Native& native) : native_(native) {}
 
-    // These are an EGLDisplay and an EGLContext, stored as void* so that users need no EGL headers.
-    void* display_ = nullptr;
-    void* context_ = nullptr;
+    headless::Native native_;
 };
 
 }  // namespace tp

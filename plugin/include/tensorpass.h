@@ -98,7 +98,10 @@ typedef enum tp_context_flags {
     TP_CONTEXT_MINIMAL_DEVICE = 1,
     /* For hosts that track their own GL state: save nothing and restore nothing. docs/reference/gl-state.md lists
      * what changes. */
-    TP_CONTEXT_NO_RESTORE = 2
+    TP_CONTEXT_NO_RESTORE = 2,
+    /* For hosts with no GL context to lend: make a hidden one, on a thread of its own. Any thread may then call the "GL
+     * thread" functions. They take turns, and leave your own current context alone. Your GL objects cannot be bound. */
+    TP_CONTEXT_OWN = 4
 } tp_context_flags;
 
 /* How an instance gets ready for new shapes, new bindings or a reloaded model. In the last two modes, planning and
@@ -113,8 +116,8 @@ typedef enum tp_prepare_mode {
 typedef struct tp_context_desc {
     uint32_t size;
     uint32_t flags;
-    /* Required: glfwGetProcAddress, eglGetProcAddress or the like, but not wglGetProcAddress alone, which lacks the
-     * functions of OpenGL 1.1. Called only during tp_context_create. */
+    /* Required, except with TP_CONTEXT_OWN: glfwGetProcAddress, eglGetProcAddress or the like, but not
+     * wglGetProcAddress alone, which lacks the functions of OpenGL 1.1. Called only during tp_context_create. */
     tp_gl_function (*gl_loader)(const char* name);
     /* Optional. An error is logged on the thread of the call that fails. A warning may be logged on a background
      * thread. No callback may call Tensorpass. */
@@ -122,8 +125,9 @@ typedef struct tp_context_desc {
     void* user;
 
     tp_prepare_mode prepare_mode;
-    /* Required by TP_PREPARE_SHARED_CONTEXT, and called on the background thread. If `current` is 1, make a GL context
-     * that shares objects with yours current, and return nonzero. If it is 0, release that context. */
+    /* Required by TP_PREPARE_SHARED_CONTEXT, except with TP_CONTEXT_OWN, and called on the background thread. If
+     * `current` is 1, make a GL context that shares objects with yours current, and return nonzero. If it is 0, release
+     * that context. */
     int (*bind_shared_context)(void* user, int current);
 
     /* Optional: caches compiled programs, either in this folder or through both callbacks. A stale or damaged entry is
@@ -141,6 +145,10 @@ typedef struct tp_context_desc {
      * needs a GL context of its own; one that gets none stays idle. They are not used with a GPU's driver that compiles
      * in parallel by itself. */
     uint64_t helper_threads;
+
+    /* Optional, with TP_CONTEXT_OWN: a part of the device's name, such as "nvidia", or its one-digit number. If nothing
+     * matches, the error lists the devices. The default is the first GPU, or else a software driver. */
+    const char* device;
 } tp_context_desc;
 
 typedef struct tp_context_info {
@@ -624,8 +632,8 @@ typedef struct tp_operator_desc {
     const char* glsl;
 } tp_operator_desc;
 
-/* Supplies an operator that `tensorpass import --keep DOMAIN:TYPE` left to you. Register it before loading the model.
- * Registering it again replaces it for models loaded or reloaded afterwards. Any thread. */
+/* Supplies an operator that `tensorpass import --custom-op DOMAIN:TYPE` left to you. Register it before loading the
+ * model. Registering it again replaces it for models loaded or reloaded afterwards. Any thread. */
 TP_API tp_status tp_context_register_operator(tp_context* context, const tp_operator_desc* desc, tp_error* error);
 
 #ifdef __cplusplus

@@ -83,11 +83,9 @@ gl::Barriers barriers_for(uint32_t next_use) {
     return bits;
 }
 
-tp_context& on_gl_thread(tp_context* context) {
-    if (required(context, "context")->gl_thread != std::this_thread::get_id()) {
+void require_gl_thread(const tp_context& context) {
+    if (context.gl_thread != std::this_thread::get_id())
         throw Misuse(TP_ERROR_WRONG_THREAD, "this function must be called on the thread that made the context");
-    }
-    return *context;
 }
 
 tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instance) {
@@ -107,7 +105,8 @@ std::shared_ptr<execute::ModelSource> resolve(tp_model model) {
 
 execute::Instance& resolve(tp_instance instance) {
     if (instance.context != nullptr) {
-        const auto& instances = on_gl_thread(instance.context).instances;
+        require_gl_thread(*instance.context);
+        const auto& instances = instance.context->instances;
         if (const auto found = instances.find(instance.id); found != instances.end()) return *found->second;
     }
     throw Misuse(TP_ERROR_STALE_HANDLE, "the instance was destroyed, or never created");

@@ -7,6 +7,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "plugin/src/own_context.hpp"
 #include "runtime/execute/bindings/checks.hpp"
 #include "runtime/execute/instance.hpp"
 #include "runtime/model/error.hpp"
@@ -15,8 +16,10 @@
 // What every function of the C API shares: handles, sized structs, and exceptions turned into statuses.
 
 struct tp_context {
-    explicit tp_context(const tp_context_desc& desc);
+    tp_context(const tp_context_desc& desc, std::shared_ptr<tp::plugin::OwnContext> own_context);
 
+    /// Null if the host lends its GL context.
+    std::shared_ptr<tp::plugin::OwnContext> own;
     void (*log)(void*, tp_log_level, const char*);
     void* user;
     std::thread::id gl_thread = std::this_thread::get_id();
@@ -128,15 +131,35 @@ inline size_t port_named(execute::Instance& instance, const char* name, execute:
 /// Gives the memory barriers that a set of tp_next_use bits asks for.
 gl::Barriers barriers_for(uint32_t next_use);
 
-tp_context& on_gl_thread(tp_context* context);
 tp_instance adopt(tp_context& context, std::unique_ptr<execute::Instance> instance);
 std::shared_ptr<execute::ModelSource> resolve(tp_model model);
 execute::Instance& resolve(tp_instance instance);
 
-/// As guarded(), for a function of an instance. It also checks the handle, the thread and the context.
+/// Refuses a call on any thread but the one that has the GL context.
+void require_gl_thread(const tp_context& context);
+
+/// As guarded(), for a body that must run on the GL thread. The body must cope with a null context.
+template <typename Body>
+tp_status on_gl_thread(tp_context* context, tp_error* error, Body body) noexcept {
+    return guarded(context, error, [&] {
+        bool ready = true;
+        const auto work = [&] {
+            if (context != nullptr) require_gl_thread(*context);
+            if constexpr (std::is_void_v<decltype(body())>) {
+                body();
+            } else {
+                ready = body();
+            }
+        };
+        context != nullptr && context->own ? context->own->run(work) : work();
+        return ready;
+    });
+}
+
+/// As on_gl_thread(), for a function of an instance. It also checks the handle and the context.
 template <typename Body>
 tp_status with_instance(tp_instance instance, tp_error* error, Body body) noexcept {
-    return guarded(instance.context, error, [&] {
+    return on_gl_thread(instance.context, error, [&] {
         execute::Instance& self = resolve(instance);
         const gl::Driver& driver = instance.context->runtime.driver();
         if (driver.is_lost()) throw gl::ContextLost();

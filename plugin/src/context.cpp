@@ -37,23 +37,24 @@ private:
     std::mutex mutex_;
 };
 
-execute::Settings settings_from(const tp_context_desc& desc) {
-    checked_flags(desc.flags, TP_CONTEXT_NO_RESTORE, "desc->flags");
+execute::Settings settings_from(const tp_context_desc& desc, const OwnContext* own) {
     const auto logger = [&](tp_log_level level) {
         return [desc, level](const char* message) {
             if (desc.log != nullptr) desc.log(desc.user, level, message);
         };
     };
     execute::Settings settings{
-        .loader = required(desc.gl_loader, "desc->gl_loader"),
+        .loader = own != nullptr ? HeadlessContext::loader : required(desc.gl_loader, "desc->gl_loader"),
         .minimal_device = (desc.flags & TP_CONTEXT_MINIMAL_DEVICE) != 0,
-        .restore_state = (desc.flags & TP_CONTEXT_NO_RESTORE) == 0,
+        .restore_state = (desc.flags & (TP_CONTEXT_NO_RESTORE | TP_CONTEXT_OWN)) == 0,
         .mode = checked_enum<execute::PrepareMode>(desc.prepare_mode, TP_PREPARE_SHARED_CONTEXT, "desc->prepare_mode")};
     if (desc.helper_threads > kMaxHelpers)
         fail(Fault::InvalidArgument, "'desc->helper_threads' is {}, past the limit of {}", desc.helper_threads,
              kMaxHelpers);
     settings.helper_threads = desc.helper_threads;
-    if (settings.mode == execute::PrepareMode::SharedContext || desc.helper_threads > 0) {
+    if (own != nullptr) {
+        settings.bind_shared_context = [own](bool current) { return own->gl().bind_sharing(current); };
+    } else if (settings.mode == execute::PrepareMode::SharedContext || desc.helper_threads > 0) {
         required(desc.bind_shared_context, "desc->bind_shared_context");
         settings.bind_shared_context = [desc](bool current) {
             return desc.bind_shared_context(desc.user, current) != 0;
@@ -91,9 +92,25 @@ void update(tp_context& context) {
     }
 }
 
+tp_context* create(const tp_context_desc& desc) {
+    if ((checked_flags(desc.flags, TP_CONTEXT_OWN, "desc->flags") & TP_CONTEXT_OWN) == 0) {
+        if (desc.device != nullptr) fail(Fault::InvalidArgument, "'desc->device' needs the flag TP_CONTEXT_OWN");
+        return new tp_context(desc, nullptr);
+    }
+    if (desc.gl_loader != nullptr || desc.bind_shared_context != nullptr)
+        fail(Fault::InvalidArgument,
+             "with TP_CONTEXT_OWN, leave 'desc->gl_loader' and 'desc->bind_shared_context' null");
+    const auto own = std::make_shared<OwnContext>(
+        HeadlessOptions{.device = desc.device != nullptr ? desc.device : "", .quiet = false});
+    tp_context* context = nullptr;
+    own->run([&] { context = new tp_context(desc, own); });
+    return context;
+}
+
 }  // namespace
 
-tp_context::tp_context(const tp_context_desc& desc) : log(desc.log), user(desc.user), runtime(settings_from(desc)) {}
+tp_context::tp_context(const tp_context_desc& desc, std::shared_ptr<OwnContext> own_context)
+    : own(std::move(own_context)), log(desc.log), user(desc.user), runtime(settings_from(desc, own.get())) {}
 
 uint32_t tp_version() {
     return TP_VERSION;
@@ -102,37 +119,40 @@ uint32_t tp_version() {
 tp_status tp_context_create(const tp_context_desc* desc, tp_context** context, tp_error* error) {
     return guarded(nullptr, error, [&] {
         *required(context, "context") = nullptr;
-        *context = new tp_context(read_struct(desc, "desc"));
+        *context = create(read_struct(desc, "desc"));
     });
 }
 
 void tp_context_destroy(tp_context* context) {
-    if (context != nullptr) guarded(context, nullptr, [&] { delete &on_gl_thread(context); });
+    if (context == nullptr) return;
+    // A context of our own must outlive the call that runs on its thread.
+    const std::shared_ptr<OwnContext> own = context->own;
+    on_gl_thread(context, nullptr, [&] { delete context; });
 }
 
 void tp_context_abandon(tp_context* context) {
-    if (context != nullptr) guarded(context, nullptr, [&] { on_gl_thread(context).runtime.driver().mark_lost(); });
+    if (context != nullptr) on_gl_thread(context, nullptr, [&] { context->runtime.driver().mark_lost(); });
 }
 
 tp_status tp_context_update(tp_context* context, tp_error* error) {
-    return guarded(context, error, [&] {
-        const gl::Driver& driver = on_gl_thread(context).runtime.driver();
+    return on_gl_thread(context, error, [&] {
+        const gl::Driver& driver = required(context, "context")->runtime.driver();
         if (!driver.is_lost() && context->runtime.mode() != execute::PrepareMode::Blocking) update(*context);
         if (driver.is_lost() || driver.reports_resets()) driver.require_context();
     });
 }
 
 tp_status tp_context_trim(tp_context* context, tp_error* error) {
-    return guarded(context, error, [&] {
-        on_gl_thread(context).runtime.open_queue();
+    return on_gl_thread(context, error, [&] {
+        required(context, "context")->runtime.open_queue();
         for (const auto& [id, instance] : context->instances) instance->trim();
         context->runtime.trim();
     });
 }
 
 tp_status tp_context_get_info(tp_context* context, tp_context_info* info, tp_error* error) {
-    return guarded(context, error, [&] {
-        execute::Context& runtime = on_gl_thread(context).runtime;
+    return on_gl_thread(context, error, [&] {
+        execute::Context& runtime = required(context, "context")->runtime;
         const auto bytes = [&](execute::Purpose purpose) {
             return static_cast<uint64_t>(runtime.memory().bytes(purpose));
         };

@@ -55,8 +55,8 @@ tp_status tp_inspect_configure(tp_instance instance, const tp_inspect_options* o
 
 tp_status tp_inspect_variant(tp_context* context, tp_kernel_set kernel_set, uint32_t index, const char** name,
                              tp_error* error) {
-    return guarded(context, error, [&] {
-        const std::vector<const char*> names = variant_names(device_with(on_gl_thread(context), kernel_set));
+    return on_gl_thread(context, error, [&] {
+        const std::vector<const char*> names = variant_names(device_with(*required(context, "context"), kernel_set));
         *required(name, "name") = index < names.size() ? names[index] : nullptr;
     });
 }

@@ -6,17 +6,18 @@ using execute::Instance;
 using execute::Ports;
 
 tp_status tp_instance_create(tp_model model, tp_instance* instance, tp_error* error) {
-    return guarded(model.context, error, [&] {
-        *required(instance, "instance") = {};
+    if (instance != nullptr) *instance = {};
+    return on_gl_thread(model.context, error, [&] {
+        required(instance, "instance");
         const std::shared_ptr<execute::ModelSource> source = resolve(model);
-        tp_context& context = on_gl_thread(model.context);
+        tp_context& context = *model.context;
         *instance = adopt(context, std::make_unique<Instance>(context.runtime, source));
     });
 }
 
 void tp_instance_destroy(tp_instance instance) {
     if (instance.context == nullptr) return;
-    guarded(instance.context, nullptr, [&] { on_gl_thread(instance.context).instances.erase(instance.id); });
+    on_gl_thread(instance.context, nullptr, [&] { instance.context->instances.erase(instance.id); });
 }
 
 tp_status tp_instance_set_shape(tp_instance instance, const char* input, const int64_t* dims, uint32_t rank,

@@ -191,4 +191,12 @@ TEST_CASE_FIXTURE(Host, "reading back without waiting") {
     CHECK(applied == Floats{2, 4});
 }
 
+TEST_CASE_FIXTURE(Reader, "a program with no context to lend") {
+#include "own-context_1.inc"
+    upscaler.set_shape("image", {1, 3, 16, 16});
+    upscaler.write("image", Floats(size_t{3} * 16 * 16, 0.5F));
+    upscaler.enqueue();
+    CHECK(upscaler.read<float>("upscaled")[16 * 32 + 16] == doctest::Approx(0.5).epsilon(0.02));
+}
+
 }  // namespace tp::test

@@ -11,7 +11,8 @@ void tune_command(const Arguments& arguments) {
     if (output.empty()) (output = arguments.model).replace_extension(".tuning.json");
     toolkit::require_tuning_file(output);
 
-    const toolkit::Tuned tuned = toolkit::tune(file, inputs.shapes, toolkit::progress_bar("tuning"));
+    const toolkit::Tuned tuned =
+        toolkit::tune(file, inputs.shapes, toolkit::progress_bar("tuning"), arguments.device.name);
     toolkit::save_tuning(tuned, output);
     for (const toolkit::Tuned::Layer& layer : tuned.layers) {
         if (!layer.variant.empty())

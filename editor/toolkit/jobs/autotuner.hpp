@@ -33,8 +33,9 @@ struct Tuned {
 };
 
 /// Tunes the model for these input shapes. It makes a GL context of its own current, so call it on a thread that has
-/// none.
-Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher);
+/// none. `device` is as in HeadlessOptions.
+Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher,
+           const std::string& device = "");
 
 /// Throws if the file exists and is not a tuning file.
 void require_tuning_file(const std::filesystem::path& path);

@@ -15,6 +15,8 @@ struct DeviceOptions {
     /// A tuning file and a folder for compiled programs; either may be empty.
     std::filesystem::path tuning;
     std::filesystem::path cache;
+    /// Picks the device, as HeadlessOptions::device does.
+    std::string name;
 };
 
 /// Options for planning an instance.

@@ -23,17 +23,8 @@ std::vector<std::string> names_of(const Model& model, const std::vector<TensorIn
     return names;
 }
 
-/// Gives the calling thread a context that shares objects with `main`, or destroys the one that it has.
 int bind_helper(void* main, int current) {
-    thread_local std::unique_ptr<const HeadlessContext> context;
-    try {
-        context.reset(current != 0 ? new HeadlessContext(HeadlessContext::sharing(*static_cast<HeadlessContext*>(main)))
-                                   : nullptr);
-        if (context) context->make_current();
-        return 1;
-    } catch (const std::exception&) {
-        return 0;
-    }
+    return static_cast<const HeadlessContext*>(main)->bind_sharing(current != 0) ? 1 : 0;
 }
 
 tensorpass::Context make_context(HeadlessContext& gl, const DeviceOptions& options) {
@@ -52,7 +43,7 @@ tensorpass::Context make_context(HeadlessContext& gl, const DeviceOptions& optio
 
 }  // namespace
 
-Device::Device(const DeviceOptions& options) : context(make_context(gl, options)) {}
+Device::Device(const DeviceOptions& options) : gl({.device = options.name}), context(make_context(gl, options)) {}
 
 // The C++ standard fixes the engine's sequence but not a distribution's, so this uses no distribution.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {
