@@ -2,6 +2,7 @@
 #include <EGL/egl.h>
 
 #include <future>
+#include <thread>
 
 #include "runtime/asset/asset.hpp"
 #include "tests/support/host.hpp"
