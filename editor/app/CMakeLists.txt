@@ -1,13 +1,14 @@
 find_package(glfw3 REQUIRED)
 find_package(Fontconfig REQUIRED)
+pkg_check_modules(sdl2 REQUIRED sdl2) # For tp_audio.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "app;toolkit;inspector;importer;model;asset;ops;headless;demo")
+tensorpass_check_includes("${sources}" "app;toolkit;inspector;importer;model;asset;ops;headless;demo;sound")
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tp_editor STATIC ${sources})
 target_link_libraries(tp_editor
   PUBLIC tp_inspector tp_toolkit tp_toolkit_window tp_demo
-  PRIVATE glfw Fontconfig::Fontconfig)
+  PRIVATE glfw Fontconfig::Fontconfig tp_audio)
 tensorpass_use_precompiled(tp_precompiled tp_editor)
 
 add_executable(tensorpass-editor main.cpp)

@@ -44,8 +44,10 @@ struct Document {
     std::string refusal;
     /// Whether the source has been imported again since the asset was saved.
     bool reimported = false;
+    /// Whether `model` has views or class names that the saved asset lacks.
+    bool annotated = false;
 
-    bool unsaved() const { return refusal.empty() && (reimported || options != origin.saved); }
+    bool unsaved() const { return refusal.empty() && (reimported || annotated || options != origin.saved); }
     const std::filesystem::path& path() const { return origin.asset.empty() ? origin.source : origin.asset; }
 };
 

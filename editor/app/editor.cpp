@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "editor/app/result_hooks.hpp"
 #include "editor/importer/arrays/array_files.hpp"
 #include "editor/importer/option_text.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/program/exit_status.hpp"
+#include "editor/toolkit/results/choices.hpp"
+#include "editor/toolkit/results/painting.hpp"
+#include "runtime/asset/asset.hpp"
 #include "runtime/model/file.hpp"
 
 namespace tp::editor {
@@ -28,7 +32,8 @@ Editor::Editor(toolkit::Window& window, Settings& settings, Start start)
       settings_(settings),
       start_(std::move(start)),
       context_desc_(window.context_desc()),
-      context_(context_desc_) {
+      context_(context_desc_),
+      player_(make_player()) {
     for (const std::string& path : settings.recent) theme_.need(path);
 }
 
@@ -54,12 +59,19 @@ void Editor::open(const fs::path& path, bool ask) {
 
 void Editor::import(Origin origin, importer::ImportOptions options, bool reimported) {
     job_name_ = to_utf8((origin.source.empty() ? origin.asset : origin.source).filename());
-    jobs_.emplace_back().start([this, origin = std::move(origin), options = std::move(options),
-                                reimported](inspector::Progress& progress) -> Loaded {
-        Document document = make_document(context_, origin, options, progress);
-        document.reimported = reimported && !origin.asset.empty();
-        return document;
-    });
+    // Importing the open model again keeps its views and class names, whether or not they have been saved.
+    const bool is_open =
+        open_ && open_->document.origin.asset == origin.asset && open_->document.origin.source == origin.source;
+    Model earlier{.metadata = is_open ? open_->document.model.metadata : origin.model.metadata};
+    jobs_.emplace_back().start(
+        [this, origin = std::move(origin), options = std::move(options), reimported, earlier = std::move(earlier),
+         annotated = is_open && open_->document.annotated](inspector::Progress& progress) -> Loaded {
+            Document document = make_document(context_, origin, options, progress);
+            toolkit::copy_choices(earlier, document.model);
+            document.annotated = annotated;
+            document.reimported = reimported && !origin.asset.empty();
+            return document;
+        });
 }
 
 void Editor::change_options(importer::ImportOptions options) {
@@ -86,7 +98,9 @@ void Editor::finish_loading() {
 void Editor::need_characters(const Model& model) {
     for (const Tensor& tensor : model.tensors) theme_.need(tensor.name);
     for (const auto& [key, value] : model.metadata.entries) theme_.need(key == kTokenizerKey ? key : key + value);
-    for (const Labels& labels : model.metadata.labels) theme_.need(to_string(labels));
+    for (const Labels& labels : model.metadata.labels) {
+        for (const std::string& name : labels.names) theme_.need(name);
+    }
     for (const Graph& graph : model.graphs) {
         theme_.need(graph.name);
         for (const Operator& op : graph.operators) {
@@ -103,11 +117,33 @@ void Editor::show_import_dialog(Origin origin, const importer::ImportOptions& op
                            theme_.bold);
 }
 
+inspector::ResultHooks Editor::make_result_hooks(Open& open) {
+    inspector::ResultHooks hooks = document_hooks(open.document, open.runs ? &*open.runs : nullptr);
+    hooks.player = player_;
+    hooks.open_labels = [this, &document = open.document](const std::string& output) {
+        browse({"Open class names", {".txt", ".names", ".json"}, [this, &document, output](const fs::path& path) {
+                    toolkit::store_labels(document.model, output, path);
+                    document.annotated = true;
+                    need_characters(document.model);
+                }});
+    };
+    hooks.save_overlay = [this](const std::string& name, const inspector::Result& result,
+                                const inspector::Backdrop& backdrop) {
+        const inspector::Pixels pixels = toolkit::paint(result, backdrop);
+        browse({"Export the picture",
+                {".png"},
+                [pixels](const fs::path& path) { write_png(pixels, path); },
+                name.empty() ? "result" : name});
+    };
+    return hooks;
+}
+
 inspector::Host Editor::make_host(Open& open) {
     inspector::Host host{
         context_desc_.gl_loader, kBudgetMs, theme_.bold, theme_.monospace, {settings_.left_pane, settings_.top_pane}};
     host.toolbar = [&open] { open.runs ? open.runs->draw_toolbar() : ImGui::Dummy({}); };
     if (open.runs) host.run_panel = [&open](inspector::Workspace& workspace) { open.runs->draw_panel(workspace); };
+    host.results = make_result_hooks(open);
     host.set_shapes = [&open](const std::vector<inspector::Extents>& shapes) { open.runs->set_shapes(shapes); };
 
     const Shrinking& shrinking = open.document.options.shrinking;
@@ -156,8 +192,8 @@ void Editor::adopt(Document document) {
     const Origin& origin = next->document.origin;
     const bool same_file = open_ && open_->document.path() == next->document.path();
     if (next->document.loaded) {
-        const auto choose = [this](auto extensions, auto chosen) {
-            browse({"Open an input", std::move(extensions), std::move(chosen)});
+        const auto choose = [this](const char* title, auto extensions, auto chosen) {
+            browse({title, std::move(extensions), std::move(chosen)});
         };
         std::unique_ptr<TextPage> text;
         if (toolkit::takes_tokens(next->document.model))
@@ -174,6 +210,7 @@ void Editor::adopt(Document document) {
     settings_.remember(next->document.path());
     // If the source has changed and the user has not yet responded, the watch must notice that change again.
     watch_.watch(origin, origin.asset.empty() && !same_file);
+    player_->stop();
     open_ = std::move(next);
     apply_start();
 }
@@ -199,10 +236,10 @@ void Editor::choose_model() {
 
 void Editor::write_asset(const fs::path& path) {
     Document& document = open_->document;
-    write_file(path, document.encoded.span());
+    write_file(path, asset::encode(document.model).span());
     document.origin.asset = fs::absolute(path).lexically_normal();
     document.origin.saved = document.options;
-    document.reimported = false;
+    document.reimported = document.annotated = false;
     settings_.remember(document.origin.asset);
     if (!document.origin.source.empty())
         settings_.sources[to_utf8(document.origin.asset)] = to_utf8(document.origin.source);
@@ -276,14 +313,17 @@ bool Editor::update() {
 }
 
 std::string Editor::failure() const {
-    return message.empty() && open_ ? open_->inspector->failure() : message;
+    if (!message.empty() || !open_) return message;
+    const std::string stream = open_->runs && !open_->inspector->busy() ? open_->runs->timeline.failure() : "";
+    const std::string run = open_->inspector->failure();
+    return run.empty() ? stream : run;
 }
 
 bool Editor::busy() const {
     if (loading() || !chosen_.empty() || theme_.outdated()) return true;
     if (!message.empty()) return false;
     return (import_dialog_ && import_dialog_->busy()) || (tune_dialog_ && tune_dialog_->busy()) ||
-           (self_test_ && self_test_->busy()) ||
+           (self_test_ && self_test_->busy()) || player_->playing() ||
            (open_ && (open_->inspector->busy() || (open_->runs && open_->runs->busy())));
 }
 

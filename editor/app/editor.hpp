@@ -37,7 +37,7 @@ public:
     bool busy() const;
     /// Returns the message being shown, or else why the last run failed, or else "".
     std::string failure() const;
-    bool animating() const { return open_ && open_->runs && open_->runs->busy(); }
+    bool animating() const { return player_->playing() || (open_ && open_->runs && open_->runs->busy()); }
     bool finished() const { return finished_; }
 
     /// An error message, which is shown until the user dismisses it.
@@ -63,6 +63,7 @@ private:
     void adopt(Document document);
     void apply_start();
     inspector::Host make_host(Open& open);
+    inspector::ResultHooks make_result_hooks(Open& open);
     void need_characters(const Model& model);
     void show_import_dialog(Origin origin, const importer::ImportOptions& options);
     void browse(FileBrowser::Request request);
@@ -80,6 +81,7 @@ private:
     void draw_recent();
     void draw_welcome();
     void draw_source_banner();
+    void draw_inspector();
     bool has_dialog() const;
     void draw_dialog();
     void draw_progress();
@@ -94,6 +96,7 @@ private:
     Theme theme_;
     tp_context_desc context_desc_;
     tensorpass::Context context_;
+    std::shared_ptr<inspector::Player> player_;
     std::unique_ptr<Open> open_;
     SourceWatch watch_;
     /// The loading tasks. All but the last have been cancelled, and have yet to stop.

@@ -172,6 +172,15 @@ void Editor::draw_source_banner() {
     ImGui::Separator();
 }
 
+void Editor::draw_inspector() {
+    Timeline* timeline = open_->runs && open_->runs->timeline.is_active() ? &open_->runs->timeline : nullptr;
+    if (ImGui::BeginChild("inspector", {0, timeline != nullptr ? -timeline->height() : 0}, false,
+                          ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse))
+        open_->inspector->draw();
+    ImGui::EndChild();
+    if (timeline != nullptr) timeline->draw(open_->inspector->host().results);
+}
+
 void Editor::draw_progress() {
     // This is an ordinary window and not a modal one, so that there is nothing to close when the work ends.
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
@@ -189,7 +198,8 @@ void Editor::draw_progress() {
 
 void Editor::draw_question() {
     if (!begin_dialog("Unsaved settings", 28)) return;
-    ui::paragraph("The import settings of " + quote_path(open_->document.path().filename()) + " are not saved.");
+    ui::paragraph("The import settings or the views of " + quote_path(open_->document.path().filename()) +
+                  " are not saved.");
     ImGui::Spacing();
     align_buttons({"Discard", "Cancel", "Save"});
     const bool discard = ui::button("Discard");
@@ -214,6 +224,7 @@ void Editor::draw_help() {
                                            {"S", "Step one pass"},
                                            {"M", "Measure each pass"},
                                            {"P", "Pin or unpin the tensor on show"},
+                                           {", and .", "Step through a sound or frames"},
                                            {"Drag, arrows", "Pan"},
                                            {"Wheel", "Zoom"},
                                            {"Double click", "Fit an image"},
@@ -320,7 +331,7 @@ void Editor::draw() {
             options.state_pairs.insert(options.state_pairs.end(), pairs.begin(), pairs.end());
             change_options(std::move(options));
         }
-        open_->inspector->draw();
+        draw_inspector();
     } else {
         draw_welcome();
     }

@@ -1,27 +1,24 @@
 #include "editor/app/input_sources.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <random>
 
+#include "editor/importer/arrays/input_values.hpp"
 #include "editor/importer/edits/pinned_shapes.hpp"
-#include "editor/toolkit/files/data_files.hpp"
-#include "editor/toolkit/files/input_files.hpp"
+#include "editor/toolkit/results/painting.hpp"
 #include "editor/toolkit/running/generation.hpp"
-#include "runtime/model/file.hpp"
+#include "runtime/model/error.hpp"
 
 namespace tp::editor {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// The default size of a picture is a multiple of 32, which suits networks that halve it five times.
 constexpr int64_t kTrialHeight = 192;
 constexpr int64_t kTrialWidth = 320;
 constexpr int64_t kTrialExtent = 64;
-/// If the model leaves the size free, a photograph is shrunk until its longer side is no more than this.
-constexpr int64_t kLongestSide = 1024;
+/// A result is drawn on a copy of its picture that is no larger than this.
+constexpr int64_t kLongestBackdrop = 2048;
 constexpr int64_t kMostInputElements = int64_t{1} << 26;
 
 const std::vector<Dimension>& declared(const Tensor& tensor) {
@@ -96,56 +93,9 @@ Inputs::Inputs(const demo::Gl& gl, const Model& model, const tensorpass::Model& 
     }
 }
 
-void Inputs::load(Input& input, const fs::path& path) const {
-    const Tensor& tensor = *input.tensor;
-    const bool is_picture = !toolkit::is_array_file(path);
-    if (input.source == Input::Source::State) {
-        fail(Fault::InvalidArgument,
-             "input {} is state, which each run carries over; remove its pair in the import settings to feed it a file",
-             quote(tensor.name));
-    }
-    Array file = is_picture ? toolkit::read_picture_file(path) : toolkit::read_array_for(path, tensor);
-    if (is_picture && !input.axes) {
-        fail(Fault::Type, "input {} is {}, which cannot hold a picture such as {}; give a .npy or .pb file",
-             quote(tensor.name), toolkit::declared_type(tensor), quote_path(path));
-    }
-    if (is_picture) {
-        const int64_t shrink = ceil_div(std::max(file.shape[0], file.shape[1]), kLongestSide);
-        if (declared(tensor)[input.axes->rows].is_free())
-            input.shape[input.axes->rows] = ceil_div(file.shape[0], shrink);
-        if (declared(tensor)[input.axes->columns].is_free())
-            input.shape[input.axes->columns] = ceil_div(file.shape[1], shrink);
-    } else {
-        input.shape = file.shape;
-    }
-    input.file = std::move(file);
-    input.file_is_picture = is_picture;
-    input.file_name = to_utf8(path.filename());
-    input.source = Input::Source::File;
-    input.changed = true;
-}
-
-void Inputs::load(const std::vector<std::string>& arguments) {
-    const toolkit::GivenInputs given = toolkit::assign_inputs(model_, arguments);
-    std::vector<Input> next = all;
-    for (size_t i = 0; i < given.size(); ++i) {
-        if (given[i]) load(next[i], given[i]->file);
-    }
-    std::ranges::move(next, all.begin());
-}
-
 void Inputs::set_numbers(Input& input, std::string_view text) {
-    constexpr std::string_view kSeparators = " ,;[]\t";
-    std::vector<double> numbers;
-    for (size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
-        const std::string_view word = text.substr(at, text.find_first_of(kSeparators, at) - at);
-        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
-        if (error != std::errc() || end != word.data() + word.size()) {
-            fail(Fault::InvalidArgument, "{} is not a number; give numbers, separated by commas or spaces",
-                 quote(word));
-        }
-        at += word.size();
-    }
+    const Tensor list{input.tensor->name, TensorKind::Input, input.tensor->type, std::vector<Dimension>(1)};
+    std::vector<double> numbers = importer::parse_literal(text, list).reals();
     if (numbers.empty() || element_count(input.shape) % std::ssize(numbers) != 0) {
         fail(Fault::Shape,
              "{} numbers cannot fill input {}, which has {} elements; give that many, or a part to repeat",
@@ -205,12 +155,17 @@ bool Inputs::set_tokens(const std::vector<int32_t>& tokens) {
 }
 
 void Inputs::inherit(const Inputs& earlier) {
+    std::vector<std::pair<Input*, std::filesystem::path>> sounds;
     for (Input& input : all) {
         for (const Input& old : earlier.all) {
             const Tensor& tensor = *input.tensor;
             if (old.tensor->name != tensor.name || old.tensor->type != tensor.type ||
                 old.axes.has_value() != input.axes.has_value() || old.source == Input::Source::State ||
                 input.source == Input::Source::State) {
+                continue;
+            }
+            if (old.streams() && old.clip->is_sound()) {
+                sounds.emplace_back(&input, old.clip->path);
                 continue;
             }
             const bool fits = toolkit::fits(tensor, importer::fixed_dimensions(old.shape));
@@ -221,6 +176,14 @@ void Inputs::inherit(const Inputs& earlier) {
             kept.changed = true;
             if (!fits) kept.shape = input.shape;
             input = std::move(kept);
+        }
+    }
+    // How a sound is cut depends on the settings, so it is read again.
+    for (const auto& [input, path] : sounds) {
+        try {
+            load(*input, path);
+        } catch (const std::runtime_error& error) {
+            input->note = error.what();
         }
     }
 }
@@ -240,7 +203,7 @@ void Inputs::bind(const Input& input, GLuint texture, int64_t width, int64_t hei
                            {.size = sizeof(tp_texture_desc), .texture = texture, .convention = &convention});
 }
 
-void Inputs::feed(Input& input, float seconds) {
+void Inputs::feed(Input& input) {
     const char* name = input.tensor->name.c_str();
     Textures& textures = textures_[&input - all.data()];
     if (input.source == Input::Source::Scene) {
@@ -250,9 +213,15 @@ void Inputs::feed(Input& input, float seconds) {
             {static_cast<int>(input.shape[input.axes->columns]), static_cast<int>(input.shape[input.axes->rows])});
         scene_->draw(*textures.scene, seconds);
     }
-    if (!input.changed) return;
+    if (!input.changed && !input.streams()) return;
     if (input.source == Input::Source::State) return instance_.set_shape(name, input.shape);
-    instance_.unbind(name);
+    if (input.streams() && input.clip->is_sound()) {
+        input.file = input.clip->window(input.shape, step, input.hop);
+    } else if (input.streams()) {
+        read_file(input, {input.clip->frames[step]}, false);
+    }
+    textures.backdrop.reset();
+    if (input.changed) instance_.unbind(name);
     instance_.set_shape(name, input.shape);
     if (input.source == Input::Source::Scene)
         return bind(input, textures.scene->texture(), textures.scene->size().width, textures.scene->size().height);
@@ -265,11 +234,32 @@ void Inputs::feed(Input& input, float seconds) {
     instance_.write(name, static_cast<tp_type>(values.type), values.bytes.data(), values.bytes.size());
 }
 
-void Inputs::feed(float seconds) {
+void Inputs::feed() {
     for (Input& input : all) {
-        feed(input, seconds);
+        feed(input);
         input.changed = false;
     }
+}
+
+void Inputs::reset_state(const Input& input) {
+    const int32_t axis = toolkit::pair_feeding(model_, *input.tensor)->batch_axis;
+    instance_.set_shape(input.tensor->name, input.shape);
+    instance_.reset_state(input.tensor->name, 0, input.shape.empty() ? 1 : static_cast<uint32_t>(input.shape[axis]));
+}
+
+std::shared_ptr<const inspector::Backdrop> Inputs::backdrop(const std::string& name) {
+    const auto input = std::ranges::find(all, name, [](const Input& each) { return each.tensor->name; });
+    if (input == all.end()) return nullptr;
+    std::shared_ptr<const inspector::Backdrop>& kept = textures_[input - all.begin()].backdrop;
+    if (kept || input->changed || input->source != Input::Source::File || !input->file_is_picture) return kept;
+    const auto skip =
+        static_cast<int>(ceil_div(std::max(input->file.shape[0], input->file.shape[1]), kLongestBackdrop));
+    inspector::Backdrop backdrop{toolkit::pixels_of(input->file, skip)};
+    if (tp_instance_get_mapping(instance_.handle(), name.c_str(), backdrop.mapping.data(), nullptr) != TP_OK)
+        return nullptr;
+    for (float& entry : backdrop.mapping) entry /= static_cast<float>(skip);
+    kept = std::make_shared<inspector::Backdrop>(std::move(backdrop));
+    return kept;
 }
 
 }  // namespace tp::editor

@@ -104,7 +104,8 @@ void parse_and_run(int count, char** words) {
     toolkit::set_help_style(app);
     app.set_version_flag("--version", "tensorpass-editor " TENSORPASS_VERSION, "Print the version and exit");
     CLI::Option* model = toolkit::add_path(app, "MODEL", "", arguments.model, "A .tpass, .onnx or .tflite file");
-    app.add_option("--input", arguments.start.inputs, "A .npy, .pb, PNG or JPEG file for an input; may be repeated")
+    app.add_option("--input", arguments.start.inputs,
+                   "An array, picture, sound, folder of frames or numbers for an input; may be repeated")
         ->option_text("[NAME=]FILE")
         ->allow_extra_args(false)
         ->needs(model);

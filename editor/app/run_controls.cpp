@@ -9,6 +9,7 @@
 #include "editor/inspector/panels/workspace.hpp"
 #include "editor/toolkit/files/data_files.hpp"
 #include "editor/toolkit/files/model_file.hpp"
+#include "editor/toolkit/files/sound_files.hpp"
 #include "editor/toolkit/program/exit_status.hpp"
 #include "runtime/model/error.hpp"
 
@@ -18,6 +19,7 @@ Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& docum
            std::unique_ptr<TextPage> text)
     : instance(*document.loaded),
       inputs(gl, document.model, *document.loaded, instance),
+      timeline(gl, loader, document, instance, inputs),
       document_(document),
       loader_(loader),
       browse_(std::move(browse)),
@@ -34,19 +36,21 @@ void Runs::use_text() {
 }
 
 void Runs::run_once() {
+    if (timeline.is_active()) return timeline.step_on();
     carrying_ = has_run_ && !runs_text_ && !document_.model.settings.state_pairs.empty();
     due_ = true;
-    if (has_run_) seconds_ += static_cast<float>(std::clamp(ImGui::GetTime() - fed_at_, 0.0, 0.25));
+    if (has_run_) inputs.seconds += static_cast<float>(std::clamp(ImGui::GetTime() - fed_at_, 0.0, 0.25));
 }
 
 void Runs::update(inspector::Inspector& inspector) {
     if (text_) text_->update(inspector.host().budget_ms);
     try {
-        if (continuous_ && !due_ && !inspector.running()) run_once();
+        if (continuous_ && !due_ && !inspector.running() && !timeline.seeking()) run_once();
         if (carrying_) carrying_ = !instance.advance(inspector.host().budget_ms) || instance.status().running != 0;
-        if (!due_ || carrying_) return;
-        due_ = false;
-        inputs.feed(seconds_);
+        if (due_ && !carrying_) timeline.restart();
+        timeline.update(inspector);
+        if (carrying_ || !std::exchange(due_, false) || timeline.is_active()) return;
+        inputs.feed();
         fed_at_ = ImGui::GetTime();
         has_run_ = true;
         inspector.refresh();
@@ -101,26 +105,35 @@ void Runs::apply(Draft& draft, Change change) {
         change();
         draft.problem.clear();
         rerun();
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
         draft.problem = error.what();
     }
 }
 
-void Runs::choose_file(Input& input) {
-    browse_(toolkit::data_extensions(input.axes.has_value()), [this, &input](const std::filesystem::path& path) {
-        inputs.load(input, path);
-        rerun();
-    });
+void Runs::choose_file(Input& input, bool takes_folder) {
+    std::vector<std::string> extensions = toolkit::data_extensions(true);
+    if (!takes_folder && !input.axes)
+        extensions.insert(extensions.end(), toolkit::kSoundExtensions.begin(), toolkit::kSoundExtensions.end());
+    browse_(takes_folder ? "Choose any frame in the folder" : "Open an input", std::move(extensions),
+            [this, &input, takes_folder](const std::filesystem::path& path) {
+                inputs.load(input, takes_folder ? path.parent_path() : path);
+                rerun();
+            });
 }
 
 void Runs::draw_source(Input& input, Draft& draft) {
     using Source = Input::Source;
     std::vector<std::string> sources{"Noise", "Typed values", "File…", "Animated scene"};
     if (!input.axes) sources.pop_back();
-    int source = static_cast<int>(input.source);
+    const int frames = static_cast<int>(sources.size());
+    sources.emplace_back("Frames…");
+    const bool has_frames = input.streams() && !input.clip->is_sound();
+    int source = has_frames ? frames : static_cast<int>(input.source);
     if (ui::combo("source", source, sources, ui::em(9.5F))) {
-        if (static_cast<Source>(source) == Source::File) return choose_file(input);
+        if (source == frames || static_cast<Source>(source) == Source::File)
+            return choose_file(input, source == frames);
         input.source = static_cast<Source>(source);
+        input.note.clear();
         input.changed = true;
         rerun();
     }
@@ -134,10 +147,11 @@ void Runs::draw_source(Input& input, Draft& draft) {
         if (!ImGui::IsItemActive()) draft.numbers = fmt::format("{}", fmt::join(input.numbers, ", "));
         if (ImGui::IsItemHovered()) ui::tooltip("The numbers repeat until they fill the tensor.");
     } else if (input.source == Source::File) {
-        if (ui::link(input.file_name)) choose_file(input);
+        if (ui::link(input.file_name)) choose_file(input, has_frames);
     } else {
         ImGui::SetNextItemWidth(-1);
-        if (ImGui::DragFloat("##time", &seconds_, 0.02F, 0, 1e5F, "%.2f s", ImGuiSliderFlags_AlwaysClamp)) rerun();
+        if (ImGui::DragFloat("##time", &inputs.seconds, 0.02F, 0, 1e5F, "%.2f s", ImGuiSliderFlags_AlwaysClamp))
+            rerun();
     }
 }
 
@@ -158,13 +172,18 @@ void Runs::draw_input(Input& input, Draft& draft) {
     if (input.source != Input::Source::State) {
         draw_source(input, draft);
     } else if (ui::button("Reset state", "Each run carries this input over from an output. This zeroes it.")) {
-        tp_instance_reset_state(instance.handle(), input.tensor->name.c_str(), 0, TP_ALL_ROWS, nullptr);
-        rerun();
+        apply(draft, [&] { inputs.reset_state(input); });
     }
     if (!draft.problem.empty()) ui::paragraph(draft.problem, ui::kBad);
+    if (input.note.empty() || &input == inputs.sound()) return;
+    ui::paragraph(input.note, ui::kWarning);
+    ui::mark("input note", input.note);
 }
 
 void Runs::draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size) {
+    const std::shared_ptr<const inspector::Result> result = workspace.meanings.read(tensor).result;
+    if (result && result->view.kind != inspector::View::Kind::Tensor)
+        return results_.try_emplace(tensor, workspace).first->second.draw(result, false);
     const inspector::Probe::Answer answer = workspace.probe.read(tensor);
     if (!answer.reading) return ui::placeholder(answer.reason);
     const ImageConvention* stored = toolkit::stored_convention(document_.model, document_.model.tensors[tensor].name);

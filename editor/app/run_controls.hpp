@@ -5,8 +5,9 @@
 
 #include "editor/app/document.hpp"
 #include "editor/app/input_sources.hpp"
+#include "editor/app/streaming/timeline.hpp"
 #include "editor/app/text_page.hpp"
-#include "editor/inspector/inspector.hpp"
+#include "editor/inspector/views/result_view.hpp"
 
 namespace tp::editor {
 
@@ -16,7 +17,8 @@ namespace tp::editor {
 class Runs {
 public:
     /// Asks the user for a file with one of these extensions, and passes it on.
-    using Browse = std::function<void(std::vector<std::string>, std::function<void(const std::filesystem::path&)>)>;
+    using Browse = std::function<void(const char* title, std::vector<std::string>,
+                                      std::function<void(const std::filesystem::path&)>)>;
 
     /// `text` is null unless the model takes tokens.
     Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& document, Browse browse,
@@ -30,8 +32,8 @@ public:
 
     /// Does the pending work. Call it between frames.
     void update(inspector::Inspector& inspector);
-    bool carrying() const { return carrying_; }
-    bool busy() const { return due_ || carrying_ || continuous_ || (text_ && text_->busy()); }
+    bool carrying() const { return carrying_ || timeline.busy(); }
+    bool busy() const { return due_ || carrying() || continuous_ || (text_ && text_->busy()); }
 
     /// Gives each input a shape. If one cannot change, it sets `failure` and changes nothing.
     void set_shapes(const std::vector<inspector::Extents>& shapes);
@@ -43,6 +45,7 @@ public:
 
     tensorpass::Instance instance;
     Inputs inputs;
+    Timeline timeline;
     /// Why the inputs could not be fed. The editor clears this once it has shown it.
     std::string failure;
 
@@ -58,7 +61,7 @@ private:
     void draw_source(Input& input, Draft& draft);
     void draw_preview(inspector::Workspace& workspace, int tensor, ImVec2 size);
     void use_text();
-    void choose_file(Input& input);
+    void choose_file(Input& input, bool takes_folder = false);
     template <typename Change>
     void apply(Draft& draft, Change change);
 
@@ -72,13 +75,13 @@ private:
     std::vector<Draft> drafts_;
     std::vector<StatePair> suggested_;
     std::map<int, inspector::Picture> pictures_;
+    std::map<int, inspector::ResultView> results_;
     int shown_input_ = 0;
     int shown_output_ = 0;
     bool due_ = false;
     bool carrying_ = false;
     bool continuous_ = false;
     bool has_run_ = false;
-    float seconds_ = 2;
     double fed_at_ = 0;
 };
 

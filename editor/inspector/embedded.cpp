@@ -27,6 +27,14 @@ Inspector::Inspector(tp_instance instance, void* (*gl_loader)(const char*), floa
 
 Inspector::~Inspector() = default;
 
+void Inspector::set_loudspeaker(std::function<void(const float*, size_t, int)> play) {
+    const bool exists = static_cast<bool>(play);
+    const auto output = [play = std::move(play)](std::span<const float> samples, int rate) {
+        play(samples.data(), samples.size(), rate);
+    };
+    panels_->host().results.player = exists ? std::make_shared<tp::inspector::Player>(output) : nullptr;
+}
+
 void Inspector::draw() {
     panels_->draw();
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "results/hooks.hpp"
 #include "views/picture.hpp"
 
 // The inspector's full interface, which the editor uses. Games use the smaller one in include/tensorpass_inspector.hpp.
@@ -38,6 +39,7 @@ struct Host {
     std::function<void(std::function<void(Values)>)> open_values;
     /// Gives each input a shape, and runs the model again.
     std::function<void(const std::vector<Extents>&)> set_shapes;
+    ResultHooks results;
 
     /// What to call the model beside another.
     std::string title;

@@ -17,7 +17,7 @@ pkg_check_modules(tp_talk_libraries QUIET IMPORTED_TARGET sdl2 espeak-ng)
 if(tp_talk_libraries_FOUND)
   file(GLOB talk_sources CONFIGURE_DEPENDS talk/*.cpp)
   add_executable(tensorpass-talk ${talk_sources})
-  target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_json PkgConfig::tp_talk_libraries)
+  target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_audio tp_json PkgConfig::tp_talk_libraries)
 endif()
 
 find_package(OpenSceneGraph QUIET COMPONENTS osgDB osgGA osgViewer)

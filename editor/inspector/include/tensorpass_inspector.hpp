@@ -3,6 +3,7 @@
 #ifndef TENSORPASS_INSPECTOR_HPP
 #define TENSORPASS_INSPECTOR_HPP
 
+#include <functional>
 #include <memory>
 #include <tensorpass.hpp>
 
@@ -21,6 +22,10 @@ public:
 
     /// Fills the rest of the current ImGui window.
     void draw();
+
+    /// Gives waveforms a Play button. `play` is called inside draw(). It should copy the samples, which are one channel
+    /// from -1 to 1, and play them in place of the last ones. A count of 0 means stop.
+    void set_loudspeaker(std::function<void(const float* samples, size_t count, int rate)> play);
 
 private:
     struct Panels;

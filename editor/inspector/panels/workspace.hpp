@@ -2,6 +2,7 @@
 
 #include "../inspector.hpp"
 #include "../probes/diagnosis.hpp"
+#include "../probes/meanings.hpp"
 #include "../probes/probe.hpp"
 #include "../support/text.hpp"
 #include "../support/widgets.hpp"
@@ -25,7 +26,11 @@ struct Selection {
 /// The state that all panels share.
 struct Workspace {
     Workspace(const Host& given, ModelView view, tp_instance live)
-        : host(given), catalogue(std::move(view)), probe(live, catalogue), diagnosis(live, catalogue) {}
+        : host(given),
+          catalogue(std::move(view)),
+          probe(live, catalogue),
+          diagnosis(live, catalogue),
+          meanings(catalogue, probe, given.results) {}
 
     void select_model();
     void select_operator(int op);
@@ -54,6 +59,7 @@ struct Workspace {
     Catalogue catalogue;
     Probe probe;
     Diagnosis diagnosis;
+    Meanings meanings;
     Selection selection;
     /// A request to bring a panel to the front, and to open a graph there.
     std::string wanted_panel;

@@ -383,6 +383,10 @@ Guess guess_view(const Port& output, const Ports& ports) {
     return guesser.plain();
 }
 
+Guess guess_input_view(const Port& input, const Ports& ports) {
+    return Guesser(input, ports).sound().value_or(Guess());
+}
+
 View suggest_view(Kind kind, const Port& port, const Ports& ports) {
     if (const Guess guess = guess_view(port, ports); guess.view.kind == kind) return guess.view;
     const Guesser guesser(port, ports);

@@ -78,7 +78,8 @@ Backdrop backdrop_of(const Port& input, const tp_convention& convention, int64_t
                 const int64_t channel = planes.channels < 3                      ? 0
                                         : (convention.flags & TP_IMAGE_BGR) != 0 ? 2 - part
                                                                                  : part;
-                const auto value = static_cast<float>(input.values.at(planes.index(item, channel, x, y)));
+                const auto value =
+                    static_cast<float>(input.values.at(planes.index(std::min(item, planes.batch - 1), channel, x, y)));
                 const float shade = (value * or_one(convention.deviation[channel]) + convention.mean[channel]) /
                                     or_one(convention.scale);
                 shades.push_back(std::isfinite(shade) ? shade : 0);

@@ -118,14 +118,14 @@ void Decoder::find_picture() {
         refuse("the input holds " + std::to_string(picture_.batch) + " pictures, but the first axis of " +
                shape_text(result.values.shape) + " has no entry for each");
     result.items = picture_.batch;
-    item_ = std::clamp<int64_t>(item_, 0, result.items - 1);
+    result.item = std::clamp<int64_t>(item_, 0, result.items - 1);
 }
 
 /// Returns the part of a tensor that belongs to the chosen picture of a batch.
 Values Decoder::item_of(Values values) const {
     if (picture_.batch == 1 || values.shape.empty() || values.shape[0] != picture_.batch) return values;
     values.shape[0] = 1;
-    values.data = static_cast<const char*>(values.data) + item_ * values.bytes();
+    values.data = static_cast<const char*>(values.data) + result.item * values.bytes();
     return values;
 }
 
@@ -152,7 +152,8 @@ void Decoder::find_classes() {
     const Extents shape = squeezed(values.shape);
     const int64_t count = shape.empty() ? 1 : shape.back();
     result.items = values.count() / count;
-    const Strip scores{values, std::clamp<int64_t>(item_, 0, result.items - 1) * count, count};
+    result.item = std::clamp<int64_t>(item_, 0, result.items - 1);
+    const Strip scores{values, result.item * count, count};
     const std::optional<Port> ids = companion(view_.classes, values.count());
     std::vector<int64_t> order(count);
     std::iota(order.begin(), order.end(), 0);

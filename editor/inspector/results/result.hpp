@@ -48,8 +48,10 @@ struct Result {
     /// The tensor in the view's shape.
     Values values;
     std::span<const std::string> labels;
-    /// The number of pictures in the batch, or of rows of classes. The members below describe one of them.
+    /// The number of pictures in the batch, or of rows of classes. The members below describe the one that `item`
+    /// gives.
     int64_t items = 1;
+    int64_t item = 0;
     /// The input that the result lies on, if it lies on one, and its size.
     std::string picture;
     double width = 0;

@@ -24,6 +24,7 @@ constexpr unsigned kRgba = 0x1908;
 constexpr unsigned kUnsignedByte = 0x1401;
 constexpr int kRgba8 = 0x8058;
 constexpr int kNearest = 0x2600;
+constexpr int kLinear = 0x2601;
 constexpr int kLinearMipmapNearest = 0x2701;
 constexpr int kClampToEdge = 0x812F;
 /// The pixel unpack state and its defaults: row length, skipped rows, skipped pixels and alignment.
@@ -71,7 +72,7 @@ Texture::~Texture() {
     if (name_ != 0) gl(loader_, "glDeleteTextures", 1, &name_);
 }
 
-void Texture::upload(const Pixels& pixels) {
+void Texture::upload(const Pixels& pixels, bool smooth) {
     const int texture = gl_integer(loader_, kTextureBinding);
     const int buffer = gl_integer(loader_, kUnpackBufferBinding);
     auto unpack = kUnpackState;
@@ -81,7 +82,7 @@ void Texture::upload(const Pixels& pixels) {
     if (name_ == 0) gl(loader_, "glGenTextures", 1, &name_);
     gl(loader_, "glBindBuffer", kUnpackBuffer, 0);
     gl(loader_, "glBindTexture", kTexture2d, name_);
-    gl(loader_, "glTexParameteri", kTexture2d, kMagFilter, kNearest);
+    gl(loader_, "glTexParameteri", kTexture2d, kMagFilter, smooth ? kLinear : kNearest);
     gl(loader_, "glTexParameteri", kTexture2d, kMinFilter, kLinearMipmapNearest);
     for (const unsigned wrap : {kWrapS, kWrapT}) gl(loader_, "glTexParameteri", kTexture2d, wrap, kClampToEdge);
     gl(loader_, "glTexImage2D", kTexture2d, 0, kRgba8, pixels.width, pixels.height, 0, kRgba, kUnsignedByte,

@@ -2,19 +2,12 @@
 
 #include <imgui.h>
 
-#include "../probes/values.hpp"
+#include "../results/overlay.hpp"
 
 // Draws a two-dimensional slice of a tensor as a picture.
 namespace tp::inspector {
 
 using GlLoader = tp_gl_function (*)(const char*);
-
-struct Pixels {
-    int width = 0;
-    int height = 0;
-    /// The pixels as RGBA bytes, with the top row first.
-    std::vector<ImU32> colours;
-};
 
 /// An RGBA8 texture for Dear ImGui's OpenGL back end. It leaves GL state as it found it.
 class Texture {
@@ -24,8 +17,8 @@ public:
     Texture& operator=(const Texture&) = delete;
     ~Texture();
 
-    void upload(const Pixels& pixels);
-    /// Draws the texture. Enlarged texels stay sharp, whichever sampler the back end binds.
+    /// Enlarged texels stay sharp unless `smooth` is set, whichever sampler the back end binds.
+    void upload(const Pixels& pixels, bool smooth = false);
     void draw(ImDrawList& list, ImVec2 min, ImVec2 max) const;
 
 private:

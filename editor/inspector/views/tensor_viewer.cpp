@@ -7,6 +7,7 @@ namespace tp::inspector {
 namespace {
 
 constexpr int64_t kMostExportedPixels = 16384;
+constexpr size_t kLongestHistory = 300;
 
 ImU32 text_colour(double value) {
     return std::isfinite(value) ? ui::kText : std::isnan(value) ? kNanColour : kInfinityColour;
@@ -24,6 +25,7 @@ int64_t cell_of(float pixels, float cell) {
 
 void Viewer::copy_view(const Viewer& other) {
     tensor = shown_ = other.shown_;
+    page_ = other.page_;
     mode_ = other.mode_;
     shows_quantised_ = other.shows_quantised_;
     slice_ = other.slice_;
@@ -35,7 +37,6 @@ void Viewer::copy_view(const Viewer& other) {
 /// compared.
 void Viewer::adapt() {
     const Values& values = reading_->values;
-    if (std::exchange(shown_, tensor) != tensor) automatic_range_ = true;
     if (slice_.shape != values.shape || values.shape.empty()) {
         slice_ = Slice::of(values.shape, workspace_.catalogue.tensors[tensor].layout);
         mode_ = slice_.columns < 0                          ? Mode::Table
@@ -47,6 +48,7 @@ void Viewer::adapt() {
     if (wanted_ >= 0 && wanted_ < values.count()) {
         slice_.show(picked_ = wanted_);
         reveal_ = true;
+        page_ = Page::Values;
     }
     wanted_ = -1;
     if (automatic_range_) {
@@ -55,25 +57,62 @@ void Viewer::adapt() {
     }
 }
 
-void Viewer::take(const std::shared_ptr<const Reading>& stored) {
-    if (std::exchange(stored_, stored) == stored && reading_) return;
-    reading_ = stored;
-    if (shows_quantised_ || !workspace_.catalogue.tensors[tensor].has_levels) return;
-    const auto reals = std::make_shared<std::vector<float>>(stored->values.count());
-    const tp_array quantised = stored->values.array();
-    if (tp_inspect_real_values(workspace_.catalogue.view.get(), tensor, &quantised, reals->data(), nullptr) == TP_OK)
-        reading_ = std::make_shared<Reading>(Values{TP_FLOAT32, stored->values.shape, reals->data(), reals});
+void Viewer::take(const Meanings::Answer& answer) {
+    if (std::exchange(shown_, tensor) != tensor) {
+        automatic_range_ = true;
+        page_ = Page::Result;
+        history_ = {};
+        recorded_.reset();
+    }
+    const auto stored = workspace_.probe.read(tensor).reading;
+    if (answer.result && std::exchange(history_view_, answer.view) != answer.view) {
+        history_ = {};
+        recorded_.reset();
+    }
+    if (answer.result && answer.view.kind != View::Kind::Tensor && std::exchange(recorded_, stored) != stored) {
+        history_.add(*answer.result);
+        history_.keep_last(kLongestHistory);
+    }
+    const std::shared_ptr<const Reading>& source = shows_quantised_ ? stored : answer.reading;
+    const Extents& shape = answer.result ? answer.result->values.shape : source->values.shape;
+    if (std::exchange(source_, source) == source && reading_->values.shape == shape) return;
+    const auto shaped = std::make_shared<Reading>(*source);
+    shaped->values.shape = shape;
+    reading_ = shaped;
 }
 
 void Viewer::draw() {
     if (tensor < 0) return ui::placeholder("Select a tensor to see its values.");
-    Probe::Answer answer = workspace_.probe.read(tensor);
+    const Meanings::Answer answer = workspace_.meanings.read(tensor);
     if (!answer.reading) return ui::placeholder(answer.reason);
-    take(answer.reading);
+    take(answer);
+    if (reading_->values.count() > 0) adapt();
+    draw_controls(answer);
+    if (page_ == Page::Values || (answer.result && answer.view.kind == View::Kind::Tensor)) {
+        draw_values();
+    } else if (!answer.result) {
+        ui::placeholder(answer.reason);
+    } else {
+        page_ == Page::History ? draw_history() : result_view_.draw(answer.result);
+    }
+    ui::mark("viewing", workspace_.catalogue.tensors[tensor].name, {}, {});
+}
+
+void Viewer::draw_history() {
+    ui::text(history_.runs() > 1 ? sprint("The last %zu runs that were shown", history_.runs())
+                                 : "Each further run that is shown here is added.",
+             ui::kDim);
+    Plot plot("history", ImGui::GetContentRegionAvail(), history_stretch_);
+    plot.pan();
+    const size_t runs = history_.runs();
+    const size_t at = plot.canvas.hovered ? static_cast<size_t>(plot.pointed() * static_cast<double>(runs)) : runs - 1;
+    plot.track(history_, runs, at, "");
+    plot.ticks(static_cast<double>(runs), "");
+}
+
+void Viewer::draw_values() {
     if (reading_->values.count() == 0)
         return ui::placeholder("This tensor has no elements: its shape is " + shape_text(reading_->values.shape) + ".");
-    adapt();
-    draw_controls();
     draw_sliders();
     slice_.grid = mode_ == Mode::Channels;
 
@@ -85,28 +124,57 @@ void Viewer::draw() {
     if (ImGui::BeginChild("summary", {0, size.y})) draw_summary();
     ImGui::EndChild();
     draw_pick();
-    ui::mark("viewing", workspace_.catalogue.tensors[tensor].name, {}, {});
 }
 
-void Viewer::draw_controls() {
+void Viewer::draw_controls(const Meanings::Answer& answer) {
+    const bool has_meaning = answer.view.kind != View::Kind::Tensor || !answer.result;
+    if (has_meaning) {
+        const char* title = kViewTitles[static_cast<size_t>(answer.view.kind)];
+        if (ui::toggle(title, page_ == Page::Result, answer.guessed ? "A guess, which View corrects" : nullptr))
+            page_ = Page::Result;
+        ImGui::SameLine(0, 1);
+        if (ui::toggle("Over time", page_ == Page::History, "How it changes from run to run")) page_ = Page::History;
+        ImGui::SameLine(0, 1);
+    }
+    const bool shows_values = page_ == Page::Values || !has_meaning;
     constexpr std::array kModes{"Image", "Channels", "Table"};
     constexpr std::array kTips{"One slice as a picture. The wheel zooms, dragging pans, and a double click fits.",
                                "Every channel side by side", "Exact numbers"};
     for (size_t mode = 0; mode < kModes.size(); ++mode) {
         if (mode > 0) ImGui::SameLine(0, 1);
-        if (!ui::toggle(kModes[mode], mode_ == static_cast<Mode>(mode), kTips[mode])) continue;
+        if (!ui::toggle(kModes[mode], shows_values && mode_ == static_cast<Mode>(mode), kTips[mode])) continue;
+        page_ = Page::Values;
         mode_ = static_cast<Mode>(mode);
         zoom_ = 0;
-        if (picked_ >= 0) slice_.show(picked_);
+        if (picked_ >= 0 && reading_->values.count() > 0) slice_.show(picked_);
         reveal_ = true;
     }
+    ui::flow(ui::button_width("View…"));
+    if (ui::button("View…", "Say what the numbers mean, or see them in another shape")) {
+        editor_.problem.clear();
+        ImGui::OpenPopup("view");
+    }
+    // The form opens beside the pane, so that it does not hide what it changes.
+    ImGui::SetNextWindowPos(
+        {std::max(ImGui::GetWindowPos().x - ui::em(24), 0.0F), std::max(ImGui::GetWindowPos().y - ui::em(6), 0.0F)});
+    if (ImGui::BeginPopup("view")) {
+        if (editor_.draw(tensor, answer)) page_ = Page::Result;
+        ImGui::EndPopup();
+    }
+    if (shows_values && reading_->values.count() > 0) draw_value_controls();
+    if (!workspace_.host.save_values) return;
+    ui::flow(ui::button_width("Export…"));
+    if (ui::button("Export…")) ImGui::OpenPopup("export");
+    draw_export_popup(answer);
+}
+
+void Viewer::draw_value_controls() {
     if (workspace_.catalogue.tensors[tensor].has_levels) {
         ui::flow(ui::button_width("Stored"));
         if (ui::toggle("Stored", shows_quantised_,
                        "The quantised values, instead of the real values that they stand for")) {
             shows_quantised_ = !shows_quantised_;
             automatic_range_ = true;
-            stored_.reset();
         }
     }
     std::vector<std::string> palettes{"Viridis", "Grey", "RGB", "BGR"};
@@ -119,10 +187,6 @@ void Viewer::draw_controls() {
     if (ui::button("Axes…", "Choose which axes are the rows, columns and channels", !slice_.shape.empty()))
         ImGui::OpenPopup("axes");
     draw_axes_popup();
-    if (!workspace_.host.save_values) return;
-    ui::flow(ui::button_width("Export…"));
-    if (ui::button("Export…")) ImGui::OpenPopup("export");
-    draw_export_popup();
 }
 
 void Viewer::draw_axes_popup() {
@@ -148,14 +212,19 @@ void Viewer::draw_axes_popup() {
     ImGui::EndPopup();
 }
 
-void Viewer::draw_export_popup() {
+void Viewer::draw_export_popup(const Meanings::Answer& answer) {
     if (!ImGui::BeginPopup("export")) return;
     const Host& host = workspace_.host;
     const char* name = workspace_.catalogue.tensors[tensor].name;
     if (ImGui::MenuItem("The whole tensor as .npy")) host.save_values(name, reading_->values);
     ui::mark("export npy");
-    if (host.save_picture && ImGui::MenuItem("This picture as .png"))
-        host.save_picture(name, slice_.render(reading_->values, kMostExportedPixels));
+    const bool has_overlay = page_ == Page::Result && answer.result && answer.view.kind != View::Kind::Tensor &&
+                             result_view_.backdrop && host.results.save_overlay;
+    if (host.save_picture &&
+        ImGui::MenuItem("This picture as .png", nullptr, false, has_overlay || reading_->values.count() > 0)) {
+        has_overlay ? host.results.save_overlay(name, *answer.result, *result_view_.backdrop)
+                    : host.save_picture(name, slice_.render(reading_->values, kMostExportedPixels));
+    }
     ui::mark("export png");
     ImGui::EndPopup();
 }

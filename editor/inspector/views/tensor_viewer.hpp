@@ -1,13 +1,15 @@
 #pragma once
 
-#include "../panels/workspace.hpp"
+#include "result_view.hpp"
+#include "view_editor.hpp"
 
 namespace tp::inspector {
 
-/// Shows one tensor's values as an image, a grid of channels or a table.
+/// Shows one tensor's values as what they mean, or as an image, a grid of channels or a table.
 class Viewer {
 public:
-    explicit Viewer(Workspace& workspace) : workspace_(workspace), picture_(workspace.host.gl_loader) {}
+    explicit Viewer(Workspace& workspace)
+        : workspace_(workspace), picture_(workspace.host.gl_loader), result_view_(workspace), editor_(workspace) {}
 
     void draw();
 
@@ -19,12 +21,17 @@ public:
 
 private:
     enum class Mode { Image, Channels, Table };
+    /// What is on show: the tensor as its view has it, its plain values in the present mode, or its last runs.
+    enum class Page { Result, Values, History };
 
-    void take(const std::shared_ptr<const Reading>& stored);
+    void take(const Meanings::Answer& answer);
     void adapt();
-    void draw_controls();
+    void draw_controls(const Meanings::Answer& answer);
+    void draw_value_controls();
+    void draw_values();
+    void draw_history();
     void draw_axes_popup();
-    void draw_export_popup();
+    void draw_export_popup(const Meanings::Answer& answer);
     void draw_sliders();
     void draw_image(ImVec2 size);
     void draw_numbers(const ui::Canvas& canvas, ImVec2 cell) const;
@@ -37,10 +44,18 @@ private:
 
     Workspace& workspace_;
     Picture picture_;
-    /// The values as they were read, and as they are shown. The two differ when quantised values are shown as real
-    /// ones.
-    std::shared_ptr<const Reading> stored_;
+    ResultView result_view_;
+    ViewEditor editor_;
+    /// The values as they were read, and in the view's shape.
+    std::shared_ptr<const Reading> source_;
     std::shared_ptr<const Reading> reading_;
+    /// The page that the user wants. A tensor whose view is plain shows its values in place of a result.
+    Page page_ = Page::Result;
+    /// The results since the tensor came on show, the view that they are in, and the values of the last.
+    Track history_;
+    View history_view_;
+    std::shared_ptr<const Reading> recorded_;
+    Stretch history_stretch_;
     bool shows_quantised_ = false;
     int shown_ = -1;
     Mode mode_ = Mode::Image;

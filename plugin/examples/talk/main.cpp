@@ -8,8 +8,8 @@
 #include "plugin/demo/scene.hpp"
 #include "plugin/examples/common/background_context.hpp"
 #include "plugin/examples/common/window.hpp"
-#include "plugin/examples/talk/audio.hpp"
 #include "plugin/examples/talk/character.hpp"
+#include "plugin/sound/audio_device.hpp"
 #include "plugin/sound/sound.hpp"
 
 namespace {

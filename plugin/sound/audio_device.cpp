@@ -1,8 +1,8 @@
-#include "plugin/examples/talk/audio.hpp"
+#include "plugin/sound/audio_device.hpp"
 
 #include <SDL.h>
 
-namespace tp::example {
+namespace tp {
 
 AudioDevice::AudioDevice(bool records, int rate) {
     // SDL would otherwise take Ctrl+C for an event that nothing here reads.
@@ -18,7 +18,7 @@ AudioDevice::~AudioDevice() {
     SDL_QuitSubSystem(SDL_INIT_AUDIO);
 }
 
-void AudioDevice::play(const std::vector<float>& samples) const {
+void AudioDevice::play(std::span<const float> samples) const {
     SDL_QueueAudio(device_, samples.data(), samples.size() * sizeof(float));
 }
 
@@ -38,4 +38,4 @@ std::vector<float> AudioDevice::stop_recording() const {
     return samples;
 }
 
-}  // namespace tp::example
+}  // namespace tp

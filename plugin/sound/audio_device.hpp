@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
-namespace tp::example {
+namespace tp {
 
 /// The default loudspeaker or microphone, as one channel of floats. If there is none, every call does nothing.
 class AudioDevice {
@@ -15,7 +16,7 @@ public:
 
     bool exists() const { return device_ != 0; }
 
-    void play(const std::vector<float>& samples) const;
+    void play(std::span<const float> samples) const;
     bool is_playing() const;
 
     void start_recording() const;
@@ -25,4 +26,4 @@ private:
     uint32_t device_ = 0;
 };
 
-}  // namespace tp::example
+}  // namespace tp
