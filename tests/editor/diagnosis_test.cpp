@@ -1,5 +1,6 @@
 #include "editor/inspector/probes/diagnosis.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "editor/inspector/probes/probe.hpp"

@@ -1,5 +1,7 @@
 #include "editor/inspector/views/folds.hpp"
 
+#include <algorithm>
+
 #include "editor/inspector/probes/operands.hpp"
 #include "runtime/asset/asset.hpp"
 #include "tests/editor/graph_models.hpp"
@@ -51,8 +53,8 @@ Model random_graph(int count, size_t reach) {
 
 TEST_CASE("groups nest, hold each operator once and in order, and have few parts") {
     for (const auto& [count, reach] : {std::pair(1, 1), {30, 1}, {400, 3}, {401, 3}, {3000, 40}, {3001, 3000}}) {
-        CAPTURE(count);
         const Catalogue catalogue(opened(random_graph(count, reach)));
+        CAPTURE(catalogue.operators.size());
         const Folds folds(catalogue, 0);
         int misplaced = 0;
         for (int op = 0; op < std::ssize(catalogue.operators); ++op) {

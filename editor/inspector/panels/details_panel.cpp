@@ -62,7 +62,8 @@ private:
             const std::string role(role_of(op, i));
             const std::string name = !role.empty() ? role : op.inputs.count == 1 ? "Input" : sprint("Input %u", i);
             ui::property(name);
-            const std::string values = small_values(catalogue_, tensor, kMostValues);
+            std::string values = small_values(catalogue_, tensor, kMostValues);
+            if (ui::width_of(values) > ImGui::GetContentRegionAvail().x) values.clear();
             if (values.empty()) {
                 workspace_.tensor_link(tensor);
             } else if (ui::link(values)) {

@@ -65,6 +65,7 @@ public:
     OperatorSketcher(const Catalogue& catalogue, Diagram& diagram, const Folds& folds, int group)
         : Sketcher(catalogue, diagram), folds_(folds), group_(std::max(group, 0)), folded_(group >= 0) {
         const Folds::Group& whole = folds.groups[group_];
+        sketch.compact = folded_ && !whole.children.empty();
         add_entries(whole);
         auto child = whole.children.begin();
         for (int position = whole.first; position < whole.end;) {
@@ -133,10 +134,10 @@ private:
         if (whole.parent < 0) {
             const tp_graph_view& graph = catalogue_.graphs[folds_.graph];
             tensors.insert(tensors.end(), graph.inputs.data, graph.inputs.data + graph.inputs.count);
-            // An output may be a constant, or a tensor of an enclosing graph.
+            // An output may be a tensor of an enclosing graph.
             for (const uint32_t output : items(graph.outputs)) {
                 const int source = catalogue_.facts[output].source;
-                if (!folds_.holds(0, catalogue_.facts[source].producer)) tensors.push_back(source);
+                if (has_wire(source) && !folds_.holds(0, catalogue_.facts[source].producer)) tensors.push_back(source);
             }
             tensors = distinct(std::move(tensors));
         }
@@ -152,13 +153,24 @@ private:
         const std::vector<int> tensors =
             group_ > 0 ? leaving(group_) : std::vector<int>(outputs.begin(), outputs.end());
         std::vector<int> sources;
-        sources.reserve(tensors.size());
-        for (const int tensor : tensors) sources.push_back(catalogue_.facts[tensor].source);
-        if (bundles(tensors)) {
-            add({.title = plural(std::ssize(tensors), "output", "outputs"), .bundled = tensors}, sources, {});
-            return;
+        for (const int tensor : tensors) {
+            const int stored = stored_as(catalogue_, tensor);
+            if (stored < 0) sources.push_back(catalogue_.facts[tensor].source);
+            if (bundles(tensors)) continue;
+            Diagram::Box box = port(tensor);
+            if (stored >= 0) box.lines = {{constant_text(tensor, ""), tensor}};
+            add(std::move(box), std::exchange(sources, {}), {});
         }
-        for (size_t i = 0; i < tensors.size(); ++i) add(port(tensors[i]), {sources[i]}, {});
+        if (bundles(tensors))
+            add({.title = plural(std::ssize(tensors), "output", "outputs"), .bundled = tensors}, sources, {});
+    }
+
+    /// Describes a stored tensor by its values if they are few, and otherwise by its shape.
+    std::string constant_text(int tensor, std::string_view role) const {
+        const std::string values = small_values(catalogue_, tensor, 4);
+        const std::string text =
+            values.empty() ? "  " + catalogue_.shape(stored_as(catalogue_, tensor)) : " = " + values;
+        return ui::fitted(role.empty() ? text.substr(values.empty() ? 2 : 1) : std::string(role) + text, ui::em(18));
     }
 
     /// Counts a group's operators by type, with convolutions and products first.
@@ -184,12 +196,7 @@ private:
         Diagram::Box box{.op = index, .title = ui::fitted(op.type, ui::em(14)), .colour = family_colour(op.type)};
         for (uint32_t i = 0; i < op.inputs.count && box.lines.size() < kMostLines; ++i) {
             const int input = static_cast<int>(op.inputs.data[i]);
-            const int stored = stored_as(catalogue_, input);
-            if (stored < 0) continue;
-            const std::string values = small_values(catalogue_, input, 4);
-            const std::string role(role_of(op, i));
-            const std::string text = values.empty() ? "  " + catalogue_.shape(stored) : " = " + values;
-            box.lines.push_back({ui::fitted(role.empty() ? text.substr(1) : role + text, ui::em(18)), input});
+            if (stored_as(catalogue_, input) >= 0) box.lines.push_back({constant_text(input, role_of(op, i)), input});
         }
         for (const tp_attribute_view& attribute : attributes(op)) {
             for (const uint32_t graph : items(attribute.graphs)) {

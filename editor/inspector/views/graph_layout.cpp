@@ -161,7 +161,7 @@ void measure(const Sketch& sketch, Layout& layout) {
             reach = std::max(reach, std::abs(layout.slots[link.from].x - layout.slots[link.to].x));
         }
         layout.height = row.bottom;
-        top = row.bottom + kRowSpacing + std::min(reach / 10, 3 * kRowSpacing);
+        top = row.bottom + kRowSpacing + std::min(reach / 10, (sketch.compact ? 0.25F : 3) * kRowSpacing);
     }
 }
 

@@ -21,6 +21,8 @@ struct Sketch {
     /// The nodes in topological order: each comes after those that it reads.
     std::vector<Node> nodes;
     std::vector<Wire> wires;
+    /// Whether it matters more that all rows fit in a window than that the wires bend gently.
+    bool compact = false;
 };
 
 struct Layout {
