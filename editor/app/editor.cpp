@@ -157,9 +157,10 @@ inspector::Host Editor::make_host(Open& open) {
         if (other != shrinking.precision && (other != Shrinking::Precision::Int8 || !shrinking.samples.empty()))
             host.precisions.emplace_back(names[i]);
     }
-    host.set_precision = [this, &open, &names](const std::string& name) {
+    host.set_precision = [this, &open](const std::string& name) {
+        const auto& all = importer::kPrecisionNames;
         importer::ImportOptions options = open.document.options;
-        options.shrinking.precision = static_cast<Shrinking::Precision>(std::ranges::find(names, name) - names.begin());
+        options.shrinking.precision = static_cast<Shrinking::Precision>(std::ranges::find(all, name) - all.begin());
         if (options.shrinking.precision == Shrinking::Precision::Unchanged) options.shrinking = {};
         start_.panel = "Compare";
         change_options(std::move(options));
