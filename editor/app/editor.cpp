@@ -62,6 +62,11 @@ void Editor::import(Origin origin, importer::ImportOptions options, bool reimpor
     // Importing the open model again keeps its views and class names, whether or not they have been saved.
     const bool is_open =
         open_ && open_->document.origin.asset == origin.asset && open_->document.origin.source == origin.source;
+    // A view that the user has dropped must not come back from the saved asset.
+    if (is_open && !reimported) {
+        std::erase_if(origin.model.metadata.entries,
+                      [](const MetadataEntry& entry) { return entry.key.ends_with(inspector::view_key("")); });
+    }
     Model earlier{.metadata = is_open ? open_->document.model.metadata : origin.model.metadata};
     jobs_.emplace_back().start(
         [this, origin = std::move(origin), options = std::move(options), reimported, earlier = std::move(earlier),

@@ -165,9 +165,7 @@ void Inputs::load_sound(Input& input, const fs::path& path, const inspector::Vie
     input.clip = clip;
     input.file_is_picture = false;
     input.file_name = to_utf8(clip->path.filename());
-    input.note = assumed.empty()
-                     ? ""
-                     : fmt::format("Check the {}, which the model does not state.", fmt::join(assumed, " and the "));
+    input.note = assumed.empty() ? "" : fmt::format("Check the guessed {}.", fmt::join(assumed, " and "));
     input.source = Input::Source::File;
     input.changed = true;
     if (Input* told = rate_input(); told != nullptr && rate_in(told) != rate) {

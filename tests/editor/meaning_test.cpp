@@ -2,8 +2,12 @@
 #include <fmt/ranges.h>
 #include <stb_image.h>
 
+#include <numbers>
+
 #include "editor/importer/arrays/test_case.hpp"
 #include "editor/importer/importer.hpp"
+#include "editor/inspector/results/signal.hpp"
+#include "editor/toolkit/files/sound_files.hpp"
 #include "editor/toolkit/results/choices.hpp"
 #include "editor/toolkit/results/run_results.hpp"
 #include "tests/support/networks.hpp"
@@ -98,6 +102,11 @@ TEST_CASE("boxes are found in one table, whatever the order of its columns") {
     CHECK(Ran({{"y", floats({2, 6}, {1, 100, 50, 80, 40, .5, 3, 20, 10, 100, 50, .9})}})
               .viewed("boxes,columns=class:x1:y1:w:h:score")
               .summary() == expected);
+    Ran queries({{"y", floats({1, 2, 4}, {.35, .35, .5, .5, .5, .5, .1, .1})},
+                 {"logits", floats({1, 2, 3}, {0, std::log(8.0), 0, 0, 0, 9})}});
+    queries.model.metadata.labels = {{"logits", {"cat", "dog"}}};
+    CHECK(queries.viewed("boxes,columns=cx:cy:w:h,normalised,scores=logits,activation=softmax").summary() ==
+          Lines{"1 box, in the input's 200x100 pixels", "  0.800  dog  (20, 10) to (120, 60)"});
     CHECK(Ran({{"y", floats({0, 6}, {})}}).summary() == Lines{"no box scores 0.25 or more"});
 }
 
@@ -136,10 +145,29 @@ TEST_CASE("classes, points, masks and sounds are summarised") {
     std::vector<double> tone(4000);
     for (size_t i = 0; i < tone.size(); ++i) tone[i] = std::sin(0.1 * static_cast<double>(i));
     Ran speaker({{"y", floats({1, 4000}, tone)}}, {1, 8});
-    speaker.model.metadata.entries = {{"sample_rate", "8000"}};
+    speaker.model.metadata.entries = {{"image: sample_rate", "8000"}};
+    CHECK(toolkit::sample_rate_of(speaker.model) == 8000);
     CHECK(speaker.summary()[0].starts_with("4000 samples, 0.50 s at 8000 Hz"));
     CHECK(Ran({{"y", floats({2}, {0.5, NAN})}}, {1, 8}).summary() == Lines{"0.5, NaN"});
     CHECK(Ran({{"y", random_array({1, 512})}}).view() == "line");
+}
+
+TEST_CASE("a spectrogram has a tone in its band, with the highest band first") {
+    inspector::Curve tone(2048);
+    for (size_t i = 0; i < tone.size(); ++i)
+        tone[i] = std::sin(2 * std::numbers::pi * 37 * static_cast<double>(i) / 512);
+    const inspector::Values levels = inspector::spectrogram_of(tone);
+    REQUIRE(levels.shape == Shape{257, 16});
+    const auto level = [&](int band) { return levels.at((256 - band) * 16 + 8); };
+    // Under a Hann window of 512 samples, a full tone has a magnitude of 128 in its bin, and half that beside it.
+    CHECK(std::abs(level(37) - 20 * std::log10(128)) < 0.01);
+    CHECK(std::abs(level(38) - 20 * std::log10(64)) < 0.01);
+    CHECK(level(40) < level(37) - 79);
+
+    const std::array<float, 6> frames{1, 2, 3, 4, 5, 6};
+    const inspector::Values arranged = inspector::arranged_spectrogram({TP_FLOAT32, {1, 2, 3}, frames.data()}, true);
+    CHECK(arranged.shape == Shape{3, 2});
+    CHECK(inspector::curves_of(arranged, 1)[0] == inspector::Curve{3, 6, 2, 5, 1, 4});
 }
 
 TEST_CASE("each picture of a batch has boxes of its own") {

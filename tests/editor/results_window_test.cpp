@@ -277,14 +277,13 @@ TEST_SUITE("slow") {
         setenv("SDL_AUDIODRIVER", "disk", 1);
         Desktop desktop(folder);
         desktop.start("sum.tpass --input steps.wav 2>err");
-        unsetenv("SDL_AUDIODRIVER");
         const auto check_step = [&](const char* step, double sum) {
             CHECK(desktop.text("step").starts_with(step));
             CHECK(std::abs(std::stod(desktop.text("result")) - sum) < 0.001);
             CHECK(std::abs(std::stod(desktop.text("track y")) - sum) < 0.006);
         };
         check_step("Step 1 of 4", 0.125);
-        CHECK(contains(desktop.text("stream remark"), "Check the rate and the window"));
+        CHECK(contains(desktop.text("stream remark"), "guessed rate and window"));
         desktop.click("lane", 0.9);
         check_step("Step 4 of 4", 1.25);
         desktop.click("Spectrum");
@@ -307,6 +306,17 @@ TEST_SUITE("slow") {
 
         desktop.click("Play sound");
         CHECK(std::abs(first_played(folder) - 0.375) < 0.001);
+
+        // An input of a fixed length sets the window, and an output that is a sound is joined up.
+        asset::save(x_to_y({1, 256}, [](ModelBuilder& m, TensorIndex x) { return m.op("Neg", {x}); }),
+                    folder / "echo.tpass");
+        desktop.start("echo.tpass --input steps.wav 2>err");
+        std::filesystem::remove(folder / "sdlaudio.raw");
+        desktop.click("lane", 0.8);
+        CHECK(desktop.text("step").starts_with("Step 7 of 8"));
+        desktop.click("Play output");
+        CHECK(std::abs(first_played(folder) + 0.5) < 0.001);
+        unsetenv("SDL_AUDIODRIVER");
     }
 
     TEST_CASE("a folder of frames streams in the order of its numbers, and stops at a broken one") {

@@ -113,7 +113,7 @@ Overlay::Overlay(const Result& result, const Backdrop& backdrop) {
                                  place(box.left, box.bottom)};
         for (size_t i = 0; i < 4; ++i) lines.push_back({corners[i], corners[(i + 1) % 4], colour});
         std::string text = box.match.name();
-        if (!std::isnan(box.match.score)) text += sprint(text.empty() ? "%.2f" : " %.2f", box.match.score);
+        if (!std::isnan(box.match.score)) text += sprint(text.empty() ? "%.2f" : ": %.2f", box.match.score);
         if (!text.empty() && captions.size() < kMostCaptions) captions.push_back({corners[0], colour, text});
     }
     // The best box's caption is drawn last, and so lies on top.
@@ -141,7 +141,7 @@ Overlay::Overlay(const Result& result, const Backdrop& backdrop) {
                           is_mask          ? class_colour(match.id)
                           : legend.empty() ? class_colour(0)
                                            : colour_of(225, 228, 235),
-                          is_mask ? match.name() + sprint(" %.1f%%", match.score * 100)
+                          is_mask ? match.name() + sprint(": %.1f%%", match.score * 100)
                                   : sprint("%.3f  ", match.score) + match.name()});
     }
 }

@@ -7,7 +7,7 @@
 namespace tp::inspector {
 namespace {
 
-/// Dear ImGui's 16-bit indices allow only so many shapes in a window.
+/// More lines or dots than this would slow the game's frame, and could not be told apart.
 constexpr size_t kMostShapes = 4000;
 
 }  // namespace
@@ -19,7 +19,7 @@ void OverlayView::draw_shapes(const ui::Canvas& canvas, float zoom) const {
         canvas.draw->AddLine(at(line.from), at(line.to), line.colour, thickness);
     const float radius = ui::em(overlay_->crowded ? 0.1F : 0.22F);
     for (const Overlay::Dot& dot : std::span(overlay_->dots).first(std::min(overlay_->dots.size(), kMostShapes))) {
-        if (!overlay_->crowded) canvas.draw->AddCircleFilled(at(dot.at), radius + 1, IM_COL32_BLACK, 10);
+        canvas.draw->AddCircleFilled(at(dot.at), radius + 1, IM_COL32(0, 0, 0, 170), overlay_->crowded ? 5 : 10);
         canvas.draw->AddCircleFilled(at(dot.at), radius, dot.colour, overlay_->crowded ? 5 : 10);
     }
     for (const Overlay::Caption& caption : overlay_->captions) {

@@ -126,19 +126,18 @@ void Plot::curve(const Curve& values, ImU32 colour, double extent) const {
         }
         return;
     }
-    for (int64_t i = first, joined = 0; i <= end; ++i) {
-        if (i < end && std::isfinite(values[i])) {
-            const ImVec2 at(x_of((static_cast<double>(i) + 0.5) / per_share), y_of(values[i]));
-            if (per_pixel * ui::em() < 1) canvas.draw->AddCircleFilled(at, ui::em(0.17F), colour, 8);
-            canvas.draw->PathLineTo(at);
-            ++joined;
-            continue;
-        }
-        // A value between two gaps needs a length to be seen.
-        if (joined == 1)
-            canvas.draw->PathLineTo({x_of((static_cast<double>(i) - 0.5) / per_share) + 2, y_of(values[i - 1])});
-        ui::stroke(*canvas.draw, colour, ui::em(0.1F));
-        joined = 0;
+    const auto is_known = [&](int64_t i) { return i >= 0 && i < count && std::isfinite(values[i]); };
+    const auto point = [&](int64_t i) {
+        return ImVec2(x_of((static_cast<double>(i) + 0.5) / per_share), y_of(values[i]));
+    };
+    for (int64_t i = first; i < end; ++i) {
+        if (is_known(i)) canvas.draw->PathLineTo(point(i));
+        if (!is_known(i) || i + 1 == end) ui::stroke(*canvas.draw, colour, ui::em(0.1F));
+    }
+    // Values that are far apart get dots, and so does one between two gaps, which no line shows.
+    for (int64_t i = first; i < end; ++i) {
+        if (is_known(i) && (per_pixel * ui::em() < 1 || (!is_known(i - 1) && !is_known(i + 1))))
+            canvas.draw->AddCircleFilled(point(i), ui::em(0.17F), colour, 8);
     }
 }
 

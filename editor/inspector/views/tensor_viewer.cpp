@@ -155,8 +155,9 @@ void Viewer::draw_controls(const Meanings::Answer& answer) {
         ImGui::OpenPopup("view");
     }
     // The form opens beside the pane, so that it does not hide what it changes.
-    ImGui::SetNextWindowPos(
-        {std::max(ImGui::GetWindowPos().x - ui::em(24), 0.0F), std::max(ImGui::GetWindowPos().y - ui::em(6), 0.0F)});
+    const ImVec2 corner = ImGui::GetWindowPos() - ImVec2(ui::em(24), ui::em(6));
+    const float lowest = ImGui::GetIO().DisplaySize.y - 15 * ImGui::GetFrameHeightWithSpacing();
+    ImGui::SetNextWindowPos({std::max(corner.x, 0.0F), std::max(std::min(corner.y, lowest), 0.0F)});
     if (ImGui::BeginPopup("view")) {
         if (editor_.draw(tensor, answer)) page_ = Page::Result;
         ImGui::EndPopup();

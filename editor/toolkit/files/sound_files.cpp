@@ -5,6 +5,7 @@
 
 #include "editor/importer/arrays/input_values.hpp"
 #include "editor/importer/text.hpp"
+#include "editor/inspector/results/ports.hpp"
 #include "editor/toolkit/files/model_file.hpp"
 #include "plugin/sound/sound.hpp"
 #include "runtime/model/file.hpp"
@@ -63,8 +64,9 @@ bool names_sample_rate(std::string_view input) {
 }
 
 int sample_rate_of(const Model& model) {
-    if (const std::string* rate = model.metadata.find("sample_rate"))
-        return importer::parse_number<int>(*rate, "the model's sample_rate");
+    for (const auto& [key, value] : model.metadata.entries) {
+        if (inspector::is_rate_key(key)) return importer::parse_number<int>(value, "the model's sample_rate");
+    }
     for (const std::string_view constant : model.settings.fitting.constants) {
         const size_t equals = constant.rfind('=');
         const std::string_view value = constant.substr(equals + 1);

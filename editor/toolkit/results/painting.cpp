@@ -132,7 +132,7 @@ Pixels paint(const inspector::Result& result, inspector::Backdrop backdrop) {
     for (const Overlay::Line& line : overlay.lines) painter.stroke(line.from, line.to, unit * 0.6F, line.colour);
     const float radius = unit * (overlay.crowded ? 0.6F : 1.5F);
     for (const Overlay::Dot& dot : overlay.dots) {
-        if (!overlay.crowded) painter.stroke(dot.at, dot.at, radius + unit / 2, kBlack);
+        painter.stroke(dot.at, dot.at, radius + unit / 2, kBlack);
         painter.stroke(dot.at, dot.at, radius, dot.colour);
     }
     for (const Overlay::Caption& caption : overlay.captions)
