@@ -285,6 +285,13 @@ TP_API tp_status tp_instance_set_shape(tp_instance instance, const char* input, 
  * also truncates a cache, or makes room in a crowd. */
 TP_API tp_status tp_instance_set_length(tp_instance instance, const char* symbol, int64_t length, tp_error* error);
 
+/* Lets the GPU decide the length of `symbol`, which must be a first axis wherever an input has it. Each run reads a
+ * uint32 from your buffer at `offset`, a multiple of four, and computes that many rows, up to the length that you have
+ * set. Outputs that follow the symbol then have a counted axis. tp_instance_bind_count writes such a number. The buffer
+ * stays yours, as for tp_instance_bind_buffer. A buffer of 0 unbinds it. */
+TP_API tp_status tp_instance_bind_length(tp_instance instance, const char* symbol, uint32_t buffer, uint64_t offset,
+                                         tp_error* error);
+
 /* Makes plans leave room for `symbol` to be as long as `capacity`, so that no length up to that needs another plan or
  * more memory. 0 takes the reservation back. Lengths past a capacity still work (docs/guides/changing-sizes.md). */
 TP_API tp_status tp_instance_reserve(tp_instance instance, const char* symbol, int64_t capacity, tp_error* error);
@@ -299,8 +306,11 @@ TP_API tp_status tp_instance_get_tensor(tp_instance instance, const char* name, 
 /* ---- Host memory ---- */
 
 /* Copies a whole input from host memory, replacing any binding. All later runs use these values. Here, and in
- * tp_instance_read and tp_instance_poll_readback, `type` must be the tensor's own type. For a quantised tensor it may
- * also be TP_FLOAT32, to pass real values instead of quantised ones. */
+ * tp_instance_read and tp_instance_poll_readback:
+ *  - `type` is the tensor's own type, or TP_FLOAT32 for a float16 tensor or the real values of a quantised one, or
+ *    TP_INT32 for an int64 tensor. Reading an element that does not fit an int32 gives TP_ERROR_TYPE.
+ *  - After tp_instance_set_rows, `bytes` may cover only the first rows of a tensor whose first axis is as long as the
+ *    batch. A write must cover the rows that are set, and the others keep their values. */
 TP_API tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data,
                                    size_t bytes, tp_error* error);
 
@@ -377,7 +387,7 @@ typedef enum tp_layout {
 /* How a picture is matched to the tensor. An output's fit undoes the same fit of an input. */
 typedef enum tp_fit {
     TP_FIT_EXACT = 0,     /* One texel for each element. An input's free extents take the picture's. */
-    TP_FIT_STRETCH = 1,   /* These three resample bilinearly; set the input's free extents yourself. */
+    TP_FIT_STRETCH = 1,   /* These three resample; set the input's free extents yourself. */
     TP_FIT_CROP = 2,      /* The largest centred part that has the tensor's proportions. */
     TP_FIT_LETTERBOX = 3, /* The whole picture, centred between black bars. */
     TP_FIT_PAD = 4        /* Unscaled, and padded by repeating the last row and column; outputs are cropped. */
@@ -413,12 +423,19 @@ typedef enum tp_texture_flags {
     /* The input is placed by tp_instance_set_transform instead of by its fit. */
     TP_TEXTURE_TRANSFORMED = 1,
     /* The output takes its alpha from `source`. */
-    TP_TEXTURE_KEEP_ALPHA = 2
+    TP_TEXTURE_KEEP_ALPHA = 2,
+    /* The input is a batch of pictures. Its row n comes from the layer `layer` + n if the texture is an array, and is
+     * placed by transform n if it is transformed. A free batch that you have not set takes all the layers. */
+    TP_TEXTURE_BATCH = 4,
+    /* Where a resampled input shrinks the picture, each element is the mean of the texels that it covers. By default
+     * the filter is bilinear, which aliases below half the size. */
+    TP_TEXTURE_AREA = 8
 } tp_texture_flags;
 
-/* A texture of yours, for a tensor that is one image. Formats: R, RG and RGBA in 8, 16, 16F and 32F; RGB8; RGB16F;
- * SRGB8_ALPHA8; R11F_G11F_B10F; RGB10_A2; and, as inputs, depth formats. An output of one channel is written as grey,
- * and alpha is 1 unless something supplies it. */
+/* A texture of yours, for a tensor that holds images. An input may have any format that a sampler2D reads, which
+ * leaves out the integer ones. An output may be R, RG or RGBA in 8, 16, 16F or 32F; RGB8; RGB16F; SRGB8_ALPHA8;
+ * R11F_G11F_B10F; or RGB10_A2. An output of one channel is written as grey, and alpha is 1 unless something supplies
+ * it. */
 typedef struct tp_texture_desc {
     uint32_t size;
     uint32_t texture;
@@ -428,8 +445,8 @@ typedef struct tp_texture_desc {
     int32_t layer;
     tp_rect rect;
     const tp_convention* convention; /* NULL for the asset's. */
-    /* The colour space of the texels, which matters only if the convention names one. By default, float formats are
-     * linear and the others are sRGB. */
+    /* The colour space of the texels, which matters only if the convention names one. By default, float and signed
+     * formats are linear and the others are sRGB. */
     tp_colour_space colour_space;
     /* To feed one input from several textures, bind each to a range of the input's channels. By default a texture
      * supplies them all. */
@@ -458,8 +475,15 @@ typedef enum tp_pixel_format {
     TP_PIXELS_BGRA8 = 0,
     TP_PIXELS_RGBA8 = 1,
     TP_PIXELS_RGB8 = 2,
-    TP_PIXELS_R8 = 3
+    TP_PIXELS_R8 = 3,
+    TP_PIXELS_BGR8 = 4,
+    TP_PIXELS_NV12 = 5, /* A plane of Y, and one of U, V pairs for every 2x2 pixels. */
+    TP_PIXELS_I420 = 6, /* A plane of Y, and one each of U and V for every 2x2 pixels. */
+    TP_PIXELS_YUYV = 7  /* Y, U, Y, V for every two pixels of a row. */
 } tp_pixel_format;
+
+/* How Y, U and V stand for a colour. Y runs from 16 to 235, or in the full range from 0 to 255. */
+typedef enum tp_yuv { TP_YUV_BT601 = 0, TP_YUV_BT709 = 1, TP_YUV_BT601_FULL = 2, TP_YUV_BT709_FULL = 3 } tp_yuv;
 
 /* A picture in host memory, such as a camera's frame. */
 typedef struct tp_image_desc {
@@ -469,8 +493,18 @@ typedef struct tp_image_desc {
     int32_t width;
     int32_t height;
     int64_t row_pitch; /* Bytes from one row to the next; 0 if rows are tight. It may be negative. */
-    uint32_t flags;    /* TP_TEXTURE_TRANSFORMED, or 0. */
+    uint32_t flags;    /* tp_texture_flags bits. */
     const tp_convention* convention;
+
+    /* The first rows of the other planes: UV for NV12, or U and V for I420. By default they follow the plane of Y. */
+    const void* chroma[2];
+    int64_t chroma_pitch; /* By default `row_pitch`, or half of it for I420. */
+    tp_yuv yuv;
+
+    /* If this is set, nothing is uploaded: the input shares the picture that was last written to `source_input` of this
+     * instance, and only `flags` and `convention` matter. Share it again after each such write. */
+    tp_instance source;
+    const char* source_input;
 } tp_image_desc;
 
 /* Uploads the picture to an internal texture without stalling, and binds that texture to the input. */
@@ -485,6 +519,14 @@ typedef struct tp_transform_desc {
     uint32_t buffer; /* If not 0, each run reads the six floats from this GL buffer at `offset`, a multiple of four. */
     uint64_t offset;
     float matrix[6];
+
+    /* The rest is for TP_TEXTURE_BATCH. It takes `count` transforms, one after another in `buffer` or else in
+     * `matrices`. A run needs one for each of its rows. */
+    uint64_t count;
+    const float* matrices;
+    /* Optional: what tp_instance_get_mapping gives for another input that sees the same texture, such as a detector's.
+     * The transforms then lead to that tensor's (u, v), and not to the picture's. */
+    const float* mapping;
 } tp_transform_desc;
 
 /* Sets the transform of an input that is bound with TP_TEXTURE_TRANSFORMED. All later runs use it. */
@@ -493,7 +535,7 @@ TP_API tp_status tp_instance_set_transform(tp_instance instance, const char* inp
 
 /* Gives the affine transform, as six floats like those above, from the tensor's (u, v) to texel coordinates in the
  * input's texture. It accounts for the fit or your matrix, the flip and the rectangle. Use it to find where a detection
- * lies on screen. */
+ * lies on screen. There is none for a transform that is in a buffer, or for a batch of transforms. */
 TP_API tp_status tp_instance_get_mapping(tp_instance instance, const char* input, float matrix[6], tp_error* error);
 
 /* ---- Runs ---- */
@@ -525,8 +567,9 @@ TP_API tp_status tp_instance_prepare(tp_instance instance, tp_error* error);
 TP_API tp_status tp_instance_enqueue(tp_instance instance, tp_error* error);
 
 /* Issues about `budget_ms` of GPU work, and at least one slice. It starts a run if none is paused, and stops at the end
- * of the run. Such a run copies its inputs first. In its last step it writes its state, and writes its outputs to the
- * bindings that it started with. In other ways this call is like tp_instance_enqueue. `status` may be NULL. */
+ * of the run. Such a run copies its inputs first, except compressed textures. In its last step it writes its state, and
+ * writes its outputs to the bindings that it started with. In other ways this call is like tp_instance_enqueue.
+ * `status` may be NULL. */
 TP_API tp_status tp_instance_advance(tp_instance instance, float budget_ms, tp_instance_status* status,
                                      tp_error* error);
 

@@ -235,6 +235,9 @@ public:
     }
 
     void set_length(const char* symbol, int64_t length) { call(tp_instance_set_length, handle_, symbol, length); }
+    void bind_length(const char* symbol, uint32_t buffer, uint64_t offset = 0) {
+        call(tp_instance_bind_length, handle_, symbol, buffer, offset);
+    }
     void reserve(const char* symbol, int64_t capacity) { call(tp_instance_reserve, handle_, symbol, capacity); }
 
     tp_tensor_info tensor(const char* name) {
@@ -269,7 +272,8 @@ public:
     }
 
     bool request_readback(const char* name) { return attempt(tp_instance_request_readback, handle_, name); }
-    /// Takes a requested copy if it has arrived. `values` must already have the tensor's size.
+    /// Takes a requested copy if it has arrived. `values` must already have the size of the tensor, or of a crowd's
+    /// first rows.
     template <typename T>
     bool poll_readback(const char* name, std::vector<T>& values, tp_result* result = nullptr) {
         return attempt(tp_instance_poll_readback, handle_, name, type_of<T>, values.data(), values.size() * sizeof(T),
@@ -350,6 +354,9 @@ public:
     // These overloads take names as std::string.
     void set_shape(const std::string& input, const std::vector<int64_t>& dims) { set_shape(input.c_str(), dims); }
     void set_length(const std::string& symbol, int64_t length) { set_length(symbol.c_str(), length); }
+    void bind_length(const std::string& symbol, uint32_t buffer, uint64_t offset = 0) {
+        bind_length(symbol.c_str(), buffer, offset);
+    }
     void reserve(const std::string& symbol, int64_t capacity) { reserve(symbol.c_str(), capacity); }
     void copy_state(const std::string& input, uint32_t from_row, uint32_t to_row) {
         copy_state(input.c_str(), from_row, to_row);

@@ -31,8 +31,6 @@ struct tp_context {
     std::map<uint64_t, std::unique_ptr<tp::execute::Instance>> instances;
     /// The instance that tp_context_update starts with. It moves on, so that one busy instance cannot starve the rest.
     uint64_t next_to_update = 0;
-    /// Real values are quantised into this on their way in. It is kept so that a steady frame allocates nothing.
-    std::vector<std::byte> quantised;
 };
 
 namespace tp::plugin {

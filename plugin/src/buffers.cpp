@@ -11,16 +11,12 @@ using execute::Ports;
 
 namespace {
 
-bool wants_reals(const Tensor& tensor, tp_type type) {
-    return type == TP_FLOAT32 && tensor.quantisation.kind != Quantisation::Kind::None;
-}
-
 /// Copies an output to the host, and converts quantised values to float32 if the host asked for that. `copy` takes a
 /// type and bytes, and gives a result if it has filled them.
 template <typename Copy>
 bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp_result* result, Copy copy) {
     if (result != nullptr) checked_size(result, "result");
-    const bool converts = wants_reals(tensor, type);
+    const bool converts = type == TP_FLOAT32 && tensor.quantisation.kind != Quantisation::Kind::None;
     // The quantised values are put at the end of the host's memory, and are converted in place from the start.
     const std::span<std::byte> stored =
         converts ? bytes.last(bytes.size() / sizeof(float) * element_size(tensor.type)) : bytes;
@@ -42,15 +38,7 @@ bool copy_out(const Tensor& tensor, tp_type type, std::span<std::byte> bytes, tp
 tp_status tp_instance_write(tp_instance instance, const char* input, tp_type type, const void* data, size_t bytes,
                             tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
-        const size_t port = port_named(self, input, Ports::kInputs);
-        const Tensor& tensor = self.ports().tensor(port);
-        if (!wants_reals(tensor, type)) return self.write(port, static_cast<ElementType>(type), bytes_of(data, bytes));
-        const Shape& shape = self.ports().shape(port);
-        execute::require_match(tensor.name, ElementType::Float32, shape, ElementType::Float32, bytes);
-        std::vector<std::byte>& quantised = instance.context->quantised;
-        quantised.resize(element_count(shape) * element_size(tensor.type));
-        quantise(tensor, shape, bytes_of(data, bytes), quantised);
-        self.write(port, tensor.type, quantised);
+        self.write(port_named(self, input, Ports::kInputs), static_cast<ElementType>(type), bytes_of(data, bytes));
     });
 }
 
@@ -83,6 +71,12 @@ tp_status tp_instance_bind_count(tp_instance instance, const char* output, uint3
     return with_instance(instance, error, [&](Instance& self) {
         self.bind_count(port_named(self, output, Ports::kOutputs), buffer, offset);
     });
+}
+
+tp_status tp_instance_bind_length(tp_instance instance, const char* symbol, uint32_t buffer, uint64_t offset,
+                                  tp_error* error) {
+    return with_instance(instance, error,
+                         [&](Instance& self) { self.bind_length(required(symbol, "symbol"), buffer, offset); });
 }
 
 tp_status tp_instance_bind_buffer(tp_instance instance, const char* name, const tp_buffer_desc* desc, tp_error* error) {

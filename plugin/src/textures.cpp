@@ -63,6 +63,28 @@ gl::TextureTarget checked_target(const char* name, uint32_t target) {
          quote(name), target, gl::target_name(gl::TextureTarget::Plain2D), gl::target_name(gl::TextureTarget::Array2D));
 }
 
+execute::TextureRequest with_flags(execute::TextureRequest request, uint32_t flags) {
+    checked_flags(flags, TP_TEXTURE_AREA, "desc->flags");
+    request.transformed = (flags & TP_TEXTURE_TRANSFORMED) != 0;
+    request.keep_alpha = (flags & TP_TEXTURE_KEEP_ALPHA) != 0;
+    request.batch = (flags & TP_TEXTURE_BATCH) != 0;
+    request.area = (flags & TP_TEXTURE_AREA) != 0;
+    return request;
+}
+
+execute::Frame frame_from(const tp_image_desc& given) {
+    const auto yuv = checked_enum<tp_yuv>(given.yuv, TP_YUV_BT709_FULL, "desc->yuv");
+    return {.format = checked_enum<execute::Frame::Format>(given.format, TP_PIXELS_YUYV, "desc->format"),
+            .width = given.width,
+            .height = given.height,
+            .pixels = static_cast<const std::byte*>(required(given.pixels, "desc->pixels")),
+            .chroma = {static_cast<const std::byte*>(given.chroma[0]), static_cast<const std::byte*>(given.chroma[1])},
+            .pitch = given.row_pitch,
+            .chroma_pitch = given.chroma_pitch,
+            .bt709 = yuv == TP_YUV_BT709 || yuv == TP_YUV_BT709_FULL,
+            .full_range = yuv == TP_YUV_BT601_FULL || yuv == TP_YUV_BT709_FULL};
+}
+
 }  // namespace
 
 tp_status tp_model_get_convention(tp_model model, const char* name, tp_convention* convention, tp_error* error) {
@@ -83,7 +105,6 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
     return with_instance(instance, error, [&](Instance& self) {
         const size_t port = port_named(self, name, Ports::kAll);
         const tp_texture_desc given = read_struct(desc, "desc");
-        checked_flags(given.flags, TP_TEXTURE_KEEP_ALPHA, "desc->flags");
         const execute::TextureRequest request{
             .corner = {checked_target(name, given.target), given.texture, given.level, given.layer, given.rect.x,
                        given.rect.y},
@@ -94,10 +115,8 @@ tp_status tp_instance_bind_texture(tp_instance instance, const char* name, const
             .first_channel = static_cast<int>(given.first_channel),
             .channel_count = static_cast<int>(given.channel_count),
             .depths = {given.depth_near, given.depth_far},
-            .transformed = (given.flags & TP_TEXTURE_TRANSFORMED) != 0,
-            .keep_alpha = (given.flags & TP_TEXTURE_KEEP_ALPHA) != 0,
             .source = given.source};
-        self.ports().bind_texture(port, request, barriers_for(given.next_use));
+        self.ports().bind_texture(port, with_flags(request, given.flags), barriers_for(given.next_use));
         self.rebound(port);
     });
 }
@@ -106,11 +125,16 @@ tp_status tp_instance_write_image(tp_instance instance, const char* input, const
     return with_instance(instance, error, [&](Instance& self) {
         const size_t port = port_named(self, input, Ports::kInputs);
         const tp_image_desc given = read_struct(desc, "desc");
-        const gl::HostImage image{checked_enum<gl::PixelOrder>(given.format, TP_PIXELS_R8, "desc->format"),
-                                  static_cast<const std::byte*>(required(given.pixels, "desc->pixels")), given.width,
-                                  given.height, given.row_pitch};
-        self.write_image(port, image, convention_from(self, input, given.convention),
-                         checked_flags(given.flags, TP_TEXTURE_TRANSFORMED, "desc->flags") != 0);
+        const execute::TextureRequest request =
+            with_flags({.convention = convention_from(self, input, given.convention)}, given.flags);
+        if (given.source.context == nullptr && given.source_input == nullptr)
+            return self.write_image(port, frame_from(given), request);
+        if (given.source.context != instance.context)
+            fail(Fault::InvalidArgument, "'desc->source' must be an instance of the same context");
+        Instance& source = resolve(given.source);
+        self.bind_image(
+            port, source.image(source.ports().find(required(given.source_input, "desc->source_input"), Ports::kInputs)),
+            request);
     });
 }
 
@@ -118,8 +142,11 @@ tp_status tp_instance_set_transform(tp_instance instance, const char* input, con
                                     tp_error* error) {
     return with_instance(instance, error, [&](Instance& self) {
         const tp_transform_desc given = read_struct(desc, "desc");
-        self.ports().set_transform(port_named(self, input, Ports::kInputs),
-                                   {std::to_array(given.matrix), given.buffer, static_cast<int64_t>(given.offset)});
+        execute::InputTransform transform{std::to_array(given.matrix), given.buffer, static_cast<int64_t>(given.offset),
+                                          static_cast<int64_t>(given.count)};
+        if (given.mapping != nullptr)
+            std::copy_n(given.mapping, transform.matrix.size(), transform.mapping.emplace().begin());
+        self.ports().set_transform(port_named(self, input, Ports::kInputs), std::move(transform), given.matrices);
     });
 }
 

@@ -19,7 +19,7 @@ bool same_but_for_size(const Textures& a, const Textures& b) {
 bool same_structure(const Request& a, const Request& b) {
     const auto same_input = [](const InputRequest& first, const InputRequest& second) {
         return first.tensor.shape.size() == second.tensor.shape.size() && first.textures == second.textures &&
-               first.reserved == second.reserved;
+               first.reserved == second.reserved && first.counted == second.counted;
     };
     return a.options == b.options && a.device.tuning == b.device.tuning && a.rows.has_value() == b.rows.has_value() &&
            a.start == b.start && a.received == b.received && std::ranges::equal(a.inputs, b.inputs, same_input) &&

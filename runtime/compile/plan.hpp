@@ -54,7 +54,8 @@ struct Port : Form {
     std::vector<TexturePort> textures;
     /// If lowering needed an input's values as numbers, these are the values for which the plan is right.
     std::optional<Array> assumed;
-    /// For a counted output, the resource that receives the true extent as an int32.
+    /// For a counted output, the resource that receives the true extent as an int32. For an input, the one that gives
+    /// the number of its rows.
     std::optional<graph::ResourceId> count;
     /// The axis that holds the batch, or -1. It is set only for outputs and state inputs, in a plan for partial
     /// batches.

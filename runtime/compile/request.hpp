@@ -86,6 +86,8 @@ struct InputRequest {
     Shape reserved;
     /// For state that a plan may update in place, the output that becomes it.
     std::optional<size_t> updated_into;
+    /// The GPU decides how many of its rows a run has. Such inputs whose first axes have one name share the number.
+    bool counted = false;
 };
 
 struct Request {

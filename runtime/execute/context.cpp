@@ -28,6 +28,11 @@ graph::Queue Context::open_queue() const {
     return {driver_, settings_.restore_state};
 }
 
+std::span<std::byte> Context::scratch(size_t bytes, size_t capacity) {
+    if (scratch_.size() < capacity) scratch_.resize(capacity);
+    return std::span(scratch_).first(bytes);
+}
+
 void Context::leave_shared_context() {
     if (shared_context_current_) settings_.bind_shared_context(false);
 }

@@ -44,6 +44,10 @@ public:
     Memory& memory() { return memory_; }
     const gl::Blitter& blitter() const { return blitter_; }
 
+    /// Host memory in which to convert elements, which lasts until the next call. It is kept so that a steady frame
+    /// allocates nothing, and has room for at least `capacity` bytes.
+    std::span<std::byte> scratch(size_t bytes, size_t capacity);
+
     /// Runs a job on the worker thread.
     void post(std::function<void()> job) { worker_.post(std::move(job)); }
 
@@ -71,6 +75,7 @@ private:
     Memory memory_;
     gl::Blitter blitter_{driver_};
     std::multiset<int64_t> demands_;
+    std::vector<std::byte> scratch_;
     /// Only the worker thread touches this.
     bool shared_context_current_ = false;
     Helpers helpers_;

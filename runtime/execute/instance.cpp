@@ -1,7 +1,9 @@
 #include "runtime/execute/instance.hpp"
 
 #include "runtime/execute/bindings/checks.hpp"
+#include "runtime/execute/bindings/host_data.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/model/quantisation.hpp"
 
 namespace tp::execute {
 
@@ -70,19 +72,44 @@ std::optional<graph::Attachment> Instance::output_buffer(size_t port) {
 }
 
 void Instance::write(size_t input, ElementType type, std::span<const std::byte> bytes) {
+    const Tensor& tensor = ports_.tensor(input);
+    const Shape& shape = ports_.shape(input);
+    const bool reals = type == ElementType::Float32 && tensor.quantisation.kind != Quantisation::Kind::None;
+    const Box part = part_held(tensor.name, reals ? type : held_type(tensor.type, type), shape, type, bytes.size(),
+                               ports_.follows_batch(input) && !ports_.is_state(input) ? rows_ : std::nullopt);
+    if (type != tensor.type) {
+        const int size = element_size(tensor.type);
+        const std::span<std::byte> converted = context_.scratch(part.count() * size, element_count(shape) * size);
+        reals ? quantise(tensor, shape, bytes, converted)
+              : convert_elements(tensor.name, type, bytes, tensor.type, converted);
+        bytes = converted;
+    }
     states_.release(input, true);
-    ports_.write(input, type, bytes);
+    ports_.write(input, part, bytes);
     states_.replaced(input);
 }
 
-void Instance::write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention,
-                           bool transformed) {
+void Instance::write_image(size_t input, const Frame& frame, const TextureRequest& request) {
     ImageUpload& upload = uploads_[input];
-    const SharedTexture texture = upload.stage(context_, ports_.tensor(input).name, image);
-    ports_.bind_texture(
-        input, {.corner = {.texture = texture->texture.name()}, .convention = convention, .transformed = transformed},
-        0, texture);
-    upload.commit(context_, image, texture);
+    const UploadedFrame staged = upload.stage(context_, ports_.tensor(input).name, frame);
+    bind_image(input, staged, request);
+    upload.commit(context_, staged);
+}
+
+void Instance::bind_image(size_t input, const UploadedFrame& frame, TextureRequest request) {
+    request.corner.texture = frame.texture->texture.name();
+    request.width = frame.width;
+    request.height = frame.height;
+    request.yuv = frame.yuv;
+    ports_.bind_texture(input, request, 0, frame.texture);
+}
+
+const UploadedFrame& Instance::image(size_t input) const {
+    const auto found = uploads_.find(input);
+    if (found == uploads_.end() || !found->second.last().texture)
+        fail(Fault::MissingInput, "no picture has been written to {}, so there is none to share",
+             quote(ports_.name(input)));
+    return found->second.last();
 }
 
 void Instance::rebound(size_t port) {
@@ -134,12 +161,12 @@ bool Instance::request_readback(size_t port) {
     if (port < ports_.input_count()) {
         states_.contents(port, state_read_);
         const SharedBuffer copy = std::move(state_read_.own);
-        return readbacks_[port].request(context_, state_read_, state_read_.place, nullptr, run_.finished_runs(), 0);
+        return readbacks_[port].request(context_, state_read_, run_.finished_runs(), 0);
     }
     const DeviceTensor& tensor = result(port);
     const std::shared_ptr<const compile::Plan> plan = last_plan_.lock();
     const int64_t capacity = plan && !plan->stop && !plan->sources.empty() ? plan->port(port).capacity_bytes + 4 : 0;
-    return readbacks_[port].request(context_, tensor, tensor.place, tensor.count, run_.finished_runs(), capacity);
+    return readbacks_[port].request(context_, tensor, run_.finished_runs(), capacity);
 }
 
 std::optional<ReadResult> Instance::poll_readback(size_t port, ElementType type, std::span<std::byte> bytes) {
@@ -149,6 +176,16 @@ std::optional<ReadResult> Instance::poll_readback(size_t port, ElementType type,
 void Instance::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
     ports_.bind_count(output, buffer, offset);
     if (run_.loaded() && !run_.paused()) run_.rebind_count(output, ports_.bindings()[output].count);
+}
+
+void Instance::bind_length(std::string_view symbol, gl::Name buffer, uint64_t offset) {
+    ports_.bind_length(symbol, buffer, offset);
+    planner_.rebound();
+    // A run that is repeated while a new plan is not ready may still need the buffer that has been unbound.
+    for (size_t input = 0; input < ports_.input_count() && run_.loaded() && !run_.paused(); ++input) {
+        if (const graph::Attachment& count = ports_.bindings()[input].count; count.name != 0)
+            run_.rebind_count(input, count);
+    }
 }
 
 void Instance::set_rows(std::optional<int64_t> rows) {
@@ -207,6 +244,8 @@ bool Instance::load_run(bool block) {
     run_.cancel();
     require_data(ports_);
     if (rows_) require_capacity(*rows_);
+    // A mirror computes all the rows of a crowd, and those that have no picture are unspecified.
+    if (!is_mirror_) require_pictures(ports_, rows_);
     std::shared_ptr<Executable> executable = planner_.ready(block);
     if (!executable) return load_earlier_run();
     // From here on the host may have deleted what the last run had bound.
@@ -242,6 +281,7 @@ void Instance::load_overtaken(Overtaken& overtaken) {
     try {
         states_.check(*sizes, plan, *sizes);
         require_data(overtaken.ports);
+        require_pictures(overtaken.ports, rows_);
         fit(overtaken.ports, plan, *sizes);
     } catch (const Error&) {
         // The host has moved on from these bindings, and may have deleted them: there is nothing for it to mend.

@@ -35,8 +35,14 @@ public:
     /// Gives the buffer that an output goes to, and makes it if it is ours.
     std::optional<graph::Attachment> output_buffer(size_t port);
 
+    /// Takes the types and the parts of a tensor that tp_instance_write does.
     void write(size_t input, ElementType type, std::span<const std::byte> bytes);
-    void write_image(size_t input, const gl::HostImage& image, const ImageConvention& convention, bool transformed);
+    /// Uploads a frame, and binds it as the request's convention and flags say.
+    void write_image(size_t input, const Frame& frame, const TextureRequest& request);
+    /// Binds a frame that is on the GPU already, in the same way.
+    void bind_image(size_t input, const UploadedFrame& frame, TextureRequest request);
+    /// The frame that was last written to an input. Refuses an input that has had none.
+    const UploadedFrame& image(size_t input) const;
 
     /// Call this after the host has bound a port anew, since its last result may be gone.
     void rebound(size_t port);
@@ -46,6 +52,8 @@ public:
     bool request_readback(size_t port);
     std::optional<ReadResult> poll_readback(size_t port, ElementType type, std::span<std::byte> bytes);
     void bind_count(size_t output, gl::Name buffer, uint64_t offset);
+
+    void bind_length(std::string_view symbol, gl::Name buffer, uint64_t offset);
 
     /// Sets how many rows of the batch later runs compute. With no value, they compute all.
     void set_rows(std::optional<int64_t> rows);

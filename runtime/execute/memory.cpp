@@ -50,18 +50,19 @@ void Memory::upload(graph::Queue& queue, const graph::Attachment& to, std::span<
 }
 
 void Memory::ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::TextureTarget target,
-                            const gl::Format& format, int width, int height) {
+                            const gl::Format& format, int width, int height, int layers) {
     if (picture && picture->target == target && &picture->format == &format && picture->width == width &&
-        picture->height == height)
+        picture->height == height && picture->layers == layers)
         return;
     // NOLINTNEXTLINE(modernize-make-shared): Clang 14 cannot initialise an aggregate with parentheses.
-    picture.reset(
-        new OwnTexture{{queue.state(), target, format.id, width, height, "Tensorpass staging"},
-                       target,
-                       format,
-                       width,
-                       height,
-                       {totals_[static_cast<size_t>(Purpose::Other)], int64_t{width} * height * format.bytes}});
+    picture.reset(new OwnTexture{
+        {queue.state(), target, format.id, width, height, "Tensorpass staging", layers},
+        target,
+        format,
+        width,
+        height,
+        layers,
+        {totals_[static_cast<size_t>(Purpose::Other)], int64_t{width} * height * layers * format.bytes}});
 }
 
 bool Memory::holds(const compile::Weights& weights) {

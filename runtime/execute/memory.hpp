@@ -56,6 +56,7 @@ struct OwnTexture {
     const gl::Format& format;
     int width;
     int height;
+    int layers;
     MemoryCharge charge;
 };
 
@@ -71,6 +72,8 @@ struct DeviceTensor : compile::Form {
     SharedBuffer count;
     /// For a cache, the extents of its buffer, which may have room for more. Otherwise it has no axes.
     Box stored;
+    /// If its first axis is as long as a crowd's batch, this many of the first rows hold results.
+    std::optional<int64_t> live_rows;
 };
 
 /// One run's transient memory.
@@ -98,7 +101,7 @@ public:
 
     /// Replaces `picture` with a new texture, unless it already has this target, format and size.
     void ensure_texture(graph::Queue& queue, SharedTexture& picture, gl::TextureTarget target, const gl::Format& format,
-                        int width, int height);
+                        int width, int height, int layers = 1);
 
     /// True if some plan has these weights on the GPU now. Any thread may ask.
     bool holds(const compile::Weights& weights);

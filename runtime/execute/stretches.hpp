@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 
 #include "runtime/model/element_type.hpp"
 #include "runtime/model/shape.hpp"
@@ -16,6 +18,11 @@ struct Box {
 
     Box() = default;
     Box(const Shape& shape) : rank(shape.size()) { std::ranges::copy(shape, along.begin()); }
+
+    /// The elements in a box of these extents.
+    int64_t count() const {
+        return std::accumulate(along.begin(), along.begin() + rank, int64_t{1}, std::multiplies());
+    }
 
     /// A copy with another number for one axis. An axis that it does not have is ignored.
     Box with(int axis, int64_t number) const {

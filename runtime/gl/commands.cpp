@@ -20,7 +20,7 @@ static_assert(barrier::kFramebuffers == GL_FRAMEBUFFER_BARRIER_BIT);
 static_assert(barrier::kStorage == GL_SHADER_STORAGE_BARRIER_BIT);
 
 /// By PixelOrder.
-constexpr std::array<GLenum, 4> kPixelOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED};
+constexpr std::array<GLenum, 5> kPixelOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED, GL_BGR};
 
 void attach(const Api& gl, GLenum framebuffer, GLenum attachment, const TexturePlace& place) {
     if (place.target == TextureTarget::Plain2D) {
@@ -77,8 +77,11 @@ void write_pixels(StateGuard& state, Name buffer, const HostImage& image) {
                                                                      GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT));
     if (mapped == nullptr)
         throw OutOfMemory("the driver has no room to map a buffer for a picture; free memory and try again");
-    const int64_t pitch = image.row_pitch != 0 ? image.row_pitch : row;
-    for (int64_t y = 0; y < image.height; ++y) std::memcpy(mapped + y * row, image.pixels + y * pitch, row);
+    for (const HostPlane& plane : image.planes) {
+        for (int64_t y = 0; y < plane.rows; ++y)
+            std::memcpy(mapped + (plane.top + y) * row + plane.left, plane.first_row + y * plane.pitch,
+                        plane.row_bytes);
+    }
     state.gl().UnmapBuffer(GL_PIXEL_UNPACK_BUFFER);
 }
 
@@ -102,6 +105,20 @@ void Blitter::copy(StateGuard& state, const TexturePlace& from, const TexturePla
     // An attachment would keep a texture's memory alive after the host has deleted it.
     attach(gl, GL_READ_FRAMEBUFFER, attachment, {});
     attach(gl, GL_DRAW_FRAMEBUFFER, attachment, {});
+}
+
+void copy_layers(StateGuard& state, const TexturePlace& from, Name to, int width, int height, int layers) {
+    const Api& gl = state.gl();
+    const auto target = static_cast<GLenum>(from.target);
+    // GL copies only a complete texture, and one that lacks mipmaps is complete only with a filter that needs none.
+    GLint filter = 0;
+    state.bind_texture(0, target, from.texture);
+    gl.GetTexParameteriv(target, GL_TEXTURE_MIN_FILTER, &filter);
+    const bool swaps_filter = filter != GL_NEAREST && filter != GL_LINEAR;
+    if (swaps_filter) gl.TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    gl.CopyImageSubData(from.texture, target, from.level, 0, 0, from.layer, to, target, 0, 0, 0, 0, width, height,
+                        layers);
+    if (swaps_filter) gl.TexParameteri(target, GL_TEXTURE_MIN_FILTER, filter);
 }
 
 void copy_swizzle(StateGuard& state, TextureTarget target, Name from, Name to) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "runtime/gl/barriers.hpp"
@@ -30,14 +31,25 @@ void zero_buffer(StateGuard& state, BufferPlace to, int64_t size);
 /// Waits for the GPU.
 void read_buffer(StateGuard& state, BufferPlace from, std::span<std::byte> bytes);
 
-/// A picture in host memory.
+/// Rows of bytes in host memory, and where in a picture they go.
+struct HostPlane {
+    const std::byte* first_row = nullptr;
+    /// The bytes from one row to the next.
+    int64_t pitch = 0;
+    int64_t row_bytes = 0;
+    int rows = 0;
+    /// The byte within a row of the picture, and the row.
+    int left = 0;
+    int top = 0;
+};
+
+/// A picture that is put together from host memory.
 struct HostImage {
     PixelOrder order = PixelOrder::Bgra;
-    const std::byte* pixels = nullptr;
     int width = 0;
     int height = 0;
-    /// The bytes from one row to the next, or 0 if the rows are tight.
-    int64_t row_pitch = 0;
+    /// Those that it does not need have no rows.
+    std::array<HostPlane, 3> planes;
 
     int64_t row_bytes() const { return int64_t{width} * pixel_bytes(order); }
 };
@@ -71,6 +83,10 @@ private:
     Object read_;
     Object draw_;
 };
+
+/// Copies whole layers to the first ones of a texture of the same format and size. It suits formats that a blit does
+/// not.
+void copy_layers(StateGuard& state, const TexturePlace& from, Name to, int width, int height, int layers);
 
 /// Makes a shader read the channels of `to` in the order in which it reads those of `from`.
 void copy_swizzle(StateGuard& state, TextureTarget target, Name from, Name to);

@@ -71,7 +71,7 @@ Buffer::Buffer(StateGuard& state, int64_t size, BufferUsage usage, std::string_v
 }
 
 Texture::Texture(StateGuard& state, TextureTarget target, FormatId format, int width, int height,
-                 std::string_view label)
+                 std::string_view label, int layers)
     : object_(state.gl(), Object::Kind::Texture) {
     const Api& gl = state.gl();
     const auto point = static_cast<GLenum>(target);
@@ -79,7 +79,7 @@ Texture::Texture(StateGuard& state, TextureTarget target, FormatId format, int w
     if (target == TextureTarget::Plain2D) {
         gl.TexStorage2D(point, 1, format, width, height);
     } else {
-        gl.TexStorage3D(point, 1, format, width, height, 1);
+        gl.TexStorage3D(point, 1, format, width, height, layers);
     }
     gl.TexParameteri(point, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     GLint made = 0;

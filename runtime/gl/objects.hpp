@@ -65,7 +65,8 @@ private:
 class Texture {
 public:
     /// Throws OutOfMemory.
-    Texture(StateGuard& state, TextureTarget target, FormatId format, int width, int height, std::string_view label);
+    Texture(StateGuard& state, TextureTarget target, FormatId format, int width, int height, std::string_view label,
+            int layers = 1);
 
     Name name() const { return object_.name(); }
 

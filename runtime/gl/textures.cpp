@@ -31,12 +31,23 @@ struct Bound {
             if (at(level, GL_TEXTURE_DEPTH_TYPE) == GL_FLOAT) return GL_DEPTH_COMPONENT32F;
             return bits == 16 ? GL_DEPTH_COMPONENT16 : bits == 24 ? GL_DEPTH_COMPONENT24 : GL_DEPTH_COMPONENT32;
         }
+        if (given == GL_DEPTH_STENCIL)
+            return at(level, GL_TEXTURE_DEPTH_TYPE) == GL_FLOAT ? GL_DEPTH32F_STENCIL8 : GL_DEPTH24_STENCIL8;
+        if (given == GL_SRGB) return GL_SRGB8;
+        if (given == GL_SRGB_ALPHA) return GL_SRGB8_ALPHA8;
         const GLenum sized = given == GL_RED    ? GL_R8
                              : given == GL_RG   ? GL_RG8
                              : given == GL_RGB  ? GL_RGB8
                              : given == GL_RGBA ? GL_RGBA8
                                                 : given;
-        return sized != given && at(level, GL_TEXTURE_RED_SIZE) == 8 ? sized : given;
+        if (sized == given) return given;
+        const GLint bits = at(level, GL_TEXTURE_RED_SIZE);
+        if (bits == 8) return sized;
+        // A driver may follow the type of the pixels that it was given. Sixteen bits hold any of those.
+        return at(level, GL_TEXTURE_RED_TYPE) != GL_UNSIGNED_NORMALIZED || bits > 16 ? given
+               : given == GL_RED                                                     ? GL_R16
+               : given == GL_RG                                                      ? GL_RG16
+                                                                                     : GL_RGBA16;
     }
 
     bool has_all_mipmaps(int base) const {
@@ -79,6 +90,7 @@ std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget kind, N
                     bound.at(level, GL_TEXTURE_HEIGHT),
                     bound.at(level, GL_TEXTURE_DEPTH),
                     level - base};
+    result.compressed = bound.at(level, GL_TEXTURE_COMPRESSED) != 0;
     if (level < base || level > bound.parameter(GL_TEXTURE_MAX_LEVEL)) return result;
     const bool mipmaps = bound.has_all_mipmaps(base);
     result.readable = level == base || mipmaps;

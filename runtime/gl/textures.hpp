@@ -10,7 +10,7 @@ namespace tp::gl {
 struct MipLevel {
     /// The format as the driver reports it.
     FormatId format_id = 0;
-    /// What we know of that format, or null if it is not supported.
+    /// What we know of that format, or null if it is unknown.
     const Format* format = nullptr;
     int width = 0;
     int height = 0;
@@ -21,6 +21,12 @@ struct MipLevel {
     /// access that it cannot make.
     bool readable = false;
     bool writable = false;
+    /// GL cannot be relied on to copy such a level. It hides a generic format behind the one that it chose, and then
+    /// refuses a copy to that.
+    bool compressed = false;
+
+    /// Whether the level is sure to be a complete attachment of a framebuffer, as a blit needs.
+    bool can_blit() const { return format->image != 0 || format->kind == Format::Depth || format->id != format_id; }
 };
 
 /// Gives nothing if `texture` is not a texture of that target. A level that does not exist has a width of 0.

@@ -23,4 +23,9 @@ void Blit::issue(gl::StateGuard& state) const {
     blitter.copy(state, from, to, width, height, depth);
 }
 
+void CopyLayers::issue(gl::StateGuard& state) const {
+    gl::copy_swizzle(state, from.target, from.texture, to);
+    gl::copy_layers(state, from, to, width, height, layers);
+}
+
 }  // namespace tp::graph

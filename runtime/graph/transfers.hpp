@@ -64,6 +64,18 @@ struct Blit {
     void issue(gl::StateGuard& state) const;
 };
 
+/// Copies whole layers of a texture to a stand-in of the same format, with their swizzle.
+struct CopyLayers {
+    gl::TexturePlace from;
+    gl::Name to = 0;
+    int width = 0;
+    int height = 0;
+    int layers = 1;
+
+    static gl::Barriers accesses() { return gl::barrier::kTextureTransfers; }
+    void issue(gl::StateGuard& state) const;
+};
+
 /// Writes a picture in host memory to a pixel buffer. Shaders never write such a buffer.
 struct UploadPixels {
     gl::Name buffer;

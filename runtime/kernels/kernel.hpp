@@ -73,10 +73,17 @@ using dispatch::Band;
 using dispatch::Window;
 
 /// The size of a TextureView in shaders/library/texture.glsl.
-constexpr int64_t kViewBytes = 80;
+constexpr int64_t kViewBytes = 112;
+constexpr int64_t kTransformBytes = 6 * sizeof(float);
 
-/// A resource that a kernel binds. With Access::Uniform, it is the TextureView if `value` is a texture, and
-/// otherwise a count.
+/// The size of the buffer that holds a texture's TextureView, followed by any transforms of its rows.
+inline int64_t view_bytes(const ir::Value& texture, const TextureAccess& access) {
+    return kViewBytes +
+           (access.row_transforms ? std::max<int64_t>(texture.shape[0].capacity(), 1) * kTransformBytes : 0);
+}
+
+/// A resource that a kernel binds. If `value` is a texture, a buffer is the one with its TextureView. Otherwise
+/// Access::Uniform is a count.
 struct Binding {
     ir::ValueId value = 0;
     Access access = Access::StorageRead;

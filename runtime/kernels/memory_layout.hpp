@@ -28,7 +28,7 @@ enum class Storage : uint8_t {
     Padded,
     /// A buffer that may be the host's, and so may end at the tensor's last 32-bit word.
     Exact,
-    /// A texture, which holds a float32 value of shape [height, width, 4].
+    /// A texture, which holds a float32 value of shape [height, width, 4], or for a batch [rows, height, width, 4].
     Texture,
 };
 
@@ -37,8 +37,14 @@ struct TextureAccess {
     bool array = false;
     /// Each element is interpolated from texels at a transformed position, instead of being one texel.
     bool resampled = false;
-    /// The texture holds depths, which are converted to distances.
-    bool distance = false;
+    /// A resampled element is the mean of the texels that it covers.
+    bool area = false;
+    /// How the texture's numbers become a colour: as they are, from depths to distances, or from planes of Y, U and V.
+    /// The shader library has the same numbers.
+    enum class Decoding : uint8_t { None, Distance, Yuv } decoding = Decoding::None;
+    /// It feeds a batch, whose rows read the layers of an array in turn, or each have a transform, or both.
+    bool batch = false;
+    bool row_transforms = false;
     /// The image format of a texture that is written, as an OpenGL enum and as a GLSL layout qualifier.
     uint32_t image_format = 0;
     std::string_view image_qualifier;

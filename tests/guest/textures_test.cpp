@@ -426,6 +426,7 @@ TEST_CASE_FIXTURE(Bench, "camera frames upload in any pixel format and pitch, wi
     for (const Pixels& pixels : std::vector<Pixels>{{TP_PIXELS_BGRA8, {2, 1, 0, 3}},
                                                     {TP_PIXELS_RGBA8, {0, 1, 2, 3}},
                                                     {TP_PIXELS_RGB8, {0, 1, 2}},
+                                                    {TP_PIXELS_BGR8, {2, 1, 0}},
                                                     {TP_PIXELS_R8, {0}}}) {
         const int channels = std::ssize(pixels.order);
         const int tight = 7 * channels;

@@ -40,8 +40,14 @@ void require_channels(const std::string& name, const ImageConvention& convention
     if (convention.luma && count != 1) fail(Fault::Shape, "luma is one channel, but {} has {}", quote(name), count);
 }
 
-std::vector<Expr> texel(const ir::Value& texture, const Index& y, const Index& x) {
-    return {load(texture, {y, x, 0}), load(texture, {y, x, 1}), load(texture, {y, x, 2}), load(texture, {y, x, 3})};
+Expr component(const ir::Value& texture, Coords place, const Index& channel) {
+    place.push_back(channel);
+    return load(texture, place);
+}
+
+Colour texel(const ir::Value& texture, const Coords& place) {
+    return {component(texture, place, 0), component(texture, place, 1), component(texture, place, 2),
+            component(texture, place, 3)};
 }
 
 /// The two rows or columns of the tensor that one of the picture lies between, for bilinear filtering.
@@ -73,14 +79,14 @@ Taps taps(const Index& texel, const ir::Size& picture, const ir::Size& tensor, c
 }
 
 /// Like the constructor of ImageAxes, but the plan then serves only lengths that give the same axes.
-ImageAxes axes_of(const std::string& name, const ir::Sizes& sizes, TensorLayout layout) {
-    const ImageAxes axes(name, sizes.lengths(), layout);
+ImageAxes axes_of(const std::string& name, const ir::Sizes& sizes, const TextureSpec& spec) {
+    const ImageAxes axes(name, sizes.lengths(), spec);
     const auto settle = [&](const ir::Size& size, std::initializer_list<int64_t> limits) {
         for (const int64_t limit : limits) static_cast<void>(bool{size <= limit});
     };
-    if (sizes.size() == 4) settle(sizes[0], {0, 1});
+    if (sizes.size() == 4 && !spec.access.batch) settle(uncounted(sizes[0]), {0, 1});
     // Where the first axis has few channels, it is taken whatever the last one is.
-    if (layout == TensorLayout::Unspecified && !surely(sizes[sizes.size() - 3] <= 4)) {
+    if (spec.convention.layout == TensorLayout::Unspecified && !surely(sizes[sizes.size() - 3] <= 4)) {
         for (const size_t axis : {sizes.size() - 3, sizes.size() - 1}) settle(sizes[axis], {0, 4, kUsualChannels});
     }
     return axes;
@@ -92,9 +98,13 @@ Expr mix(const Expr& a, const Expr& b, const Expr& share) {
 
 }  // namespace
 
-ImageAxes::ImageAxes(const std::string& name, const Shape& shape, TensorLayout layout) {
+ImageAxes::ImageAxes(const std::string& name, const Shape& shape, const TextureSpec& spec) {
+    const TensorLayout layout = spec.convention.layout;
     const int rank = static_cast<int>(shape.size());
-    if (rank == 3 || (rank == 4 && (shape[0] == 1 || shape[0] < 0))) {
+    if (spec.access.batch && rank != 4)
+        fail(Fault::Shape, "{} has the shape {}, but a batch of pictures needs four axes", quote(name),
+             to_string(shape));
+    if (rank == 3 || (rank == 4 && (spec.access.batch || shape[0] == 1 || shape[0] < 0))) {
         const auto within = [&](int axis, int64_t most) { return shape[axis] >= 1 && shape[axis] <= most; };
         const auto only_last = [&](int64_t most) { return within(rank - 1, most) && !within(rank - 3, most); };
         const bool last = layout == TensorLayout::Unspecified ? only_last(4) || only_last(kUsualChannels)
@@ -104,9 +114,10 @@ ImageAxes::ImageAxes(const std::string& name, const Shape& shape, TensorLayout l
         x = y + 1;
         if (shape[channel] >= 1) return;
     }
-    if (rank == 4 && shape[0] > 1) {
+    if (rank == 4 && shape[0] > 1 && !spec.access.batch) {
         fail(Fault::Shape,
-             "{} has a batch of {}, but a texture holds one image; set its shape to a batch of 1, or bind a buffer",
+             "{} has a batch of {}, but a texture holds one image; set its shape to a batch of 1, bind a buffer, or "
+             "bind an input with TP_TEXTURE_BATCH",
              quote(name), shape[0]);
     }
     fail(Fault::Shape,
@@ -136,25 +147,32 @@ void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture
          quote(name), picture.width, picture.height, tensor.width, tensor.height);
 }
 
-ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures) {
-    const ImageAxes axes = axes_of(name, tensor.sizes, textures[0].convention.layout);
-    const int64_t total = tensor.sizes[axes.channel];
-    const Coords at = ir::coordinates(tensor.sizes);
+ir::Value from_textures(ir::Builder& builder, const std::string& name, ElementType type, const ir::Sizes& shape,
+                        const Textures& textures) {
+    const ImageAxes axes = axes_of(name, shape, textures[0]);
+    const int64_t total = shape[axes.channel];
+    const Coords at = ir::coordinates(shape);
     std::vector<Expr> channels;
     std::optional<Expr> direct;
     for (const TextureSpec& spec : textures) {
         if (spec.first_channel != static_cast<int64_t>(channels.size())) break;
-        const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
+        const ImageConvention convention = convention_for(name, type, spec.convention);
         const int64_t count = spec.channel_count > 0 ? spec.channel_count : total - spec.first_channel;
         require_channels(name, convention, count);
-        const ir::Value texture = builder.input(name, Float32, {tensor.sizes[axes.y], tensor.sizes[axes.x], 4});
-        const std::vector<Expr> raw = texel(texture, at[axes.y], at[axes.x]);
+        ir::Sizes extents{shape[axes.y], shape[axes.x], 4};
+        Coords place{at[axes.y], at[axes.x]};
+        if (spec.access.batch) {
+            extents.insert(extents.begin(), uncounted(shape[0]));
+            place.insert(place.begin(), at[0]);
+        }
+        const ir::Value texture = builder.input(name, Float32, extents);
+        const std::vector<Expr> raw = texel(texture, place);
         const std::vector<Expr> converted = to_channels(to_model_colour(raw, spec), convention, count);
         channels.insert(channels.end(), converted.begin(), converted.end());
         // With nothing to convert this is a view, which a convolution can read through.
         if (count == total && std::equal(converted.begin(), converted.end(), raw.begin(),
                                          [](const Expr& a, const Expr& b) { return a.key() == b.key(); })) {
-            direct = load(texture, {at[axes.y], at[axes.x], at[axes.channel]});
+            direct = component(texture, place, at[axes.channel]);
         }
     }
     if (static_cast<int64_t>(channels.size()) != total) {
@@ -163,16 +181,16 @@ ir::Value from_textures(ir::Builder& builder, const std::string& name, const Por
              channels.size());
     }
     Expr value = direct.value_or(pick(channels, at[axes.channel]));
-    const double least = tensor.type == Int8 ? -128 : 0;
-    if (!is_float(tensor.type)) value = unary(ir::Op::Round, minimum(maximum(value, least), least + 255));
-    return builder.add(tensor.type, tensor.sizes, ir::Map{cast(value, tensor.type)});
+    const double least = type == Int8 ? -128 : 0;
+    if (!is_float(type)) value = unary(ir::Op::Round, minimum(maximum(value, least), least + 255));
+    return builder.add(type, shape, ir::Map{cast(value, type)});
 }
 
 ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Value& tensor, const Textures& textures,
                      const ir::Sizes& picture) {
     const TextureSpec& spec = textures[0];
     const ImageConvention convention = convention_for(name, tensor.type, spec.convention);
-    const ImageAxes axes = axes_of(name, tensor.shape, convention.layout);
+    const ImageAxes axes = axes_of(name, tensor.shape, spec);
     const ir::Sizes size{tensor.shape[axes.y], tensor.shape[axes.x]};
     require_channels(name, convention, tensor.shape[axes.channel]);
     const bool filtered = resamples(convention.fit);
@@ -202,7 +220,7 @@ ir::Value to_texture(ir::Builder& builder, const std::string& name, const ir::Va
         colour[i] = select(xs.inside & ys.inside, colour[i], ir::literal(Float32, 0.0));
     if (textures.size() > 1) {
         const std::vector<Expr> source =
-            to_model_colour(texel(builder.input(name, Float32, shape), at[0], at[1]), textures[1]);
+            to_model_colour(texel(builder.input(name, Float32, shape), {at[0], at[1]}), textures[1]);
         if (convention.luma) colour = with_luma(source, colour);
         if (spec.keep_alpha) colour[3] = source[3];
     }

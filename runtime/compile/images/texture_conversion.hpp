@@ -4,8 +4,8 @@
 
 #include "runtime/compile/plan.hpp"
 
-// Conversions between tensors and textures. A texture is a float32 value of shape [height, width, 4], so conversions
-// are ordinary maps, and fuse into their neighbours.
+// Conversions between tensors and textures. A texture is a float32 value of shape [height, width, 4], or for a batch
+// [rows, height, width, 4]. So conversions are ordinary maps, and fuse into their neighbours.
 namespace tp::compile {
 
 /// The axes of a tensor that hold an image's channels, rows and columns.
@@ -14,8 +14,9 @@ struct ImageAxes {
     int y = 0;
     int x = 0;
 
-    /// Refuses a tensor that is not one image with a fixed number of channels. A negative extent in `shape` is free.
-    ImageAxes(const std::string& name, const Shape& shape, TensorLayout layout);
+    /// Refuses a tensor that is not one image, or for such a texture a batch of them, with a fixed number of channels.
+    /// A negative extent in `shape` is free.
+    ImageAxes(const std::string& name, const Shape& shape, const TextureSpec& spec);
 };
 
 struct Extent {
@@ -39,7 +40,8 @@ constexpr bool resamples(Fit fit) {
 void require_fit(const std::string& name, Fit fit, Extent tensor, Extent picture);
 
 /// Builds the tensor that the textures feed. It adds an input to the program for each texture, in order.
-ir::Value from_textures(ir::Builder& builder, const std::string& name, const Port& tensor, const Textures& textures);
+ir::Value from_textures(ir::Builder& builder, const std::string& name, ElementType type, const ir::Sizes& shape,
+                        const Textures& textures);
 
 /// Builds the texels that the tensor is written as. It adds an input to the program if there is a source texture.
 /// `picture` is the height and the width of the texture.

@@ -85,6 +85,18 @@ private:
         return sizes;
     }
 
+    /// The rows that the GPU gives an input. The first input whose first axis has its name brings the number.
+    ir::Size counted_rows(size_t input, const ir::Size& limit) {
+        const std::string& symbol = model_.tensors[model_.main().inputs[input]].shape.value().front().symbol;
+        const auto [entry, added] = counted_rows_.try_emplace(symbol);
+        if (!added) return entry->second;
+        signature_.terminals.push_back({.port = input, .is_count = true});
+        const Value given = builder_.input("length of " + symbol, ElementType::Uint32, {});
+        const ir::Expr rows = minimum(load(given, {}), ir::length(limit, ElementType::Uint32));
+        const Value clamped = builder_.add(ElementType::Int32, {}, ir::Map{cast(rows, ElementType::Int32)});
+        return entry->second = builder_.count(clamped, limit);
+    }
+
     std::pair<TensorIndex, Value> add_input(size_t i) {
         const InputRequest& input = request_.inputs[i];
         const Received source = request_.start.resumes
@@ -97,11 +109,16 @@ private:
             port.assumed = input.tensor.values;
             return {source.tensor, builder_.constant(port.assumed.value())};
         }
+        ir::Sizes shape = port.sizes;
+        if (input.counted) shape[0] = counted_rows(i, shape[0]);
         for (size_t k = 0; k < input.textures.size(); ++k) signature_.terminals.push_back({false, i, k});
-        if (!input.textures.empty()) return {source.tensor, from_textures(builder_, name, port, input.textures)};
+        if (!input.textures.empty())
+            return {source.tensor, from_textures(builder_, name, port.type, shape, input.textures)};
         signature_.terminals.push_back({false, i});
         const Value value =
             builder_.input(name, source.type, port.sizes, input.tensor.values, resolved(sizes_.elements[i]));
+        if (input.counted)
+            return {source.tensor, builder_.map(shape, [&](const Coords& at) { return load(value, at); })};
         if (in_place_[i]) {
             caches_.push_back({value.id});
             cache_ports_.push_back(i);
@@ -226,6 +243,7 @@ private:
     std::vector<ops::Cache> caches_;
     /// The input that each cache is.
     std::vector<size_t> cache_ports_;
+    std::map<std::string, ir::Size> counted_rows_;
     ops::Lowered lowered_;
     std::vector<Value> outputs_;
     std::vector<Terminal> output_terminals_;

@@ -45,9 +45,10 @@ BatchAxes find_output_axes(const Model& model, const ir::Program& program, Signa
     BatchAxes found(program.definitions.size());
     for (size_t i = 0; i < program.inputs.size(); ++i) {
         const Terminal& terminal = signature.terminals[i];
-        if (terminal.port == Terminal::kRandomKey || terminal.texture) continue;
+        if (terminal.port == Terminal::kRandomKey || terminal.of_output || terminal.is_count) continue;
         const int axis = declared_batch_axis(model, terminal.port);
-        if (axis >= 0) found[terminal_value(program, i)] = {axis};
+        const bool is_batch_of_pictures = axis == 0 && program.value(program.inputs[i]).rank() == 4;
+        if (terminal.texture ? is_batch_of_pictures : axis >= 0) found[terminal_value(program, i)] = {axis};
     }
     ir::follow_batch(program, capacity, found);
     for (size_t i = program.inputs.size(); i < signature.terminals.size(); ++i) {

@@ -15,7 +15,7 @@ struct Terminal {
     size_t port = 0;
     /// Which of the port's textures it is. Nothing means the port's buffer.
     std::optional<size_t> texture;
-    /// It is the true extent of a counted output, and not its elements.
+    /// It is the true extent of a counted input or output, and not its elements.
     bool is_count = false;
 };
 

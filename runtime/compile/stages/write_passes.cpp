@@ -120,8 +120,9 @@ private:
     graph::ResourceId view(ir::ValueId id) {
         const auto [entry, added] = passes_.views.emplace(id, passes_.graph.resources.size());
         if (added)
-            passes_.graph.resources.push_back(
-                {"view of " + quote(program_.definitions[id].name), kernels::kViewBytes, true});
+            passes_.graph.resources.push_back({"view of " + quote(program_.definitions[id].name),
+                                               kernels::view_bytes(program_.value(id), tasks_.placements[id].texture),
+                                               true});
         return entry->second;
     }
 
@@ -179,7 +180,8 @@ private:
         for (const kernels::Binding& binding : kernel.bindings) {
             const kernels::Placement& placement = tasks_.placements[binding.value];
             const bool is_view =
-                binding.access == kernels::Access::Uniform && placement.storage == kernels::Storage::Texture;
+                placement.storage == kernels::Storage::Texture &&
+                (binding.access == kernels::Access::Uniform || binding.access == kernels::Access::StorageRead);
             pass.uses.push_back({is_view ? view(binding.value) : resource(binding.value), binding.access, binding.slot,
                                  format_of(binding, placement)});
             note.bytes += graph.resources[pass.uses.back().resource].bytes;

@@ -6,6 +6,15 @@
 // Where an input's or output's data is. A run keeps a copy, so that the host may bind anew while it is paused.
 namespace tp::execute {
 
+/// Tells shaders how a texture holds Y, U and V. TextureView in the shader library describes the members.
+struct YuvView {
+    std::array<float, 2> luma{};
+    std::array<float, 4> chroma{};
+    std::array<int32_t, 4> planes{};
+
+    bool operator==(const YuvView&) const = default;
+};
+
 /// A rectangle in a texture, as it was when it was bound, with how it is to be converted.
 struct TextureBinding {
     gl::TexturePlace corner;
@@ -18,8 +27,14 @@ struct TextureBinding {
     std::array<float, 2> depths{};
     /// The host gave no rectangle, and so means the whole level.
     bool whole_level = false;
+    /// The layers from the corner's on that a batch may read.
+    int layers = 1;
+    YuvView yuv;
     /// Keeps the texture alive if it is ours, and is null otherwise.
     SharedTexture own;
+
+    /// Whether a staging copy of it must be of the whole level, because a blit of its rectangle will not do.
+    bool is_copied_whole() const { return !level.can_blit() || yuv != YuvView(); }
 };
 
 /// The affine map from an input tensor to its picture, as tp_instance_set_transform gives it.
@@ -28,6 +43,12 @@ struct InputTransform {
     /// If this is not 0, each run reads the matrix from this buffer instead.
     gl::Name buffer = 0;
     int64_t offset = 0;
+    /// For a batch, the number of transforms in the buffer.
+    int64_t count = 0;
+    /// For a batch whose transforms lead to another tensor, the matrix from that to the texture's texels.
+    std::optional<compile::Transform> mapping;
+    /// The buffer of ours that holds a batch's transforms from host memory.
+    SharedBuffer own;
 };
 
 /// Where one port's data is.
@@ -40,7 +61,7 @@ struct Binding {
     /// The bytes that the host's buffer has from the offset on.
     int64_t room = 0;
     InputTransform transform;
-    /// For an output: where the host wants its count, if anywhere.
+    /// For an output: where the host wants its count, if anywhere. For an input: where the number of its rows is.
     graph::Attachment count;
     /// For an output: the barrier bits that the host's next use needs.
     gl::Barriers barriers = gl::barrier::kAll;
@@ -66,7 +87,10 @@ struct TextureRequest {
     std::array<float, 2> depths{};
     bool transformed = false;
     bool keep_alpha = false;
+    bool batch = false;
+    bool area = false;
     gl::Name source = 0;
+    std::optional<YuvView> yuv;
 };
 
 /// Checks a texture against what the host says of it. It is to feed the input `name` or, if `written`, to take that
@@ -97,7 +121,8 @@ struct TextureView {
     std::array<float, 2> element{};
     std::array<int32_t, 4> rect{};
     std::array<int32_t, 4> place{};
-    std::array<float, 4> depth{};
+    std::array<float, 2> depth{};
+    YuvView yuv;
 
     bool operator==(const TextureView&) const = default;
 };

@@ -21,9 +21,23 @@ void require_apart(const Ports& ports, const compile::RunSizes& sizes, size_t ou
 void require_texture_sizes(const std::string& name, const Shape& shape, const Binding& input) {
     for (const TextureBinding& texture : input.textures) {
         if (texture.spec.access.resampled) continue;
-        const compile::ImageAxes axes(name, shape, input.textures[0].spec.convention.layout);
+        const compile::ImageAxes axes(name, shape, input.textures[0].spec);
         compile::require_fit(name, texture.spec.convention.fit, {shape[axes.x], shape[axes.y]},
                              {texture.width, texture.height});
+    }
+}
+
+void require_rows(const std::string& name, const Binding& input, int64_t rows) {
+    for (const TextureBinding& texture : input.textures) {
+        const kernels::TextureAccess& access = texture.spec.access;
+        if (access.batch && access.array && texture.layers < rows) {
+            fail(Fault::Shape, "{} has {} rows, but its texture has {} layers from layer {} on; set fewer rows",
+                 quote(name), rows, texture.layers, texture.corner.layer);
+        }
+        if (access.row_transforms && input.transform.count < rows) {
+            fail(Fault::MissingInput, "{} has {} rows, but {} transforms; set one for each row", quote(name), rows,
+                 input.transform.count);
+        }
     }
 }
 
@@ -46,6 +60,15 @@ void require_match(const std::string& name, ElementType type, const Shape& shape
     }
 }
 
+graph::Attachment checked_count_place(Context& context, const std::string& name, gl::Name buffer, uint64_t offset) {
+    const int64_t size = buffer == 0 ? 0 : checked_buffer_size(context, buffer, name);
+    if (buffer != 0 && (offset % 4 != 0 || size < 4 || offset > static_cast<uint64_t>(size - 4))) {
+        fail(Fault::InvalidArgument, "the count of {} needs 4 bytes at a multiple of 4, but is at {} in a buffer of {}",
+             quote(name), offset, size);
+    }
+    return {buffer, static_cast<int64_t>(offset)};
+}
+
 void require_room(const std::string& name, const compile::Form& form, const Binding& binding) {
     if (binding.host.name == 0 || binding.room >= round_up(form.bytes(), 4)) return;
     fail(Fault::Shape, "{} is {} {} and needs {} bytes, but its buffer has {} from the offset on; bind a larger one",
@@ -64,6 +87,13 @@ void require_data(const Ports& ports) {
     for (size_t i = 0; i < ports.input_count(); ++i) {
         if (element_count(ports.shape(i)) > 0 && !ports.has_data(i) && !ports.is_state(i))
             fail(Fault::MissingInput, "the input {} has no data; write it or bind it first", quote(ports.name(i)));
+    }
+}
+
+void require_pictures(const Ports& ports, std::optional<int64_t> rows) {
+    for (size_t i = 0; i < ports.input_count(); ++i) {
+        if (ports.bindings()[i].textures.empty()) continue;
+        require_rows(ports.name(i), ports.bindings()[i], rows && ports.follows_batch(i) ? *rows : ports.shape(i)[0]);
     }
 }
 

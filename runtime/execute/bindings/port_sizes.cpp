@@ -1,9 +1,9 @@
 // The part of Ports that deals with shapes, reserved capacities, and the buffers that are sized by them.
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <utility>
 
+#include "runtime/execute/bindings/checks.hpp"
 #include "runtime/execute/bindings/ports.hpp"
 #include "runtime/graph/transfers.hpp"
 #include "runtime/model/error.hpp"
@@ -17,8 +17,7 @@ bool covers(const Box& stored, std::span<const int64_t> shape) {
 }
 
 int64_t bytes_of(ElementType type, const Box& box) {
-    return std::accumulate(box.along.begin(), box.along.begin() + box.rank, int64_t{element_size(type)},
-                           std::multiplies());
+    return box.count() * element_size(type);
 }
 
 /// Whether the elements of `shape` lie at the same places in both. Extents matter only inside the first that is
@@ -87,6 +86,22 @@ void Ports::reserve(std::string_view symbol, int64_t capacity) {
         fail(Fault::Shape, "the capacity of {} is {}, but must be from 0 to {}", quote(symbol), capacity, kMaxElements);
     each_axis(symbol, [&](size_t input, size_t axis) {
         if (std::exchange(slots_[input].reserved[axis], capacity) != capacity) ++revision_;
+    });
+}
+
+void Ports::bind_length(std::string_view symbol, gl::Name buffer, uint64_t offset) {
+    graph::Attachment place;
+    each_axis(symbol, [&](size_t input, size_t axis) {
+        if (buffer != 0 && (axis != 0 || is_state(input))) {
+            fail(Fault::InvalidArgument,
+                 "the GPU cannot decide the length of {}, since it is {} {}; set it from the host", quote(symbol),
+                 axis != 0 ? "not the first axis of" : "an axis of the state", quote(name(input)));
+        }
+        place = checked_count_place(context_, name(input), buffer, offset);
+    });
+    each_axis(symbol, [&](size_t input, size_t) {
+        if ((bindings_[input].count.name != 0) != (buffer != 0)) ++revision_;
+        bindings_[input].count = place;
     });
 }
 

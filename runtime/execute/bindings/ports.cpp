@@ -5,6 +5,7 @@
 #include <utility>
 #include "runtime/execute/bindings/checks.hpp"
 #include "runtime/execute/bindings/input_textures.hpp"
+#include "runtime/kernels/kernel.hpp"
 #include "runtime/model/error.hpp"
 
 namespace tp::execute {
@@ -53,13 +54,20 @@ void Ports::drop_textures(size_t port) {
     bindings_[port].textures.clear();
 }
 
-void Ports::write(size_t input, ElementType type, std::span<const std::byte> bytes) {
+bool Ports::follows_batch(size_t input) const {
+    const Shape& own = slots_[input].shape;
+    return !own.empty() && !slots_[0].shape.empty() && own[0] == slots_[0].shape[0];
+}
+
+void Ports::write(size_t input, const Box& part, std::span<const std::byte> bytes) {
     Slot& slot = slots_[input];
-    require_match(name(input), tensor(input).type, shape(input), type, bytes.size());
-    slot.value.reserve(bytes.size());
+    const ElementType type = tensor(input).type;
+    const int64_t missing = (element_count(slot.shape) - part.count()) * element_size(type);
+    slot.value.reserve(bytes.size() + missing);
     graph::Queue queue = context_.open_queue();
     make_room(queue, input);
-    const Box part = slot.shape;
+    if (missing > 0 && !slot.written)
+        queue.run(graph::Clear{bindings_[input].own->attachment() + std::ssize(bytes), missing});
     each_stretch(type, part, {slot.stored, part.corner()}, {part, part.corner()},
                  [&](int64_t at, int64_t from, int64_t size) {
                      queue.run(graph::Upload{bindings_[input].own->attachment() + at, bytes.subspan(from, size)});
@@ -69,7 +77,7 @@ void Ports::write(size_t input, ElementType type, std::span<const std::byte> byt
     if (is_state(input) && bindings_[input].host.name != 0) ++revision_;
     bindings_[input].host = {};
     // State changes on the GPU, where the host's copy could not follow.
-    if (!is_state(input) && slot.value.replace(bytes)) ++revision_;
+    if (!is_state(input) && slot.value.replace(missing > 0 ? bytes.first(0) : bytes)) ++revision_;
     slot.written = true;
 }
 
@@ -90,12 +98,7 @@ void Ports::bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barri
 }
 
 void Ports::bind_count(size_t output, gl::Name buffer, uint64_t offset) {
-    const int64_t size = buffer == 0 ? 0 : checked_buffer_size(context_, buffer, name(output));
-    if (buffer != 0 && (offset % 4 != 0 || size < 4 || offset > static_cast<uint64_t>(size - 4))) {
-        fail(Fault::InvalidArgument, "the count of {} needs 4 bytes at a multiple of 4, but is at {} in a buffer of {}",
-             quote(name(output)), offset, size);
-    }
-    bindings_[output].count = {buffer, static_cast<int64_t>(offset)};
+    bindings_[output].count = checked_count_place(context_, name(output), buffer, offset);
 }
 
 void Ports::unbind(size_t port) {
@@ -139,8 +142,7 @@ void Ports::bind_input_texture(size_t input, const TextureBinding& texture) {
         (texture.spec.access.resampled || (same->width == texture.width && same->height == texture.height));
     if (!keeps_shape) {
         const Slot& slot = slots_[input];
-        const Shape shape =
-            shape_from_texture(tensor(input), slot.is_known ? std::optional(slot.shape) : std::nullopt, texture);
+        const Shape shape = shape_from_texture(tensor(input), slot.shape, slot.is_known, texture);
         require_channels(name(input), shape, texture.spec);
         set_shape(input, shape);
     }
@@ -152,9 +154,25 @@ void Ports::bind_input_texture(size_t input, const TextureBinding& texture) {
     }
 }
 
-void Ports::set_transform(size_t input, const InputTransform& transform) {
-    require_transform(context_, name(input), bindings_[input], transform);
-    bindings_[input].transform = transform;
+void Ports::set_transform(size_t input, InputTransform transform, const float* matrices) {
+    require_transform(context_, name(input), bindings_[input], transform, matrices);
+    transform.own = bindings_[input].transform.own;
+    if (transform.buffer == 0 && transform.count > 0) {
+        graph::Queue queue = context_.open_queue();
+        const Slot& slot = slots_[input];
+        const int64_t bytes = transform.count * kernels::kTransformBytes;
+        if (!transform.own || transform.own->buffer.size() < bytes) {
+            const int64_t room =
+                std::max({2 * transform.count, slot.shape[0], slot.reserved.empty() ? 0 : slot.reserved[0]});
+            transform.own = context_.memory().allocate(queue, room * kernels::kTransformBytes, "transforms",
+                                                       gl::BufferUsage::Parameters);
+        }
+        queue.run(graph::Upload{transform.own->attachment(),
+                                {reinterpret_cast<const std::byte*>(matrices), static_cast<size_t>(bytes)}});
+        transform.buffer = transform.own->buffer.name();
+        transform.offset = 0;
+    }
+    bindings_[input].transform = std::move(transform);
 }
 
 compile::Transform Ports::mapping(size_t input) const {
@@ -169,7 +187,9 @@ void Ports::mirror_inputs(const Ports& other) {
         const Slot& theirs = other.slots_[i];
         const bool same_textures = std::ranges::equal(bindings_[i].textures, other.bindings_[i].textures, {},
                                                       &TextureBinding::spec, &TextureBinding::spec);
-        if (slots_[i].value.replace(theirs.value.bytes()) || slots_[i].shape != theirs.shape || !same_textures)
+        const bool same_count = (bindings_[i].count.name != 0) == (other.bindings_[i].count.name != 0);
+        if (slots_[i].value.replace(theirs.value.bytes()) || slots_[i].shape != theirs.shape || !same_textures ||
+            !same_count)
             ++revision_;
         slots_[i].shape = theirs.shape;
         slots_[i].is_known = theirs.is_known;
@@ -193,6 +213,7 @@ void Ports::describe(compile::Request& request, std::vector<Array>& spare) const
         compile::InputRequest& input = request.inputs[i];
         input.tensor.shape = shape(i);
         input.reserved = slots_[i].reserved;
+        input.counted = bindings_[i].count.name != 0;
         const bool is_ours = is_state(i) && !is_mirror_ && !bindings_[i].is_hosts() &&
                              !bindings_[partner(i)].is_hosts() && !is_exposed(partner(i));
         input.updated_into = is_ours ? std::optional(partner(i) - input_count()) : std::nullopt;

@@ -29,6 +29,10 @@ public:
     void set_shape(size_t input, std::span<const int64_t> shape);
     /// Sets each input's dimensions that have this name. State keeps the elements that both of its shapes have.
     void set_length(std::string_view symbol, int64_t length);
+    /// Lets a count in the host's buffer decide how much of a symbol's length a run computes. The buffer 0 unbinds it.
+    void bind_length(std::string_view symbol, gl::Name buffer, uint64_t offset);
+    /// Whether an input's first axis is as long as the batch, which is the first axis of the first input.
+    bool follows_batch(size_t input) const;
     /// Makes plans leave room for this length of a symbol. 0 takes a reservation back.
     void reserve(std::string_view symbol, int64_t capacity);
     /// True from a run that changed the shape of state until the host next sets an input. The shapes need not agree
@@ -38,7 +42,8 @@ public:
     /// True if the input is bound, or has been written since its shape last changed.
     bool has_data(size_t input) const { return slots_[input].written || bindings_[input].is_hosts(); }
 
-    void write(size_t input, ElementType type, std::span<const std::byte> bytes);
+    /// `bytes` have the input's type. `part` is its shape, or that with fewer rows.
+    void write(size_t input, const Box& part, std::span<const std::byte> bytes);
     /// `barriers` are those that the host's next use of an output needs.
     void bind_buffer(size_t port, gl::Name buffer, uint64_t offset, gl::Barriers barriers);
     /// `own` keeps the texture alive if it is ours.
@@ -47,7 +52,8 @@ public:
     /// The buffer 0 unbinds the count.
     void bind_count(size_t output, gl::Name buffer, uint64_t offset);
 
-    void set_transform(size_t input, const InputTransform& transform);
+    /// A batch's transforms are `matrices`, unless they are in a buffer.
+    void set_transform(size_t input, InputTransform transform, const float* matrices);
     /// The matrix that takes the input's (u, v) to texel coordinates in its texture.
     compile::Transform mapping(size_t input) const;
 

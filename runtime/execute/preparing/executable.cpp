@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/kernels/kernel.hpp"
+
 namespace tp::execute {
 namespace {
 
@@ -26,6 +28,12 @@ bool is_also_read(const std::vector<Binding>& bindings, const TextureBinding& wr
             return other.spec.access.image_format == 0 && other.corner.texture == written.corner.texture;
         });
     });
+}
+
+/// The layers of a batch's texture that so many bytes of its tensor come from.
+int layers_to_stage(const TextureBinding& texture, const compile::Form& tensor, int64_t bytes) {
+    const int64_t row = Box(tensor.shape).with(0, 1).count() * element_size(tensor.type);
+    return static_cast<int>(std::clamp<int64_t>(bytes / std::max<int64_t>(row, 1), 1, texture.layers));
 }
 
 }  // namespace
@@ -75,6 +83,8 @@ bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> 
     for (Binding& binding : bindings) {
         binding.transform.buffer = 0;
         binding.direct = binding.own != nullptr;
+        // Nothing is copied here, so a compressed texture can have a stand-in too.
+        for (TextureBinding& texture : binding.textures) texture.level.compressed = false;
     }
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
@@ -198,20 +208,28 @@ void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>&
     const compile::TexturePort& resources = port(port_index).textures[index];
     TextureStaging& stage = staging_[port_index].textures[index];
     const bool written = is_written(port_index, index);
-    stage.in_use = staged_ || (written && (!texture.level.writable || is_also_read(bindings, texture)));
+    stage.in_use = (staged_ && !texture.level.compressed) ||
+                   (written && (!texture.level.writable || is_also_read(bindings, texture)));
     if (stage.in_use) {
         const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
-        context_.memory().ensure_texture(queue, stage.picture,
-                                         written ? gl::TextureTarget::Plain2D : texture.corner.target, format,
-                                         texture.width, texture.height);
+        const bool whole = texture.is_copied_whole();
+        const int layers = texture.layers == 1
+                               ? 1
+                               : layers_to_stage(texture, sizes_.ports[port_index], port(port_index).capacity_bytes);
+        context_.memory().ensure_texture(
+            queue, stage.picture, written ? gl::TextureTarget::Plain2D : texture.corner.target, format,
+            whole ? texture.level.width : texture.width, whole ? texture.level.height : texture.height, layers);
         runner_.attach(*resources.texture, {stage.picture->texture.name()});
     } else {
         runner_.attach(*resources.texture, {texture.corner.texture, 0, 0,
                                             written ? texture.corner.level : texture.level.lod, texture.corner.layer});
     }
-    if (!stage.view)
-        stage.view =
-            context_.memory().allocate(queue, sizeof(TextureView), "texture view", gl::BufferUsage::Parameters);
+    if (!stage.view) {
+        const int64_t bytes = plan_->graph.resources[*resources.view].bytes;
+        stage.view = context_.memory().allocate(queue, bytes, "texture view", gl::BufferUsage::Parameters);
+        // The rows that a crowd does not use may have no transforms.
+        queue.run(graph::Clear{stage.view->attachment() + kernels::kViewBytes, bytes - kernels::kViewBytes});
+    }
     runner_.attach(*resources.view, stage.view->attachment());
     upload_view(queue, bindings[port_index], port_index, index);
 }
@@ -222,16 +240,22 @@ void Executable::upload_view(graph::Queue& queue, const Binding& binding, size_t
     compile::Extent size{binding.textures[0].width, binding.textures[0].height};
     if (port_index < plan_->inputs.size()) {
         const Shape& shape = sizes_.ports[port_index].shape;
-        const compile::ImageAxes axes({}, shape, binding.textures[0].spec.convention.layout);
+        const compile::ImageAxes axes({}, shape, binding.textures[0].spec);
         size = {shape[axes.x], shape[axes.y]};
     }
     TextureView view = view_of(texture, binding.transform, size);
-    if (stage.in_use) view.rect[0] = view.rect[1] = view.place[0] = view.place[1] = 0;
+    if (stage.in_use) view.place = {0, 0, view.place[2], stage.picture->layers - 1};
+    if (stage.in_use && !texture.is_copied_whole()) view.rect[0] = view.rect[1] = 0;
     if (stage.uploaded != view) queue.run(graph::Upload{stage.view->attachment(), std::as_bytes(std::span(&view, 1))});
     stage.uploaded = view;
     if (!texture.transformed || binding.transform.buffer == 0) return;
-    queue.run(graph::Copy{
-        {binding.transform.buffer, binding.transform.offset}, stage.view->attachment(), sizeof view.matrix});
+    const graph::Attachment from{binding.transform.buffer, binding.transform.offset};
+    if (texture.spec.access.row_transforms) {
+        const int64_t rows = std::min(binding.transform.count, sizes_.ports[port_index].shape[0]);
+        return queue.run(
+            graph::Copy{from, stage.view->attachment() + kernels::kViewBytes, rows * kernels::kTransformBytes});
+    }
+    queue.run(graph::Copy{from, stage.view->attachment(), sizeof view.matrix});
     stage.uploaded.reset();
 }
 
@@ -249,6 +273,22 @@ void Executable::publish(graph::Queue& queue, const std::vector<Binding>& bindin
     copy_staging(queue, bindings, true);
 }
 
+void Executable::copy_texture(graph::Queue& queue, const TextureBinding& texture, size_t port_index,
+                              const OwnTexture& staged, bool outward) {
+    const compile::Form& tensor = sizes_.ports[port_index];
+    const int layers = staged.layers == 1 ? 1 : layers_to_stage(texture, tensor, tensor.bytes());
+    if (texture.is_copied_whole())
+        return queue.run(graph::CopyLayers{texture.corner, staged.texture.name(), staged.width, staged.height, layers});
+    for (int layer = 0; layer < layers; ++layer) {
+        gl::TexturePlace from = texture.corner;
+        gl::TexturePlace to{staged.target, staged.texture.name(), 0, layer};
+        from.layer += layer;
+        if (outward) std::swap(from, to);
+        queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
+                              texture.level.format->kind == gl::Format::Depth, !outward && layer == 0});
+    }
+}
+
 void Executable::copy_staging(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward) {
     for (size_t i = 0; i < staging_.size(); ++i) {
         if (staging_[i].buffer && port(i).resource && !is_passed_on(i) && is_staged(i, bindings) &&
@@ -258,15 +298,12 @@ void Executable::copy_staging(graph::Queue& queue, const std::vector<Binding>& b
             if (outward) std::swap(from, to);
             queue.run(graph::Copy{from, to, sizes_.ports[i].bytes()});
         }
+        if (!outward && i < plan_->inputs.size() && staging_[i].count)
+            queue.run(graph::Copy{bindings[i].count, staging_[i].count->attachment(), sizeof(uint32_t)});
         for (size_t k = 0; k < staging_[i].textures.size(); ++k) {
             const TextureStaging& stage = staging_[i].textures[k];
-            if (!stage.in_use || outward != is_written(i, k)) continue;
-            const TextureBinding& texture = bindings[i].textures[k];
-            gl::TexturePlace from = texture.corner;
-            gl::TexturePlace to{stage.picture->target, stage.picture->texture.name()};
-            if (outward) std::swap(from, to);
-            queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
-                                  texture.level.format->kind == gl::Format::Depth, !outward});
+            if (stage.in_use && outward == is_written(i, k))
+                copy_texture(queue, bindings[i].textures[k], i, *stage.picture, outward);
         }
     }
 }

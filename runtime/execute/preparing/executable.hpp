@@ -103,6 +103,8 @@ private:
     bool is_written(size_t port, size_t texture) const { return port >= plan_->inputs.size() && texture == 0; }
     void attach_texture(graph::Queue& queue, const std::vector<Binding>& bindings, size_t port_index, size_t index);
     void upload_view(graph::Queue& queue, const Binding& binding, size_t port_index, size_t index);
+    void copy_texture(graph::Queue& queue, const TextureBinding& texture, size_t port_index, const OwnTexture& staged,
+                      bool outward);
     void copy_staging(graph::Queue& queue, const std::vector<Binding>& bindings, bool outward);
 
     Context& context_;

@@ -2,7 +2,8 @@
 
 #include "runtime/execute/context.hpp"
 
-// Copies results from the GPU to the host's memory. Only read_now() waits.
+// Copies results from the GPU to the host's memory. Only read_now() waits. Both ways take the types and the parts of a
+// tensor that tp_instance_read does.
 namespace tp::execute {
 
 /// Describes the tensor that was copied to the host.
@@ -22,8 +23,7 @@ ReadResult read_now(Context& context, const std::string& name, const DeviceTenso
 class Readback {
 public:
     /// Starts a copy. Returns false if the ring is full. Later copies may have up to `capacity_bytes`.
-    bool request(Context& context, const compile::Form& form, graph::Attachment place, const SharedBuffer& count,
-                 uint64_t run, int64_t capacity_bytes);
+    bool request(Context& context, const DeviceTensor& tensor, uint64_t run, int64_t capacity_bytes);
 
     /// Takes the oldest copy into `bytes` if it has arrived, and otherwise gives nothing.
     std::optional<ReadResult> poll(Context& context, const std::string& name, ElementType type,
@@ -35,6 +35,7 @@ private:
         SharedBuffer buffer;
         gl::Fence fence;
         compile::Form form;
+        std::optional<int64_t> live_rows;
         uint64_t run = 0;
     };
 

@@ -40,8 +40,10 @@ bool Run::bindings_intact() const {
     graph::Queue queue = context_.open_queue();
     const compile::Plan& plan = executable_->plan();
     for (size_t port = 0; port < bindings_.size(); ++port) {
-        // A paused run has its own copies of the inputs, and returns only to those that are state.
-        if (port < plan.inputs.size() && paused() && !states_.is_state(port)) continue;
+        // A paused run has its own copies of the inputs, and returns only to state and to compressed textures.
+        const bool compressed = std::ranges::any_of(bindings_[port].textures,
+                                                    [](const TextureBinding& each) { return each.level.compressed; });
+        if (port < plan.inputs.size() && paused() && !states_.is_state(port) && !compressed) continue;
         if (!describe_change(queue, bindings_[port], bytes_needed(plan, sizes_, port, bindings_[port])).empty())
             return false;
     }
@@ -104,6 +106,13 @@ void Run::publish_count(graph::Queue& queue, size_t output, DeviceTensor& result
     if (wanted.name != 0) queue.run(graph::Copy{count->attachment(), wanted, sizeof(int32_t)});
 }
 
+std::optional<int64_t> Run::live_rows(const compile::Form& result, const compile::Port& port) const {
+    if (!executable_->plan().request.rows || result.shape.empty() || result.counted_axis >= 0) return std::nullopt;
+    const Shape& first = sizes_.ports[0].shape;
+    if (first.empty() || first[0] != result.shape[0]) return std::nullopt;
+    return port.batch_axis == 0 ? std::min(rows_, first[0]) : first[0];
+}
+
 void Run::finish(graph::Queue& queue) {
     const compile::Plan& last = segment_->plan();
     const size_t inputs = executable_->plan().inputs.size();
@@ -124,6 +133,7 @@ void Run::finish(graph::Queue& queue) {
         result.place = binding.buffer();
         result.own = bindings_[inputs + i].own = binding.own;
         result.stored = {};
+        result.live_rows = live_rows(result, last.outputs[i]);
         grows_[inputs + i] = false;
         if (const std::optional<compile::InPlace>& in_place = last.outputs[i].in_place) {
             if (!bindings_[in_place->input].direct) result.own = segment_->staged(in_place->input);

@@ -95,6 +95,8 @@ private:
     int64_t dispatch(graph::Queue& queue, int64_t at_most = INT64_MAX);
     void run_to_end(graph::Queue& queue);
     void publish_count(graph::Queue& queue, size_t output, DeviceTensor& result);
+    /// See DeviceTensor::live_rows.
+    std::optional<int64_t> live_rows(const compile::Form& result, const compile::Port& port) const;
     void finish(graph::Queue& queue);
     const std::vector<Binding>& segment_bindings() const {
         return segment_ == executable_ ? bindings_ : segments_.bindings();

@@ -1,4 +1,5 @@
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/writer/access.hpp"
 #include "runtime/kernels/writer/vec4_walk.hpp"
 
 namespace tp::kernels {
@@ -24,7 +25,8 @@ void add_by_lanes(Writer& writer, const Task& task, const Vec4Walk& walk, const 
 
 std::optional<Kernel> write_map(const Target& target, const Task& task, bool scattered) {
     const Vec4Walk walk(target, task, scattered);
-    const int64_t per_item = scattered || glsl::has_loop(task.body) ? 1 : target.device.tuning.map_vec4s;
+    const bool loops = glsl::has_loop(task.body) || loops_over_texels(target, task.body);
+    const int64_t per_item = scattered || loops ? 1 : target.device.tuning.map_vec4s;
     const Size items = ceil_div(walk.vec4s(), per_item);
     Writer writer(target, scattered);
     writer.define_extent("VEC4S", walk.vec4s());

@@ -28,7 +28,10 @@ Expr to_physical(const Target& target, const Expr& expr) {
         const ir::Coords coords(leaf->args.begin(), leaf->args.end());
         ir::Node physical{Op::Load, value.type, leaf->immediate};
         if (placement.storage == Storage::Texture) {
-            physical.args = {coords[1].expr(), coords[0].expr(), clamp(coords[2], 0, 3).expr()};
+            const size_t y = coords.size() - 3;
+            physical.args = {coords[y + 1].expr(), coords[y].expr()};
+            if (y > 0) physical.args.push_back(clamp(coords[0], 0, value.shape[0] - 1).expr());
+            physical.args.push_back(clamp(coords[y + 2], 0, 3).expr());
         } else {
             const glsl::Unit unit = largest_unit(target, value.id);
             const Index position = locate(coords, value.shape, placement.layout);
@@ -37,6 +40,10 @@ Expr to_physical(const Target& target, const Expr& expr) {
         }
         return Expr(std::move(physical));
     });
+}
+
+bool loops_over_texels(const Target& target, const Expr& expr) {
+    return std::ranges::any_of(ir::operands(expr), [&](ir::ValueId id) { return target.placements[id].texture.area; });
 }
 
 uint64_t unit_key(const Expr& physical_load) {

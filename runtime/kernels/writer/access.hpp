@@ -18,4 +18,8 @@ ir::Expr to_physical(const Target& target, const ir::Expr& expr);
 /// Returns a key that is equal for physical loads that read the same unit.
 uint64_t unit_key(const ir::Expr& physical_load);
 
+/// Whether `expr` reads a texture through the area filter. Its loops take so many of kMaxLoopSteps that an invocation
+/// has room for only one vec4 of the expression.
+bool loops_over_texels(const Target& target, const ir::Expr& expr);
+
 }  // namespace tp::kernels

@@ -45,6 +45,16 @@ bool moves_with_lengths(const Expr& index) {
            });
 }
 
+/// Calls the library to read a texture. `args` are the column, the row, and for a batch the picture's number.
+std::string texel_text(const TextureAccess& access, size_t binding, const std::vector<std::string>& args) {
+    std::string view = fmt::format("view{}", binding);
+    if (access.batch && access.array) view = fmt::format("tp_in_layer({}, {})", view, args[2]);
+    if (access.row_transforms) view = fmt::format("TP_PLACED({}, tensor{}, {})", view, binding + 2, args[2]);
+    const char* function = access.area ? "average" : access.resampled ? "resample" : "texel";
+    return fmt::format("tp_{}(tensor{}, {}, ivec2({}, {}), {})", function, binding, view, args[0], args[1],
+                       static_cast<int>(access.decoding));
+}
+
 }  // namespace
 
 bool is_vec4(const std::vector<StoredElement>& elements) {
@@ -148,6 +158,11 @@ size_t Writer::bind(ir::ValueId id, glsl::Unit unit, bool writes, std::optional<
     bound_.push_back({{id, access, next_slot(access), unit.bytes() / 4, seen.is_float()}, seen, footprint});
     if (placement.storage == Storage::Texture) {
         bound_.push_back({{id, Access::Uniform, next_slot(Access::Uniform)}, unit, {kViewBytes}});
+        if (placement.texture.row_transforms) {
+            bound_.push_back({{id, Access::StorageRead, next_slot(Access::StorageRead), 1},
+                              {ElementType::Float32, 1},
+                              {view_bytes(target_.program.value(id), placement.texture), sizeof(float)}});
+        }
         uses_textures_ = true;
     }
     return index;
@@ -231,11 +246,8 @@ std::string Writer::load_text(Body& body, const Expr& node, const std::vector<st
         const size_t binding = bind(id, unit, false, seen);
         const Placement& placement = target_.placements[id];
         loaded = temporary(body, seen.type(),
-                           placement.storage != Storage::Texture
-                               ? address(body, binding, node->args[0], args[0])
-                               : fmt::format("tp_{0}(tensor{1}, view{1}, ivec2({2}, {3}), {4})",
-                                             placement.texture.resampled ? "resample" : "texel", binding, args[0],
-                                             args[1], placement.texture.distance));
+                           placement.storage != Storage::Texture ? address(body, binding, node->args[0], args[0])
+                                                                 : texel_text(placement.texture, binding, args));
     }
     return seen.extract(loaded, args.back(), body.accessor.hot);
 }

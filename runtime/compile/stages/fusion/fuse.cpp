@@ -7,6 +7,7 @@
 #include "runtime/compile/stages/fusion/layout_choice.hpp"
 #include "runtime/ir/building/builder.hpp"
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/writer/access.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 
 namespace tp::compile {
@@ -142,7 +143,8 @@ private:
         state.bodies = {body};
         state.is_virtual = true;
         note_operators(state, definition);
-        if (!usage_[id].candidate || state.operators.size() > kMaxOperators) store(id);
+        if (!usage_[id].candidate || state.operators.size() > kMaxOperators || loops_over_texels(target_, own_body))
+            store(id);
     }
 
     /// Whether a tiled kernel should read an operand through its view. That repeats the view's loads for every tile,
