@@ -157,5 +157,56 @@ TEST_CASE("the SSD tail makes MediaPipe's anchors, or reads others from a file")
     check_refused(Fault::Shape, "anchors=FILE.npy", [&] { imported(file, with_tails({"ssd"})); });
 }
 
+TEST_CASE("the SSD tail joins the tables of a detector that has a pair for each grid") {
+    const std::vector<Array> found =
+        detect(imported(detector({"1, 64, 1", "1, 48, 1", "1, 64, 6", "1, 48, 6"}), with_tails({"ssd"})),
+               {table(64, 1, {}, -9), table(48, 1, {{6, {0.5}}}, -9), table(64, 6, {}),
+                table(48, 6, {{6, {1, 2, 10, 6, -3, 0}}})});
+    check_values(found[0], {20, 7, 30, 13});
+    check_refused(Fault::Shape, "each anchor needs", [&] {
+        imported(detector({"1, 48, 1", "1, 64, 1", "1, 64, 6", "1, 48, 6"}), with_tails({"ssd"}));
+    });
+}
+
+TEST_CASE("the crops tail gives each box a transform, which keypoints may turn") {
+    // The box is 16 by 8 around (32, 16), and its second keypoint lies straight below its first.
+    const auto crop = [](const std::string& tail) {
+        return detect(imported(detector({"1, 112, 1", "1, 112, 8"}), with_tails({"ssd", tail})),
+                      {table(112, 1, {{70, {0.5}}}, -9), table(112, 8, {{70, {8, 8, 16, 8, 1, 1, 1, 4}}})})[0];
+    };
+    check_values(crop("crops"), {0.25, 0, 0.375, 0, 0.5, 0.25});
+    check_values(crop("crops,aspect=4"), {0.5, 0, 0.25, 0, 0.25, 0.375});
+    check_values(crop("crops,scale=2,shift=0:-0.5"), {0.5, 0, 0.25, 0, 1, -0.25});
+    check_values(crop("crops,points=0:1"), {0, -0.25, 0.625, 0.5, 0, 0.25});
+    check_values(crop("crops,points=1:0,angle=90"), {0.25, 0, 0.375, 0, 0.5, 0.25});
+    check_refused(Fault::InvalidArgument, "from 0 to 1", [&] { crop("crops,points=0:2"); });
+    check_refused(Fault::InvalidArgument, "above 0", [&] { crop("crops,scale=0"); });
+    check_refused(Fault::UnknownName, "no tensor 'boxes'",
+                  [] { imported(detector({"1, 8, 7"}), with_tails({"crops"})); });
+}
+
+TEST_CASE("the batch head frees a batch that constants spell out, unless the rows would mix") {
+    const auto model_of = [](const char* last, const Texts& heads) {
+        return imported(onnx_file(fmt::format(R"((float[1, 1, 2, 2] x) => (float[1, 32] y)
+            <float[1, 1, 2, 2] more = {{1, 2, 3, 4}}, int64[4] sizes = {{1, 2, 4, 4}}, int64[2] flat = {{1, -1}},
+             int64[1] first = {{0}}> {{
+            wide = Concat<axis = 1>(x, more) large = Resize(wide, , , sizes) row = Reshape(large, flat) y = {} }})",
+                                              last)),
+                        {.fitting = {.heads = heads}});
+    };
+    const Model batched = model_of("Softmax(row)", {"batch,name=faces"});
+    CHECK(to_string(*batched.tensors[batched.main().outputs[0]].shape) == "[faces, 32]");
+    Values expected;
+    for (const Values& row : {Values{1, 0, 2, 5}, Values{-1, 3, 0, 1}})
+        std::ranges::copy(evaluate(model_of("Softmax(row)", {}), {floats({1, 1, 2, 2}, row)})[0].reals(),
+                          std::back_inserter(expected));
+    check_values(evaluate(batched, {floats({2, 1, 2, 2}, {1, 0, 2, 5, -1, 3, 0, 1})})[0], expected);
+
+    check_refused(Fault::Unsupported, "may not keep the rows apart",
+                  [&] { model_of("Softmax<axis = 0>(row)", {"batch"}); });
+    check_refused(Fault::Shape, "more than one row", [&] { model_of("Squeeze(row, first)", {"batch"}); });
+    check_refused(Fault::Shape, "a fixed batch of 1", [&] { model_of("Neg(row)", {"batch", "batch"}); });
+}
+
 }  // namespace
 }  // namespace tp::test

@@ -1,7 +1,9 @@
 // The tails that decode a detector's boxes and suppress those that overlap. They take a batch of one picture, and give
-// boxes as left, top, right and bottom, in the pixels of the model's input.
+// boxes as left, top, right and bottom, in the pixels of the model's input. The tail that makes crops of those boxes is
+// here too.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "editor/importer/arrays/array_files.hpp"
 #include "editor/importer/edits/boxes.hpp"
@@ -69,7 +71,7 @@ Reals picture_size(const Model& model) {
         if (shape[height].size > 0 && shape[height + 1].size > 0)
             return {static_cast<double>(shape[height + 1].size), static_cast<double>(shape[height].size)};
     }
-    fail(Fault::Shape, "its anchors need a picture of a fixed size; give the input's shape with --shape");
+    fail(Fault::Shape, "it needs a picture of a fixed size; give the input's shape with --shape");
 }
 
 /// Lays a grid over the picture for each stride, and calls `visit` for each cell, with its column and row, the grid's
@@ -116,15 +118,73 @@ Reals grid_anchors(const Tail& tail, int64_t count) {
          tail.has("strides") ? "those" : "the usual", count);
 }
 
-/// Finds the two outputs that have a row for each anchor. The offsets come first.
-std::optional<std::pair<TensorIndex, TensorIndex>> guess_ssd_outputs(const Tail& tail) {
+/// The tables of an SSD, each of which has a row for each anchor of one or more layers.
+struct SsdTables {
+    Tensors offsets;
+    Tensors scores;
+};
+
+/// Sorts the outputs into offsets and scores by their numbers of columns.
+std::optional<SsdTables> guess_ssd_outputs(const Tail& tail) {
     const Tensors results = results_of(tail.w.model);
-    if (results.size() != 2) return std::nullopt;
-    const int64_t first = table_shape(tail, results[0])[1];
-    const int64_t second = table_shape(tail, results[1])[1];
-    if (first != second && (first == 4 || second < 4)) return std::pair(results[0], results[1]);
-    if (first != second && (second == 4 || first < 4)) return std::pair(results[1], results[0]);
+    if (results.size() < 2) return std::nullopt;
+    std::map<int64_t, Tensors> by_columns;
+    for (const TensorIndex result : results) by_columns[table_shape(tail, result)[1]].push_back(result);
+    if (by_columns.size() != 2) return std::nullopt;
+    const auto& [few, narrow] = *by_columns.begin();
+    const auto& [many, wide] = *by_columns.rbegin();
+    if (narrow.size() != wide.size()) return std::nullopt;
+    if (few == 4) return SsdTables{narrow, wide};
+    if (few < 4) return SsdTables{wide, narrow};
     return std::nullopt;
+}
+
+/// Joins the tables that the tail reads for an option: the one that the option names, or else those that were guessed.
+std::pair<TensorIndex, Shape> joined_tables(Tail& tail, const std::string& option, const Tensors& guessed) {
+    Tensors tables;
+    Shape shape{0, 0};
+    for (const TensorIndex guess : tail.has(option) ? Tensors{0} : guessed) {
+        const TensorIndex source = tail.source(option, guess);
+        const Shape own = table_shape(tail, source);
+        shape = {shape[0] + own[0], own[1]};
+        tables.push_back(table(tail.w, source));
+    }
+    return {tables.size() == 1 ? tables[0] : tail.w.concat(tables, 0), shape};
+}
+
+/// Turns rows of x and y by a quarter of a turn, from the right to the bottom of a picture.
+TensorIndex quarter_turn(GraphWriter& w, TensorIndex vectors) {
+    return w.concat({w.op("Neg", {w.slice(vectors, 1, 1)}), w.slice(vectors, 1, 0, 1)}, 1);
+}
+
+/// Rows of a * x + b * y.
+TensorIndex combined(GraphWriter& w, double a, TensorIndex x, double b, TensorIndex y) {
+    return w.op("Add", {w.op("Mul", {x, w.number(a)}), w.op("Mul", {y, w.number(b)})});
+}
+
+/// For each box, the unit vector that points to the right in its crop.
+TensorIndex crop_directions(Tail& tail) {
+    GraphWriter& w = tail.w;
+    if (!tail.has("points")) {
+        if (tail.has("angle")) fail(Fault::InvalidArgument, "'angle' needs 'points'");
+        return w.reals({1, 2}, {1, 0});
+    }
+    const TensorIndex keypoints = find_tensor(w.model, "keypoints");
+    const Shape shape = tail.shape_of(keypoints);
+    if (shape.size() != 3 || shape[2] != 2) fail(Fault::Shape, "'keypoints' must be [boxes, points, 2]");
+    const Reals points = tail.reals("points", {});
+    const auto exists = [&](double point) {
+        return point >= 0 && point < static_cast<double>(shape[1]) && point == std::floor(point);
+    };
+    if (points.size() != 2 || points[0] == points[1] || !std::ranges::all_of(points, exists))
+        fail(Fault::InvalidArgument, "'points' must be two different keypoints from 0 to {}, as in points=0:1",
+             shape[1] - 1);
+    const TensorIndex line =
+        w.op("Sub", {w.pick(keypoints, 1, std::llround(points[1])), w.pick(keypoints, 1, std::llround(points[0]))});
+    const TensorIndex length = w.op("Max", {w.unsqueeze(w.reduce("ReduceL2", line, 1), {1}), w.number(1e-6)});
+    const TensorIndex unit = w.op("Div", {line, length});
+    const double angle = tail.real("angle", 0) * std::numbers::pi / 180;
+    return combined(w, std::cos(angle), unit, std::sin(angle), quarter_turn(w, unit));
 }
 
 TensorIndex class_scores(Tail& tail, TensorIndex raw) {
@@ -176,21 +236,21 @@ void write_yolo_tail(Tail& tail) {
 
 void write_ssd_tail(Tail& tail) {
     GraphWriter& w = tail.w;
-    const bool are_named = tail.has("of") && tail.has("scores");
-    const auto guess =
-        are_named ? std::optional<std::pair<TensorIndex, TensorIndex>>(std::in_place) : guess_ssd_outputs(tail);
+    const std::optional<SsdTables> guess = tail.has("of") && tail.has("scores") ? SsdTables() : guess_ssd_outputs(tail);
     if (!guess)
         fail(Fault::UnknownName, "it cannot tell the offsets from the scores; name them with of=NAME and scores=NAME");
-    const TensorIndex source = tail.source("of", guess->first);
-    const TensorIndex scores = tail.source("scores", guess->second);
-    const Shape shape = table_shape(tail, source);
-    if (shape[1] < 4 || shape[1] % 2 != 0 || table_shape(tail, scores)[0] != shape[0])
+    const auto [offsets, shape] = joined_tables(tail, "of", guess->offsets);
+    const auto [scores, scores_shape] = joined_tables(tail, "scores", guess->scores);
+    const auto rows = [&](TensorIndex tensor) { return table_shape(tail, tensor)[0]; };
+    const bool layers_agree =
+        guess->offsets.size() < 2 || std::ranges::equal(guess->offsets, guess->scores, {}, rows, rows);
+    if (shape[1] < 4 || shape[1] % 2 != 0 || scores_shape[0] != shape[0] || !layers_agree)
         fail(Fault::Shape, "each anchor needs a row of scores, and a row of offsets with a box and any keypoints");
     const int64_t count = shape[0];
     // Each pair of columns becomes an x and a y.
-    TensorIndex pairs = w.reshape(table(w, source), {count, -1, 2});
+    TensorIndex pairs = w.reshape(offsets, {count, -1, 2});
     if (tail.has("yx")) pairs = w.slice(pairs, 2, 1, INT32_MIN, -1);
-    Candidates candidates{.scores = class_scores(tail, table(w, scores))};
+    Candidates candidates{.scores = class_scores(tail, scores)};
     TensorIndex points = 0;
     if (tail.has("anchors")) {
         const Array given = read_array(tail.folder / path_from_utf8(tail.text("anchors")));
@@ -213,6 +273,39 @@ void write_ssd_tail(Tail& tail) {
     }
     if (shape[1] > 4) candidates.more = {"keypoints", w.slice(points, 1, 2)};
     write_suppression(tail, candidates, 0.5, 0.3);
+}
+
+void write_crops_tail(Tail& tail) {
+    GraphWriter& w = tail.w;
+    const TensorIndex boxes = find_tensor(w.model, tail.text("of", "boxes"));
+    if (const Shape shape = tail.shape_of(boxes); shape.size() != 2 || shape[1] != 4)
+        fail(Fault::Shape, "its boxes have the shape {}, but must be [boxes, 4], as the tails ssd and yolo give them",
+             to_string(shape));
+    const double scale = tail.real("scale", 1);
+    const double aspect = tail.real("aspect", 1);
+    const Reals shift = tail.reals("shift", {0, 0});
+    if (!(scale > 0 && aspect > 0) || shift.size() != 2 ||
+        !std::isfinite(scale + aspect + shift[0] + shift[1] + tail.real("angle", 0)))
+        fail(Fault::InvalidArgument,
+             "'scale' and 'aspect' must be above 0, 'shift' must be two numbers, and all must be finite");
+
+    const TensorIndex low = w.slice(boxes, 1, 0, 2);
+    const TensorIndex high = w.slice(boxes, 1, 2);
+    const TensorIndex sides = w.op("Sub", {high, low});
+    const TensorIndex width =
+        w.op("Max", {w.slice(sides, 1, 0, 1), w.op("Mul", {w.slice(sides, 1, 1), w.number(aspect)})});
+    // These are the top and the left edge of the crop, as vectors.
+    const TensorIndex across = w.op("Mul", {crop_directions(tail), w.op("Mul", {width, w.number(scale)})});
+    const TensorIndex down = w.op("Div", {quarter_turn(w, across), w.number(aspect)});
+    const TensorIndex corner = w.op("Add", {combined(w, 0.5, low, 0.5, high),
+                                            combined(w, shift[0] / scale - 0.5, across, shift[1] / scale - 0.5, down)});
+    Tensors columns;
+    for (const int64_t axis : {0, 1}) {
+        for (const TensorIndex vector : {across, down, corner}) columns.push_back(w.slice(vector, 1, axis, axis + 1));
+    }
+    const Reals size = picture_size(w.model);
+    tail.add_result("transforms", w.op("Div", {w.concat(columns, 1),
+                                               w.reals({6}, {size[0], size[0], size[0], size[1], size[1], size[1]})}));
 }
 
 }  // namespace tp::importer

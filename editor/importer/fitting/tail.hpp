@@ -56,10 +56,12 @@ private:
 /// position is picked before that layer.
 TensorIndex write_last_position(GraphWriter& w, TensorIndex source, int64_t axis = 1);
 
-// These are in detectors.cpp, generation.cpp and log_mel.cpp.
+// These are in detectors.cpp, generation.cpp, log_mel.cpp and free_batch.cpp.
 void write_yolo_tail(Tail& tail);
 void write_ssd_tail(Tail& tail);
+void write_crops_tail(Tail& tail);
 void write_generate_tail(Tail& tail);
 void write_log_mel_head(Tail& head);
+void write_batch_head(Tail& head);
 
 }  // namespace tp::importer

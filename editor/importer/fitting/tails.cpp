@@ -62,11 +62,14 @@ constexpr std::array kKinds{
              write_yolo_tail},
     TailKind{"ssd", "Boxes from a detector with anchors, such as MediaPipe's",
              "score overlap most agnostic scores activation background strides anchors variances yx", write_ssd_tail},
+    TailKind{"crops", "Transforms that cut a detector's boxes out for another model", "scale aspect shift points angle",
+             write_crops_tail},
     TailKind{"generate", "The next token of a language model, for a generator", "", write_generate_tail},
 };
 
 constexpr std::array kHeads{
     TailKind{"logmel", "Whisper's spectrogram, from samples", "rate window hop bands frames", write_log_mel_head},
+    TailKind{"batch", "A free batch, for a model that was exported for a batch of one", "name", write_batch_head},
 };
 
 void write_each(Model& model, const std::vector<std::string>& texts, const std::filesystem::path& folder,
