@@ -13,7 +13,7 @@ if(TARGET tensorpass_text)
 endif()
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-foreach(program tensorpass_cli tensorpass-editor tensorpass-upscaler tensorpass-crowd)
+foreach(program tensorpass_cli tensorpass-editor tensorpass-upscaler tensorpass-crowd tensorpass-faces)
   if(TARGET ${program})
     set_target_properties(${program} PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
     if(program STREQUAL tensorpass_cli)

@@ -8,6 +8,10 @@ add_executable(tensorpass-crowd crowd/main.cpp)
 tensorpass_embed_shaders(tensorpass-crowd crowd/crowd.glsl)
 target_link_libraries(tensorpass-crowd PRIVATE tensorpass tp_example_host)
 
+add_executable(tensorpass-faces faces/main.cpp)
+tensorpass_embed_shaders(tensorpass-faces faces/faces.glsl)
+target_link_libraries(tensorpass-faces PRIVATE tensorpass tp_example_host PkgConfig::stb)
+
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_inspector)
 

@@ -6,6 +6,7 @@
 #include <tensorpass_inspector.hpp>
 
 #include "editor/importer/importer.hpp"
+#include "runtime/asset/asset.hpp"
 #include "tensorpass_text.hpp"
 #include "tests/manual/c_blocks.h"
 #include "tests/support/host.hpp"
@@ -120,7 +121,7 @@ TEST_CASE_FIXTURE(Host, "a crowd's living rows get the actions that the whole ba
     const tensorpass::Model model(context, TENSORPASS_SAMPLE_DIR "/crowd_policy.tpass");
     constexpr int64_t capacity = 64;
     constexpr uint32_t living = 5;
-    Floats observations(capacity * 10);
+    Floats observations(size_t{living} * 10);
     std::iota(observations.begin(), observations.end(), -20.0F);
     for (float& value : observations) value /= 16;
 
@@ -134,6 +135,28 @@ TEST_CASE_FIXTURE(Host, "a crowd's living rows get the actions that the whole ba
     expected.resize(actions.size());
     CHECK(actions == expected);
     CHECK(actions.back() != 0);
+}
+
+TEST_CASE_FIXTURE(Reader, "agents with cameras each act on their own view") {
+    // The policy picks the brightest of red, green and blue.
+    Model model = x_to_y({-1, 3, 64, 84}, [](ModelBuilder& m, TensorIndex x) {
+        return m.op("ArgMax", {m.op("Flatten", {m.op("GlobalAveragePool", {x})})}, {{"axis", int64_t{1}}});
+    });
+    model.tensors[model.main().inputs[0]].name = "obs_0";
+    model.tensors[model.main().outputs[0]].name = "discrete_actions";
+    folder.write("gridworld.tpass", as_text(asset::encode(model).span()));
+    GLuint views = 0;
+    gl.GenTextures(1, &views);
+    gl.BindTexture(GL_TEXTURE_2D_ARRAY, views);
+    gl.TexStorage3D(GL_TEXTURE_2D_ARRAY, 1, GL_RGBA8, 84, 64, 8);
+    constexpr uint32_t living = 3;
+    for (int agent = 0; agent < 3; ++agent) {
+        const std::vector<uint32_t> view(size_t{84} * 64, 0xFF0000U >> (8 * agent));
+        gl.TexSubImage3D(GL_TEXTURE_2D_ARRAY, 0, 0, 0, agent, 84, 64, 1, GL_RGBA, GL_UNSIGNED_BYTE, view.data());
+    }
+    std::vector<int32_t> actions;
+#include "policies_1.inc"
+    CHECK(actions == std::vector<int32_t>{2, 1, 0});
 }
 
 TEST_CASE_FIXTURE(Reader, "loading in C, and then the inspector") {
