@@ -34,7 +34,7 @@ public:
     void ticks(double length, const char* unit, int first = 0) const;
     void cursor(double place, ImU32 colour = ui::kText) const;
     /// Adds a text to the row at the top.
-    void label(std::string_view text, ImU32 colour = ui::kText);
+    void label(std::string_view label, ImU32 colour = ui::kText);
 
     /// Returns the place under the mouse, which is at least 0 and less than 1.
     double pointed() const;
