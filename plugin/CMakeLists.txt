@@ -30,12 +30,12 @@ elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # One archive that holds every layer, so that a host links a single file.
-set(layers model asset ir ops kernels gl graph compile execute shaders glad headless plugin)
+set(layers model asset ir ops kernels gl graph compile execute shaders glad fmt headless plugin)
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:tp_\\1>")
 add_library(tensorpass_static STATIC ${layers})
 set_target_properties(tensorpass_static PROPERTIES OUTPUT_NAME tensorpass LINKER_LANGUAGE CXX)
 target_link_libraries(tensorpass_static INTERFACE
-  "$<BUILD_INTERFACE:$<LINK_ONLY:tp_fmt>;$<LINK_ONLY:tp_xxhash>;Threads::Threads;${CMAKE_DL_LIBS}>"
+  "$<BUILD_INTERFACE:Threads::Threads;${CMAKE_DL_LIBS}>"
   "$<INSTALL_INTERFACE:${tensorpass_static_needs}>")
 
 foreach(library tensorpass tensorpass_static)

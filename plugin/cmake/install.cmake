@@ -5,10 +5,13 @@ set(data_dir ${CMAKE_INSTALL_BINDIR}/../share/tensorpass)
 cmake_path(NORMAL_PATH data_dir)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tensorpass)
 
-install(TARGETS tensorpass tensorpass_static EXPORT tensorpass INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# `--component libraries` installs only the shared libraries, which is what a binding's package holds.
+set(library_rules EXPORT tensorpass LIBRARY COMPONENT libraries RUNTIME COMPONENT libraries
+                  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tensorpass tensorpass_static ${library_rules})
 install(DIRECTORY plugin/include/ TYPE INCLUDE)
 if(TARGET tensorpass_text)
-  install(TARGETS tensorpass_text EXPORT tensorpass INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(TARGETS tensorpass_text ${library_rules})
   install(DIRECTORY plugin/text/include/ TYPE INCLUDE)
 endif()
 
@@ -84,8 +87,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-  # A driver and the editor's fonts; and what the static library links.
+  # A driver and the editor's fonts.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libegl-mesa0, libgl1-mesa-dri, fonts-inter, fonts-dejavu-core, fonts-droid-fallback")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libxxhash-dev")
   include(CPack)
 endif()

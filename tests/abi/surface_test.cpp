@@ -47,12 +47,15 @@ TEST_CASE("every function, type and value of the headers is pinned") {
     CHECK(missing(declared(R"(\bTP_\w+(?= = ))"), pinned("VALUE")) == "");
 }
 
-TEST_CASE("the shared library links no tool's library") {
-    const std::string libraries = output_of("ldd '" TENSORPASS_LIBRARY "'");
-    INFO(libraries);
-    CHECK(libraries.find("libc.so") != std::string::npos);
-    for (const char* unwanted : {"libprotobuf", "libonnx", "libglfw", "libimgui", "libX11", "libEGL", "libGL"})
-        CHECK(libraries.find(unwanted) == std::string::npos);
+TEST_CASE("the shared library needs only the C and C++ runtimes") {
+    // `ld` is the dynamic loader, and the last three are in builds with sanitizers.
+    const std::set<std::string> runtimes{"libc",      "libm", "libdl",   "libpthread", "librt",  "libgcc_s",
+                                         "libstdc++", "ld",   "libasan", "libubsan",   "libtsan"};
+    std::istringstream needed(output_of("objdump -p '" TENSORPASS_LIBRARY R"(' | grep -oP 'NEEDED +\K[^.-]+')"));
+    std::set<std::string> found;
+    for (std::string library; needed >> library; found.insert(library))
+        CHECK_MESSAGE(runtimes.contains(library), library);
+    CHECK(found.contains("libc"));
 }
 
 TEST_CASE("the header, the library and the build agree on the version") {
