@@ -8,6 +8,10 @@ add_executable(tensorpass-crowd crowd/main.cpp)
 tensorpass_embed_shaders(tensorpass-crowd crowd/crowd.glsl)
 target_link_libraries(tensorpass-crowd PRIVATE tensorpass tp_example_host)
 
+add_executable(tensorpass-faces faces/main.cpp)
+tensorpass_embed_shaders(tensorpass-faces faces/faces.glsl)
+target_link_libraries(tensorpass-faces PRIVATE tensorpass tp_example_host PkgConfig::stb)
+
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_inspector)
 
@@ -23,7 +27,7 @@ pkg_check_modules(tp_talk_libraries QUIET IMPORTED_TARGET sdl2 espeak-ng)
 if(tp_talk_libraries_FOUND)
   file(GLOB talk_sources CONFIGURE_DEPENDS talk/*.cpp)
   add_executable(tensorpass-talk ${talk_sources})
-  target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_json PkgConfig::tp_talk_libraries)
+  target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_audio tp_json PkgConfig::tp_talk_libraries)
 endif()
 
 find_package(OpenSceneGraph QUIET COMPONENTS osgDB osgGA osgViewer)
