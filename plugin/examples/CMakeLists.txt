@@ -15,14 +15,13 @@ target_link_libraries(tensorpass-faces PRIVATE tensorpass tp_example_host PkgCon
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_inspector)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(tp_sdl QUIET IMPORTED_TARGET sdl2)
-if(tp_sdl_FOUND)
+if(TARGET PkgConfig::tp_sdl)
   add_executable(tensorpass-sdl sdl/main.cpp)
   target_link_libraries(tensorpass-sdl PRIVATE tensorpass tp_demo PkgConfig::tp_sdl)
 endif()
 
 # eSpeak NG is under the GPL, so this example is neither installed nor packaged.
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(tp_talk_libraries QUIET IMPORTED_TARGET sdl2 espeak-ng)
 if(tp_talk_libraries_FOUND)
   file(GLOB talk_sources CONFIGURE_DEPENDS talk/*.cpp)

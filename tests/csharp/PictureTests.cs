@@ -45,6 +45,47 @@ internal static class PictureTests
         Throws<ArgumentException>(() => swap.GetMapping("x", new float[5]));
     }
 
+    public static void AYuvFrameIsSharedAndMustFitItsSpan()
+    {
+        using var context = new Context();
+        using var model = new Model(context, Data("swap.tpass"));
+        using Instance first = new(model), second = new(model);
+        foreach ((PixelFormat format, byte[] frame) in new (PixelFormat, byte[])[]
+        {
+            (PixelFormat.Nv12, [100, 100, 100, 128, 178, 128, 178]),
+            (PixelFormat.I420, [100, 100, 100, 128, 128, 178, 178]),
+            (PixelFormat.Yuyv, [100, 128, 100, 178, 100, 128, 0, 178]),
+        })
+        {
+            var image = new ImageDescription(format, 3, 1) { Yuv = Yuv.Bt601Full };
+            MakesNoGarbage(() =>
+            {
+                first.WriteImage("x", frame, image);
+                second.ShareImage("x", first, "x");
+            });
+            second.Enqueue();
+            // By BT.601, red is 100 + 1.402 * 50, and green is 100 - 0.714 * 50.
+            Same(second.Read<float>("y").Select(value => MathF.Round(value)), [101, 101, 101, 66, 66, 66, 173, 173, 173]);
+            Throws<ArgumentException>(() => first.WriteImage("x", frame.AsSpan(1), image));
+        }
+    }
+
+    public static void ABatchTakesATransformForEachRow()
+    {
+        using var context = new Context();
+        using var model = new Model(context, Data("swap.tpass"));
+        using var swap = new Instance(model);
+        swap.SetShape("x", [1, 3, 1, 1]);
+        var image = new ImageDescription(PixelFormat.Bgr8, 2, 1) { Options = TextureOptions.Transformed | TextureOptions.Batch };
+        swap.WriteImage("x", [0, 0, 0, 30, 20, 10], image);
+        // The mapping leads to the second texel, and the transform takes all of that.
+        swap.SetTransforms("x", [1, 0, 0, 0, 1, 0], mapping: [1, 0, 1, 0, 1, 0]);
+        swap.Enqueue();
+        Same(swap.Read<float>("y").Select(value => MathF.Round(value)), [31, 22, 13]);
+        Throws<ArgumentException>(() => swap.SetTransforms("x", new float[7]));
+        Refuses(() => swap.BindLength("absent", 1), Status.UnknownName, "absent");
+    }
+
     public static void OneInstanceFeedsAnotherOnTheGpu()
     {
         using var context = new Context();

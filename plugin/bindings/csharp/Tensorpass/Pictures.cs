@@ -116,11 +116,14 @@ public struct TextureBinding
     };
 }
 
-/// <summary>Describes a picture in host memory.</summary>
+/// <summary>Describes a picture in host memory. The planes of U and V, if it has any, follow that of Y.</summary>
 public struct ImageDescription(PixelFormat format, int width, int height)
 {
     /// <summary>Bytes from one row to the next, or 0 if rows are tight. If it is negative, the last row comes first.</summary>
     public int RowPitch { get; set; }
+
+    /// <summary>How Y, U and V stand for a colour.</summary>
+    public Yuv Yuv { get; set; }
 
     /// <summary>Choices that are off by default.</summary>
     public TextureOptions Options { get; set; }
@@ -131,17 +134,30 @@ public struct ImageDescription(PixelFormat format, int width, int height)
     /// <summary>The C API is not told how much memory there is, so this checks that the picture is inside it.</summary>
     internal readonly unsafe tp_image_desc ToNative(byte* pixels, int bytes, tp_convention* convention)
     {
-        long row = (long)width * format switch
+        if (width <= 0 || height <= 0) throw new ArgumentException($"A picture of {width}x{height} is empty.");
+        long pairs = (width + 1L) / 2;
+        long row = format switch
         {
-            PixelFormat.Bgra8 or PixelFormat.Rgba8 => 4,
-            PixelFormat.Rgb8 => 3,
-            PixelFormat.R8 => 1,
+            PixelFormat.Bgra8 or PixelFormat.Rgba8 => 4L * width,
+            PixelFormat.Rgb8 or PixelFormat.Bgr8 => 3L * width,
+            PixelFormat.R8 or PixelFormat.Nv12 or PixelFormat.I420 => width,
+            PixelFormat.Yuyv => 4 * pairs,
             _ => throw new ArgumentException($"The pixel format {format} is not supported."),
         };
-        if (width <= 0 || height <= 0) throw new ArgumentException($"A picture of {width}x{height} is empty.");
         long pitch = RowPitch == 0 ? row : Math.Abs((long)RowPitch);
-        if (row > bytes || (height - 1) * pitch + row > bytes)
-            throw new ArgumentException($"{height} rows of {row} bytes, {pitch} apart, do not fit in {bytes} bytes.");
+        // Both planes of I420 count as one here, of twice the rows.
+        (long chromaRows, long chromaRow, long chromaPitch) = format switch
+        {
+            PixelFormat.Nv12 => ((height + 1L) / 2, 2 * pairs, RowPitch == 0 ? 2 * pairs : pitch),
+            PixelFormat.I420 => ((height + 1L) / 2 * 2, pairs, (pitch + 1) / 2),
+            _ => (0L, 0L, 0L),
+        };
+        // It is a double, so that no size can overflow it.
+        double needed = chromaRows == 0
+            ? (height - 1.0) * pitch + row
+            : (double)height * pitch + (chromaRows - 1.0) * chromaPitch + chromaRow;
+        if (needed > bytes)
+            throw new ArgumentException($"A {format} picture of {width}x{height} needs {needed} bytes, not {bytes}.");
         return tp_image_desc.Sized with
         {
             format = format,
@@ -149,6 +165,8 @@ public struct ImageDescription(PixelFormat format, int width, int height)
             width = width,
             height = height,
             row_pitch = RowPitch,
+            chroma_pitch = chromaPitch,
+            yuv = Yuv,
             flags = (uint)Options,
             convention = Tensorpass.Convention.ToNative(Convention, convention),
         };
