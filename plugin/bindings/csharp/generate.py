@@ -85,7 +85,7 @@ class Declarations:
         text = header.read_text(encoding="utf-8")
         self.constants |= {name: int(value) for name, value in re.findall(r"^#define (\w+) (\d+)$", text, FLAGS)}
         code = without_comments(text)
-        self.types |= {name: "IntPtr" for name in re.findall(r"^typedef \w+ \(\*(\w+)\)", code, FLAGS)}
+        self.types |= dict.fromkeys(re.findall(r"^typedef \w+ \(\*(\w+)\)", code, FLAGS), "IntPtr")
         self.types |= {name: name for name in re.findall(r"^typedef struct (\w+)", code, FLAGS)}
         for match in re.finditer(BEFORE + r"^typedef enum (?P<name>\w+) \{(?P<body>.*?)\} (?P=name);", text, FLAGS):
             self.enum(match["name"], match["body"], match["before"])

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sourced from the repository's root. Puts conda-forge's .NET SDK on the PATH, and keeps all its files in build/csharp.
+# shellcheck disable=SC2034 # The scripts that source this use it.
 csharp=$PWD/plugin/bindings/csharp
 work=$PWD/build/csharp
 
