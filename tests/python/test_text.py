@@ -1,12 +1,13 @@
 """Tokenizers and generators."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 from onnx import numpy_helper
 
 from support import SHARED, Test, model_of, needs_shared
-from tensorpass import ChatFormat, Context, Generator, Model, ReplyState, Speaker, Status, Tokenizer
+from tensorpass import ChatFormat, Context, Generator, Model, ReplyState, Speaker, Status, Tokenizer, import_model
 
 # "Ā" is a zero byte, and "Ã" and "©" are the two bytes of "é".
 WORDS = ["<|im_start|>", "<|im_end|>", "a", "b", "Ā", "Ã", "©", "ab"]
@@ -27,6 +28,13 @@ RECITER = model_of(
 )
 
 
+def write_reciter(asset: Path) -> None:
+    source, tokenizer = asset.with_suffix(".onnx"), asset.with_suffix(".json")
+    source.write_bytes(RECITER)
+    tokenizer.write_bytes(TOKENIZER)
+    import_model(source, asset, ["--state", "present=cache", "--tail", "generate", "--tokenizer", str(tokenizer)])
+
+
 class Text(Test):
     def test_a_tokenizer(self):
         tokenizer = Tokenizer(TOKENIZER)
@@ -39,11 +47,10 @@ class Text(Test):
             Tokenizer(TOKENIZER[:-1])
 
     def test_a_conversation(self):
-        file = self.folder() / "tokenizer.json"
-        file.write_bytes(TOKENIZER)
-        flags = ["--state", "present=cache", "--tail", "generate", "--tokenizer", str(file)]
-        model = Model(Context(), RECITER, import_flags=flags)
-        self.assertEqual(Tokenizer(model).encode("ab"), Tokenizer(file).encode("ab"))
+        asset = self.folder() / "reciter.tpass"
+        write_reciter(asset)
+        model = Model(Context(), asset)
+        self.assertEqual(Tokenizer(model).encode("ab"), Tokenizer(asset.with_suffix(".json")).encode("ab"))
         turn = ("<|im_start|>", "<|im_end|>")
         generator = Generator(model, capacity=32, chat_format=ChatFormat(user=turn, assistant=turn))
         self.assertEqual((generator.reply().state, generator.reply().text), (ReplyState.NONE, ""))
