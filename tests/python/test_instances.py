@@ -111,6 +111,35 @@ class Instances(Test):
         with self.refuses(Status.ERROR_SHAPE, "channels"):
             same.write_image("x", pixels[..., :3], PixelFormat.RGBA8)
 
+    def test_a_camera_frame_and_a_batch_of_crops_from_it(self):
+        source = model_of("(float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Identity(x) }")
+        whole, crops = self.instance(source), self.instance(source)
+        grey = np.arange(8, dtype=np.uint8).reshape(2, 4) * 30
+        planar, packed = np.vstack([grey, np.full((1, 4), 128, np.uint8)]), np.dstack([grey, grey * 0 + 128])
+        for pixel_format, frame in ((PixelFormat.NV12, planar), (PixelFormat.I420, planar), (PixelFormat.YUYV, packed)):
+            whole.write_image("x", frame, pixel_format, yuv=tensorpass.Yuv.BT709_FULL)
+            whole.enqueue()
+            assert_allclose(whole.read("y")[0] * 255, [grey] * 3, atol=1e-2)
+            with self.refuses(Status.ERROR_SHAPE, "even"):
+                whole.write_image("x", frame[:, :3], pixel_format)
+        crops.set_shape("x", [2, 3, 2, 2])
+        crops.share_image("x", whole, "x", transformed=True, batch=True)
+        halves = [[[0.5, 0, 0.5], [0, 1, 0]], [[0.5, 0, 0], [0, 1, 0]]]
+        crops.set_transform("x", halves, mapping=whole.mapping("x"))
+        crops.enqueue()
+        assert_allclose(crops.read("y")[:, 0] * 255, [grey[:, 2:], grey[:, :2]], atol=1e-2)
+
+    def test_only_the_first_rows_of_a_crowd_are_copied(self):
+        double = self.instance(DOUBLE)
+        double.set_length("n", 100)
+        double.set_rows(3)
+        double.write("x", X, first_rows=True)
+        with self.refuses(Status.ERROR_SHAPE, r"\[2, 3\]"):
+            double.write("x", X.T, first_rows=True)
+        double.enqueue()
+        self.assertEqual(double.tensor("y").shape, [100, 2])
+        assert_array_equal(double.read("y", out=np.empty_like(X)), 2 * X)
+
     def test_one_instance_feeds_another_and_survives_a_reload(self):
         first, second = self.instance(DOUBLE), self.instance(DOUBLE)
         first.write("x", X)

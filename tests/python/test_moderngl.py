@@ -82,6 +82,10 @@ class Hosted(Test):
         double.bind_count("y", count)
         double.enqueue()
         self.assertEqual((output.read(offset=256), count.read()), ((2 * X).tobytes(), np.uint32(3).tobytes()))
+        double.unbind("y")
+        double.bind_length("n", self.gl.buffer(np.uint32(2).tobytes()))
+        double.enqueue()
+        assert_array_equal(double.read("y"), 2 * X[:2])
 
     def test_other_threads_are_refused_and_what_they_drop_is_freed_later(self):
         instances = [self.instance(DOUBLE)]

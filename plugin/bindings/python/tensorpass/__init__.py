@@ -20,6 +20,7 @@ from tensorpass._native import (
     ReplyState,
     Speaker,
     Status,
+    Yuv,
 )
 from tensorpass._pictures import Convention
 from tensorpass._session import Session
@@ -51,6 +52,7 @@ __all__ = [
     "Status",
     "TensorInfo",
     "Tokenizer",
+    "Yuv",
     "current_loader",
     "import_model",
 ]

@@ -15,11 +15,18 @@ from tensorpass._conversion import array_of
 from tensorpass._handles import Handle, Owner
 from tensorpass._library import Error, call
 from tensorpass._model import Model
-from tensorpass._native import ColourSpace, NextUse, PixelFormat, Status, TextureFlags
-from tensorpass._pictures import Convention, GlObject, convention_pointer, gl_name
+from tensorpass._native import ColourSpace, NextUse, PixelFormat, Status, Yuv
+from tensorpass._pictures import (
+    Convention,
+    GlObject,
+    convention_pointer,
+    gl_name,
+    matrices_of,
+    picture_size,
+    texture_flags,
+)
 
 _GL_TEXTURE_2D_ARRAY = 0x8C1A
-_CHANNELS = {PixelFormat.R8: 1, PixelFormat.RGB8: 3, PixelFormat.RGBA8: 4, PixelFormat.BGRA8: 4}
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Instance(Owner):
         self._requested: defaultdict[str, deque[TensorInfo]] = defaultdict(deque)
         # moderngl can delete a GL object when the last reference to it goes.
         self._bound: defaultdict[str, dict[object, object]] = defaultdict(dict)
-        self._counts: dict[str, object] = {}
+        self._counts: dict[tuple[str, str], object] = {}
         super().__init__(Handle("instance", native.tp_instance(), model.context._handle))
         with self._handle as value:
             call("tp_instance_create", model._handle.value, value)
@@ -85,8 +92,11 @@ class Instance(Owner):
 
     # ---- Host memory ----
 
-    def write(self, name: str, data: ArrayLike) -> None:
-        """Gives an input the shape and the values of `data`, replacing any binding."""
+    def write(self, name: str, data: ArrayLike, *, first_rows: bool = False) -> None:
+        """Gives an input the shape and the values of `data`, replacing any binding.
+
+        With `first_rows`, the input keeps its shape, and `data` need hold only the rows that `set_rows` has set.
+        """
         dtype = self._inputs[name].dtype if name in self._inputs else None
         array = as_array(name, data, dtype)
         element = type_of(name, array.dtype)
@@ -94,14 +104,17 @@ class Instance(Owner):
             # A type that will be refused must not cost the input its earlier shape and data.
             if array.dtype != dtype and self._failure("tp_instance_write", name, element, None, 0) == Status.ERROR_TYPE:
                 raise Error(f"{name!r} is {dtype}, but the data is {array.dtype}; convert the data", Status.ERROR_TYPE)
-            self.set_shape(name, array.shape)
+            if not first_rows:
+                self.set_shape(name, array.shape)
+            elif (shape := self._planned(name).shape)[1:] != list(array.shape[1:]):
+                raise Error(f"{name!r} has the shape {shape}, but {list(array.shape)} was given", Status.ERROR_SHAPE)
             call("tp_instance_write", instance, name, element, array.ctypes.data, array.nbytes)
             self._bound.pop(name, None)
 
     def read(self, name: str, dtype: DTypeLike | None = None, *, out: Array | None = None) -> Array:
-        """Waits for an output of the last finished run. float32 as `dtype` gives a quantised output's real values.
+        """Waits for an output of the last finished run. `dtype` is for the conversions that tp_instance_read has.
 
-        The result is a new array, or a view of `out`, which must have the size that `tensor` gives.
+        The result is a new array, or a view of `out`, which has the size that `tensor` gives, or a crowd's first rows.
         """
         result = native.tp_result()
         with self._handle as instance:
@@ -141,29 +154,46 @@ class Instance(Owner):
         pixels: ArrayLike,
         pixel_format: PixelFormat | None = None,
         *,
+        yuv: Yuv = Yuv.BT601,
         convention: Convention | None = None,
         transformed: bool = False,
+        batch: bool = False,
+        area: bool = False,
     ) -> None:
-        """Uploads a picture of uint8 as [height, width, channels]. By default the channels are grey, RGB or RGBA."""
+        """Uploads a picture of uint8 as [height, width, channels]. By default the channels are grey, RGB or RGBA.
+
+        As in OpenCV, NV12 and I420 are [height * 3 / 2, width], and YUYV is [height, width, 2].
+        """
         array = as_array(name, pixels, np.uint8)
-        channels = array.shape[2] if array.ndim == 3 else 1 if array.ndim == 2 else 0
-        if pixel_format is None:
-            pixel_format = next((each for each, count in _CHANNELS.items() if count == channels), None)
-        if array.dtype != np.uint8:
-            raise Error(f"the picture for {name!r} is {array.dtype}, but must be uint8", Status.ERROR_TYPE)
-        if pixel_format is None or _CHANNELS[PixelFormat(pixel_format)] != channels:
-            raise Error(
-                f"the picture for {name!r} has the shape {array.shape}, but must be [height, width, channels], "
-                "with as many channels as its format has",
-                Status.ERROR_SHAPE,
-            )
+        pixel_format, width, height = picture_size(name, array, pixel_format)
         desc = native.tp_image_desc(
             format=pixel_format,
             pixels=array.ctypes.data,
-            width=array.shape[1],
-            height=array.shape[0],
-            flags=TextureFlags.TRANSFORMED * bool(transformed),
+            width=width,
+            height=height,
+            flags=texture_flags(transformed=transformed, batch=batch, area=area),
             convention=convention_pointer(convention),
+            yuv=yuv,
+        )
+        self._handle.call("tp_instance_write_image", name, desc)
+
+    def share_image(
+        self,
+        name: str,
+        source: "Instance",
+        source_input: str,
+        *,
+        convention: Convention | None = None,
+        transformed: bool = False,
+        batch: bool = False,
+        area: bool = False,
+    ) -> None:
+        """Gives an input the picture that was last written to another's. Share it again after each such write."""
+        desc = native.tp_image_desc(
+            flags=texture_flags(transformed=transformed, batch=batch, area=area),
+            convention=convention_pointer(convention),
+            source=source._handle.value,
+            source_input=source_input,
         )
         self._handle.call("tp_instance_write_image", name, desc)
 
@@ -178,7 +208,12 @@ class Instance(Owner):
     def bind_count(self, name: str, buffer: GlObject | None, offset: int = 0) -> None:
         """Makes each run write an output's count to your buffer, as a uint32. None unbinds it."""
         self._handle.call("tp_instance_bind_count", name, gl_name(buffer), offset)
-        self._counts[name] = buffer
+        self._counts["count", name] = buffer
+
+    def bind_length(self, symbol: str, buffer: GlObject | None, offset: int = 0) -> None:
+        """Makes each run read the length of `symbol` from your buffer, as a uint32. None unbinds it."""
+        self._handle.call("tp_instance_bind_length", symbol, gl_name(buffer), offset)
+        self._counts["length", symbol] = buffer
 
     def buffer(self, name: str) -> tuple[int, int] | None:
         """Gives the GL name and offset of an output's buffer, or None while a background plan is not ready."""
@@ -201,6 +236,8 @@ class Instance(Owner):
         source: GlObject | None = None,
         keep_alpha: bool = False,
         transformed: bool = False,
+        batch: bool = False,
+        area: bool = False,
         next_use: NextUse | None = None,
     ) -> None:
         """Makes runs read an input from your texture, or write an output to it (tp_texture_desc).
@@ -210,7 +247,7 @@ class Instance(Owner):
         x, y, width, height = rect
         desc = native.tp_texture_desc(
             texture=gl_name(texture),
-            flags=TextureFlags.TRANSFORMED * bool(transformed) | TextureFlags.KEEP_ALPHA * bool(keep_alpha),
+            flags=texture_flags(transformed=transformed, keep_alpha=keep_alpha, batch=batch, area=area),
             target=None if layer is None else _GL_TEXTURE_2D_ARRAY,
             level=level,
             layer=layer,
@@ -232,18 +269,31 @@ class Instance(Owner):
         self._bound.pop(name, None)
 
     def set_transform(
-        self, name: str, matrix: ArrayLike | None = None, *, buffer: GlObject | None = None, offset: int = 0
+        self,
+        name: str,
+        matrix: ArrayLike | None = None,
+        *,
+        buffer: GlObject | None = None,
+        offset: int = 0,
+        count: int = 0,
+        mapping: ArrayLike | None = None,
     ) -> None:
-        """Places a transformed input by a 2x3 matrix, or by one that each run reads from your buffer."""
+        """Places a transformed input by a 2x3 matrix, or by one that each run reads from your buffer.
+
+        A batch takes an array of matrices, or `count` of them from the buffer (tp_transform_desc).
+        """
         if (matrix is None) == (buffer is None):
             raise ValueError("give either a matrix or a buffer")
-        numbers = None if matrix is None else np.asarray(matrix, np.float32)
-        if numbers is not None and numbers.shape not in ((2, 3), (6,)):
-            raise ValueError(f"the matrix has the shape {numbers.shape}, but must be 2x3")
-        desc = native.tp_transform_desc(
-            buffer=gl_name(buffer), offset=offset, matrix=None if numbers is None else numbers.ravel()
-        )
-        self._handle.call("tp_instance_set_transform", name, desc)
+        fields: dict[str, Any] = {"buffer": gl_name(buffer), "offset": offset, "count": count}
+        if matrix is not None:
+            numbers = matrices_of("matrix", matrix, ranks=(2, 3))
+            if numbers.ndim == 2:
+                fields.update(matrix=numbers.ravel(), count=0)
+            else:
+                fields.update(matrices=array_of("matrix", ctypes.c_float, numbers.ravel()), count=len(numbers))
+        if mapping is not None:
+            fields["mapping"] = array_of("mapping", ctypes.c_float, matrices_of("mapping", mapping, ranks=(2,)).ravel())
+        self._handle.call("tp_instance_set_transform", name, native.tp_transform_desc(**fields))
         self._bound[name]["transform"] = buffer
 
     def mapping(self, name: str) -> Array:

@@ -268,6 +268,8 @@ class TextureFlags(enum.IntFlag):
 
     TRANSFORMED = 1
     KEEP_ALPHA = 2
+    BATCH = 4
+    AREA = 8
 
 
 class tp_texture_desc(Struct):
@@ -298,6 +300,19 @@ class PixelFormat(enum.IntEnum):
     RGBA8 = 1
     RGB8 = 2
     R8 = 3
+    BGR8 = 4
+    NV12 = 5
+    I420 = 6
+    YUYV = 7
+
+
+class Yuv(enum.IntEnum):
+    """tp_yuv"""
+
+    BT601 = 0
+    BT709 = 1
+    BT601_FULL = 2
+    BT709_FULL = 3
 
 
 class tp_image_desc(Struct):
@@ -311,6 +326,11 @@ class tp_image_desc(Struct):
         ("row_pitch", c.c_int64),
         ("flags", c.c_uint32),
         ("convention", c.POINTER(tp_convention)),
+        ("chroma", c.c_void_p * 2),
+        ("chroma_pitch", c.c_int64),
+        ("yuv", c.c_int),
+        ("source", tp_instance),
+        ("source_input", c.c_char_p),
     )
 
 
@@ -321,6 +341,9 @@ class tp_transform_desc(Struct):
         ("buffer", c.c_uint32),
         ("offset", c.c_uint64),
         ("matrix", c.c_float * 6),
+        ("count", c.c_uint64),
+        ("matrices", c.POINTER(c.c_float)),
+        ("mapping", c.POINTER(c.c_float)),
     )
 
 
@@ -422,6 +445,7 @@ FUNCTIONS["tp_instance_create"] = ("tensorpass", c.c_int, {"model": tp_model, "i
 FUNCTIONS["tp_instance_destroy"] = ("tensorpass", None, {"instance": tp_instance})
 FUNCTIONS["tp_instance_set_shape"] = ("tensorpass", c.c_int, {"instance": tp_instance, "input": c.c_char_p, "dims": c.POINTER(c.c_int64), "rank": c.c_uint32, "error": c.POINTER(tp_error)})
 FUNCTIONS["tp_instance_set_length"] = ("tensorpass", c.c_int, {"instance": tp_instance, "symbol": c.c_char_p, "length": c.c_int64, "error": c.POINTER(tp_error)})
+FUNCTIONS["tp_instance_bind_length"] = ("tensorpass", c.c_int, {"instance": tp_instance, "symbol": c.c_char_p, "buffer": c.c_uint32, "offset": c.c_uint64, "error": c.POINTER(tp_error)})
 FUNCTIONS["tp_instance_reserve"] = ("tensorpass", c.c_int, {"instance": tp_instance, "symbol": c.c_char_p, "capacity": c.c_int64, "error": c.POINTER(tp_error)})
 FUNCTIONS["tp_instance_get_tensor"] = ("tensorpass", c.c_int, {"instance": tp_instance, "name": c.c_char_p, "info": c.POINTER(tp_tensor_info), "error": c.POINTER(tp_error)})
 FUNCTIONS["tp_instance_write"] = ("tensorpass", c.c_int, {"instance": tp_instance, "input": c.c_char_p, "type": c.c_int, "data": c.c_void_p, "bytes": c.c_size_t, "error": c.POINTER(tp_error)})

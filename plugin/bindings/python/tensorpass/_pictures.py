@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Protocol, Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tensorpass import _native as native
-from tensorpass._native import ColourSpace, ConventionFlags, Fit, Layout
+from tensorpass._arrays import Array
+from tensorpass._library import Error
+from tensorpass._native import ColourSpace, ConventionFlags, Fit, Layout, PixelFormat, Status, TextureFlags
+
+# The bytes of a pixel in each format's array. The first format with a count is the default for it.
+_CHANNELS = {PixelFormat.R8: 1, PixelFormat.RGB8: 3, PixelFormat.RGBA8: 4, PixelFormat.BGR8: 3, PixelFormat.BGRA8: 4}
+_PLANAR = {PixelFormat.NV12: 1, PixelFormat.I420: 1}
+_YUV = {PixelFormat.YUYV: 2, **_PLANAR}
 
 
 class HasGlName(Protocol):
@@ -23,6 +31,33 @@ GlObject = SupportsIndex | HasGlName
 
 def gl_name(given: GlObject | None) -> Any:
     return 0 if given is None else getattr(given, "glo", given)
+
+
+def texture_flags(**given: bool) -> int:
+    return sum(TextureFlags[name.upper()] for name, is_set in given.items() if is_set)
+
+
+def matrices_of(name: str, given: ArrayLike, ranks: tuple[int, ...]) -> Array:
+    numbers = np.asarray(given, np.float32)
+    if numbers.ndim not in ranks or numbers.shape[-2:] != (2, 3):
+        raise ValueError(f"{name} has the shape {numbers.shape}, but a transform is 2x3")
+    return numbers
+
+
+def picture_size(name: str, array: Array, given: PixelFormat | None) -> tuple[PixelFormat, int, int]:
+    """Gives a picture's format, width and height, once it is sure that the array has all the bytes that they need."""
+    if array.dtype != np.uint8:
+        raise Error(f"the picture for {name!r} is {array.dtype}, but must be uint8", Status.ERROR_TYPE)
+    height, width, channels = (*array.shape, 1)[:3] if array.ndim in (2, 3) else (0, 0, 0)
+    usual = next((each for each, count in _CHANNELS.items() if count == channels), PixelFormat.RGBA8)
+    found = usual if given is None else PixelFormat(given)
+    if channels != (_CHANNELS | _YUV)[found]:
+        need = "[height, width, channels], with as many channels as its format has"
+    elif (found in _YUV and width % 2) or (found in _PLANAR and height % 3):
+        need = f"of an even size for {found.name}"
+    else:
+        return found, width, height // 3 * 2 if found in _PLANAR else height
+    raise Error(f"the picture for {name!r} has the shape {array.shape}, but must be {need}", Status.ERROR_SHAPE)
 
 
 @dataclass(frozen=True, kw_only=True)
