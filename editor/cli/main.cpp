@@ -205,7 +205,9 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
     };
     add_device(command, arguments);
-    command.add_flag("--minimal-device", arguments.device.minimal, "Stay within the limits that OpenGL 4.3 guarantees")
+    command.add_flag("--gles", arguments.device.es, "Use OpenGL ES 3.1, as phones and small boards do")->group(kGroup);
+    command
+        .add_flag("--minimal-device", arguments.device.minimal, "Stay within what OpenGL 4.3, or ES 3.1, guarantees")
         ->group(kGroup);
     command
         .add_option_function<std::string>(

@@ -20,6 +20,7 @@ constexpr int32_t kMinorVersion = 0x30FB;
 constexpr int32_t kProfileMask = 0x30FD;
 constexpr int32_t kCoreProfile = 1;
 constexpr unsigned kOpenGlApi = 0x30A2;
+constexpr unsigned kOpenGlEsApi = 0x30A0;
 constexpr unsigned kDevicePlatform = 0x313F;
 constexpr unsigned kSurfacelessPlatform = 0x31DD;
 
@@ -36,10 +37,15 @@ Result egl(const char* name, Arguments... arguments) {
     return function != nullptr ? function(arguments...) : Result{};
 }
 
-Native create_on(void* display, void* share) {
-    constexpr std::array kAttributes{kMajorVersion, 4, kMinorVersion, 3, kProfileMask, kCoreProfile, kNone};
-    if (egl<unsigned>("eglBindAPI", kOpenGlApi) == 0) return {};
-    return {display, egl<void*>("eglCreateContext", display, nullptr, share, kAttributes.data())};
+bool bind_api(bool es) {
+    return egl<unsigned>("eglBindAPI", es ? kOpenGlEsApi : kOpenGlApi) != 0;
+}
+
+Native create_on(void* display, void* share, bool es) {
+    constexpr std::array kDesktop{kMajorVersion, 4, kMinorVersion, 3, kProfileMask, kCoreProfile, kNone};
+    constexpr std::array kEs{kMajorVersion, 3, kMinorVersion, 1, kNone};
+    if (!bind_api(es)) return {};
+    return {display, egl<void*>("eglCreateContext", display, nullptr, share, es ? kEs.data() : kDesktop.data()), es};
 }
 
 }  // namespace
@@ -64,14 +70,14 @@ std::vector<void*> devices() {
     return found;
 }
 
-Native create(void* device) {
+Native create(void* device, bool es) {
     // EGL shares each display across the whole process and does not count its users, so it is never safe to terminate
     // one.
-    return egl<unsigned>("eglInitialize", device, nullptr, nullptr) != 0 ? create_on(device, nullptr) : Native{};
+    return egl<unsigned>("eglInitialize", device, nullptr, nullptr) != 0 ? create_on(device, nullptr, es) : Native{};
 }
 
 Native create_sharing(const Native& other) {
-    return create_on(other.display, other.context);
+    return create_on(other.display, other.context, other.es);
 }
 
 void destroy(const Native& native) {
@@ -79,7 +85,7 @@ void destroy(const Native& native) {
 }
 
 bool make_current(const Native& native) {
-    return egl<unsigned>("eglBindAPI", kOpenGlApi) != 0 &&
+    return bind_api(native.es) &&
            egl<unsigned>("eglMakeCurrent", native.display, nullptr, nullptr, native.context) != 0;
 }
 

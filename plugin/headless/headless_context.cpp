@@ -29,10 +29,15 @@ HeadlessContext::HeadlessContext(const HeadlessOptions& options) {
     if (options.quiet) setenv("EGL_LOG_LEVEL", "fatal", 0);
 #endif
     const std::vector<void*> devices = headless::devices();
+    using Api = HeadlessOptions::Api;
+    const std::string api = options.api == Api::Desktop ? "OpenGL 4.3"
+                            : options.api == Api::Es    ? "OpenGL ES 3.1"
+                                                        : "OpenGL 4.3 or OpenGL ES 3.1";
     std::string others;
     int number = 0;
     for (size_t i = 0; i < devices.size(); ++i) {
-        native_ = headless::create(devices[i]);
+        native_ = headless::create(devices[i], options.api == Api::Es);
+        if (native_.context == nullptr && options.api == Api::Either) native_ = headless::create(devices[i], true);
         if (native_.context == nullptr) continue;
         const std::string name = headless::make_current(native_) ? current_renderer() : "";
         // The last is the platform's default, which is usually one of the others again.
@@ -43,9 +48,9 @@ HeadlessContext::HeadlessContext(const HeadlessOptions& options) {
         headless::destroy(native_);
     }
     if (!others.empty())
-        throw std::runtime_error("No device with OpenGL 4.3 matches '" + options.device + "'. Device " + others + ".");
-    throw std::runtime_error(std::string("OpenGL 4.3 is not available: ") +
-                             (devices.empty() ? "no driver was found. " : "no driver offers a 4.3 core context. ") +
+        throw std::runtime_error("No device with " + api + " matches '" + options.device + "'. Device " + others + ".");
+    throw std::runtime_error(api + " is not available: " +
+                             (devices.empty() ? "no driver was found. " : "no driver offers such a context. ") +
                              headless::remedy());
 }
 

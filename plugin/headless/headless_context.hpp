@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "plugin/headless/platform.hpp"
@@ -13,9 +14,11 @@ struct HeadlessOptions {
     /// Keeps Mesa from warning about each device that it cannot open. That sets a variable of the environment, which a
     /// program may do and a library may not.
     bool quiet = true;
+    /// OpenGL 4.3, OpenGL ES 3.1, or the first of those two that a device offers.
+    enum class Api : uint8_t { Desktop, Es, Either } api = Api::Desktop;
 };
 
-/// An OpenGL 4.3 core context with no window to be seen, and no default framebuffer to be used.
+/// An OpenGL context with no window to be seen, and no default framebuffer to be used.
 class HeadlessContext {
 public:
     /// Makes the context current on this thread. Throws std::runtime_error, naming cause and remedy, if there is no

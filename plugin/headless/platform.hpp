@@ -11,6 +11,7 @@ struct Native {
     void* display = nullptr;
     /// An EGLContext or an HGLRC.
     void* context = nullptr;
+    bool es = false;
 };
 
 /// Says what to install when no device works.
@@ -19,8 +20,8 @@ const char* remedy();
 /// Lists the devices that are worth trying, with hardware first. It is empty if there is no driver.
 std::vector<void*> devices();
 
-/// Makes an OpenGL 4.3 core context on one of devices(). Its `context` is null if that fails.
-Native create(void* device);
+/// Makes an OpenGL 4.3 core context, or one of OpenGL ES 3.1, on one of devices(). Its `context` is null if that fails.
+Native create(void* device, bool es);
 Native create_sharing(const Native& other);
 void destroy(const Native& native);
 

@@ -63,8 +63,8 @@ std::vector<void*> devices() {
     return std::vector<void*>(exported(L"opengl32.dll", "wglCreateContext") != nullptr ? 1 : 0);
 }
 
-Native create(void* /*device*/) {
-    return create_sharing({});
+Native create(void* /*device*/, bool es) {
+    return es ? Native{} : create_sharing({});
 }
 
 Native create_sharing(const Native& other) {

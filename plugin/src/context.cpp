@@ -100,8 +100,8 @@ tp_context* create(const tp_context_desc& desc) {
     if (desc.gl_loader != nullptr || desc.bind_shared_context != nullptr)
         fail(Fault::InvalidArgument,
              "with TP_CONTEXT_OWN, leave 'desc->gl_loader' and 'desc->bind_shared_context' null");
-    const auto own = std::make_shared<OwnContext>(
-        HeadlessOptions{.device = desc.device != nullptr ? desc.device : "", .quiet = false});
+    const auto own = std::make_shared<OwnContext>(HeadlessOptions{
+        .device = desc.device != nullptr ? desc.device : "", .quiet = false, .api = HeadlessOptions::Api::Either});
     tp_context* context = nullptr;
     own->run([&] { context = new tp_context(desc, own); });
     return context;
@@ -110,7 +110,10 @@ tp_context* create(const tp_context_desc& desc) {
 }  // namespace
 
 tp_context::tp_context(const tp_context_desc& desc, std::shared_ptr<OwnContext> own_context)
-    : own(std::move(own_context)), log(desc.log), user(desc.user), runtime(settings_from(desc, own.get())) {}
+    : own(std::move(own_context)), log(desc.log), user(desc.user), runtime(settings_from(desc, own.get())) {
+    if (log != nullptr && !runtime.driver().info().has_timestamps)
+        log(user, TP_LOG_WARNING, "this OpenGL ES context has no GPU timestamps, so time budgets rest on estimates");
+}
 
 uint32_t tp_version() {
     return TP_VERSION;

@@ -22,11 +22,11 @@ kernels::Device device_with(const tp_context& context, const tp_kernel_set& kern
     const gl::DriverInfo& driver = context.runtime.driver().info();
     using enum kernels::Profile;
     const kernels::Profile hardware =
-        driver.software ? Unknown : kernels::hardware_profile(driver.vendor, driver.renderer);
+        driver.software ? Unknown : kernels::hardware_profile(driver.vendor, driver.renderer, driver.es);
     // These follow the order of tp_kernel_set, from TP_KERNELS_SOFTWARE on.
     const std::array profiles{Software, hardware, Amd, Intel, Nvidia, Mobile, Unknown};
     const auto set = checked_enum<tp_kernel_set>(kernel_set, TP_KERNELS_UNKNOWN, "kernel_set");
-    if (set != TP_KERNELS_DEFAULT) device.tuning = tuning_of(profiles.at(set - TP_KERNELS_SOFTWARE));
+    if (set != TP_KERNELS_DEFAULT) device.tuning = tuning_of(profiles.at(set - TP_KERNELS_SOFTWARE), device.limits);
     return device;
 }
 

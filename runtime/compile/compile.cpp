@@ -11,7 +11,9 @@
 #include "runtime/compile/stages/fold.hpp"
 #include "runtime/compile/stages/fusion/fuse.hpp"
 #include "runtime/compile/stages/legalise.hpp"
+#include "runtime/compile/stages/limit_operands.hpp"
 #include "runtime/compile/stages/merging/merge_tasks.hpp"
+#include "runtime/compile/stages/narrow_powers.hpp"
 #include "runtime/compile/stages/partial_batches.hpp"
 #include "runtime/compile/stages/split_weights.hpp"
 #include "runtime/compile/stages/stream.hpp"
@@ -55,6 +57,8 @@ Draft make_draft(const Model& model, const Request& request, const Mode& mode) {
         program = recognise_attention(std::move(program), request.device.tuning);
     program = choose_algorithms(std::move(program), tuning, options, mode, weight_bytes);
     program = legalise(program, options, request.device.tuning);
+    if (request.device.limits.es) program = narrow_powers(std::move(program));
+    program = limit_operands(std::move(program), options, request.device.limits);
     FoldedProgram folded = fold(std::move(program), options.fold, weight_bytes);
     Tasks tasks =
         fuse(folded, place_ports(folded.program, signature.terminals, request), options, request.device, mode);

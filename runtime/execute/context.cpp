@@ -1,25 +1,45 @@
 #include "runtime/execute/context.hpp"
 
+#include <algorithm>
+
 #include "runtime/compile/tuning_file.hpp"
 
 namespace tp::execute {
+namespace {
+
+kernels::Limits limits_of(const gl::DriverInfo& info) {
+    const kernels::Limits most;
+    return {.block_bytes = info.block_bytes,
+            .offset_alignment = info.offset_alignment,
+            .buffer_texels = info.buffer_texels,
+            .workgroups = info.workgroups,
+            .subgroups = info.subgroups,
+            .broadcast_lanes = info.broadcast_lanes,
+            .quick_broadcasts = info.quick_broadcasts,
+            .storage_blocks = std::clamp(info.storage_blocks, kernels::kEsLimits.storage_blocks, most.storage_blocks),
+            .invocations = std::min(info.invocations, most.invocations),
+            .shared_bytes = std::min(info.shared_bytes, most.shared_bytes),
+            .es = info.es,
+            .has_precise = info.has_precise};
+}
+
+}  // namespace
 
 Context::Context(Settings settings)
     : settings_(std::move(settings)),
-      driver_(settings_.loader),
+      driver_(settings_.loader, settings_.minimal_device),
       programs_(driver_, settings_.program_store.get()),
       // A GPU's driver that compiles on threads of its own needs no help. llvmpipe claims to, but compiles in a
       // dispatch.
       helpers_(driver_.info().software || !programs_.compiles_in_parallel() ? settings_.helper_threads : 0,
                settings_.bind_shared_context, driver_, programs_) {
     const gl::DriverInfo& info = driver_.info();
-    device_.tuning =
-        tuning_of(info.software ? kernels::Profile::Software : kernels::hardware_profile(info.vendor, info.renderer));
+    device_.limits = !settings_.minimal_device ? limits_of(info) : info.es ? kernels::kEsLimits : kernels::Limits();
+    device_.tuning = tuning_of(
+        info.software ? kernels::Profile::Software : kernels::hardware_profile(info.vendor, info.renderer, info.es),
+        device_.limits);
     if (!settings_.tuning.empty())
         device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, info.renderer));
-    if (settings_.minimal_device) return;
-    device_.limits = {info.block_bytes, info.offset_alignment, info.buffer_texels,   info.workgroups,
-                      info.subgroups,   info.broadcast_lanes,  info.quick_broadcasts};
 }
 
 graph::Queue Context::open_queue() const {

@@ -1,6 +1,8 @@
 #include "runtime/gl/commands.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "runtime/gl/internal/api.hpp"
 
@@ -21,6 +23,44 @@ static_assert(barrier::kStorage == GL_SHADER_STORAGE_BARRIER_BIT);
 
 /// By PixelOrder.
 constexpr std::array<GLenum, 5> kPixelOrders{GL_BGRA, GL_RGBA, GL_RGB, GL_RED, GL_BGR};
+constexpr std::array<GLenum, 4> kSwizzles{GL_TEXTURE_SWIZZLE_R, GL_TEXTURE_SWIZZLE_G, GL_TEXTURE_SWIZZLE_B,
+                                          GL_TEXTURE_SWIZZLE_A};
+
+/// OpenGL ES cannot clear a buffer, and one of the host's may take nothing but copies.
+void copy_zeros(StateGuard& state, BufferPlace to, int64_t size) {
+    constexpr int64_t kZeros = 1 << 18;
+    const Api& gl = state.gl();
+    if (gl.zeros == 0) {
+        const std::vector<std::byte> zeros(kZeros);
+        gl.GenBuffers(1, &gl.zeros);
+        gl.require_made(gl.zeros != 0);
+        state.bind_buffer(GL_COPY_READ_BUFFER, gl.zeros);
+        gl.BufferData(GL_COPY_READ_BUFFER, kZeros, zeros.data(), GL_STATIC_COPY);
+        if (buffer_size(state, gl.zeros) != kZeros) {
+            gl.DeleteBuffers(1, &gl.zeros);
+            gl.zeros = 0;
+            ++gl.deletions;
+            gl.require_made(false);
+        }
+    }
+    for (int64_t done = 0; done < size; done += kZeros)
+        copy_buffer(state, {gl.zeros}, {to.name, to.offset + done}, std::min(kZeros, size - done));
+}
+
+/// OpenGL ES can read the bound buffer only by mapping it.
+void read_by_mapping(const Api& gl, int64_t offset, std::span<std::byte> bytes) {
+    GLint is_mapped = GL_FALSE;
+    gl.GetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_MAPPED, &is_mapped);
+    if (is_mapped) throw Error("OpenGL ES cannot read a buffer that is mapped; read it through your own mapping");
+    const void* mapped =
+        gl.MapBufferRange(GL_COPY_READ_BUFFER, offset, static_cast<GLsizeiptr>(bytes.size()), GL_MAP_READ_BIT);
+    if (mapped == nullptr) {
+        gl.require_context();
+        throw Error("the driver could not map a buffer to read it; immutable storage needs GL_MAP_READ_BIT");
+    }
+    std::memcpy(bytes.data(), mapped, bytes.size());
+    gl.UnmapBuffer(GL_COPY_READ_BUFFER);
+}
 
 void attach(const Api& gl, GLenum framebuffer, GLenum attachment, const TexturePlace& place) {
     if (place.target == TextureTarget::Plain2D) {
@@ -58,6 +98,7 @@ void write_buffer(StateGuard& state, BufferPlace to, std::span<const std::byte> 
 }
 
 void zero_buffer(StateGuard& state, BufferPlace to, int64_t size) {
+    if (state.gl().es) return copy_zeros(state, to, size);
     state.bind_buffer(GL_COPY_WRITE_BUFFER, to.name);
     state.gl().ClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R8UI, to.offset, size, GL_RED_INTEGER, GL_UNSIGNED_BYTE,
                                   nullptr);
@@ -65,7 +106,12 @@ void zero_buffer(StateGuard& state, BufferPlace to, int64_t size) {
 
 void read_buffer(StateGuard& state, BufferPlace from, std::span<std::byte> bytes) {
     state.bind_buffer(GL_COPY_READ_BUFFER, from.name);
-    state.gl().GetBufferSubData(GL_COPY_READ_BUFFER, from.offset, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+    if (state.gl().es) {
+        read_by_mapping(state.gl(), from.offset, bytes);
+    } else {
+        state.gl().GetBufferSubData(GL_COPY_READ_BUFFER, from.offset, static_cast<GLsizeiptr>(bytes.size()),
+                                    bytes.data());
+    }
     // A reset during the wait leaves the bytes unwritten.
     if (state.gl().reports_resets()) state.gl().require_context();
 }
@@ -89,8 +135,16 @@ void unpack_pixels(StateGuard& state, Name buffer, Name texture, const HostImage
     state.bind_buffer(GL_PIXEL_UNPACK_BUFFER, buffer);
     state.prepare_upload();
     state.bind_texture(0, GL_TEXTURE_2D, texture);
-    state.gl().TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height,
-                             kPixelOrders[static_cast<size_t>(image.order)], GL_UNSIGNED_BYTE, nullptr);
+    const Api& gl = state.gl();
+    GLenum order = kPixelOrders[static_cast<size_t>(image.order)];
+    if (gl.es) {
+        // An upload cannot swap red and blue there, so shaders read them swapped.
+        const bool swaps = order == GL_BGRA || order == GL_BGR;
+        gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, swaps ? GL_BLUE : GL_RED);
+        gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_B, swaps ? GL_RED : GL_BLUE);
+        if (swaps) order = order == GL_BGRA ? GL_RGBA : GL_RGB;
+    }
+    gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, order, GL_UNSIGNED_BYTE, nullptr);
 }
 
 void Blitter::copy(StateGuard& state, const TexturePlace& from, const TexturePlace& to, int width, int height,
@@ -125,9 +179,9 @@ void copy_swizzle(StateGuard& state, TextureTarget target, Name from, Name to) {
     const auto point = static_cast<GLenum>(target);
     std::array<GLint, 4> swizzle{};
     state.bind_texture(0, point, from);
-    state.gl().GetTexParameteriv(point, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+    for (size_t i = 0; i < swizzle.size(); ++i) state.gl().GetTexParameteriv(point, kSwizzles[i], &swizzle[i]);
     state.bind_texture(0, point, to);
-    state.gl().TexParameteriv(point, GL_TEXTURE_SWIZZLE_RGBA, swizzle.data());
+    for (size_t i = 0; i < swizzle.size(); ++i) state.gl().TexParameteri(point, kSwizzles[i], swizzle[i]);
 }
 
 void bind_storage(StateGuard& state, int slot, BufferPlace place, int64_t size) {

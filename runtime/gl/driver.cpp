@@ -7,7 +7,7 @@ namespace tp::gl {
 ContextLost::ContextLost()
     : Error("the OpenGL context was lost; destroy this Tensorpass context, and make another in a new OpenGL context") {}
 
-Driver::Driver(Loader loader) : api_(std::make_unique<Api>(loader)) {}
+Driver::Driver(Loader loader, bool minimal) : api_(std::make_unique<Api>(loader, minimal)) {}
 
 Driver::~Driver() = default;
 

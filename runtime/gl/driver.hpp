@@ -38,13 +38,15 @@ struct DriverInfo {
     std::string vendor;
     std::string renderer;
     std::string version;
+    /// It is OpenGL ES, and not desktop OpenGL.
+    bool es = false;
     /// Shaders run on the CPU.
     bool software = false;
     /// The size of the largest storage block.
     int64_t block_bytes = 0;
     /// An alignment that suits the offsets of both storage blocks and buffer textures.
     int64_t offset_alignment = 0;
-    /// The length of the longest buffer texture.
+    /// The length of the longest buffer texture, or 0 if there are none.
     int64_t buffer_texels = 0;
     /// The most workgroups in one dispatch.
     int64_t workgroups = 0;
@@ -56,6 +58,13 @@ struct DriverInfo {
     int broadcast_lanes = 0;
     /// Whether readInvocationARB() from a constant lane is a single instruction.
     bool quick_broadcasts = false;
+    /// What one compute shader may have: storage blocks, invocations in a workgroup, and bytes of shared memory.
+    int storage_blocks = 0;
+    int invocations = 0;
+    int shared_bytes = 0;
+    /// Shaders have `precise` and fma(). OpenGL ES has these, and timestamps, only by extension.
+    bool has_precise = true;
+    bool has_timestamps = true;
 };
 
 struct Api;
@@ -63,8 +72,9 @@ struct Api;
 /// The host's GL context, which was current when this was made.
 class Driver {
 public:
-    /// Throws unless a context of OpenGL 4.3 or later is current.
-    explicit Driver(Loader loader);
+    /// Throws unless a context of at least OpenGL 4.3 or OpenGL ES 3.1 is current. With `minimal`, it uses no extension
+    /// of ES that a driver may lack.
+    explicit Driver(Loader loader, bool minimal = false);
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
     ~Driver();

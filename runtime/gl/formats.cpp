@@ -162,6 +162,23 @@ const Format* find_format(FormatId id) {
     return found == kFormats.end() ? nullptr : found;
 }
 
+const Format& written_as(const Format& format, FormatId image) {
+    static constexpr std::array<FormatId, 4> kImages{0, GL_RGBA8, GL_RGBA16F, GL_RGBA32F};
+    static const auto kCopies = [] {
+        std::array<std::remove_const_t<decltype(kFormats)>, kImages.size()> copies{};
+        for (size_t i = 0; i < kImages.size(); ++i) {
+            copies[i] = kFormats;
+            for (Format& copy : copies[i]) {
+                copy.image = kImages[i];
+                copy.qualifier = i > 0 ? find_format(kImages[i])->qualifier : "";
+            }
+        }
+        return copies;
+    }();
+    if (format.image == image) return format;
+    return kCopies.at(std::ranges::find(kImages, image) - kImages.begin())[find_format(format.id) - kFormats.data()];
+}
+
 std::string format_name(FormatId id) {
     const Format* format = find_format(id);
     return format != nullptr ? format->name : fmt::format("{:#x}", id);
@@ -172,8 +189,8 @@ FormatId buffer_format(int words, bool floats) {
     return words == 4 ? GL_RGBA32UI : words == 2 ? GL_RG32UI : GL_R32UI;
 }
 
-const Format& format_for(PixelOrder order) {
-    return *find_format(order == PixelOrder::Red ? GL_R8 : GL_RGBA8);
+const Format& format_for(PixelOrder order, bool es) {
+    return *find_format(order == PixelOrder::Red ? GL_R8 : es && pixel_bytes(order) == 3 ? GL_RGB8 : GL_RGBA8);
 }
 
 }  // namespace tp::gl

@@ -38,6 +38,10 @@ struct Format {
 /// Gives null if the format is unknown.
 const Format* find_format(FormatId id);
 
+/// The same format, for a driver that writes it as an image of the format `image`, or with 0 does not write it. Only
+/// GL_RGBA8, GL_RGBA16F and GL_RGBA32F can stand in so.
+const Format& written_as(const Format& format, FormatId image);
+
 /// The format's name, or else its number.
 std::string format_name(FormatId id);
 
@@ -51,7 +55,7 @@ constexpr int pixel_bytes(PixelOrder order) {
     return order == PixelOrder::Red ? 1 : order == PixelOrder::Rgb || order == PixelOrder::Bgr ? 3 : 4;
 }
 
-/// The format of a texture that holds such pixels.
-const Format& format_for(PixelOrder order);
+/// The format of a texture that holds such pixels. On OpenGL ES, an upload cannot add a channel.
+const Format& format_for(PixelOrder order, bool es = false);
 
 }  // namespace tp::gl

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 
 #include "runtime/gl/internal/api.hpp"
 
@@ -110,11 +111,18 @@ void Fence::Deleter::operator()(void* sync) const {
     if (!gl->lost) gl->DeleteSync(static_cast<GLsync>(sync));
 }
 
+bool Timestamp::is_native(const StateGuard& state) {
+    return state.gl().has_timestamps;
+}
+
 void Timestamp::insert(StateGuard& state) const {
-    state.gl().QueryCounter(query_.name(), GL_TIMESTAMP);
+    if (is_native(state)) return state.gl().QueryCounter(query_.name(), GL_TIMESTAMP);
+    state.gl().Finish();
+    clock_ = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 std::optional<uint64_t> Timestamp::read(StateGuard& state, bool wait) const {
+    if (!is_native(state)) return clock_;
     state.prepare_query_results();
     GLuint available = GL_FALSE;
     if (!wait) state.gl().GetQueryObjectuiv(query_.name(), GL_QUERY_RESULT_AVAILABLE, &available);

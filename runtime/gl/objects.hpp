@@ -103,9 +103,14 @@ private:
 
 /// Records the time at which the GPU reaches a place in the commands. Elapsed-time queries would not do: llvmpipe gives
 /// 0 for one round a dispatch, and the host may have one of its own running.
+///
+/// If the driver has no timestamps, insert() waits for the GPU and reads the CPU's clock. A frame must not do that.
 class Timestamp {
 public:
     explicit Timestamp(StateGuard& state) : query_(state.gl(), Object::Kind::Query) {}
+
+    /// Whether the driver has timestamps, so that insert() does not wait.
+    static bool is_native(const StateGuard& state);
 
     void insert(StateGuard& state) const;
     /// In nanoseconds. Without `wait`, it gives nothing until the GPU has got there.
@@ -113,6 +118,7 @@ public:
 
 private:
     Object query_;
+    mutable uint64_t clock_ = 0;
 };
 
 /// Names the commands of a scope, for RenderDoc and its like. The host's debug callback and log hear nothing of it.

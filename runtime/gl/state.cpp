@@ -177,10 +177,11 @@ void StateGuard::set_framebuffer(size_t point, GLint framebuffer) {
 
 void StateGuard::set_switch(size_t index, GLint on) {
     const GLenum name = kBlitSwitches[index];
+    if (name == GL_FRAMEBUFFER_SRGB && !gl_.has_srgb_switch) return;
     const auto query = [&]() -> GLint { return gl_.IsEnabled(name); };
     change(switches_[index], on, query, [&] {
-        // Each viewport has a scissor test of its own, and a blit obeys only the first.
-        if (name == GL_SCISSOR_TEST) return (on ? gl_.Enablei : gl_.Disablei)(name, 0);
+        // On the desktop each viewport has a scissor test of its own, and a blit obeys only the first.
+        if (name == GL_SCISSOR_TEST && !gl_.es) return (on ? gl_.Enablei : gl_.Disablei)(name, 0);
         (on ? gl_.Enable : gl_.Disable)(name);
     });
 }
@@ -192,6 +193,7 @@ void StateGuard::prepare_blit(GLuint read_framebuffer, GLuint draw_framebuffer) 
 }
 
 void StateGuard::set_unpack(size_t index, GLint value) {
+    if (kUnpack[index] == GL_UNPACK_SWAP_BYTES && gl_.es) return;
     const auto query = [&] { return gl_.integer(kUnpack[index]); };
     change(unpack_[index], value, query, [&] { gl_.PixelStorei(kUnpack[index], value); });
 }
@@ -217,7 +219,7 @@ void StateGuard::prepare_query_results() {
 }
 
 StateGuard::DebugGroups StateGuard::debug_groups() {
-    if (!restore_ && !gl_.has_debugger) return DebugGroups::Omitted;
+    if (gl_.PushDebugGroup == nullptr || (!restore_ && !gl_.has_debugger)) return DebugGroups::Omitted;
     if (!debug_groups_) debug_groups_ = gl_.IsEnabled(GL_DEBUG_OUTPUT) ? DebugGroups::Muted : DebugGroups::Plain;
     return *debug_groups_;
 }

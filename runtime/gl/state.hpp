@@ -51,7 +51,7 @@ public:
         Plain,
         /// Debug output is on, and must be turned off round each push and pop.
         Muted,
-        /// The host wants no queries of its state, so there is no telling.
+        /// The host wants no queries of its state, so there is no telling, or the driver has no debug groups.
         Omitted,
     };
     DebugGroups debug_groups();

@@ -66,6 +66,16 @@ struct Bound {
     }
 };
 
+/// The format in which a shader writes a texture on OpenGL ES, or 0. Few formats can be images there, and a blit
+/// reaches only those that can be attached to a framebuffer.
+FormatId es_image(const Api& gl, const Format& format) {
+    if (format.kind == Format::Srgb) return gl.has_srgb_switch ? format.image : 0;
+    if (format.id == GL_R8 || format.id == GL_RG8 || format.image == GL_RGBA8) return GL_RGBA8;
+    if (format.image == 0 || format.id == GL_RGB16F || !gl.has_float_attachments) return 0;
+    if (format.id == GL_R32F) return GL_R32F;
+    return format.id == GL_R16F || format.id == GL_RG16F || format.id == GL_RGBA16F ? GL_RGBA16F : GL_RGBA32F;
+}
+
 }  // namespace
 
 std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget kind, Name texture, int level) {
@@ -90,12 +100,17 @@ std::optional<MipLevel> inspect_texture(StateGuard& state, TextureTarget kind, N
                     bound.at(level, GL_TEXTURE_HEIGHT),
                     bound.at(level, GL_TEXTURE_DEPTH),
                     level - base};
-    result.compressed = bound.at(level, GL_TEXTURE_COMPRESSED) != 0;
+    result.uncopyable = bound.at(level, GL_TEXTURE_COMPRESSED) != 0;
+    if (gl.es && result.format != nullptr) {
+        result.format = &written_as(*result.format, es_image(gl, *result.format));
+        result.uncopyable = result.uncopyable || (!result.can_blit() && gl.CopyImageSubData == nullptr);
+    }
     if (level < base || level > bound.parameter(GL_TEXTURE_MAX_LEVEL)) return result;
     const bool mipmaps = bound.has_all_mipmaps(base);
     result.readable = level == base || mipmaps;
     const bool complete = mipmaps || filter == GL_NEAREST || filter == GL_LINEAR;
-    result.writable = result.readable && complete && result.format != nullptr && result.format->image == given;
+    result.writable = result.readable && complete && result.format != nullptr && result.format->image == given &&
+                      (!gl.es || bound.parameter(GL_TEXTURE_IMMUTABLE_FORMAT) != 0);
     return result;
 }
 

@@ -21,9 +21,9 @@ struct MipLevel {
     /// access that it cannot make.
     bool readable = false;
     bool writable = false;
-    /// GL cannot be relied on to copy such a level. It hides a generic format behind the one that it chose, and then
-    /// refuses a copy to that.
-    bool compressed = false;
+    /// GL cannot be relied on to copy the level. If it is compressed, GL hides a generic format behind the one that it
+    /// chose, and then refuses a copy to that. OpenGL ES 3.1 can copy only what it can blit.
+    bool uncopyable = false;
 
     /// Whether the level is sure to be a complete attachment of a framebuffer, as a blit needs.
     bool can_blit() const { return format->image != 0 || format->kind == Format::Depth || format->id != format_id; }

@@ -13,17 +13,17 @@ void run(int vec4_index) {
 }
 
 // These macros define the accessors that the host's GLSL may call, for each tensor and each list attribute.
-#define TP_SHAPE_ACCESSORS(name, rank, dims)                                   \
-    int name##_dim(int axis) {                                                 \
+#define TP_SHAPE_ACCESSORS(dim, coord, rank, dims)                             \
+    int dim(int axis) {                                                        \
         if (axis < 0) axis += rank;                                            \
         return axis >= 0 && axis < rank ? dims[axis] : 1;                      \
     }                                                                          \
-    int name##_coord(int index, int axis) {                                    \
+    int coord(int index, int axis) {                                           \
         if (axis < 0) axis += rank;                                            \
         for (int inner = rank - 1; inner >= 0; --inner) {                      \
-            if (inner > axis) index /= max(name##_dim(inner), 1);              \
+            if (inner > axis) index /= max(dim(inner), 1);                     \
         }                                                                      \
-        return index % max(name##_dim(axis), 1);                               \
+        return index % max(dim(axis), 1);                                      \
     }
 
 #define TP_LIST_ACCESSOR(type, name, count, values) \

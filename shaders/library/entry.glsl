@@ -7,6 +7,15 @@ layout(location = 0) uniform ivec2 u_range;
 // A zero that the compiler cannot recognise. llvmpipe simplifies x * 0, 0 / x and x + 0 even where they are `precise`.
 #define TP_ZERO intBitsToFloat(u_range.x >> 31)
 
+// Marks a result that must be computed as it is written. Where there is no `precise` to see to that, it passes through
+// an operation that the compiler cannot see through.
+#if HAS_PRECISE
+#define TP_KEEP(x) (x)
+#else
+float TP_KEEP(float x) { return intBitsToFloat(floatBitsToInt(x) ^ (u_range.x >> 31)); }
+bool TP_KEEP(bool x) { return int(x) != (u_range.x >> 31); }
+#endif
+
 #if COUNTED
 // Sizes that follow from a count on the GPU are worked out in the shader, and may use this.
 int floor_div(int a, int b) {

@@ -35,7 +35,7 @@ float tp_odd_tail(float s) {
 
 // Returns false for zero and for NaN, so that one comparison catches both special cases.
 bool tp_has_size(float x) {
-    precise bool result = abs(x) > 0.0;
+    precise bool result = TP_KEEP(TP_KEEP(abs(x)) > 0.0);
     return result;
 }
 
@@ -78,7 +78,7 @@ float tp_erf(float x) {
 // short enough to multiply exactly.
 float tp_sine(float x, float quarters) {
     float n = roundEven(x * 0.636619772);
-    precise float r = ((x - n * 1.5703125) - n * 4.837512969970703e-4) - n * 7.549789954891882e-8;
+    precise float r = TP_KEEP(TP_KEEP(x - n * 1.5703125) - n * 4.837512969970703e-4) - n * 7.549789954891882e-8;
     float s = r * r;
     float sine = r * (1.0 - s * (1.0 / 6.0 - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s * (1.0 / 362880.0)))));
     float cosine = 1.0 - s * (0.5 - s * (1.0 / 24.0 - s * (1.0 / 720.0 - s * (1.0 / 40320.0 - s * (1.0 / 3628800.0)))));
@@ -102,23 +102,23 @@ float tp_atan(float x) {
 // round twice.
 float tp_residual(float a, float b, float c) {
     float b_high = tp_leading(b), c_high = tp_leading(c);
-    precise float b_low = b - b_high, c_low = c - c_high;
-    precise float residual =
-        fma(-b_low, c_low, fma(-b_low, c_high, fma(-b_high, c_low, fma(-b_high, c_high, a))));
+    precise float b_low = TP_KEEP(b - b_high), c_low = TP_KEEP(c - c_high);
+    precise float rough = TP_KEEP(fma(-b_high, c_low, TP_KEEP(fma(-b_high, c_high, a))));
+    precise float residual = TP_KEEP(fma(-b_low, c_low, TP_KEEP(fma(-b_low, c_high, rough))));
     return residual;
 }
 
 // Adds a small correction. An estimate that is zero, infinite or NaN stays as it is.
 float tp_corrected(float estimate, float correction) {
-    precise bool small = abs(correction) < abs(estimate);
-    precise float sum = estimate + correction;
+    precise bool small = TP_KEEP(abs(correction) < abs(estimate));
+    precise float sum = TP_KEEP(estimate + correction);
     return small ? sum : estimate;
 }
 
 // Divides with correct rounding, except very near a tie, by applying one step of Newton's method to the driver's
 // quotient.
 float tp_div_unscaled(float a, float b) {
-    precise float estimate = TP_QUOTIENT(a, b);
+    precise float estimate = TP_KEEP(TP_QUOTIENT(a, b));
     return tp_corrected(estimate, tp_residual(a, estimate, b) * TP_QUOTIENT(TP_UNDERSTEP, b));
 }
 
@@ -126,14 +126,14 @@ float tp_div_unscaled(float a, float b) {
 // underflowing.
 float tp_div(float a, float b) {
     float scale = max(abs(a), abs(b)) < tp_two_to(80.0) ? tp_two_to(40.0) : tp_two_to(-40.0);
-    precise float dividend = a * scale, divisor = b * scale;
+    precise float dividend = TP_KEEP(a * scale), divisor = TP_KEEP(b * scale);
     return tp_div_unscaled(dividend, divisor);
 }
 
 // Scales the argument and corrects the driver's result, in the same way as tp_div().
 float tp_sqrt(float x) {
-    precise float square = x * (x < 1.0 ? tp_two_to(80.0) : 0.25);
-    precise float estimate = sqrt(square);
+    precise float square = TP_KEEP(x * (x < 1.0 ? tp_two_to(80.0) : 0.25));
+    precise float estimate = TP_KEEP(sqrt(square));
     float correction = tp_residual(square, estimate, estimate) * TP_QUOTIENT(0.5 * TP_UNDERSTEP, estimate);
     precise float root = tp_corrected(estimate, correction) * (x < 1.0 ? tp_two_to(-40.0) : 2.0);
     return x < 0.0 ? TP_NAN : root;
@@ -159,11 +159,11 @@ float tp_sqrt(float x) {
 float tp_round_div(float a, float b) {
     // This makes the divisor positive, and keeps its reciprocal and the residual from underflowing.
     float scale = uintBitsToFloat((abs(b) < 1.0 ? 0x53800000u : 0x2b800000u) | (floatBitsToUint(b) & 0x80000000u));
-    precise float dividend = a * scale, divisor = b * scale;
+    precise float dividend = TP_KEEP(a * scale), divisor = TP_KEEP(b * scale);
     precise float below = floor(dividend * TP_QUOTIENT(1.0, divisor));
-    precise float tie = below + 0.5, above = below + 1.0;
+    precise float tie = TP_KEEP(below + 0.5), above = below + 1.0;
     float residual = tp_residual(dividend, tie, divisor);
-    precise float half_ulp = uintBitsToFloat(floatBitsToUint(tie) & 0x7f800000u) * (divisor * tp_two_to(-24.0));
+    precise float half_ulp = uintBitsToFloat(floatBitsToUint(tie) & 0x7f800000u) * TP_KEEP(divisor * tp_two_to(-24.0));
     precise bool is_tie = abs(residual) <= half_ulp, is_above = residual > 0.0;
     return roundEven(mix(mix(below, above, is_above), tie, is_tie));
 }

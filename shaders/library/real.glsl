@@ -6,11 +6,11 @@ REAL tp_round(REAL x) { return roundEven(x); }
 REAL tp_abs(REAL x) { return abs(x); }
 
 REAL tp_min(REAL a, REAL b) {
-    precise bool less = b < a;
+    precise bool less = TP_KEEP(b < a);
     return tp_is_nan(b) ? b : less ? b : a;
 }
 REAL tp_max(REAL a, REAL b) {
-    precise bool greater = b > a;
+    precise bool greater = TP_KEEP(b > a);
     return tp_is_nan(b) ? b : greater ? b : a;
 }
 
@@ -18,17 +18,17 @@ REAL tp_max(REAL a, REAL b) {
 // REAL.
 REAL tp_long_log(REAL x, out REAL rest) {
     int exponent;
-    precise REAL d = tp_significand(x, exponent) - 1.0;
+    precise REAL d = TP_KEEP(tp_significand(x, exponent) - 1.0);
     // ln(1 + d) is 2 atanh(z), where z = d / (2 + d).
     precise REAL inverse = QUOTIENT(REAL(1.0), 2.0 + d);
-    precise REAL estimate = d * inverse;
-    precise REAL shortfall = d - 2.0 * estimate;
+    precise REAL estimate = TP_KEEP(d * inverse);
+    precise REAL shortfall = TP_KEEP(d - 2.0 * estimate);
     precise REAL correction = tp_residual(shortfall, estimate, d) * inverse;
-    precise REAL z = estimate + correction;
-    precise REAL tail = (estimate - z) + correction + z * z * z * tp_odd_tail(z * z);
+    precise REAL z = TP_KEEP(estimate + correction);
+    precise REAL tail = TP_KEEP(estimate - z) + correction + z * z * z * tp_odd_tail(z * z);
     precise REAL octaves = REAL(exponent) * LN2_HIGH;
-    precise REAL high = octaves + 2.0 * z;
-    precise REAL low = (octaves - high) + 2.0 * z + REAL(exponent) * LN2_LOW + 2.0 * tail;
+    precise REAL high = TP_KEEP(octaves + 2.0 * z);
+    precise REAL low = TP_KEEP(TP_KEEP(octaves - high) + 2.0 * z) + REAL(exponent) * LN2_LOW + 2.0 * tail;
     rest = low;
     return high;
 }
@@ -37,12 +37,12 @@ REAL tp_long_log(REAL x, out REAL rest) {
 // ULP.
 REAL tp_long_exp(REAL t, REAL rest) {
     float n = roundEven((float(t) + float(rest)) * 1.442695);
-    precise REAL high = t - REAL(n) * LN2_HIGH, low = rest - REAL(n) * LN2_LOW;
-    precise REAL r = high + low;
-    precise REAL sum = 1.0 + r;
-    precise REAL tail = ((high - r) + low) * sum + ((1.0 - sum) + r) + r * r * tp_exp_tail(r);
+    precise REAL high = TP_KEEP(t - REAL(n) * LN2_HIGH), low = TP_KEEP(rest - REAL(n) * LN2_LOW);
+    precise REAL r = TP_KEEP(high + low);
+    precise REAL sum = TP_KEEP(1.0 + r);
+    precise REAL tail = TP_KEEP((TP_KEEP(high - r) + low) * sum + TP_KEEP(TP_KEEP(1.0 - sum) + r) + r * r * tp_exp_tail(r));
     float part = floor(n * 0.5);
-    precise REAL y = (sum + tail) * tp_two_to(REAL(part)) * tp_two_to(REAL(n - part));
+    precise REAL y = TP_KEEP((sum + tail) * tp_two_to(REAL(part))) * tp_two_to(REAL(n - part));
     return abs(t) < EXP_RANGE ? y : t < 0.0 ? REAL(0.0) : REAL(TP_INFINITY);
 }
 
@@ -54,14 +54,14 @@ REAL tp_pow(REAL x, REAL y) {
     bool odd = whole && trunc(bounded * 0.5) != bounded * 0.5;
     REAL log_rest;
     REAL logarithm = tp_long_log(abs(x), log_rest);
-    precise REAL t = bounded * logarithm;
+    precise REAL t = TP_KEEP(bounded * logarithm);
     precise REAL rest = bounded * log_rest - tp_residual(t, bounded, logarithm);
     REAL size = tp_long_exp(t, rest);
     bool endless = abs(x) == REAL(TP_INFINITY);
     if (x == 0.0 || endless) size = endless == (y < 0.0) ? REAL(0.0) : REAL(TP_INFINITY);
     if (odd && tp_sign_bit(x)) size = -size;
     if (tp_is_nan(x) || tp_is_nan(y) || (x < 0.0 && !whole && !endless)) size = REAL(TP_NAN);
-    precise bool is_one = y == 0.0 || x == 1.0;
+    precise bool is_one = TP_KEEP(y == 0.0 || x == 1.0);
     return is_one ? REAL(1.0) : size;
 }
 

@@ -13,27 +13,31 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
           "--output --outputs --precision --reserve --samples --settings --shape --state --tail --tokenizer --view -h "
           "-o");
     CHECK(flags("generate") ==
-          "--cache --chat --choice --chunk --context --device --disable --encoder --help --ids --ignore-end --json "
+          "--cache --chat --choice --chunk --context --device --disable --encoder --gles --help --ids --ignore-end "
+          "--json "
           "--kernels "
           "--memory-limit --minimal-device --plain --prompt --repetition-penalty --seed --shape --sound --source "
           "--stop --stop-ids --system --temperature --tokenizer --tokens --top-k --top-p --tuning --variant -h");
     CHECK(flags("tokenize") == "--help --json --plain --text -h");
     CHECK(flags("info") == "--help --json --shape -h");
     CHECK(flags("plan") ==
-          "--cache --device --disable --glsl --help --image --input --json --kernels --memory-limit --minimal-device "
+          "--cache --device --disable --gles --glsl --help --image --input --json --kernels --memory-limit "
+          "--minimal-device "
           "--primitives --sample-rate --shape --tuning --variant -h");
     CHECK(flags("run") ==
-          "--cache --device --disable --help --image --input --kernels --labels --memory-limit --minimal-device "
+          "--cache --device --disable --gles --help --image --input --kernels --labels --memory-limit --minimal-device "
           "--output-dir "
           "--overlay --sample-rate --shape --tuning --variant --view -h -o");
     CHECK(flags("verify") ==
-          "--cache --device --disable --help --kernels --memory-limit --minimal-device --tuning --variant -h");
+          "--cache --device --disable --gles --help --kernels --memory-limit --minimal-device --tuning --variant -h");
     CHECK(flags("bench") ==
-          "--cache --device --disable --help --image --input --json --kernels --memory-limit --minimal-device --passes "
+          "--cache --device --disable --gles --help --image --input --json --kernels --memory-limit --minimal-device "
+          "--passes "
           "--runs "
           "--sample-rate --shape --tuning --variant -h");
     CHECK(flags("tune") == "--device --help --output --shape -h -o");
-    CHECK(flags("selftest") == "--device --disable --help --json --kernels --minimal-device --only --variant -h");
+    CHECK(flags("selftest") ==
+          "--device --disable --gles --help --json --kernels --minimal-device --only --variant -h");
 }
 
 TEST_CASE_FIXTURE(Shell, "selftest needs no files, and exits with 1 if the driver fails it") {

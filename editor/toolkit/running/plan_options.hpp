@@ -17,6 +17,8 @@ struct DeviceOptions {
     std::filesystem::path cache;
     /// Picks the device, as HeadlessOptions::device does.
     std::string name;
+    /// Uses OpenGL ES even if the device has desktop OpenGL.
+    bool es = false;
 };
 
 /// Options for planning an instance.

@@ -43,7 +43,9 @@ tensorpass::Context make_context(HeadlessContext& gl, const DeviceOptions& optio
 
 }  // namespace
 
-Device::Device(const DeviceOptions& options) : gl({.device = options.name}), context(make_context(gl, options)) {}
+Device::Device(const DeviceOptions& options)
+    : gl({.device = options.name, .api = options.es ? HeadlessOptions::Api::Es : HeadlessOptions::Api::Either}),
+      context(make_context(gl, options)) {}
 
 // The C++ standard fixes the engine's sequence but not a distribution's, so this uses no distribution.
 Array seeded_array(ElementType type, const Shape& shape, std::mt19937& random) {

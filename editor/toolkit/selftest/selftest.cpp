@@ -26,6 +26,8 @@ constexpr double kFastDevice = 1e12;
 constexpr double kRealisticTolerance = 1e-4;
 
 std::vector<std::pair<std::string, int64_t>> limits_of(const GladGLContext& gl) {
+    // glad does not load this for OpenGL ES 3.1.
+    const auto get = reinterpret_cast<PFNGLGETINTEGER64VPROC>(HeadlessContext::loader("glGetInteger64v"));
     std::vector<std::pair<std::string, int64_t>> limits;
     for (const auto& [name, query] : {std::pair("storage_block_bytes", GL_MAX_SHADER_STORAGE_BLOCK_SIZE),
                                       {"storage_blocks", GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS},
@@ -34,8 +36,9 @@ std::vector<std::pair<std::string, int64_t>> limits_of(const GladGLContext& gl) 
                                       {"shared_memory_bytes", GL_MAX_COMPUTE_SHARED_MEMORY_SIZE},
                                       {"workgroup_invocations", GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS}}) {
         GLint64 value = 0;
-        gl.GetInteger64v(query, &value);
-        limits.emplace_back(name, value);
+        get(query, &value);
+        // OpenGL ES may have no buffer textures.
+        limits.emplace_back(name, gl.GetError() == GL_NO_ERROR ? value : 0);
     }
     return limits;
 }

@@ -36,12 +36,17 @@ const char* utf8_argument(char** argv, int index) {
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
-int open_gl(void) {
-    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
+static int open_api(EGLenum api, EGLint major, EGLint minor) {
+    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, major, EGL_CONTEXT_MINOR_VERSION, minor, EGL_NONE};
     EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
-    if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) return 0;
+    if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(api)) return 0;
     EGLContext gl = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version);
     return gl != EGL_NO_CONTEXT && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, gl);
+}
+
+/* Small boards have only OpenGL ES. */
+int open_gl(void) {
+    return open_api(EGL_OPENGL_API, 4, 3) || open_api(EGL_OPENGL_ES_API, 3, 1);
 }
 
 void (*load_gl(const char* name))(void) {

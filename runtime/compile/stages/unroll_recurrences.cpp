@@ -29,6 +29,7 @@ bool must_unroll(const ir::Program& program, const ir::Definition& definition, c
         multiply_adds(program, definition).capacity() / cell->steps(result) > device.tuning.recurrent_step;
     return !options.tiled_kernels || result.type != ElementType::Float32 || cell->steps(result).is(1) ||
            result.shape[3] > kMostUnits || is_too_wide || is_oversized(result.id) ||
+           ir::operands(definition).size() > device.limits.operands() ||
            std::ranges::any_of(cell->operands(), is_oversized);
 }
 

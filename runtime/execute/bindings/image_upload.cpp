@@ -82,8 +82,9 @@ UploadedFrame ImageUpload::stage(Context& context, const std::string& name, cons
     if (is_yuv) staged.yuv = yuv_view(frame);
     // Whoever shares the last frame must not find another kind of frame in its texture.
     if (staged.width != last_.width || staged.height != last_.height || staged.yuv != last_.yuv) staged.texture.reset();
-    context.memory().ensure_texture(queue, staged.texture, gl::TextureTarget::Plain2D, gl::format_for(image_.order),
-                                    image_.width, image_.height);
+    context.memory().ensure_texture(queue, staged.texture, gl::TextureTarget::Plain2D,
+                                    gl::format_for(image_.order, context.driver().info().es), image_.width,
+                                    image_.height);
 
     const int64_t size = image_.row_bytes() * image_.height;
     for (SharedBuffer& buffer : ring_) {

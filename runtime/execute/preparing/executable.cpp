@@ -83,8 +83,8 @@ bool Executable::build_step_on_copies(graph::Queue& queue, std::vector<Binding> 
     for (Binding& binding : bindings) {
         binding.transform.buffer = 0;
         binding.direct = binding.own != nullptr;
-        // Nothing is copied here, so a compressed texture can have a stand-in too.
-        for (TextureBinding& texture : binding.textures) texture.level.compressed = false;
+        // Nothing is copied here, so every texture can have a stand-in.
+        for (TextureBinding& texture : binding.textures) texture.level.uncopyable = false;
     }
     const WarmUp warm_up{queue, context_.memory().lease(queue, plan_->graph.arenas)};
     attach(warm_up.arenas);
@@ -208,7 +208,7 @@ void Executable::attach_texture(graph::Queue& queue, const std::vector<Binding>&
     const compile::TexturePort& resources = port(port_index).textures[index];
     TextureStaging& stage = staging_[port_index].textures[index];
     const bool written = is_written(port_index, index);
-    stage.in_use = (staged_ && !texture.level.compressed) ||
+    stage.in_use = (staged_ && !texture.level.uncopyable) ||
                    (written && (!texture.level.writable || is_also_read(bindings, texture)));
     if (stage.in_use) {
         const gl::Format& format = written ? *gl::find_format(texture.level.format->image) : *texture.level.format;
@@ -277,14 +277,14 @@ void Executable::copy_texture(graph::Queue& queue, const TextureBinding& texture
                               const OwnTexture& staged, bool outward) {
     const compile::Form& tensor = sizes_.ports[port_index];
     const int layers = staged.layers == 1 ? 1 : layers_to_stage(texture, tensor, tensor.bytes());
-    if (texture.is_copied_whole())
+    if (!texture.level.can_blit())
         return queue.run(graph::CopyLayers{texture.corner, staged.texture.name(), staged.width, staged.height, layers});
     for (int layer = 0; layer < layers; ++layer) {
         gl::TexturePlace from = texture.corner;
         gl::TexturePlace to{staged.target, staged.texture.name(), 0, layer};
         from.layer += layer;
         if (outward) std::swap(from, to);
-        queue.run(graph::Blit{context_.blitter(), from, to, texture.width, texture.height,
+        queue.run(graph::Blit{context_.blitter(), from, to, staged.width, staged.height,
                               texture.level.format->kind == gl::Format::Depth, !outward && layer == 0});
     }
 }

@@ -112,6 +112,8 @@ void CostModel::learn(const Stamp& stamp, double time) {
 }
 
 void CostModel::begin_frame(graph::Queue& queue) {
+    // The ring then stays empty, and the first guesses stand.
+    if (!gl::Timestamp::is_native(queue.state())) return;
     if (ring_.empty()) {
         std::vector<Stamp> stamps;
         while (stamps.size() < kFramesInFlight * (steps_.size() + 8)) stamps.push_back({gl::Timestamp(queue.state())});

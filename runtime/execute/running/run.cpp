@@ -40,10 +40,10 @@ bool Run::bindings_intact() const {
     graph::Queue queue = context_.open_queue();
     const compile::Plan& plan = executable_->plan();
     for (size_t port = 0; port < bindings_.size(); ++port) {
-        // A paused run has its own copies of the inputs, and returns only to state and to compressed textures.
-        const bool compressed = std::ranges::any_of(bindings_[port].textures,
-                                                    [](const TextureBinding& each) { return each.level.compressed; });
-        if (port < plan.inputs.size() && paused() && !states_.is_state(port) && !compressed) continue;
+        // A paused run has its own copies of the inputs, and returns only to state and to textures that GL cannot copy.
+        const bool uncopyable = std::ranges::any_of(bindings_[port].textures,
+                                                    [](const TextureBinding& each) { return each.level.uncopyable; });
+        if (port < plan.inputs.size() && paused() && !states_.is_state(port) && !uncopyable) continue;
         if (!describe_change(queue, bindings_[port], bytes_needed(plan, sizes_, port, bindings_[port])).empty())
             return false;
     }

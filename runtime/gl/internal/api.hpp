@@ -8,12 +8,14 @@
 
 namespace tp::gl {
 
-/// The functions of a context, and what the code that calls them must know of it.
+/// The functions of a context, and what the code that calls them must know of it. On OpenGL ES, an extension's function
+/// has the name that it has on the desktop, and is null without the extension.
 struct Api : GladGLContext, DriverInfo {
-    /// Throws unless a context of OpenGL 4.3 or later is current.
-    explicit Api(Loader loader);
+    /// This is as in Driver.
+    Api(Loader loader, bool minimal);
     Api(const Api&) = delete;
     Api& operator=(const Api&) = delete;
+    ~Api();
 
     GLint integer(GLenum name) const;
     bool has_extension(std::string_view name) const;
@@ -36,16 +38,28 @@ struct Api : GladGLContext, DriverInfo {
     bool has_parallel_compile = false;
     /// A graphics debugger such as RenderDoc is attached.
     bool has_debugger = false;
+    /// Float textures can be attached to framebuffers.
+    bool has_float_attachments = true;
+    /// GL_FRAMEBUFFER_SRGB exists, so a blit can be kept from encoding colours.
+    bool has_srgb_switch = true;
     /// Only a compatibility context has glPixelTransferf; in a core context this is null.
     void(GLAD_API_PTR* PixelTransferf)(GLenum name, GLfloat value) = nullptr;
 
     /// Counts the objects deleted. Deleting one unbinds it and frees its name for another, so a StateGuard cannot trust
     /// what it knew of a binding before.
     mutable std::atomic<uint64_t> deletions = 0;
+    /// A buffer of zeros, which zero_buffer() makes on OpenGL ES when it is first needed.
+    mutable GLuint zeros = 0;
     /// See Driver::is_lost().
     mutable std::atomic<bool> lost = false;
 
 private:
+    /// These find what only one of the two kinds of OpenGL has. The second is in es.cpp.
+    void examine_desktop(Loader loader);
+    void examine_es(Loader loader, bool minimal);
+    /// Loads the function of this name, if the host made its context so that resets are reported.
+    void watch_resets(Loader loader, const char* function);
+
     GLenum(GLAD_API_PTR* reset_status_)() = nullptr;
 };
 

@@ -16,7 +16,7 @@ HostProgram::HostProgram(const Api& gl)
     : gl_(gl),
       program_(gl.integer(GL_CURRENT_PROGRAM)),
       paused_feedback_(gl.integer(GL_TRANSFORM_FEEDBACK_ACTIVE) != 0 && gl.integer(GL_TRANSFORM_FEEDBACK_PAUSED) == 0) {
-    save_subroutines();
+    if (!gl_.es) save_subroutines();
     if (paused_feedback_) gl_.PauseTransformFeedback();
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/ir/primitives/custom.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/model/custom_operator.hpp"
+#include "runtime/model/error.hpp"
 
 // Writes the kernel of a custom operator: the accessors that docs/guides/custom-operators.md describes, followed by the
 // host's GLSL. Only numbers from the model reach the shader's text, never its strings.
@@ -31,8 +32,8 @@ std::string describe_tensor(Writer& writer, bool is_input, size_t index, const i
         writer.define_extent(dim, tensor.shape[axis]);
         dims += dim + ", ";
     }
-    return fmt::format("TP_SHAPE_ACCESSORS({}{}, {}_RANK, int[]({}1))\n", is_input ? "input" : "output", index, macro,
-                       dims);
+    return fmt::format("TP_SHAPE_ACCESSORS({0}{1}_dim, {0}{1}_coord, {2}_RANK, int[]({3}1))\n",
+                       is_input ? "input" : "output", index, macro, dims);
 }
 
 /// Adds the accessors of one input, and returns the wrappers that the host calls. The wrappers clamp their arguments,
@@ -87,6 +88,11 @@ void store_result(Writer& writer, const ir::Value& result, const Size& vec4s) {
 std::optional<Kernel> write_custom(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
     const auto& custom = *definition.as<ir::Custom>();
     const CustomSignature& signature = *custom.signature;
+    const std::set<ir::ValueId> inputs(custom.inputs.begin(), custom.inputs.end());
+    if (inputs.size() > target.device.limits.operands()) {
+        fail(Fault::Unsupported, "it has {} inputs, and this device's storage blocks allow {}", inputs.size(),
+             target.device.limits.operands());
+    }
     Writer writer(target);
     writer.define_text("TP_OUTPUT", fmt::format("output{}", custom.output));
     writer.define_text("TP_ELEMENT", glsl::type(definition.value.type));

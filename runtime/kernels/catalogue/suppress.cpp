@@ -14,15 +14,15 @@ constexpr int64_t kOperationsPerBox = 128;
 constexpr int64_t kStepsToPick = 10;
 
 /// Refuses a list that could take too long, as it would if no box suppressed another.
-void require_affordable(int64_t boxes, int64_t most) {
+void require_affordable(int64_t boxes, int64_t most, int largest_team) {
     if (most * boxes - (most - 1) * (most - 2) / 2 > kMaxComparisons) {
         fail(Fault::Unsupported,
              "picking up to {} of {} boxes passes the limit of {} comparisons for a class; lower "
              "max_output_boxes_per_class",
              most, boxes, kMaxComparisons);
     }
-    if (boxes > 2 * kMaxLoopSteps * kLargestTeam)
-        fail(Fault::Unsupported, "it has {} boxes, past the limit of {}", boxes, 2 * kMaxLoopSteps * kLargestTeam);
+    if (boxes > 2 * kMaxLoopSteps * largest_team)
+        fail(Fault::Unsupported, "it has {} boxes, past the limit of {}", boxes, 2 * kMaxLoopSteps * largest_team);
 }
 
 std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/, const ir::Definition& definition) {
@@ -30,7 +30,8 @@ std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/,
     const ir::Value& scores = target.program.value(suppress.scores);
     const Size lists = definition.value.shape[0];
     const Size boxes = scores.shape[2];
-    require_affordable(boxes.capacity(), suppress.most.capacity());
+    const int largest_team = target.device.limits.invocations < kLargestTeam ? kEsLimits.invocations : kLargestTeam;
+    require_affordable(boxes.capacity(), suppress.most.capacity(), largest_team);
 
     Writer writer(target);
     writer.define_extent("MOST", suppress.most);
@@ -50,7 +51,7 @@ std::optional<Kernel> write_suppress(const Target& target, const Task& /*task*/,
     writer.add_load(ratio, "float", {ratio.lane(0, ElementType::Float32) / ratio.lane(1, ElementType::Float32)});
 
     const int team =
-        power_of_two_for(ceil_div(boxes.capacity(), kMaxLoopSteps), target.device.tuning.team_workgroup, kLargestTeam);
+        power_of_two_for(ceil_div(boxes.capacity(), kMaxLoopSteps), target.device.tuning.team_workgroup, largest_team);
     std::optional<Kernel> kernel =
         writer.finish("suppress.comp", lists * suppress.most, Teams{.workgroup = team, .size = team, .period = lists});
     if (!kernel) return std::nullopt;

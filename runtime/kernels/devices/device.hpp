@@ -10,11 +10,12 @@
 // What the planner knows about a device. It is all plain data, so planning needs no OpenGL context.
 namespace tp::kernels {
 
-/// What a device allows. The defaults are what OpenGL 4.3 guarantees. The numbers of bindings are not listed, because
-/// every plan keeps within the guaranteed 8 storage blocks and 16 texture units.
+/// What a device allows. The defaults are what OpenGL 4.3 guarantees. No plan uses more than the 16 texture units that
+/// every device has, or more storage blocks, invocations or shared memory than the defaults.
 struct Limits {
     int64_t block_bytes = 1 << 24;
     int64_t offset_alignment = 256;
+    /// This is 0 if the device has no buffer textures.
     int64_t buffer_texels = 65536;
     int64_t workgroups = 65535;
     /// Whether the driver has KHR_shader_subgroup, with shuffles.
@@ -22,7 +23,28 @@ struct Limits {
     /// The lanes that readInvocationARB() reaches, or 0 if that is not known, and whether it is one instruction.
     int broadcast_lanes = 0;
     bool quick_broadcasts = false;
+    /// What one shader may have.
+    int storage_blocks = 8;
+    int invocations = 1024;
+    int shared_bytes = 32768;
+    /// Whether shaders are in GLSL ES, which has no float64, and whether they have `precise` and fma().
+    bool es = false;
+    bool has_precise = true;
+
+    /// The most tensors that a pass may read, since its result takes a storage block too.
+    size_t operands() const { return static_cast<size_t>(storage_blocks) - 1; }
+    /// Whether there is room for the kernels that stage their operands in shared memory.
+    bool has_large_workgroups() const { return invocations >= 256 && shared_bytes >= 32768; }
 };
+
+/// What OpenGL ES 3.1 guarantees.
+inline constexpr Limits kEsLimits{.block_bytes = 1 << 27,
+                                  .buffer_texels = 0,
+                                  .storage_blocks = 4,
+                                  .invocations = 128,
+                                  .shared_bytes = 16384,
+                                  .es = true,
+                                  .has_precise = false};
 
 /// The bounds within which a layer's register tile is chosen. A tile is some pixels wide and some vec4s of channels
 /// deep.
@@ -127,10 +149,12 @@ enum class Profile : uint8_t { Software, Unknown, Amd, Intel, Nvidia, Mobile };
 inline constexpr std::array kProfiles{Profile::Software, Profile::Unknown, Profile::Amd,
                                       Profile::Intel,    Profile::Nvidia,  Profile::Mobile};
 
-Tuning tuning_of(Profile profile);
+/// Returns a profile, less whatever a device with these limits could not run.
+Tuning tuning_of(Profile profile, const Limits& limits = {});
 
-/// Picks the profile of a hardware GPU by the names that its driver gives for the vendor and the renderer.
-Profile hardware_profile(std::string_view vendor, std::string_view renderer);
+/// Picks the profile of a hardware GPU by the names that its driver gives for the vendor and the renderer. An unknown
+/// GPU under OpenGL ES is taken for a mobile one.
+Profile hardware_profile(std::string_view vendor, std::string_view renderer, bool es = false);
 
 /// The tuner's choices: a map from each layer's key to the name of a variant.
 using Choices = std::map<std::string, std::string, std::less<>>;

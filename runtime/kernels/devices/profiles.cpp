@@ -149,19 +149,28 @@ constexpr auto kMarks = std::to_array<std::pair<std::string_view, Profile>>({
 
 }  // namespace
 
-Tuning tuning_of(Profile profile) {
+Tuning tuning_of(Profile profile, const Limits& limits) {
     static constexpr std::array kTunings{kSoftware, kUnknown, amd(), intel(), nvidia(), mobile()};
-    return kTunings.at(static_cast<size_t>(profile));
+    Tuning tuning = kTunings.at(static_cast<size_t>(profile));
+    if (limits.buffer_texels == 0) tuning.texture_reads = false;
+    // Attention reads its queries, keys and values, and any number of masks.
+    if (!limits.has_large_workgroups() || limits.storage_blocks < Limits().storage_blocks)
+        tuning.fuses_attention = false;
+    if (!limits.has_large_workgroups()) {
+        tuning.team_workgroup = std::min(tuning.team_workgroup, kEsLimits.invocations);
+        tuning.block_area = 0;
+    }
+    return tuning;
 }
 
-Profile hardware_profile(std::string_view vendor, std::string_view renderer) {
+Profile hardware_profile(std::string_view vendor, std::string_view renderer, bool es) {
     for (const std::string_view name : {renderer, vendor}) {
         const auto* found =
             std::ranges::find_if(kMarks, [&](const auto& mark) { return name.find(mark.first) != name.npos; });
         if (found != kMarks.end()) return found->second;
     }
     // Mesa names an NVIDIA chip by its number alone, such as NV164.
-    return renderer.starts_with("NV") ? Profile::Nvidia : Profile::Unknown;
+    return renderer.starts_with("NV") ? Profile::Nvidia : es ? Profile::Mobile : Profile::Unknown;
 }
 
 }  // namespace tp::kernels

@@ -56,8 +56,8 @@ void run(Tuning& tuning, const Limits& /*limits*/) {
 }
 
 template <int Area>
-void blocks(Tuning& tuning, const Limits& /*limits*/) {
-    if (tuning.shares_rows) tuning.block_area = Area;
+void blocks(Tuning& tuning, const Limits& limits) {
+    if (tuning.shares_rows && limits.has_large_workgroups()) tuning.block_area = Area;
 }
 
 /// A variant that no longer exists. Programs and tuning files may still name it.
@@ -75,7 +75,7 @@ constexpr auto kVariants = std::to_array<Variant>({
     {"lanes-by-channel", run<1>},
     {"lanes-by-pixel", run<8>},
     {"storage-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = false; }},
-    {"texture-reads", [](Tuning& tuning, const Limits&) { tuning.texture_reads = true; }},
+    {"texture-reads", [](Tuning& tuning, const Limits& limits) { tuning.texture_reads = limits.buffer_texels > 0; }},
     {"whole-sums", [](Tuning& tuning, const Limits&) { tuning.splits_sums = false; }},
     {"split-sums", [](Tuning& tuning, const Limits&) { tuning.splits_sums = true; }},
     {"register-tiles", blocks<0>},

@@ -14,8 +14,11 @@ using ir::Index;
 
 namespace {
 
-/// This many vec4s take half of the shared memory that OpenGL guarantees.
-constexpr int kMostExchangedVec4s = 1024;
+/// This many vec4s take half of the shared memory that a kernel may use.
+int most_exchanged_vec4s(const Limits& limits) {
+    return limits.shared_bytes / 32;
+}
+
 /// The most products of a vec4 and a block in one step, when weights are shared. A longer loop decodes too slowly.
 constexpr int64_t kMostSharedProducts = 64;
 
@@ -104,7 +107,7 @@ bool Tiling::assumes_large() const {
 int Tiling::largest_team() const {
     if (!target_.device.tuning.splits_sums) return 1;
     // Members exchange whole tiles, which must fit in shared memory.
-    const int most = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
+    const int most = std::min(tuning_.workgroup, most_exchanged_vec4s(target_.device.limits) / tuning_.max_area);
     return static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(problem_.steps, most))));
 }
 
@@ -122,7 +125,7 @@ Teams Tiling::choose_teams() const {
     if (shares_weights_) return {.workgroup = tuning_.workgroup, .broadcasts = true};
     if (assumes_large() || largest_team() == 1) return {tuning_.workgroup};
     if (count >= tuning.parallelism && tiles(assumed_, 1) > kFewRows) return {tuning_.workgroup};
-    const int workgroup = std::min(tuning_.workgroup, kMostExchangedVec4s / tuning_.max_area);
+    const int workgroup = std::min(tuning_.workgroup, most_exchanged_vec4s(target_.device.limits) / tuning_.max_area);
     // Interleaved, a team leaves room for neighbouring items, which read neighbouring weights.
     const int most = std::min(largest_team(), problem_.by_depth ? workgroup : workgroup / 4);
     const int size = team_size(tuning, count, problem_.steps, !problem_.by_depth, most);

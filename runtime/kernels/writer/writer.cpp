@@ -24,12 +24,17 @@ bool is_storage(Access access) {
     return access == Access::StorageRead || access == Access::StorageWrite;
 }
 
-/// Returns an identifier for the range of binding slots that this kind of access uses, and how many slots OpenGL 4.3
-/// guarantees in that range.
-std::pair<int, int> slot_range(Access access) {
-    if (is_storage(access)) return {0, 8};
-    if (access == Access::Image) return {1, 8};
+/// Returns an identifier for the range of binding slots that this kind of access uses, and how many slots a shader
+/// may use in that range.
+std::pair<int, int> slot_range(Access access, const Limits& limits = {}) {
+    if (is_storage(access)) return {0, limits.storage_blocks};
+    if (access == Access::Image) return {1, 4};
     return access == Access::Uniform ? std::pair{2, 12} : std::pair{3, 16};
+}
+
+void require_type(const Limits& limits, ElementType type) {
+    if (limits.es && type == ElementType::Float64)
+        fail(Fault::Unsupported, "it needs float64, which OpenGL ES does not have; compute it in float32");
 }
 
 bool is_literal(const Expr& expr, int64_t value) {
@@ -95,6 +100,7 @@ void Writer::define_workspace(ir::ValueId result) {
 }
 
 std::vector<Expr> Writer::add_variables(const std::string& name, ElementType type, int64_t length) {
+    require_type(target_.device.limits, type);
     sections_.back().text += fmt::format("\n{} {}[{}];\n", glsl::type(type), name, length);
     std::vector<Expr> leaves;
     for (int64_t i = 0; i < length; ++i) {
@@ -285,6 +291,8 @@ std::string Writer::parameter_text(const Expr& node) {
 }
 
 std::string Writer::node_text(Body& body, const Expr& node, const std::vector<std::string>& args) {
+    const Limits& limits = target_.device.limits;
+    require_type(limits, node.type());
     libraries_ |= glsl::libraries_for(node);
     if (node->op == Op::Literal) return glsl::literal(node.type(), node->immediate);
     if (node->op == Op::Parameter) return parameter_text(node);
@@ -296,7 +304,9 @@ std::string Writer::node_text(Body& body, const Expr& node, const std::vector<st
         return which < parameters.size() ? parameters[which].name : fmt::format("lanes[{}]", which - parameters.size());
     }
     if (node->op == Op::Load) return load_text(body, node, args);
-    return node->op < Op::Cast ? index_text(node, args) : glsl::operation(node, args);
+    if (node->op < Op::Cast) return index_text(node, args);
+    const std::string text = glsl::operation(node, args);
+    return !limits.has_precise && glsl::needs_precise(node) ? "TP_KEEP" + text : text;
 }
 
 std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& values) {
@@ -429,6 +439,11 @@ std::optional<Kernel> Writer::finish(const char* shader, const Size& items, cons
 }
 
 std::optional<Kernel> Writer::finish(const char* shader, const Size& items, int workgroup) {
+    const Limits& limits = target_.device.limits;
+    const auto is_buffer_texture = [](const Bound& bound) { return bound.binding.access == Access::BufferTexture; };
+    constants_.insert({{"ES", limits.es},
+                       {"HAS_PRECISE", limits.has_precise},
+                       {"BUFFER_TEXTURES", std::ranges::any_of(bound_, is_buffer_texture)}});
     define("WORKGROUP", workgroup);
     constants_.insert({{"USES_TEAMS", 0}, {"COOPERATIVE", 0}, {"SUBGROUPS", 0}, {"BROADCASTS", 0}});
     constants_["SOLITARY"] = constants_["COOPERATIVE"] == 0;
@@ -447,13 +462,13 @@ std::optional<Kernel> Writer::finish(const char* shader, const Size& items, int 
     if (uses_textures_) kernel.source += "\n" + expand_shader("texture.glsl", constants_) + "\n";
     for (size_t i = 0; i < bound_.size(); ++i) {
         const Binding& binding = bound_[i].binding;
-        if (binding.slot >= slot_range(binding.access).second) return std::nullopt;
+        if (binding.slot >= slot_range(binding.access, limits).second) return std::nullopt;
         kernel.source += declaration(i);
         kernel.bindings.push_back(binding);
         kernel.footprints.push_back(bound_[i].footprint);
         kernel.footprints.back().units = ir::Extremes(bound_[i].touched);
     }
-    auto bands = cut_into_bands(kernel.sizing.items.capacity(), kernel.footprints, uniforms, target_.device.limits);
+    auto bands = cut_into_bands(kernel.sizing.items.capacity(), kernel.footprints, uniforms, limits);
     if (!bands) return std::nullopt;
     kernel.bands = std::move(*bands);
     kernel.source += "\n" + expand_shader("entry.glsl", constants_);

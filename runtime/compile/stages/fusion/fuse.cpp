@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <span>
 
 #include "runtime/compile/stages/fusion/layout_choice.hpp"
 #include "runtime/ir/building/builder.hpp"
@@ -33,13 +34,13 @@ size_t node_count(const Expr& expr) {
 }
 
 /// Whether a fused body is within the limits on nodes and on operands.
-bool is_small(const Expr& body) {
+bool is_small(const Expr& body, const kernels::Limits& limits) {
     const std::vector<Expr> nodes = ir::post_order({body});
     std::set<int64_t> operands;
     for (const Expr& node : nodes) {
         if (node->op == ir::Op::Load) operands.insert(node->immediate.integer);
     }
-    return nodes.size() <= kMaxNodes && operands.size() <= ir::kMaxOperands;
+    return nodes.size() <= kMaxNodes && operands.size() <= limits.operands();
 }
 
 /// Goes through the program in order, and gives each value a body that loads only stored values. A candidate for fusion
@@ -135,7 +136,7 @@ private:
         std::ranges::stable_sort(operands, std::greater{}, weight);
         Expr body = inline_virtuals(own_body);
         for (const ValueId heaviest : operands) {
-            if (!states_[heaviest].is_virtual || is_small(body)) break;
+            if (!states_[heaviest].is_virtual || is_small(body, target_.device.limits)) break;
             store(heaviest);
             body = inline_virtuals(own_body);
         }
@@ -190,9 +191,12 @@ private:
         const std::vector<ValueId> operands = definition.primitive->operands();
         for (const ValueId id : operands) {
             const ValueId stored = stored_operand(folded_, id);
-            // A view may read two tensors, so with many operands it must leave a binding for each of the others.
-            const bool crowded =
-                read_by(state.bodies).size() + operands.size() - state.bodies.size() >= ir::kMaxOperands;
+            // A view may read two tensors, so with many operands it must leave the others their bindings.
+            size_t bindings = read_by(state.bodies).size();
+            for (const ValueId later : std::span(operands).subspan(state.bodies.size()))
+                bindings +=
+                    stored_operand(folded_, later) == later ? 1 : ir::operands(program_.definitions[later]).size();
+            const bool crowded = bindings >= target_.device.limits.operands();
             if (states_[stored].is_virtual &&
                 (crowded || !reads_through(definition, stored, state.bodies.size() >= family.leading_operands)))
                 store(stored);
@@ -240,7 +244,8 @@ private:
             fusion_of(anchor) == ir::Fusion::Reduction || fusion_of(anchor) == ir::Fusion::Tiled;
         if (!takes_epilogue || state.bodies.empty() || state.readers != 1 || usage_[anchor].is_root) return false;
         if (!reads_in_place(body, value.shape, definition.value) || kernels::glsl::has_loop(body)) return false;
-        if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > ir::kMaxOperands) return false;
+        if (read_by(state.bodies).size() + ir::operands(body).size() - 1 > target_.device.limits.operands())
+            return false;
         const kernels::Placement& placement = placements_[id];
         if (placement.storage == Storage::Texture || node_count(body) > kMaxEpilogueNodes) return false;
         // In any layout but its own, a kernel stores one element at a time. That needs whole words, and no windows.

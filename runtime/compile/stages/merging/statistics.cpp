@@ -4,7 +4,6 @@
 #include <map>
 
 #include "runtime/compile/stages/merging/task_list.hpp"
-#include "runtime/ir/building/builder.hpp"
 #include "runtime/ir/primitives/reduce.hpp"
 #include "runtime/kernels/writer/glsl.hpp"
 #include "runtime/kernels/writer/teams.hpp"
@@ -176,7 +175,7 @@ private:
 
         statistic.place = Coords(loads[0]->args.begin(), loads[0]->args.end());
         merged_.inner.insert(merged_.inner.begin(), statistic);
-        if (stored_operands(merged_).size() > ir::kMaxOperands) {
+        if (stored_operands(merged_).size() > target_.device.limits.operands()) {
             merged_.inner.erase(merged_.inner.begin());
             return false;
         }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "runtime/ir/building/builder.hpp"
 #include "runtime/kernels/catalogue/products/matrices.hpp"
 #include "runtime/kernels/catalogue/products/products.hpp"
 
@@ -35,7 +34,8 @@ void add_activation(Writer& writer, const Target& target, const Task& layer, con
 std::optional<Kernel> write_mlp(const Target& given, const Task& task, const ir::Definition& last) {
     // Each layer has weights and a bias, which soon fill the storage blocks. There are twice as many texture units.
     Device device = given.device;
-    device.tuning.texture_reads |= stored_operands(task).size() > ir::kMaxOperands;
+    device.tuning.texture_reads |=
+        stored_operands(task).size() > device.limits.operands() && device.limits.buffer_texels > 0;
     const Target target = given.on(device);
     const Size rows = Matrices(target.program, last).rows;
     const int64_t in_item = rows.is(1) ? 1 : kRowsInItem;
