@@ -31,6 +31,8 @@ TEST_CASE_FIXTURE(Shell, "info shows a TFLite model's labels and normalisation" 
     };
     CHECK(facts_of("ssd_uint8")["labels"][0]["names"][16] == "cat");
     CHECK(facts_of("yamnet")["labels"][0]["names"].size() == 521);
+    // Its metadata lists the outputs in another order, which would name the first of 63 coordinates "Left".
+    CHECK(facts_of("hand_landmark").dump().find("\"Left\"") == std::string::npos);
     CHECK(facts_of("face_detection")["images"][0]["convention"] ==
           "layout=nhwc,fit=stretch,scale=255,mean=127.5:127.5:127.5:127.5,deviation=127.5:127.5:127.5:127.5");
 }

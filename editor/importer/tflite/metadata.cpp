@@ -32,8 +32,18 @@ std::optional<std::string> packed_file(const File& file, const std::string& name
     return contents;
 }
 
+/// Whether so many labels could name an axis. They may lack the background, or name both sides of a single score.
+bool could_name(size_t labels, const Tensor& tensor) {
+    if (!tensor.shape || tensor.shape->empty()) return true;
+    const auto count = static_cast<int64_t>(labels);
+    const auto fits = [&](const auto& axis) { return axis.size == count || axis.size == count + 1; };
+    return tensor.shape->back().is_free() || tensor.shape->back().size < count ||
+           std::ranges::any_of(*tensor.shape, fits);
+}
+
 /// Reads an output's first file of labels, which has one on each line. Any others are translations.
-void add_labels(const File& file, const fb::TensorMetadata& given, const std::string& output, Metadata& metadata) {
+void add_labels(const File& file, const fb::TensorMetadata& given, const Tensor& tensor, Metadata& metadata) {
+    const std::string& output = tensor.name;
     constexpr size_t kMostLabels = size_t{1} << 18;
     for (int64_t i = 0; i < length(given.associated_files()); ++i) {
         const fb::AssociatedFile& listed = *given.associated_files()->Get(i);
@@ -47,6 +57,12 @@ void add_labels(const File& file, const fb::TensorMetadata& given, const std::st
         if (lines.empty() || names.size() > kMostLabels) {
             metadata.notes.push_back(
                 fmt::format("the labels of {} are not kept, because their file cannot be read", quote(output)));
+            return;
+        }
+        // Some files list their outputs in another order than the graph does.
+        if (listed.type() == fb::AssociatedFileType::TENSOR_AXIS_LABELS && !could_name(names.size(), tensor)) {
+            metadata.notes.push_back(fmt::format("the {} labels of {} are not kept, because they fit none of its axes",
+                                                 names.size(), quote(output)));
             return;
         }
         file.expansion.spend(lines.size() + names.size() * sizeof(std::string), "its label files");
@@ -100,7 +116,8 @@ public:
         for (int64_t i = 0; i < std::min(length(main.output_tensor_metadata()), std::ssize(graph.outputs)); ++i) {
             const std::string& name = model_.tensors[graph.outputs[i]].name;
             add(name + ": description", text(main.output_tensor_metadata()->Get(i)->description()));
-            add_labels(file_, *main.output_tensor_metadata()->Get(i), name, model_.metadata);
+            add_labels(file_, *main.output_tensor_metadata()->Get(i), model_.tensors[graph.outputs[i]],
+                       model_.metadata);
         }
     }
 
