@@ -8,7 +8,7 @@ trap 'echo "Failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 cd "$scratch"
 
 mkdir -p game/models
-cp -r "$source_dir"/{tests/packaging/host/CMakeLists.txt,plugin/examples/minimal} game
+cp -r "$source_dir"/{tests/packaging/host/*,plugin/examples/minimal} game
 cp -r "$source_dir"/tests/abi/{release_1_0.c,surface.c,surface.def,assets} game
 cp "$source_dir/assets/crowd_policy.onnx" "game/models/crowd policy.onnx"
 
@@ -26,6 +26,7 @@ gives_action() {
 play_game() {
   ninja -C "$1"
   gives_action "$1/minimal/tensorpass-minimal" "$1/assets/policy.tpass"
+  gives_action "$1/own_context" "$1/assets/policy.tpass"
   "$1/release_tensorpass" game/assets
   "$1/release_tensorpass_static" game/assets
 }

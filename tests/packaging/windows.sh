@@ -25,6 +25,7 @@ cp windows/assets/policy.tpass "$folder/política.tpass"
 on_windows() { xvfb-run -a bash -c 'wine "$@"; status=$?; wineserver -w; exit $status' - "$@"; }
 
 gives_action on_windows windows/tensorpass-minimal.exe "$folder\\política.tpass"
+gives_action on_windows windows/own_context.exe "$folder\\política.tpass"
 on_windows windows/release_tensorpass_static.exe "$folder" "$folder/кэш" | tee /dev/stderr | grep -q ' 0 loaded'
 ls "$folder"/кэш/*.program >/dev/null
 on_windows windows/release_tensorpass.exe "$folder" "$folder/кэш" | tee /dev/stderr | grep -q ': 0 programs compiled'

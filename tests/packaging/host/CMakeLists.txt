@@ -18,6 +18,9 @@ add_subdirectory(minimal)
 tensorpass_import_model(tensorpass-minimal "models/crowd policy.onnx" OUTPUT assets/policy.tpass
                         OPTIONS --shape observation=1x10)
 
+add_executable(own_context own_context.c)
+target_link_libraries(own_context PRIVATE tensorpass::tensorpass tp_minimal_platform)
+
 foreach(library tensorpass tensorpass_static)
   add_executable(release_${library} release_1_0.c surface.c)
   target_link_libraries(release_${library} PRIVATE tensorpass::${library} tp_minimal_platform)
