@@ -1,4 +1,6 @@
 // Runs every public static method of the classes named *Tests. There is no test framework, as that would need nuget.org.
+//
+// usage: PROGRAM DATA_FOLDER [TEST...]
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -16,20 +18,21 @@ internal static class Program
         IEnumerable<MethodInfo> tests = typeof(Program).Assembly.GetTypes()
             .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static));
+        if (args.Length > 1) tests = args.Skip(1).Select(name => tests.Single(test => test.Name == name)).ToList();
         foreach (MethodInfo test in tests)
         {
             try
             {
-                test.Invoke(null, null);
+                ((Action)test.CreateDelegate(typeof(Action)))();
                 ++passed;
             }
-            catch (TargetInvocationException outer) when (outer.InnerException is SkippedException skipped)
+            catch (SkippedException skipped)
             {
                 Console.WriteLine($"Skipped {test.Name}: {skipped.Message}");
             }
-            catch (TargetInvocationException outer)
+            catch (Exception failure)
             {
-                Console.WriteLine($"FAILED {test.Name}: {outer.InnerException}");
+                Console.WriteLine($"FAILED {test.Name}: {failure}");
                 ++failed;
             }
         }

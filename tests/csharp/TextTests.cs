@@ -14,11 +14,7 @@ internal static class TextTests
 
     public static void ATokenizerEncodesAndDecodes()
     {
-        if (Path.DirectorySeparatorChar == '\\')
-        {
-            That(Throws<PlatformNotSupportedException>(() => _ = new Tokenizer(Letters)).Message.Contains("Linux"));
-            return;
-        }
+        OnlyOnLinux();
         using var tokenizer = new Tokenizer(Letters);
         Same(tokenizer.Encode("baéé<end>", TextOptions.Special), [3, 2, 1, 4]);
         Same(tokenizer.Encode(""), []);

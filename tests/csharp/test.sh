@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: test.sh BUILD_FOLDER [WINDOWS_BUILD_FOLDER]
 # Makes the NuGet package, and runs the tests and the sample from new projects that reference it. With a build for
-# Windows, it also runs the tests on Windows' .NET under Wine, and on Mono.
+# Windows, it also runs the tests on Mono, and some of them on Windows' .NET under Wine.
 set -euo pipefail
 build=$(realpath -e "$1")
 windows=${2:+$(realpath -e "$2")}
@@ -68,6 +68,11 @@ LC_ALL=C.UTF-8 "$work/mono/bin/mono" OnMono/out/OnMono.dll "$data"
 echo "== The same build of the project, on Windows' .NET under Wine"
 from_conda_forge windows --platform win-64 --no-deps dotnet-runtime=8
 export LC_ALL=C.UTF-8 WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES='mshtml='
+# Wine 8 crashes any .NET 8 program at its second exception, so these are the tests that throw none.
+tests=(StructsAreLaidOutAsInC AnInstanceKeepsItsContextAliveAndIsCollected OneInstanceFeedsAnotherOnTheGpu
+  APolicyPreparesInTheBackgroundAndKeepsToABudget ASteadyFrameMakesNoGarbage)
+[[ ! -d $shared/models ]] || tests+=(TheMlAgentsPolicyGivesTheReferenceActions)
 # Wine's server must not outlive the display.
 # shellcheck disable=SC2016 # The inner shell expands these.
-xvfb-run -a bash -c 'wine "$@"; status=$?; wineserver -w; exit $status' - "$work/windows/dotnet/dotnet.exe" Game/out/Game.dll "$data"
+xvfb-run -a bash -c 'timeout 600 wine "$@"; status=$?; wineserver -k; wineserver -w; exit $status' - \
+  "$work/windows/dotnet/dotnet.exe" Game/out/Game.dll "$data" "${tests[@]}"

@@ -98,10 +98,9 @@ public sealed unsafe class Context : IDisposable
         {
             Handle = new ContextHandle(callbacks.CreateContext(desc), isOwn, callbacks);
         }
-        catch
+        finally
         {
-            callbacks.Dispose();
-            throw;
+            if (Handle == null) callbacks.Dispose();
         }
     }
 

@@ -12,10 +12,7 @@ internal abstract class Handle(string name) : SafeHandle(IntPtr.Zero, ownsHandle
 
     public bool IsDisposed => _isDisposed;
 
-    public void Acquire()
-    {
-        if (!TryAcquire()) throw new ObjectDisposedException(name);
-    }
+    public ObjectDisposedException Disposed() => new(name);
 
     public bool TryAcquire()
     {
@@ -46,15 +43,11 @@ internal readonly ref struct Held<T> where T : unmanaged
 
     public Held(Handle handle, Handle? context, T value)
     {
-        context?.Acquire();
-        try
-        {
-            handle.Acquire();
-        }
-        catch
+        if (context != null && !context.TryAcquire()) throw context.Disposed();
+        if (!handle.TryAcquire())
         {
             context?.DangerousRelease();
-            throw;
+            throw handle.Disposed();
         }
         _handle = handle;
         _context = context;
