@@ -305,8 +305,11 @@ std::string Writer::node_text(Body& body, const Expr& node, const std::vector<st
     }
     if (node->op == Op::Load) return load_text(body, node, args);
     if (node->op < Op::Cast) return index_text(node, args);
-    const std::string text = glsl::operation(node, args);
-    return !limits.has_precise && glsl::needs_precise(node) ? "TP_KEEP" + text : text;
+    if (limits.has_precise || !glsl::needs_precise(node)) return glsl::operation(node, args);
+    // A compiler that saw one value on both sides would take x - x for 0, even if x is NaN.
+    if (args.size() == 2 && args[0] == args[1])
+        return "TP_KEEP" + glsl::operation(node, {"TP_KEEP(" + args[0] + ")", args[1]});
+    return "TP_KEEP" + glsl::operation(node, args);
 }
 
 std::vector<std::string> Writer::emit(Body& body, const std::vector<Expr>& values) {
