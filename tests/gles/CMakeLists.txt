@@ -1,0 +1,1 @@
+tensorpass_suite(tp_test_host tp_toolkit)
