@@ -85,6 +85,13 @@ bool is_moderate(const ir::Expr& divisor) {
     return size >= 1 && size <= 0x1p64;
 }
 
+/// Returns true for a shift of one word by a literal that GLSL defines it for. A random number takes dozens of those,
+/// and SwiftShader is very slow to compile them as calls.
+bool is_short_shift(const ir::Expr& node) {
+    if ((node->op != Op::ShiftLeft && node->op != Op::ShiftRight) || is_wide(node.type())) return false;
+    return node->args[1]->op == Op::Literal && node->args[1]->immediate.integer < 32;
+}
+
 /// Returns `args` with each literal zero in float arithmetic replaced by TP_ZERO, which the compiler cannot fold away.
 std::vector<std::string> with_hidden_zeros(const ir::Expr& node, std::vector<std::string> args) {
     if (node->op < Op::Add || node->op > Op::Div || !is_float(node.type())) return args;
@@ -137,7 +144,7 @@ std::string operation(const ir::Expr& node, const std::vector<std::string>& args
     if (node->op == Op::Div && is_moderate(node->args[1])) {
         return fmt::format("tp_div_unscaled({}, {})", texts[0], texts[1]);
     }
-    const char* sign = symbol(node->op, operand);
+    const char* sign = is_short_shift(node) ? (node->op == Op::ShiftLeft ? "<<" : ">>") : symbol(node->op, operand);
     if (sign == nullptr) return wrap(node.type(), fmt::format("tp_{}({})", name(node->op), fmt::join(texts, ", ")));
     if (texts.size() == 1) return wrap(node.type(), fmt::format("({}{})", sign, texts[0]));
     if (operand == Bool && (node->op == Op::Less || node->op == Op::LessEqual)) {
