@@ -175,8 +175,9 @@ const Format& written_as(const Format& format, FormatId image) {
         }
         return copies;
     }();
-    if (format.image == image) return format;
-    return kCopies.at(std::ranges::find(kImages, image) - kImages.begin())[find_format(format.id) - kFormats.data()];
+    const Format* usual = find_format(format.id);
+    if (usual->image == image) return *usual;
+    return kCopies.at(std::ranges::find(kImages, image) - kImages.begin())[usual - kFormats.data()];
 }
 
 std::string format_name(FormatId id) {

@@ -7,11 +7,20 @@ REAL tp_abs(REAL x) { return abs(x); }
 
 REAL tp_min(REAL a, REAL b) {
     precise bool less = TP_KEEP(b < a);
+#if ES
+    // ANGLE makes branches of ?:, and a pooling has too many of those for SwiftShader.
+    return mix(mix(a, b, less), b, tp_is_nan(b));
+#else
     return tp_is_nan(b) ? b : less ? b : a;
+#endif
 }
 REAL tp_max(REAL a, REAL b) {
     precise bool greater = TP_KEEP(b > a);
+#if ES
+    return mix(mix(a, b, greater), b, tp_is_nan(b));
+#else
     return tp_is_nan(b) ? b : greater ? b : a;
+#endif
 }
 
 // Returns the logarithm of a positive, finite x as the result plus `rest`. Together they hold a few more bits than a
