@@ -1,4 +1,4 @@
-/* Tensorpass runs neural networks as compute passes in your own OpenGL 4.3 context.
+/* Tensorpass runs neural networks as compute passes in your own OpenGL 4.3 or OpenGL ES 3.1 context.
  *
  * A context holds what one GL context shares: programs and weights. A model is a loaded .tpass asset. An instance is
  * one use of a model, with its own shapes, inputs and outputs.
@@ -74,7 +74,7 @@ typedef enum tp_status {
     TP_ERROR_SHAPE = 9,            /* A shape or size does not fit. */
     TP_ERROR_TYPE = 10,            /* An element type or texture format does not fit. */
     TP_ERROR_MISSING_INPUT = 11,   /* An input has no shape, data or binding yet, or nothing has run yet. */
-    TP_ERROR_DEVICE = 12,          /* No OpenGL 4.3 context is current, or a shader did not compile. */
+    TP_ERROR_DEVICE = 12,          /* No OpenGL 4.3 or ES 3.1 context is current, or a shader did not compile. */
     TP_ERROR_OUT_OF_MEMORY = 13,   /* On the GPU or on the host. The call can be tried again. */
     TP_ERROR_CONTEXT_LOST = 14,    /* The GPU was reset: destroy the context, and make another in a new GL context. */
     TP_ERROR_INTERNAL = 15         /* A fault in Tensorpass. */
@@ -94,7 +94,7 @@ typedef void (*tp_gl_function)(void);
 typedef enum tp_log_level { TP_LOG_ERROR = 1, TP_LOG_WARNING = 2 } tp_log_level;
 
 typedef enum tp_context_flags {
-    /* Plan within the limits that OpenGL 4.3 guarantees, whatever this driver allows: a test of portability. */
+    /* Plan within what OpenGL 4.3 or ES 3.1 guarantees, whatever this driver allows: a test of portability. */
     TP_CONTEXT_MINIMAL_DEVICE = 1,
     /* For hosts that track their own GL state: save nothing and restore nothing. docs/reference/gl-state.md lists
      * what changes. */
