@@ -23,6 +23,12 @@ kernels::Limits limits_of(const gl::DriverInfo& info) {
             .has_precise = info.has_precise};
 }
 
+/// A GPU's driver that compiles on threads of its own needs no help. llvmpipe claims to, but compiles in a dispatch.
+/// ANGLE has such threads too, and has crashed now and then while a second context was dispatching.
+bool wants_helpers(const gl::DriverInfo& info, const gl::ProgramCache& programs) {
+    return !info.renderer.starts_with("ANGLE") && (info.software || !programs.compiles_in_parallel());
+}
+
 /// SwiftShader's time and memory to compile grow much faster than a shader's length. With llvmpipe's tiles, or with
 /// dense layers in one kernel, it takes ten times as long over a small policy.
 void keep_shaders_short(kernels::Tuning& tuning) {
@@ -41,10 +47,8 @@ Context::Context(Settings settings)
     : settings_(std::move(settings)),
       driver_(settings_.loader, settings_.minimal_device),
       programs_(driver_, settings_.program_store.get()),
-      // A GPU's driver that compiles on threads of its own needs no help. llvmpipe claims to, but compiles in a
-      // dispatch.
-      helpers_(driver_.info().software || !programs_.compiles_in_parallel() ? settings_.helper_threads : 0,
-               settings_.bind_shared_context, driver_, programs_) {
+      helpers_(wants_helpers(driver_.info(), programs_) ? settings_.helper_threads : 0, settings_.bind_shared_context,
+               driver_, programs_) {
     const gl::DriverInfo& info = driver_.info();
     device_.limits = !settings_.minimal_device ? limits_of(info) : info.es ? kernels::kEsLimits : kernels::Limits();
     device_.tuning = tuning_of(
