@@ -95,6 +95,30 @@ TEST_CASE_FIXTURE(Host, "a crowd writes and reads only its living rows") {
     CHECK(four == Ints{20, 40, 6, 8, 10, 12, 0, 0});
 }
 
+TEST_CASE_FIXTURE(Host, "a crowd that shrinks may be written before its rows are set") {
+    tensorpass::Instance instance = instantiate(doubler({-1, 2}, ElementType::Int64));
+    instance.set_shape("x", {4, 2});
+    instance.set_rows(4);
+    instance.set_shape("x", {2, 2});
+    instance.write("x", Ints{1, 2, 3, 4});
+    instance.set_rows(2);
+    instance.enqueue();
+    CHECK(instance.read<int32_t>("y") == Ints{2, 4, 6, 8});
+}
+
+TEST_CASE_FIXTURE(Host, "what is left in a crowd's other rows does not fail a read as int32") {
+    tensorpass::Instance instance = instantiate(doubler({8, 4}, ElementType::Int64));
+    instance.write("x", Ints(32, INT32_MAX));
+    instance.set_rows(8);
+    instance.enqueue();
+    instance.set_rows(1);
+    instance.write("x", Ints(4, 3));
+    instance.enqueue();
+    Ints expected(4, 6);
+    expected.resize(32);
+    CHECK(instance.read<int32_t>("y") == expected);
+}
+
 TEST_CASE_FIXTURE(Host, "state, and tensors that do not start with the batch, are copied only whole") {
     tensorpass::Instance instance = instantiate(accumulator({2, 3, 2}));
     instance.set_rows(1);

@@ -169,7 +169,7 @@ TEST_CASE_FIXTURE(Halver, "a missing binding, and calls that do not suit the ten
 }
 
 TEST_CASE_FIXTURE(Host, "a flag or a struct from a newer header is refused") {
-    check_fails(TP_ERROR_INVALID_ARGUMENT, "'desc->flags' is 4", [] { tensorpass::Context(GlMonitor::loader, 4); });
+    check_fails(TP_ERROR_INVALID_ARGUMENT, "'desc->flags' is 8", [] { tensorpass::Context(GlMonitor::loader, 8); });
     tensorpass::Instance instance = instantiate(scaler({1, 3, 2, 2}, 1));
     const tp_convention newer = convention(2 * TP_IMAGE_HDR);
     tp_texture_desc desc = texture_desc(texture(GL_RGBA8, {2, 2}), &newer);

@@ -1,5 +1,6 @@
 #include "runtime/execute/bindings/host_data.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -49,9 +50,11 @@ Box part_held(const std::string& name, ElementType type, const Shape& shape, Ele
     }
     const int64_t row = whole / shape[0];
     const auto size = static_cast<int64_t>(bytes);
-    if (std::cmp_greater(bytes, whole) || size % row != 0 || size / row < *least_rows) {
-        fail(Fault::Shape, "{} takes from {} to {} rows of {} bytes as {}, but {} bytes were given", quote(name),
-             *least_rows, shape[0], row, to_string(type), bytes);
+    // A crowd that shrinks may be given its new shape and data before its new number of rows.
+    const int64_t least = std::min<int64_t>(*least_rows, shape[0]);
+    if (std::cmp_greater(bytes, whole) || size % row != 0 || size / row < least) {
+        fail(Fault::Shape, "{} takes from {} to {} rows of {} bytes as {}, but {} bytes were given", quote(name), least,
+             shape[0], row, to_string(type), bytes);
     }
     return Box(shape).with(0, size / row);
 }

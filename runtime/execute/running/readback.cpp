@@ -58,7 +58,9 @@ ReadResult read_now(Context& context, const std::string& name, const DeviceTenso
                     ElementType type, std::span<std::byte> bytes) {
     const Reader reader(name, tensor, tensor.live_rows, type, bytes);
     graph::Queue queue = context.open_queue();
-    return reader.read(context, queue, tensor.place, tensor.bytes(),
+    // Rows that were not computed may hold anything, which must not fail a conversion.
+    const int64_t available = type == tensor.type ? tensor.bytes() : live_bytes(tensor, tensor.live_rows);
+    return reader.read(context, queue, tensor.place, available,
                        tensor.count ? tensor.count->attachment() : graph::Attachment{}, run);
 }
 
