@@ -303,6 +303,11 @@ TEST_CASE_FIXTURE(Forms, "calibration reads the same forms, and warns of what it
     CHECK(err.empty());
     const std::string report = out.substr(out.find('\n'));
 
+    write("set/labels.csv", "70,90\n");
+    succeeds("import m.onnx --precision int8 --samples set");
+    CHECK(read("m.tpass") == read("clean.tpass"));
+    CHECK(holds(err, "labels.csv' is skipped"));
+
     std::filesystem::remove_all(path() / "set");
     write("set/1.csv", "1;2\n");
     pack("set/2.npz", {{"x", "five.npy"}});

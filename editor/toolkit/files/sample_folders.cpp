@@ -1,6 +1,7 @@
 #include "editor/toolkit/files/sample_folders.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "editor/toolkit/files/sound_files.hpp"
 #include "runtime/model/file.hpp"
@@ -25,6 +26,12 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 bool is_sample_file(const fs::path& path) {
     return is_array_file(path) || is_picture_file(path) || is_sound_file(path);
+}
+
+/// The formats that release 1.0 took as samples. Files beside them, such as a table of labels, are no samples.
+bool is_usual_sample(const fs::path& path) {
+    constexpr std::array kExtensions{".npy", ".pb", ".png", ".jpg", ".jpeg"};
+    return std::ranges::count(kExtensions, importer::lower_case_extension(path)) > 0;
 }
 
 void skip(const fs::path& path, const char* reason, const Warn& warn) {
@@ -89,11 +96,14 @@ std::vector<GivenInputs> find_samples(const Model& model, const fs::path& folder
         }
     }
     const bool has_folders = !samples.empty();
+    const bool has_usual = needed == 1 && std::ranges::any_of(files, is_usual_sample);
     for (const fs::path& file : files) {
         if (!is_sample_file(file)) {
             skip(file, "it is not named as an array, a picture or a sound that can be read", warn);
         } else if (has_folders) {
             skip(file, "the other samples are folders", warn);
+        } else if (has_usual && !is_usual_sample(file)) {
+            skip(file, "the folder has .npy, .pb, PNG or JPEG files, which are then the only samples", warn);
         } else if (needed != 1 && importer::lower_case_extension(file) != ".npz") {
             skip(file, "it holds one input, and the model needs several", warn);
         } else {
