@@ -16,6 +16,10 @@ class Net:
         self.weights.append(numpy_helper.from_array(np.asarray(values, np.float32), f"w{len(self.weights)}"))
         return self.weights[-1].name
 
+    def shape(self, *extents: int) -> str:
+        self.weights.append(numpy_helper.from_array(np.array(extents, np.int64), f"w{len(self.weights)}"))
+        return self.weights[-1].name
+
     def noise(self, *shape: int, deviation: float) -> str:
         return self.constant(self.random.normal(0, deviation, shape))
 
@@ -91,6 +95,26 @@ def matmul(net: Net, x: str) -> str:
 
 def mlp(net: Net, x: str) -> str:
     return net.dense(net.relu(net.dense(net.relu(net.dense(x, 256)), 256)), 16)
+
+
+def transformer(net: Net, x: str) -> str:
+    """The six encoder layers of MiniLM, on a row of 384 numbers for each token."""
+
+    def norm(x: str) -> str:
+        centred = net.op("Sub", x, net.op("ReduceMean", x, axes=[-1]))
+        variance = net.op("ReduceMean", net.op("Mul", centred, centred), axes=[-1])
+        return net.op("Div", centred, net.op("Sqrt", net.op("Add", variance, net.constant(1e-5))))
+
+    def heads(x: str, *order: int) -> str:
+        return net.op("Transpose", net.op("Reshape", net.dense(x, 384), net.shape(-1, 12, 32)), perm=order)
+
+    for _ in range(6):
+        scores = net.op("Mul", net.op("MatMul", heads(x, 1, 0, 2), heads(x, 1, 2, 0)), net.constant(32**-0.5))
+        mixed = net.op("MatMul", net.op("Softmax", scores), heads(x, 1, 0, 2))
+        mixed = net.op("Reshape", net.op("Transpose", mixed, perm=[1, 0, 2]), net.shape(-1, 384))
+        x = norm(net.op("Add", x, net.dense(mixed, 384)))
+        x = norm(net.op("Add", x, net.dense(net.relu(net.dense(x, 1536)), 384)))
+    return x
 
 
 def convolutions(net: Net, x: str) -> str:

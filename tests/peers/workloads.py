@@ -20,6 +20,7 @@ SYNTHETIC = {
     "resnet18": (synthetic.resnet18, IMAGE),
     "matmul": (synthetic.matmul, (512, 512)),
     "mlp": (synthetic.mlp, (256, 64)),
+    "transformer": (synthetic.transformer, (128, 384)),
     "convolutions": (synthetic.convolutions, (1, 64, 112, 112)),
 }
 SAMPLES = {
