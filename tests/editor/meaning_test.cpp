@@ -108,6 +108,7 @@ TEST_CASE("boxes are found in one table, whatever the order of its columns") {
     CHECK(queries.viewed("boxes,columns=cx:cy:w:h,normalised,scores=logits,activation=softmax").summary() ==
           Lines{"1 box, in the input's 200x100 pixels", "  0.800  dog  (20, 10) to (120, 60)"});
     CHECK(Ran({{"y", floats({0, 6}, {})}}).summary() == Lines{"no box scores 0.25 or more"});
+    CHECK_FALSE(Ran({{"transforms", floats({0, 6}, {})}, {"boxes", floats({0, 4}, {})}}).view().starts_with("boxes"));
 }
 
 TEST_CASE("a table with a box for each anchor is thresholded and suppressed") {

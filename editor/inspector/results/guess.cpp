@@ -24,6 +24,10 @@ bool is_named(const Port& port, Words words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return contains(port.name, word); });
 }
 
+bool is_named_as_boxes(const Port& port) {
+    return is_named(port, {"box", "location", "dets", "detection", "rect"});
+}
+
 /// Whether a spectrogram is likely to have this many bands: the usual numbers of mel filters, or the bins of an FFT.
 bool is_band_count(int64_t count) {
     const bool are_bins = count > 64 && ((count - 1) & (count - 2)) == 0;
@@ -184,7 +188,7 @@ Maybe Guesser::boxes() const {
         view.normalised = view.normalised && fits;
         return Guess{view, fits ? Evidence::Values : Evidence::Form};
     }
-    const bool named = is_named(port_, {"box", "location", "dets", "detection", "rect"});
+    const bool named = is_named_as_boxes(port_);
     // These are the usual orders: those of torchvision and Ultralytics, MMDetection, PaddleDetection, Caffe and YOLOv7.
     const std::vector<const char*> orders =
         width == 4   ? std::vector{"x1:y1:x2:y2"}
@@ -203,7 +207,9 @@ Maybe Guesser::boxes() const {
         return Guess{view, Evidence::Values};
     }
     const bool is_blank = values_.count() == 0 || Spread(values_).within(0, 0);
-    if (!is_blank || width > 7 || !(named || values_.count() == 0)) return std::nullopt;
+    // An empty table beside one that is named as the boxes holds something else about them.
+    const bool is_only_candidate = values_.count() == 0 && std::ranges::none_of(ports_.outputs, is_named_as_boxes);
+    if (!is_blank || width > 7 || !(named || is_only_candidate)) return std::nullopt;
     view = {.kind = Kind::Boxes, .columns = parse_columns(orders[0])};
     add_companions(view);
     return Guess{view, Evidence::Form};
