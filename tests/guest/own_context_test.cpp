@@ -1,6 +1,8 @@
 // Contexts that the plugin makes for itself.
 #include <EGL/egl.h>
 
+#include <algorithm>
+#include <cctype>
 #include <future>
 #include <thread>
 
