@@ -4,13 +4,17 @@ set(TENSORPASS_HEADERS_FROM "" CACHE PATH
     "Take the headers of fmt, xxHash, cereal and nlohmann-json from this folder, and look for none of their packages")
 
 find_package(Threads REQUIRED)
-set(tensorpass_static_needs stdc++ m pthread ${CMAKE_DL_LIBS})
+if(NOT MSVC)
+  set(tensorpass_static_needs stdc++ m pthread ${CMAKE_DL_LIBS})
+endif()
 
 add_library(tp_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
 foreach(name xxhash cereal json)
   add_library(tp_${name} INTERFACE)
 endforeach()
 target_compile_definitions(tp_xxhash INTERFACE XXH_INLINE_ALL)
+# With -Og, GCC cannot inline what xxHash insists on.
+target_compile_definitions(tp_xxhash INTERFACE $<$<NOT:$<CONFIG:Release,RelWithDebInfo>>:XXH_NO_INLINE_HINTS=1>)
 
 if(TENSORPASS_HEADERS_FROM)
   # They are copied out, since a cross compiler must not see the rest of /usr/include.
