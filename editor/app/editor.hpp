@@ -61,6 +61,7 @@ private:
     void change_options(importer::ImportOptions options);
     void finish_loading();
     void adopt(Document document);
+    void close();
     void apply_start();
     inspector::Host make_host(Open& open);
     inspector::ResultHooks make_result_hooks(Open& open);

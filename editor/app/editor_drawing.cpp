@@ -57,7 +57,7 @@ std::vector<Editor::Command> Editor::commands() {
          [this] { show_import_dialog(open_->document.origin, open_->document.options); }},
         {"File", "Save", GLFW_KEY_S, kControl, is_open, [this] { save(false); }},
         {"File", "Save as…", GLFW_KEY_S, kControl | kShift, is_open, [this] { save(true); }},
-        {"File", "Close", GLFW_KEY_W, kControl, is_open, [this] { after_asking([this] { open_.reset(); }); }},
+        {"File", "Close", GLFW_KEY_W, kControl, is_open, [this] { after_asking([this] { close(); }); }},
         {"File", "Quit", GLFW_KEY_Q, kControl, true, [this] { after_asking([this] { finished_ = true; }); }},
         {"View", "Search", GLFW_KEY_F, kControl, is_open, [this] { open_->inspector->focus_search(); }},
         {"View", "Larger text", GLFW_KEY_EQUAL, kControl, true, zoom(0.125F)},

@@ -150,7 +150,7 @@ void Inputs::load_sound(Input& input, const fs::path& path, const inspector::Vie
     std::vector<std::string> assumed;
     if (stated == 0) assumed.emplace_back("rate");
     if (fixed <= 0 && pace.window == 0 && !model_.settings.state_pairs.empty()) {
-        hop = std::llround(rate * kUsualStepSeconds);
+        hop = std::max<int64_t>(std::llround(rate * kUsualStepSeconds), 1);
         window = hop + (rate_input() != nullptr ? std::llround(rate * kUsualContextSeconds) : 0);
         assumed.emplace_back("window");
     }

@@ -244,7 +244,8 @@ void Inputs::feed() {
 void Inputs::reset_state(const Input& input) {
     const int32_t axis = toolkit::pair_feeding(model_, *input.tensor)->batch_axis;
     instance_.set_shape(input.tensor->name, input.shape);
-    instance_.reset_state(input.tensor->name, 0, input.shape.empty() ? 1 : static_cast<uint32_t>(input.shape[axis]));
+    instance_.reset_state(input.tensor->name, 0,
+                          axis < std::ssize(input.shape) ? static_cast<uint32_t>(input.shape[axis]) : 1);
 }
 
 std::shared_ptr<const inspector::Backdrop> Inputs::backdrop(const std::string& name) {

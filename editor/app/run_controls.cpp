@@ -33,6 +33,10 @@ Runs::Runs(const demo::Gl& gl, inspector::GlLoader loader, const Document& docum
 
 void Runs::use_text() {
     runs_text_ = inputs.set_tokens(text_->tokens());
+    if (runs_text_ || text_->tokens().empty()) return;
+    text_->report(
+        fmt::format("The text has {} tokens, which is more than input {} takes, so the panels do not show it.",
+                    text_->tokens().size(), quote(inputs.all[0].tensor->name)));
 }
 
 void Runs::run_once() {
@@ -148,6 +152,7 @@ void Runs::draw_source(Input& input, Draft& draft) {
         if (ImGui::IsItemHovered()) ui::tooltip("The numbers repeat until they fill the tensor.");
     } else if (input.source == Source::File) {
         if (ui::link(input.file_name)) choose_file(input, has_frames);
+        ui::mark("input file", input.file_name);
     } else {
         ImGui::SetNextItemWidth(-1);
         if (ImGui::DragFloat("##time", &inputs.seconds, 0.02F, 0, 1e5F, "%.2f s", ImGuiSliderFlags_AlwaysClamp))

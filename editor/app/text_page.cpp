@@ -38,7 +38,10 @@ TextPage::TextPage(const tensorpass::Context& context, const Document& document,
 }
 
 std::string TextPage::piece(int32_t token) const {
-    return tokenizer_.value().decode({token}, TP_TEXT_SPECIAL);
+    // A token may lose its leading space at the start of a text, so it is spelled after a copy of itself.
+    const std::string first = tokenizer_.value().decode({token}, TP_TEXT_SPECIAL);
+    const std::string both = tokenizer_.value().decode({token, token}, TP_TEXT_SPECIAL);
+    return both.starts_with(first) ? both.substr(first.size()) : first;
 }
 
 void TextPage::tokenize() {

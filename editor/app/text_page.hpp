@@ -16,6 +16,8 @@ public:
 
     bool has_tokenizer() const { return tokenizer_.has_value(); }
     const std::vector<int32_t>& tokens() const { return tokens_; }
+    /// Shows a problem below the text, until the text changes.
+    void report(std::string problem) { problem_ = std::move(problem); }
 
     /// Does the pending work. Call it between frames.
     void update(float budget_ms);

@@ -48,6 +48,17 @@ TEST_CASE_FIXTURE(Shell, "run summarises its outputs by the views and labels tha
     refuses("run m.tpass --input x=1 --overlay seen.png -o out", "--view");
 }
 
+TEST_CASE_FIXTURE(Shell, "labels in another encoding, or in broken JSON, are escaped or refused") {
+    identity("m.onnx", "1 2");
+    const std::string command = "run m.onnx --input x=0.25,0.75 --view classes --labels ";
+    write("ansi.txt", "Gr\xf6\xdf\r\nB\xc3\xa4r\r\n");
+    CHECK((holds(succeeds(command + "ansi.txt"), "Gr\\xf6\\xdf") && holds(out, "B\xc3\xa4r")));
+    write("wide.txt", std::string("\xff\xfex\0\n\0y\0", 8));
+    refuses(command + "wide.txt", "save it in UTF-8");
+    write("broken.json", "[\n\"cat\",\n\"dog\",\n]\n");
+    refuses(command + "broken.json", "a JSON list");
+}
+
 TEST_CASE_FIXTURE(Shell, "run draws a box where it lies on the picture, through the fit") {
     constexpr int kWidth = 800;
     constexpr int kHeight = 400;

@@ -64,7 +64,7 @@ struct Png {
 TEST_CASE("a view survives its text, and bad text is refused by name") {
     for (const char* text : {"tensor", "tensor,shape=-1x3", "classes,classes=a\\,b=\\\\,activation=softmax,top=3",
                              "boxes,columns=_:cx:cy:w:h:scores,transposed,normalised,threshold=0.3,overlap=0.45",
-                             "waveform,rate=8000,window=576,hop=512"})
+                             "waveform,rate=8000,window=576,hop=512", "waveform,rate=500"})
         CHECK(inspector::view_text(inspector::parse_view(text)) == text);
     CHECK(inspector::parse_view("classes,classes=a\\,b").classes == "a,b");
     for (const char* text : {"[2, -1]", "2×-1", " 2 x -1 "}) CHECK(inspector::parse_view_shape(text) == Shape{2, -1});
@@ -175,6 +175,26 @@ TEST_CASE("each picture of a batch has boxes of its own") {
     const Ran ran({{"boxes", floats({2, 1, 5}, {10, 20, 30, 40, .5, 50, 60, 70, 80, .75})}}, {2, 3, 100, 200});
     CHECK(ran.summary() == Lines{"row 0: 1 box, in the input's 200x100 pixels", "  0.500  (10, 20) to (30, 40)",
                                  "row 1: 1 box, in the input's 200x100 pixels", "  0.750  (50, 60) to (70, 80)"});
+}
+
+TEST_CASE("a batch's results are not mixed up") {
+    const Shape two{2, 3, 100, 200};
+    CHECK(Ran({{"scores", floats({2, 1}, {.5, .25})}, {"classes", int64s({7, 4})}}, two)
+              .viewed("scores=classes,classes=classes")
+              .summary() == Lines{"row 0: top 1", "  0.500  class 7", "row 1: top 1", "  0.250  class 4"});
+    // Both boxes are the first picture's.
+    const Ran numbered({{"y", floats({2, 7}, {0, 1, .5, .5, .5, .9, .9, 0, 3, .9, .1, .1, .6, .6})}}, two);
+    CHECK_FALSE(numbered.view().starts_with("boxes"));
+}
+
+TEST_CASE("scores may have a row for each class, and a logit may be infinite") {
+    CHECK(Ran({{"y", floats({1, 3, 4}, {0, 0, 10, 10, 20, 20, 30, 30, 40, 40, 50, 50})},
+               {"s", floats({1, 2, 3}, {.9, .8, .01, .01, .02, .7})}})
+              .viewed("y=boxes,columns=x1:y1:x2:y2,scores=s")
+              .summary() == Lines{"3 boxes, in the input's 200x100 pixels", "  0.900  class 0  (0, 0) to (10, 10)",
+                                  "  0.800  class 0  (20, 20) to (30, 30)", "  0.700  class 1  (40, 40) to (50, 50)"});
+    CHECK(Ran({{"y", floats({1, 2}, {1, -INFINITY})}}).viewed("classes,activation=softmax").summary() ==
+          Lines{"top 2, after a softmax", "  1.000  class 0", "  0.000  class 1"});
 }
 
 TEST_CASE("an overlay lies on the picture through its fit") {

@@ -92,7 +92,7 @@ void Timeline::follow_player(inspector::Player& player) {
 
 void Timeline::update(inspector::Inspector& inspector) {
     if (!active_) {
-        playing_ = nullptr;
+        if (std::exchange(playing_, nullptr) != nullptr) inspector.host().results.player->stop();
         return;
     }
     if (choices() != recorded_choices_) restart();

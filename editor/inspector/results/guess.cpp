@@ -182,6 +182,9 @@ void Guesser::add_companions(View& view) const {
 Maybe Guesser::boxes() const {
     const int64_t width = values_.shape.size() == 2 || values_.shape.size() == 3 ? values_.shape.back() : 0;
     if (width < 4 || values_.count() / width > kMostFinalBoxes * picture_->batch) return std::nullopt;
+    // A view cannot share out one table among several pictures by a column that numbers them.
+    const bool numbers_pictures = values_.shape.size() == 2 && width == 7;
+    if (picture_->batch > 1 && (values_.shape[0] != picture_->batch || numbers_pictures)) return std::nullopt;
     View view{.kind = Kind::Boxes, .columns = columns_in_name(port_.name)};
     if (std::ssize(view.columns) == width) {
         const bool fits = fits_boxes(view);

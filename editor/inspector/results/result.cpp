@@ -65,11 +65,21 @@ struct Strip {
     double probability(int64_t index, View::Activation activation) const {
         if (activation == View::Activation::None) return raw(index);
         if (activation == View::Activation::Sigmoid || count == 1) return sigmoid(raw(index));
+        // Equal infinities have no difference.
         double sum = 0;
-        for (int64_t i = 0; i < count; ++i) sum += std::exp(raw(i) - raw(index));
+        for (int64_t i = 0; i < count; ++i) sum += raw(i) == raw(index) ? 1 : std::exp(raw(i) - raw(index));
         return 1 / sum;
     }
 };
+
+/// Returns one box's scores, from a tensor of [boxes, classes] or, as NonMaxSuppression takes it, [classes, boxes].
+Strip scores_of_box(const Values& scores, int64_t index, int64_t boxes, bool transposed) {
+    const Extents& shape = scores.shape;
+    const int64_t classes = scores.count() / boxes;
+    const bool by_class =
+        shape.size() >= 2 && shape.back() == boxes && (transposed || shape[shape.size() - 2] != boxes);
+    return by_class ? Strip{scores, index, classes, boxes} : Strip{scores, index * classes, classes};
+}
 
 class Decoder {
 public:
@@ -150,7 +160,12 @@ void Decoder::find_classes() {
     const Values& values = result.values;
     if (values.count() == 0) return;
     const Extents shape = squeezed(values.shape);
-    const int64_t count = shape.empty() ? 1 : shape.back();
+    // A column holds one score for each picture of a batch, and not the classes of one.
+    const Port* picture = ports_.picture();
+    const int64_t batch = picture != nullptr ? Planes::of(picture->values.shape, picture->layout).value().batch : 1;
+    const bool is_column = shape.size() == 1 && values.shape.size() > 1 && values.shape[0] == shape[0];
+    const bool has_one_each = shape.empty() || (is_column && (batch == shape[0] || !view_.classes.empty()));
+    const int64_t count = has_one_each ? 1 : shape.back();
     result.items = values.count() / count;
     result.item = std::clamp<int64_t>(item_, 0, result.items - 1);
     const Strip scores{values, result.item * count, count};
@@ -249,7 +264,7 @@ void Decoder::find_boxes() {
         };
         if (has({Score})) weigh(part(column_of(columns, Score), 1));
         if (has({Scores})) weigh(part(std::ssize(columns) - 1, width - std::ssize(columns) + 1));
-        if (scores) weigh({scores->values, index * (scores->values.count() / rows), scores->values.count() / rows});
+        if (scores) weigh(scores_of_box(scores->values, index, rows, view_.transposed));
         if (score && !(*score >= view_.threshold)) continue;
         if (has({Class})) id = class_id(row.raw(column_of(columns, Class)));
         if (ids) id = class_id(ids->values.at(index * (ids->values.count() / rows)));

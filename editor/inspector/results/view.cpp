@@ -24,22 +24,14 @@ struct Option {
     int most = 1;
 };
 
-constexpr std::array kOptions{Option{"shape", &View::shape},
-                              Option{"over", &View::over},
-                              Option{"columns", &View::columns},
-                              Option{"transposed", &View::transposed},
-                              Option{"normalised", &View::normalised},
-                              Option{"heatmaps", &View::heatmaps},
-                              Option{"skeleton", &View::skeleton},
-                              Option{"scores", &View::scores},
-                              Option{"classes", &View::classes},
-                              Option{"points", &View::points},
-                              Option{"activation", &View::activation},
-                              Option{"threshold", &View::threshold},
-                              Option{"overlap", &View::overlap},
-                              Option{"top", &View::top, 1, 100},
-                              Option{"rate", &View::rate, 1000, 384000},
-                              Option{"window", &View::window, 1, 1 << 24},
+constexpr std::array kOptions{Option{"shape", &View::shape},           Option{"over", &View::over},
+                              Option{"columns", &View::columns},       Option{"transposed", &View::transposed},
+                              Option{"normalised", &View::normalised}, Option{"heatmaps", &View::heatmaps},
+                              Option{"skeleton", &View::skeleton},     Option{"scores", &View::scores},
+                              Option{"classes", &View::classes},       Option{"points", &View::points},
+                              Option{"activation", &View::activation}, Option{"threshold", &View::threshold},
+                              Option{"overlap", &View::overlap},       Option{"top", &View::top, 1, 100},
+                              Option{"rate", &View::rate, 1, 384000},  Option{"window", &View::window, 1, 1 << 24},
                               Option{"hop", &View::hop, 1, 1 << 24}};
 
 [[noreturn]] void refuse(std::string_view given, const std::string& reason) {

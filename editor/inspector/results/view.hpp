@@ -50,10 +50,10 @@ struct View {
 };
 
 /// These follow the order of their enumerations.
-inline constexpr std::array kViewNames{"tensor", "numbers", "classes",  "boxes",      "points",
-                                       "mask",   "line",    "waveform", "spectrogram"};
-inline constexpr std::array kActivationNames{"none", "softmax", "sigmoid"};
-inline constexpr std::array kSkeletonNames{"none", "body", "hand"};
+inline constexpr std::array<const char*, 9> kViewNames{"tensor", "numbers", "classes",  "boxes",      "points",
+                                                       "mask",   "line",    "waveform", "spectrogram"};
+inline constexpr std::array<const char*, 3> kActivationNames{"none", "softmax", "sigmoid"};
+inline constexpr std::array<const char*, 3> kSkeletonNames{"none", "body", "hand"};
 
 /// The key of the metadata entry that holds a tensor's view.
 std::string view_key(std::string_view tensor);

@@ -5,8 +5,8 @@
 namespace tp::inspector {
 
 /// These follow the order of View::Kind.
-inline constexpr std::array kViewTitles{"Tensor", "Numbers", "Classes",  "Boxes",      "Points",
-                                        "Mask",   "Line",    "Waveform", "Spectrogram"};
+inline constexpr std::array<const char*, 9> kViewTitles{"Tensor", "Numbers", "Classes",  "Boxes",      "Points",
+                                                        "Mask",   "Line",    "Waveform", "Spectrogram"};
 
 /// The form in which the user corrects a tensor's view. Each change takes effect at once.
 class ViewEditor {

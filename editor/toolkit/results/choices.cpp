@@ -65,14 +65,24 @@ std::vector<std::string> names_in_json(const Json& whole) {
     return names;
 }
 
+/// Broken JSON must not be read as lines, which would shift every name. A first line such as [PAD] is no JSON.
+bool starts_as_json(std::string_view text) {
+    const std::string_view start = importer::trimmed(text);
+    const size_t next = start.find_first_not_of(" \t\r\n", 1);
+    return start.starts_with('{') ||
+           (start.starts_with('[') && next != start.npos && start.find_first_of("\"'") == next);
+}
+
 std::vector<std::string> read_labels(const std::filesystem::path& path) {
     const Bytes file = read_file(path, kLargestLabelFile);
     std::string_view text = as_text(file.span());
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+        fail(Fault::File, "{} is in UTF-16; save it in UTF-8", quote_path(path));
     std::vector<std::string> names;
     if (const Json json = Json::parse(text, nullptr, false); json.is_structured()) {
         names = names_in_json(json);
-    } else if (text.find('\0') == std::string_view::npos && !importer::trimmed(text).starts_with('{')) {
+    } else if (text.find('\0') == std::string_view::npos && !starts_as_json(text)) {
         for (const std::string_view line : importer::split(text, '\n')) {
             names.emplace_back(importer::trimmed(line.substr(0, line.find('\r'))));
             if (names.size() > kMostLabels + 1) break;

@@ -53,13 +53,15 @@ RunResults::RunResults(const Model& model, const std::vector<Array>& inputs, con
         std::optional<View> stored;
         try {
             stored = stored_view(model, port.name);
+        } catch (const Error& error) {
+            problems_[i] = error.what();
+        }
+        try {
             if (stored) views_[i] = *stored;
             result(i);
         } catch (const std::invalid_argument& error) {
             if (stored) problems_[i] = fmt::format("its view {} does not fit: {}", quote(view(i)), error.what());
             views_[i] = {};
-        } catch (const Error& error) {
-            problems_[i] = error.what();
         }
     }
 }
