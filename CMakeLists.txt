@@ -42,6 +42,7 @@ if(NOT MSVC)
 endif()
 
 include(GNUInstallDirs)
+include(plugin/cmake/windows/targets.cmake)
 include(plugin/cmake/dependencies.cmake)
 include(plugin/cmake/import_model.cmake)
 include(plugin/cmake/precompiled.cmake)

@@ -9,22 +9,9 @@ tensorpass_use_precompiled(tp_precompiled tp_plugin)
 
 add_library(tensorpass SHARED $<TARGET_OBJECTS:tp_plugin>)
 target_link_libraries(tensorpass PRIVATE tp_execute tp_headless)
-set_target_properties(tensorpass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)
-if(WIN32)
-  # The exports are listed here and not in the objects, which the static library shares.
-  set(exports "EXPORTS\n")
-  foreach(header include/tensorpass.h include/tensorpass_inspect.h)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-    file(READ ${header} text)
-    string(REGEX MATCHALL "\nTP_API [a-z0-9_]+ tp_[a-z_]+" functions "${text}")
-    list(TRANSFORM functions REPLACE ".* (.*)" "\\1\n")
-    string(APPEND exports ${functions})
-  endforeach()
-  file(CONFIGURE OUTPUT exports.def CONTENT "${exports}")
-  target_sources(tensorpass PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.def)
-  # A game then ships one file, with no runtime libraries of the compiler's.
-  target_link_options(tensorpass PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static>)
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+set_target_properties(tensorpass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+tensorpass_export(tensorpass include/tensorpass.h include/tensorpass_inspect.h)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Hidden visibility still lets the standard library's templates out.
   target_link_options(tensorpass PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
 endif()
@@ -34,6 +21,9 @@ set(layers model asset ir ops kernels gl graph compile execute shaders glad fmt 
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:tp_\\1>")
 add_library(tensorpass_static STATIC ${layers})
 set_target_properties(tensorpass_static PROPERTIES OUTPUT_NAME tensorpass LINKER_LANGUAGE CXX)
+if(MSVC) # The DLL's import library is tensorpass.lib.
+  set_target_properties(tensorpass_static PROPERTIES PREFIX lib)
+endif()
 target_link_libraries(tensorpass_static INTERFACE
   "$<BUILD_INTERFACE:Threads::Threads;${CMAKE_DL_LIBS}>"
   "$<INSTALL_INTERFACE:${tensorpass_static_needs}>")

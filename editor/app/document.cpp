@@ -9,16 +9,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::file_time_type time_of(const fs::path& path) {
+/// The size tells apart two writes within one tick of the time, which may be a second long.
+SourceWatch::Stamp stamp_of(const fs::path& path) {
     std::error_code missing;
-    return fs::last_write_time(path, missing);
+    return {fs::last_write_time(path, missing), fs::file_size(path, missing)};
 }
 
 }  // namespace
 
 Origin read_origin(const fs::path& path) {
     Origin origin{.model = toolkit::inspect_model(path, {})};
-    (toolkit::is_asset(path) ? origin.asset : origin.source) = fs::absolute(path).lexically_normal();
+    (toolkit::is_asset(path) ? origin.asset : origin.source) = normal_path(absolute_path(path));
     origin.saved = importer::stored_options(origin.model);
     return origin;
 }
@@ -69,7 +70,7 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
 
 void SourceWatch::watch(const Origin& origin, bool just_read) {
     path_ = origin.source;
-    time_ = just_read ? time_of(path_) : fs::file_time_type::min();
+    stamp_ = just_read ? stamp_of(path_) : Stamp(fs::file_time_type::min(), UINTMAX_MAX);
     changed.reset();
     reading_.cancel();
 }
@@ -83,8 +84,8 @@ bool SourceWatch::update(Origin& origin) {
         changed = same ? std::nullopt : std::move(source);
         return true;
     }
-    if (path_.empty() || reading_.active() || time_of(path_) == time_) return false;
-    time_ = time_of(path_);
+    if (path_.empty() || reading_.active() || stamp_of(path_) == stamp_) return false;
+    stamp_ = stamp_of(path_);
     reading_.start([path = path_](inspector::Progress&) -> std::optional<Model> {
         try {
             return importer::read_source(path);

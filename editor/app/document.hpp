@@ -58,6 +58,8 @@ Document make_document(const tensorpass::Context& context, Origin origin, const 
 /// Notices when a document's source changes on disk.
 class SourceWatch {
 public:
+    using Stamp = std::pair<std::filesystem::file_time_type, uintmax_t>;
+
     void watch(const Origin& origin, bool just_read);
 
     /// Checks the source file, and returns true if there is something new to show. If the source is unchanged, it
@@ -70,7 +72,7 @@ public:
 
 private:
     std::filesystem::path path_;
-    std::filesystem::file_time_type time_;
+    Stamp stamp_;
     inspector::Task<std::optional<Model>> reading_;
 };
 

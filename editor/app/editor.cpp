@@ -221,6 +221,11 @@ void Editor::adopt(Document document) {
     apply_start();
 }
 
+void Editor::close() {
+    player_->stop();
+    open_.reset();
+}
+
 void Editor::apply_start() {
     const Start start = std::exchange(start_, {.run = start_.run});
     if (!start.selection.empty() && !open_->inspector->select(start.selection)) {
@@ -243,7 +248,7 @@ void Editor::choose_model() {
 void Editor::write_asset(const fs::path& path) {
     Document& document = open_->document;
     write_file(path, asset::encode(document.model).span());
-    document.origin.asset = fs::absolute(path).lexically_normal();
+    document.origin.asset = normal_path(absolute_path(path));
     document.origin.saved = document.options;
     document.reimported = document.annotated = false;
     settings_.remember(document.origin.asset);

@@ -1,4 +1,5 @@
 #include "editor/app/editor.hpp"
+#include "editor/app/system/system.hpp"
 #include "editor/inspector/support/widgets.hpp"
 #include "editor/toolkit/program/flags.hpp"
 #include "runtime/model/file.hpp"
@@ -137,5 +138,8 @@ void parse_and_run(int count, char** words) {
 }  // namespace
 
 int main(int count, char** words) {
-    return toolkit::run_program("tensorpass-editor", parse_and_run, count, words);
+    const auto body = [](int count, char** words) {
+        editor::system::run_visibly([&] { parse_and_run(count, words); });
+    };
+    return toolkit::run_program("tensorpass-editor", body, count, words);
 }

@@ -1,13 +1,12 @@
 #include "editor/app/theme.hpp"
 
-#include <fontconfig/fontconfig.h>
 #include <imgui_impl_opengl3.h>
 #include <imgui_internal.h>
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 
+#include "editor/app/system/system.hpp"
 #include "editor/inspector/support/widgets.hpp"
 
 namespace tp::editor {
@@ -19,16 +18,8 @@ constexpr float kFontSize = 16;
 /// The fonts hold at most this many characters, so that their texture stays small. Any others are shown as escapes.
 constexpr size_t kMostCharacters = 3000;
 
-/// Adds the best font for a Fontconfig pattern, merged with other fonts for the characters that it lacks.
-ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Theme::Ranges& ranges) {
-    const std::unique_ptr<FcPattern, void (*)(FcPattern*)> pattern(
-        FcNameParse(reinterpret_cast<const FcChar8*>(wanted)), FcPatternDestroy);
-    FcConfigSubstitute(nullptr, pattern.get(), FcMatchPattern);
-    FcDefaultSubstitute(pattern.get());
-    FcResult result{};
-    const std::unique_ptr<FcFontSet, void (*)(FcFontSet*)> fonts(
-        FcFontSort(nullptr, pattern.get(), FcTrue, nullptr, &result), FcFontSetDestroy);
-
+/// Adds the best font for a typeface, merged with other fonts for the characters that it lacks.
+ImFont* add_font(system::Typeface face, float size, std::set<ImWchar> missing, Theme::Ranges& ranges) {
     for (ImWchar character = ' '; character <= '~'; ++character) missing.insert(character);
     ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
     ImFont* font = nullptr;
@@ -36,26 +27,18 @@ ImFont* add_font(const char* wanted, float size, std::set<ImWchar> missing, Them
     config.SizePixels = size;
     config.OversampleH = 2;
     config.RasterizerMultiply = 1.15F;
-    for (int i = 0; fonts && i < fonts->nfont && !missing.empty(); ++i) {
-        FcChar8* file = nullptr;
-        FcCharSet* covered = nullptr;
-        FcBool coloured = FcFalse;
-        FcPatternGetString(fonts->fonts[i], FC_FILE, 0, &file);
-        FcPatternGetCharSet(fonts->fonts[i], FC_CHARSET, 0, &covered);
-        FcPatternGetBool(fonts->fonts[i], FC_COLOR, 0, &coloured);
-        const std::string_view path = file != nullptr ? reinterpret_cast<const char*>(file) : "";
-        if (!covered || coloured || !(path.ends_with(".ttf") || path.ends_with(".otf") || path.ends_with(".ttc")))
-            continue;
+    system::offer_fonts(face, [&](const std::string& path, const system::Coverage& has) {
         std::vector<ImWchar>& range = ranges.emplace_back();
         std::erase_if(missing, [&](ImWchar character) {
-            if (FcCharSetHasChar(covered, character)) range.insert(range.end(), 2, character);
+            if (has(character)) range.insert(range.end(), 2, character);
             return !range.empty() && range.back() == character;
         });
-        if (range.empty()) continue;
+        if (range.empty()) return true;
         range.push_back(0);
         config.MergeMode = font != nullptr;
-        font = atlas.AddFontFromFileTTF(path.data(), size, &config, range.data());
-    }
+        font = atlas.AddFontFromFileTTF(path.c_str(), size, &config, range.data());
+        return !missing.empty();
+    });
     return font != nullptr ? font : atlas.AddFontDefault(&config);
 }
 
@@ -121,9 +104,9 @@ bool Theme::update(float scale, float pixel_density) {
 #endif
     io.Fonts->Clear();
     ranges_.clear();
-    add_font("Inter,sans\\-serif:regular", size, characters_, ranges_);
-    bold = add_font("Inter,sans\\-serif:semibold", size, characters_, ranges_);
-    monospace = add_font("DejaVu Sans Mono,monospace", std::round(size * 0.92F), {}, ranges_);
+    add_font(system::Typeface::Regular, size, characters_, ranges_);
+    bold = add_font(system::Typeface::Bold, size, characters_, ranges_);
+    monospace = add_font(system::Typeface::Monospace, std::round(size * 0.92F), {}, ranges_);
 #if IMGUI_VERSION_NUM < 19200
     ImGui_ImplOpenGL3_DestroyFontsTexture();
     ImGui_ImplOpenGL3_CreateFontsTexture();

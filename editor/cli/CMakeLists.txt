@@ -6,4 +6,5 @@ set_target_properties(tensorpass_cli PROPERTIES OUTPUT_NAME tensorpass EXPORT_NA
 add_executable(tensorpass::cli ALIAS tensorpass_cli)
 target_compile_definitions(tensorpass_cli PRIVATE TENSORPASS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorpass_cli PRIVATE tp_toolkit CLI11::CLI11)
+tensorpass_program(tensorpass_cli)
 tensorpass_use_precompiled(tp_precompiled tensorpass_cli)

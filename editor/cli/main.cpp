@@ -34,6 +34,7 @@ void add_list(CLI::App& command, const char* flag, const char* syntax, const cha
 void add_device(CLI::App& command, Arguments& arguments) {
     command.add_option("--device", arguments.device.name, "Use the device that has this in its name, or this number")
         ->option_text("NAME");
+    command.add_flag("--gles", arguments.device.es, "Use OpenGL ES 3.1, as phones and small boards do");
 }
 
 void add_model(CLI::App& command, Arguments& arguments, const char* help = "A .tpass, .onnx or .tflite file") {
@@ -205,7 +206,6 @@ void add_diagnosis(CLI::App& command, Arguments& arguments) {
         for (const std::string& name : names) plan.disabled |= kOptimisations.at(name);
     };
     add_device(command, arguments);
-    command.add_flag("--gles", arguments.device.es, "Use OpenGL ES 3.1, as phones and small boards do")->group(kGroup);
     command
         .add_flag("--minimal-device", arguments.device.minimal, "Stay within what OpenGL 4.3, or ES 3.1, guarantees")
         ->group(kGroup);

@@ -45,7 +45,7 @@ Model convert_file(Bytes file, const fs::path& path, const std::vector<KeptOpera
 void fit_inputs(Model& model, const Fitting& fitting, const fs::path& folder) {
     for (const std::string& text : fitting.appended) {
         const AppendedModel appended = parse_appended_model(text);
-        const fs::path path = folder / path_from_utf8(appended.path);
+        const fs::path path = path_in(folder, appended.path);
         Bytes file = read_file(path, kMaxProtoBytes);
         naming_file(path, [&] {
             append_model(model, convert_file(std::move(file), path, model.settings.kept_operators), appended.joins);
@@ -54,7 +54,7 @@ void fit_inputs(Model& model, const Fitting& fitting, const fs::path& folder) {
     for (const std::string& text : fitting.constants) fix_input(model, text, folder);
     if (fitting.tokenizer.empty()) return;
     constexpr int64_t kLargestTokenizer = 256 << 20;
-    const Bytes tokenizer = read_file(folder / path_from_utf8(fitting.tokenizer), kLargestTokenizer);
+    const Bytes tokenizer = read_file(path_in(folder, fitting.tokenizer), kLargestTokenizer);
     std::erase_if(model.metadata.entries, [](const MetadataEntry& entry) { return entry.key == kTokenizerKey; });
     model.metadata.entries.push_back({std::string(kTokenizerKey), std::string(as_text(tokenizer.span()))});
 }
@@ -122,7 +122,7 @@ Model decode_source(Bytes file, const fs::path& path, const ImportOptions& optio
     Model model = convert_file(std::move(file), path, options.kept_operators);
     ImportOptions all = stored_options(model);
     merge_options(all, options);
-    return apply_options(std::move(model), all, fs::absolute(path).parent_path());
+    return apply_options(std::move(model), all, absolute_path(path).parent_path());
 }
 
 Model read_source(const fs::path& path, const ImportOptions& options) {

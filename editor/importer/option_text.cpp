@@ -60,11 +60,11 @@ void parse_choice(std::string_view text, std::string_view item, std::span<const 
     choice = static_cast<Enum>(found - names.begin());
 }
 
-const ConventionPreset* find_preset(std::string_view word) {
+auto find_preset(std::string_view word) {
     return std::ranges::find(kPresets, word, &ConventionPreset::name);
 }
 
-const Switch* find_switch(std::string_view word) {
+auto find_switch(std::string_view word) {
     return std::ranges::find(kSwitches, word, &Switch::name);
 }
 
@@ -85,7 +85,7 @@ bool starts_convention(std::string_view text) {
 void apply_item(std::string_view item, ImageConvention& image) {
     const size_t equals = item.find('=');
     if (equals == std::string_view::npos) {
-        const Switch* found = find_switch(item);
+        const auto found = find_switch(item);
         if (found == kSwitches.end()) refuse_item(item);
         image.*found->member = true;
         return;
@@ -128,7 +128,7 @@ ImageSetting parse_image_setting(std::string_view text) {
     }
     ImageSetting setting{std::string(text.substr(0, equals)), {}};
     const std::vector<std::string_view> items = split(text.substr(equals + 1), ',');
-    const ConventionPreset* preset = find_preset(items.front());
+    const auto preset = find_preset(items.front());
     const bool has_preset = preset != kPresets.end();
     if (has_preset) setting.convention = preset->convention;
     for (size_t i = has_preset ? 1 : 0; i < items.size(); ++i) apply_item(items[i], setting.convention);
@@ -167,12 +167,13 @@ KeptOperator parse_kept_operator(std::string_view text) {
 
 void rebase_paths(Fitting& fitting, const std::filesystem::path& folder) {
     const auto rebase = [&](std::string& text, size_t begin, size_t end) {
-        const std::filesystem::path path =
-            std::filesystem::absolute(path_from_utf8(text.substr(begin, end - begin))).lexically_normal();
+        const std::filesystem::path path = normal_path(absolute_path(path_from_utf8(text.substr(begin, end - begin))));
         // The file's own name stays, since it may be a link into a cache.
-        text.replace(
-            begin, end - begin,
-            to_utf8((std::filesystem::proximate(path.parent_path(), folder) / path.filename()).lexically_normal()));
+        std::error_code error;
+        const std::filesystem::path parent = real_path(path.parent_path(), error);
+        if (error) fail(Fault::File, "cannot read {}: {}; check the path", quote_path(path), error.message());
+        const std::filesystem::path way = parent.lexically_proximate(real_path(folder, error));
+        text.replace(begin, end - begin, to_utf8(normal_path(way / path.filename())));
     };
     for (std::string& text : fitting.appended) rebase(text, 0, parse_appended_model(text).path.size());
     for (std::string& text : fitting.constants) {

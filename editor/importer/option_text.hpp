@@ -36,7 +36,9 @@ KeptOperator parse_kept_operator(std::string_view text);
 void rebase_paths(Fitting& fitting, const std::filesystem::path& folder);
 
 /// The name of each Shrinking::Precision, in order.
-inline constexpr std::array kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights", "int8"};
+// The type is spelled out, because MinGW's GCC 12 cannot link an inline array whose type it deduced.
+inline constexpr std::array<const char*, 5> kPrecisionNames{"unchanged", "float16", "int8-weights", "int4-weights",
+                                                            "int8"};
 
 /// Prints a convention in the form that parse_image_setting() reads after "NAME=".
 std::string convention_text(const ImageConvention& image);

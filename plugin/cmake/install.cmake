@@ -56,6 +56,11 @@ foreach(package libcereal-dev libfmt-dev libxxhash-dev nlohmann-json3-dev python
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}.txt OPTIONAL)
 endforeach()
 
+set(TENSORPASS_BUNDLE "" CACHE PATH "Install this folder's contents too, such as the DLLs and fonts for Windows")
+if(TENSORPASS_BUNDLE)
+  install(DIRECTORY ${TENSORPASS_BUNDLE}/ DESTINATION .)
+endif()
+
 install(EXPORT tensorpass NAMESPACE tensorpass:: FILE tensorpass-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/tensorpass-config.cmake.in package/tensorpass-config.cmake
                               INSTALL_DESTINATION ${package_dir} PATH_VARS data_dir NO_SET_AND_CHECK_MACRO)

@@ -1,7 +1,7 @@
 # A third of a source's compile time goes on parsing the standard library and fmt, so the project's own build with GCC
 # parses them once. `./run lint` compiles without this, and so still finds a missing #include.
 set(precompiles OFF)
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CROSSCOMPILING)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(precompiles ON)
 endif()
 

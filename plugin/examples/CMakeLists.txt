@@ -14,6 +14,7 @@ target_link_libraries(tensorpass-faces PRIVATE tensorpass tp_example_host PkgCon
 
 add_executable(tensorpass-upscaler upscaler/main.cpp)
 target_link_libraries(tensorpass-upscaler PRIVATE tensorpass tp_example_host tp_inspector)
+tensorpass_program(tensorpass-crowd tensorpass-faces tensorpass-upscaler)
 
 if(TARGET PkgConfig::tp_sdl)
   add_executable(tensorpass-sdl sdl/main.cpp)

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -19,6 +18,8 @@ constexpr int32_t kMajorVersion = 0x3098;
 constexpr int32_t kMinorVersion = 0x30FB;
 constexpr int32_t kProfileMask = 0x30FD;
 constexpr int32_t kCoreProfile = 1;
+constexpr int32_t kResetStrategy = 0x31BD;
+constexpr int32_t kLoseContextOnReset = 0x31BF;
 constexpr unsigned kOpenGlApi = 0x30A2;
 constexpr unsigned kOpenGlEsApi = 0x30A0;
 constexpr unsigned kDevicePlatform = 0x313F;
@@ -41,11 +42,13 @@ bool bind_api(bool es) {
     return egl<unsigned>("eglBindAPI", es ? kOpenGlEsApi : kOpenGlApi) != 0;
 }
 
-Native create_on(void* display, void* share, bool es) {
-    constexpr std::array kDesktop{kMajorVersion, 4, kMinorVersion, 3, kProfileMask, kCoreProfile, kNone};
-    constexpr std::array kEs{kMajorVersion, 3, kMinorVersion, 1, kNone};
+Native create_on(void* display, void* share, bool es, bool hears_resets) {
+    std::vector<int32_t> attributes{kMajorVersion, es ? 3 : 4, kMinorVersion, es ? 1 : 3};
+    if (!es) attributes.insert(attributes.end(), {kProfileMask, kCoreProfile});
+    if (hears_resets) attributes.insert(attributes.end(), {kResetStrategy, kLoseContextOnReset});
+    attributes.push_back(kNone);
     if (!bind_api(es)) return {};
-    return {display, egl<void*>("eglCreateContext", display, nullptr, share, es ? kEs.data() : kDesktop.data()), es};
+    return {display, egl<void*>("eglCreateContext", display, nullptr, share, attributes.data()), es, hears_resets};
 }
 
 }  // namespace
@@ -70,14 +73,15 @@ std::vector<void*> devices() {
     return found;
 }
 
-Native create(void* device, bool es) {
+Native create(void* device, bool es, bool hears_resets) {
     // EGL shares each display across the whole process and does not count its users, so it is never safe to terminate
     // one.
-    return egl<unsigned>("eglInitialize", device, nullptr, nullptr) != 0 ? create_on(device, nullptr, es) : Native{};
+    return egl<unsigned>("eglInitialize", device, nullptr, nullptr) != 0 ? create_on(device, nullptr, es, hears_resets)
+                                                                         : Native{};
 }
 
 Native create_sharing(const Native& other) {
-    return create_on(other.display, other.context, other.es);
+    return create_on(other.display, other.context, other.es, other.hears_resets);
 }
 
 void destroy(const Native& native) {

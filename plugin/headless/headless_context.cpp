@@ -22,6 +22,11 @@ bool is_wanted(const std::string& wanted, int number, const std::string& name) {
     return wanted.empty() || std::search(name.begin(), name.end(), wanted.begin(), wanted.end(), alike) != name.end();
 }
 
+headless::Native create_best(void* device, bool es, bool hears_resets) {
+    const headless::Native native = headless::create(device, es, hears_resets);
+    return native.context == nullptr && hears_resets ? headless::create(device, es, false) : native;
+}
+
 }  // namespace
 
 HeadlessContext::HeadlessContext(const HeadlessOptions& options) {
@@ -36,8 +41,9 @@ HeadlessContext::HeadlessContext(const HeadlessOptions& options) {
     std::string others;
     int number = 0;
     for (size_t i = 0; i < devices.size(); ++i) {
-        native_ = headless::create(devices[i], options.api == Api::Es);
-        if (native_.context == nullptr && options.api == Api::Either) native_ = headless::create(devices[i], true);
+        native_ = create_best(devices[i], options.api == Api::Es, options.hears_resets);
+        if (native_.context == nullptr && options.api == Api::Either)
+            native_ = create_best(devices[i], true, options.hears_resets);
         if (native_.context == nullptr) continue;
         const std::string name = headless::make_current(native_) ? current_renderer() : "";
         // The last is the platform's default, which is usually one of the others again.

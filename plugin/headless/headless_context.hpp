@@ -16,6 +16,9 @@ struct HeadlessOptions {
     bool quiet = true;
     /// OpenGL 4.3, OpenGL ES 3.1, or the first of those two that a device offers.
     enum class Api : uint8_t { Desktop, Es, Either } api = Api::Desktop;
+    /// Asks the driver to report a reset of the GPU, if it can. Results after a reset would otherwise be silently
+    /// wrong.
+    bool hears_resets = false;
 };
 
 /// An OpenGL context with no window to be seen, and no default framebuffer to be used.

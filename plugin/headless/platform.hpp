@@ -12,6 +12,7 @@ struct Native {
     /// An EGLContext or an HGLRC.
     void* context = nullptr;
     bool es = false;
+    bool hears_resets = false;
 };
 
 /// Says what to install when no device works.
@@ -21,7 +22,7 @@ const char* remedy();
 std::vector<void*> devices();
 
 /// Makes an OpenGL 4.3 core context, or one of OpenGL ES 3.1, on one of devices(). Its `context` is null if that fails.
-Native create(void* device, bool es);
+Native create(void* device, bool es, bool hears_resets);
 Native create_sharing(const Native& other);
 void destroy(const Native& native);
 

@@ -2,7 +2,10 @@
 #ifdef _WIN32
 #include <windows.h>
 
-#include <array>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <thread>
 
 #include "plugin/headless/platform.hpp"
 
@@ -14,6 +17,9 @@ constexpr int kMajorVersion = 0x2091;
 constexpr int kMinorVersion = 0x2092;
 constexpr int kProfileMask = 0x9126;
 constexpr int kCoreProfile = 1;
+// From WGL_ARB_create_context_robustness.
+constexpr int kResetStrategy = 0x8256;
+constexpr int kLoseContextOnReset = 0x8252;
 
 /// The libraries are never unloaded, because drivers leave threads in them.
 Function exported(const wchar_t* library, const char* name) {
@@ -22,22 +28,61 @@ Function exported(const wchar_t* library, const char* name) {
     return module != nullptr ? reinterpret_cast<Function>(GetProcAddress(module, name)) : nullptr;
 }
 
-#define TP_SYSTEM(library, name) reinterpret_cast<decltype(&name)>(exported(L##library ".dll", #name))
+#define TP_SYSTEM(library, name) reinterpret_cast<decltype(&name)>(exported(L"" library ".dll", #name))
 
-/// A window of the system's class "STATIC" has no device context of its own, so one is taken and kept.
-struct Window {
-    HWND handle = TP_SYSTEM("user32", CreateWindowExW)(0, L"STATIC", L"", WS_POPUP, 0, 0, 1, 1, nullptr, nullptr,
-                                                       nullptr, nullptr);
-    HDC device = TP_SYSTEM("user32", GetDC)(handle);
+/// The contexts that share their objects. Some drivers refuse to share with a context that is current on another
+/// thread, so each new one shares with `first`, which is never current.
+struct ShareGroup {
+    std::mutex mutex;
+    HGLRC first = nullptr;
 
-    ~Window() {
-        TP_SYSTEM("user32", ReleaseDC)(handle, device);
-        TP_SYSTEM("user32", DestroyWindow)(handle);
+    ~ShareGroup() {
+        if (first != nullptr) TP_SYSTEM("opengl32", wglDeleteContext)(first);
     }
 };
 
+/// A hidden window, with a thread that answers its messages. Programs that broadcast a message wait for every window,
+/// and the context's own thread is usually asleep or in the driver.
+class Window {
+public:
+    Window() {
+        std::promise<void> promise;
+        const std::future<void> made = promise.get_future();
+        thread_ = std::thread(&Window::serve, this, std::move(promise));
+        made.wait();
+    }
+
+    ~Window() {
+        group.reset();
+        if (handle != nullptr) TP_SYSTEM("user32", PostMessageW)(handle, WM_QUIT, 0, 0);
+        thread_.join();
+    }
+
+    HWND handle = nullptr;
+    /// A window of the system's class "STATIC" has no device context of its own, so one is taken and kept.
+    HDC device = nullptr;
+    std::shared_ptr<ShareGroup> group;
+
+private:
+    void serve(std::promise<void> made) {
+        handle = TP_SYSTEM("user32", CreateWindowExW)(0, L"STATIC", L"", WS_POPUP, 0, 0, 1, 1, nullptr, nullptr,
+                                                      nullptr, nullptr);
+        if (handle != nullptr) device = TP_SYSTEM("user32", GetDC)(handle);
+        made.set_value();
+        if (handle == nullptr) return;
+        // Only WM_QUIT ends the loop, so that a WM_CLOSE from elsewhere cannot take the window from its context.
+        for (MSG message; TP_SYSTEM("user32", GetMessageW)(&message, nullptr, 0, 0) > 0;) {
+            if (message.message != WM_CLOSE) TP_SYSTEM("user32", DispatchMessageW)(&message);
+        }
+        TP_SYSTEM("user32", ReleaseDC)(handle, device);
+        TP_SYSTEM("user32", DestroyWindow)(handle);
+    }
+
+    std::thread thread_;
+};
+
 /// The function that makes a core context can be found only while an old kind of context is current.
-HGLRC create_core(HDC device, HGLRC share) {
+HGLRC create_core(HDC device, HGLRC share, bool hears_resets) {
     const auto make_current = TP_SYSTEM("opengl32", wglMakeCurrent);
     HDC device_before = TP_SYSTEM("opengl32", wglGetCurrentDC)();
     HGLRC before = TP_SYSTEM("opengl32", wglGetCurrentContext)();
@@ -46,8 +91,10 @@ HGLRC create_core(HDC device, HGLRC share) {
     using Create = HGLRC(WINAPI*)(HDC, HGLRC, const int*);
     const auto create =
         make_current(device, old) ? reinterpret_cast<Create>(find_function("wglCreateContextAttribsARB")) : nullptr;
-    constexpr std::array kAttributes{kMajorVersion, 4, kMinorVersion, 3, kProfileMask, kCoreProfile, 0};
-    HGLRC core = create != nullptr ? create(device, share, kAttributes.data()) : nullptr;
+    std::vector<int> attributes{kMajorVersion, 4, kMinorVersion, 3, kProfileMask, kCoreProfile};
+    if (hears_resets) attributes.insert(attributes.end(), {kResetStrategy, kLoseContextOnReset});
+    attributes.push_back(0);
+    HGLRC core = create != nullptr ? create(device, share, attributes.data()) : nullptr;
     make_current(device_before, before);
     TP_SYSTEM("opengl32", wglDeleteContext)(old);
     return core;
@@ -63,19 +110,24 @@ std::vector<void*> devices() {
     return std::vector<void*>(exported(L"opengl32.dll", "wglCreateContext") != nullptr ? 1 : 0);
 }
 
-Native create(void* /*device*/, bool es) {
-    return es ? Native{} : create_sharing({});
+Native create(void* /*device*/, bool es, bool hears_resets) {
+    return es ? Native{} : create_sharing({.hears_resets = hears_resets});
 }
 
 Native create_sharing(const Native& other) {
     const PIXELFORMATDESCRIPTOR format{sizeof format, 1, PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL, PFD_TYPE_RGBA, 32};
-    auto* window = new Window;
+    auto window = std::make_unique<Window>();
+    if (window->handle == nullptr) return {};
     const int number = TP_SYSTEM("gdi32", ChoosePixelFormat)(window->device, &format);
-    if (window->handle != nullptr && TP_SYSTEM("gdi32", SetPixelFormat)(window->device, number, &format)) {
-        if (HGLRC context = create_core(window->device, static_cast<HGLRC>(other.context))) return {window, context};
-    }
-    delete window;
-    return {};
+    if (!TP_SYSTEM("gdi32", SetPixelFormat)(window->device, number, &format)) return {};
+
+    const auto group =
+        other.display != nullptr ? static_cast<Window*>(other.display)->group : std::make_shared<ShareGroup>();
+    window->group = group;
+    const std::lock_guard lock(group->mutex);
+    if (group->first == nullptr) group->first = create_core(window->device, nullptr, other.hears_resets);
+    HGLRC context = group->first != nullptr ? create_core(window->device, group->first, other.hears_resets) : nullptr;
+    return context != nullptr ? Native{window.release(), context, false, other.hears_resets} : Native{};
 }
 
 void destroy(const Native& native) {

@@ -11,8 +11,8 @@
  *  - Threads. "GL thread" means the thread that made the context, with its GL context current. "Any thread" functions
  *    make no GL call.
  *  - Blocking. "Blocks" means that it may compile, read a file or wait for the GPU. No other function does.
- *  - GL state. Every call leaves it as it found it, and works whatever you left set. The two exceptions are
- *    conditional rendering and transform feedback, which you must end first.
+ *  - GL state. Every call leaves it as it found it, and works whatever you left set. The exception is
+ *    conditional rendering, which you must end first. With TP_CONTEXT_NO_RESTORE, end transform feedback too.
  */
 #ifndef TENSORPASS_H
 #define TENSORPASS_H

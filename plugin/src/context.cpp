@@ -100,8 +100,10 @@ tp_context* create(const tp_context_desc& desc) {
     if (desc.gl_loader != nullptr || desc.bind_shared_context != nullptr)
         fail(Fault::InvalidArgument,
              "with TP_CONTEXT_OWN, leave 'desc->gl_loader' and 'desc->bind_shared_context' null");
-    const auto own = std::make_shared<OwnContext>(HeadlessOptions{
-        .device = desc.device != nullptr ? desc.device : "", .quiet = false, .api = HeadlessOptions::Api::Either});
+    const auto own = std::make_shared<OwnContext>(HeadlessOptions{.device = desc.device != nullptr ? desc.device : "",
+                                                                  .quiet = false,
+                                                                  .api = HeadlessOptions::Api::Either,
+                                                                  .hears_resets = true});
     tp_context* context = nullptr;
     own->run([&] { context = new tp_context(desc, own); });
     return context;

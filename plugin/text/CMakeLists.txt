@@ -9,6 +9,7 @@ target_include_directories(tensorpass_text PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 target_link_libraries(tensorpass_text PUBLIC tensorpass PRIVATE tp_fmt tp_json PkgConfig::tp_unicode)
 set_target_properties(tensorpass_text PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       EXPORT_NAME text INSTALL_RPATH $ORIGIN)
+tensorpass_export(tensorpass_text include/tensorpass_text.h)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(tensorpass_text PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map)
 endif()

@@ -1,8 +1,10 @@
 // The C functions of tensorpass_text.h.
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <tuple>
 
 #include "plugin/text/failure.hpp"
 #include "plugin/text/generator/generator.hpp"
@@ -76,11 +78,14 @@ uint32_t checked_flags(uint32_t flags, uint32_t last) {
 std::string read_file(const std::string& name) {
     const std::filesystem::path path(std::u8string(name.begin(), name.end()));
     std::error_code code;
-    const uintmax_t size = std::filesystem::file_size(path, code);
+    std::ignore = std::filesystem::file_size(path, code);
     if (code) fail(TP_ERROR_FILE, "it cannot be read: {}", code.message());
+    // The size comes from the open file, because Windows' C library gives a link's own.
+    std::ifstream file(path, std::ios::binary | std::ios::ate);
+    const auto size = static_cast<uintmax_t>(std::max<std::streamoff>(file.tellg(), 0));
     if (size > kLargestFile) fail(TP_ERROR_UNSUPPORTED, "it has {} bytes, which is more than 256 MiB", size);
     std::string text(size, '\0');
-    if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text)))
+    if (!file.seekg(0).read(text.data(), std::ssize(text)))
         fail(TP_ERROR_FILE, "it cannot be read: {}", std::generic_category().message(errno));
     return text;
 }

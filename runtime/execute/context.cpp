@@ -29,18 +29,6 @@ bool wants_helpers(const gl::DriverInfo& info, const gl::ProgramCache& programs)
     return !info.renderer.starts_with("ANGLE") && (info.software || !programs.compiles_in_parallel());
 }
 
-/// SwiftShader's time and memory to compile grow much faster than a shader's length. With llvmpipe's tiles, or with
-/// dense layers in one kernel, it takes ten times as long over a small policy.
-void keep_shaders_short(kernels::Tuning& tuning) {
-    tuning.mlp_rows = 0;
-    tuning.step_size = 128;
-    tuning.large_layer = 0;
-    for (kernels::TileTuning* tile : {&tuning.dense, &tuning.matrix, &tuning.depthwise}) {
-        tile->max_width = 4;
-        tile->max_area = 4;
-    }
-}
-
 }  // namespace
 
 Context::Context(Settings settings)
@@ -54,7 +42,7 @@ Context::Context(Settings settings)
     device_.tuning = tuning_of(
         info.software ? kernels::Profile::Software : kernels::hardware_profile(info.vendor, info.renderer, info.es),
         device_.limits);
-    if (info.renderer.find("SwiftShader") != std::string::npos) keep_shaders_short(device_.tuning);
+    if (info.renderer.find("SwiftShader") != std::string::npos) kernels::keep_shaders_short(device_.tuning);
     if (!settings_.tuning.empty())
         device_.choices = std::make_shared<kernels::Choices>(compile::read_choices(settings_.tuning, info.renderer));
 }

@@ -158,8 +158,8 @@ const char* target_name(TextureTarget target) {
 }
 
 const Format* find_format(FormatId id) {
-    const auto* found = std::ranges::find(kFormats, id, &Format::id);
-    return found == kFormats.end() ? nullptr : found;
+    const auto found = std::ranges::find(kFormats, id, &Format::id);
+    return found == kFormats.end() ? nullptr : &*found;
 }
 
 const Format& written_as(const Format& format, FormatId image) {

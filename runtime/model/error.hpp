@@ -37,7 +37,8 @@ template <typename... Args>
     throw Error(fault, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Returns a user's text with its control characters escaped, so that it cannot break a line or control a terminal.
+/// Escapes the control characters in a user's text, so that it cannot break a line or control a terminal, and any bytes
+/// that are not UTF-8.
 std::string printable(std::string_view text);
 
 /// Returns printable(text) in single quotes.

@@ -1,9 +1,12 @@
 #include "runtime/model/file.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #ifdef _WIN32
 #include <io.h>
@@ -17,6 +20,14 @@ namespace {
 
 namespace fs = std::filesystem;
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+#ifdef _WIN32
+constexpr bool kOnWindows = true;
+#else
+constexpr bool kOnWindows = false;
+#endif
+/// Windows' C library counts the bytes of a read or a write in an int.
+constexpr size_t kMostBytesAtOnce = size_t{1} << 30;
 
 std::error_code last_error() {
     return {errno, std::generic_category()};
@@ -34,8 +45,10 @@ std::error_code last_error() {
 /// Writes the bytes and flushes them to the disk, which the standard streams cannot do. Without that, a crash could
 /// keep a later rename but lose the data.
 bool write_durably(std::FILE* file, std::span<const std::byte> bytes) {
-    if ((!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file) != 1) || std::fflush(file) != 0)
-        return false;
+    for (size_t at = 0; at < bytes.size(); at += kMostBytesAtOnce) {
+        if (std::fwrite(&bytes[at], std::min(bytes.size() - at, kMostBytesAtOnce), 1, file) != 1) return false;
+    }
+    if (std::fflush(file) != 0) return false;
 #ifdef _WIN32
     return _commit(_fileno(file)) == 0;
 #else
@@ -69,25 +82,13 @@ std::error_code create(const fs::path& path, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-fs::path path_from_utf8(std::string_view text) {
-    return std::u8string(text.begin(), text.end());
-}
-
-std::string to_utf8(const fs::path& path) {
-    const std::u8string text = path.generic_u8string();
-    return {text.begin(), text.end()};
-}
-
-std::string quote_path(const fs::path& path) {
-    return quote(to_utf8(path));
-}
-
 uint64_t regular_file_size(const fs::path& path) {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (error) cannot_read(path, error.message());
     if (!fs::is_regular_file(status)) cannot_read(path, fs::is_directory(status) ? "it is a folder" : "it is no file");
-    const uint64_t size = fs::file_size(path, error);
+    // Windows' C library gives a link's own size.
+    const uint64_t size = fs::file_size(kOnWindows ? real_path(path, error) : path, error);
     if (error) cannot_read(path, error.message());
     return size;
 }
@@ -101,8 +102,10 @@ std::ifstream open_to_read(const fs::path& path) {
 void read_file_range(const fs::path& path, uint64_t offset, std::span<std::byte> destination) {
     std::ifstream file = open_to_read(path);
     file.seekg(static_cast<std::streamoff>(offset));
-    if (!file.read(reinterpret_cast<char*>(destination.data()), static_cast<std::streamsize>(destination.size()))) {
-        cannot_read(path, fmt::format("it ends before byte {}", offset + destination.size()));
+    for (size_t at = 0; at < destination.size(); at += kMostBytesAtOnce) {
+        const auto count = static_cast<std::streamsize>(std::min(destination.size() - at, kMostBytesAtOnce));
+        if (!file.read(reinterpret_cast<char*>(&destination[at]), count))
+            cannot_read(path, fmt::format("it ends before byte {}", offset + destination.size()));
     }
 }
 
@@ -119,7 +122,7 @@ Bytes read_file(const fs::path& path, uint64_t limit) {
 StagedFile::StagedFile(const fs::path& path, std::span<const std::byte> bytes) {
     std::error_code error;
     std::error_code ignored;
-    path_ = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, error) : path;
+    path_ = kOnWindows || fs::is_symlink(path, ignored) ? real_path(path, error) : path;
     if (error) cannot_write(path, error.message());
     const fs::file_status existing = fs::status(path_, error);
     if (!fs::status_known(existing)) cannot_write(path, error.message());
@@ -133,7 +136,8 @@ StagedFile::StagedFile(const fs::path& path, std::span<const std::byte> bytes) {
         fs::remove(temporary_, ignored);
         cannot_write(path, error.message());
     }
-    if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), ignored);
+    // On Windows, a temporary file that was read-only could not be removed.
+    if (!kOnWindows && fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), ignored);
 }
 
 StagedFile::~StagedFile() {
@@ -144,6 +148,15 @@ StagedFile::~StagedFile() {
 void StagedFile::commit() {
     std::error_code error;
     fs::rename(temporary_, path_, error);
+    // Windows cannot replace a file that is open, as it may be for a moment in a game or a virus scanner.
+    for (int tries = 0; kOnWindows && error && tries < 50; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        fs::rename(temporary_, path_, error);
+    }
+    if (kOnWindows && error) {
+        fail(Fault::File, "cannot replace {}; close the programs that have it open, and check that it is not read-only",
+             quote_path(path_));
+    }
     if (error) cannot_write(path_, error.message());
     temporary_.clear();
 }

@@ -10,16 +10,12 @@
 
 #include "runtime/model/bytes.hpp"
 #include "runtime/model/error.hpp"
+#include "runtime/model/paths.hpp"
 
 // Reads and writes whole files. A failure throws Fault::File, with a message that names the file.
 namespace tp {
 
 constexpr uint64_t kMaxFileBytes = uint64_t{4} << 30;
-
-/// These convert between paths and UTF-8 text, which is how Tensorpass stores and shows paths on every system.
-std::filesystem::path path_from_utf8(std::string_view text);
-std::string to_utf8(const std::filesystem::path& path);
-std::string quote_path(const std::filesystem::path& path);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

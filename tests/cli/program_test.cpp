@@ -35,7 +35,7 @@ TEST_CASE_FIXTURE(Shell, "each command keeps its flags") {
           "--passes "
           "--runs "
           "--sample-rate --shape --tuning --variant -h");
-    CHECK(flags("tune") == "--device --help --output --shape -h -o");
+    CHECK(flags("tune") == "--device --gles --help --output --shape -h -o");
     CHECK(flags("selftest") ==
           "--device --disable --gles --help --json --kernels --minimal-device --only --variant -h");
 }

@@ -4,6 +4,7 @@
 
 #include "editor/importer/arrays/array_files.hpp"
 #include "tests/importer/onnx_text.hpp"
+#include "tests/support/programs.hpp"
 
 namespace tp::test {
 
@@ -47,8 +48,9 @@ struct Shell : Scratch {
 
     int execute(const std::string& arguments) {
         const Scratch logs;
-        const std::string command = fmt::format("cd '{0}' && {1} '{2}' >'{4}/out' 2>'{4}/err' {3}", to_utf8(path()),
-                                                environment, TENSORPASS_PROGRAM, arguments, to_utf8(logs.path()));
+        const std::string command = fmt::format(
+            "cd '{0}' && {1} '{2}' >'{4}/out' 2>'{4}/err' {3}", to_utf8(path()), environment,
+            program_under_test("TENSORPASS_TEST_PROGRAM", TENSORPASS_PROGRAM), arguments, to_utf8(logs.path()));
         const int status = std::system(command.c_str());
         out = logs.read("out");
         err = logs.read("err");

@@ -1,5 +1,11 @@
 if(TARGET tensorpass-editor)
   tensorpass_suite(tp_inspector tp_test_rig tp_toolkit PkgConfig::stb)
   target_compile_definitions(test_editor PRIVATE TENSORPASS_EDITOR="$<TARGET_FILE:tensorpass-editor>")
-  add_dependencies(test_editor tensorpass-editor)
+
+  find_package(X11 REQUIRED)
+  add_executable(drop_file drop_file.c)
+  set_target_properties(drop_file PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(drop_file PRIVATE X11::X11)
+  target_compile_definitions(test_editor PRIVATE TENSORPASS_DROP="$<TARGET_FILE:drop_file>")
+  add_dependencies(test_editor tensorpass-editor drop_file)
 endif()

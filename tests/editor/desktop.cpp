@@ -59,9 +59,9 @@ Desktop::Desktop(const Scratch& folder)
 
 void Desktop::start(const std::string& arguments) {
     std::filesystem::remove(folder_ / "landmarks");
-    editor_.emplace(fmt::format("{} XDG_CONFIG_HOME=\"$PWD\" '{}' --landmarks landmarks {}", display_,
-                                TENSORPASS_EDITOR, arguments),
-                    folder_);
+    editor_.emplace(
+        fmt::format("{} XDG_CONFIG_HOME=\"$PWD\" '{}' --landmarks landmarks {}", display_, editor_program(), arguments),
+        folder_);
     await("idle");
 }
 
@@ -122,6 +122,13 @@ void Desktop::choose_file(const std::string& name) {
     type(name);
     REQUIRE(eventually([&] { return text("file name") == name; }));
     key("Return");
+}
+
+void Desktop::drop(const std::string& name) {
+    const std::string frame = await("frame").text;
+    const std::string command = fmt::format("{} '{}' '{}'", display_, TENSORPASS_DROP, to_utf8(folder_ / name));
+    REQUIRE(Process(command, folder_).wait() == 0);
+    REQUIRE(eventually([&] { return await("frame").text != frame && find("idle"); }));
 }
 
 }  // namespace tp::test

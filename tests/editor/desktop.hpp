@@ -4,9 +4,14 @@
 
 #include <optional>
 
+#include "tests/support/programs.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tp::test {
+
+inline std::string editor_program() {
+    return program_under_test("TENSORPASS_TEST_EDITOR", TENSORPASS_EDITOR);
+}
 
 /// A child process. The destructor ends it if it is still running.
 class Process {
@@ -43,6 +48,8 @@ public:
     void type(const std::string& text);
     /// Chooses a file in the open file browser.
     void choose_file(const std::string& name);
+    /// Drags a file of the folder onto the window, as a file manager would.
+    void drop(const std::string& name);
 
 private:
     struct Landmark {

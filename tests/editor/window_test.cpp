@@ -48,7 +48,7 @@ void check_pick(const std::string& picked, const Array& expected) {
 int shoot(const Scratch& folder, const std::string& arguments) {
     return Process(fmt::format(
                        "env -u DISPLAY -u WAYLAND_DISPLAY '{}' {} --screenshot shot.png --landmarks landmarks 2>err",
-                       TENSORPASS_EDITOR, arguments),
+                       editor_program(), arguments),
                    folder)
         .wait();
 }
@@ -134,7 +134,7 @@ TEST_CASE("an enlarged tensor has sharp cells") {
 
 TEST_CASE("the editor keeps its flags") {
     const Scratch folder;
-    REQUIRE(Process("'" TENSORPASS_EDITOR "' --help >help", folder).wait() == 0);
+    REQUIRE(Process("'" + editor_program() + "' --help >help", folder).wait() == 0);
     CHECK(flags_in(folder.read("help")) ==
           "--help --input --no-run --panel --scale --screenshot --select --size --version -h");
 }
@@ -192,6 +192,21 @@ TEST_SUITE("slow") {
         CHECK(desktop.exit_status() == 1);
         CHECK(has(folder.read("err"), "for the settings"));
         CHECK(folder.read("tensorpass") == "in the way");
+    }
+
+    TEST_CASE("a dropped model opens, and a dropped array becomes its input") {
+        const Scratch folder;
+        fs::create_directory(folder / "modèles 模型");
+        ModelBuilder m;
+        asset::save(m.finish({m.op("Neg", {m.input("x", {1, 2})})}), folder / "modèles 模型/négatif.tpass");
+        importer::write_npy(floats({1, 2}, {5, 7}), folder / "modèles 模型/entrée.npy");
+        Desktop desktop(folder);
+        desktop.start();
+        desktop.drop("modèles 模型/négatif.tpass");
+        desktop.click("tab Run");
+        CHECK_FALSE(desktop.shows("input file"));
+        desktop.drop("modèles 模型/entrée.npy");
+        CHECK(desktop.text("input file") == "entrée.npy");
     }
 
     TEST_CASE("the tuner runs from the menu, and its result is saved") {

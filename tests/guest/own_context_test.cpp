@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "plugin/headless/headless_context.hpp"
 #include "runtime/asset/asset.hpp"
 #include "tests/support/host.hpp"
 
@@ -59,6 +60,17 @@ TEST_CASE_FIXTURE(Network, "an own context leaves the host's context current, an
     }
     CHECK(eglGetCurrentContext() == current);
     check_close(run(lent, model, inputs), expected);
+}
+
+TEST_CASE("a hidden context hears of a reset of the GPU, and can still be shared") {
+    const HeadlessContext context({.hears_resets = true});
+    const HeadlessContext second = HeadlessContext::sharing(context);
+    second.make_current();
+    constexpr GLenum kResetStrategy = 0x8256;
+    constexpr GLint kLoseContextOnReset = 0x8252;
+    GLint strategy = 0;
+    reinterpret_cast<PFNGLGETINTEGERVPROC>(HeadlessContext::loader("glGetIntegerv"))(kResetStrategy, &strategy);
+    CHECK(strategy == kLoseContextOnReset);
 }
 
 TEST_CASE_FIXTURE(Network, "threads share an own context, and any of them may destroy it") {

@@ -1,8 +1,10 @@
 #include "editor/app/dialogs/file_browser.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "editor/app/dialogs/dialog.hpp"
+#include "editor/app/system/system.hpp"
 #include "editor/importer/arrays/array_files.hpp"
 #include "editor/inspector/support/text.hpp"
 #include "runtime/model/file.hpp"
@@ -30,6 +32,9 @@ FileBrowser::FileBrowser(Theme& theme, const fs::path& folder, Request given)
     };
     std::ranges::replace_if(name_, unsafe, '_');
     if (name_.front() == '.') name_.front() = '_';
+    // Windows takes these names for devices, whatever their extension.
+    static const std::regex kDevice(R"((aux|con|nul|prn|com\d|lpt\d)(\..*)?)", std::regex::icase);
+    if (std::regex_match(name_, kDevice)) name_.insert(0, "_");
     name_ += request.extensions.front();
 }
 
@@ -51,14 +56,14 @@ void FileBrowser::enter(const fs::path& folder) {
     if (error) return;
     std::ranges::sort(entries, {}, [](const Entry& entry) { return std::tie(entry.is_file, entry.name); });
     entries_ = std::move(entries);
-    folder_ = fs::weakly_canonical(folder, error);
+    folder_ = real_path(folder, error);
     folder_text_ = to_utf8(folder_);
     theme_.need(folder_text_);
 }
 
 void FileBrowser::accept() {
     std::error_code ignored;
-    fs::path path = folder_ / path_from_utf8(name_);
+    fs::path path = path_in(folder_, name_);
     wants_focus_ = true;
     if (fs::is_directory(path, ignored)) {
         name_.clear();
@@ -98,6 +103,10 @@ void FileBrowser::draw_entries() {
 bool FileBrowser::draw() {
     if (!begin_dialog(request.title, 42, 30)) return true;
     if (ui::button("Up", "The folder above")) enter(folder_.parent_path());
+    for (const fs::path& drive : system::drives()) {
+        ImGui::SameLine();
+        if (ui::button(to_utf8(drive.root_name()).c_str(), "The top folder of this drive")) enter(drive);
+    }
     ImGui::SameLine();
     if (ui::input("folder", folder_text_, "Folder", -1, ImGuiInputTextFlags_EnterReturnsTrue))
         enter(path_from_utf8(folder_text_));

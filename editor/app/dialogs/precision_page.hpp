@@ -19,9 +19,7 @@ public:
     bool busy() const { return measuring_.active(); }
 
     Shrinking shrinking() const { return chosen_.precision == Shrinking::Precision::Unchanged ? Shrinking() : chosen_; }
-    void set_samples(const std::filesystem::path& folder) {
-        chosen_.samples = to_utf8(std::filesystem::absolute(folder));
-    }
+    void set_samples(const std::filesystem::path& folder) { chosen_.samples = to_utf8(absolute_path(folder)); }
 
 private:
     void measure(const importer::ImportOptions& options);

@@ -16,11 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Windows' command prompt would pass single quotes on to the program.
+constexpr char kShellQuote = fs::path::preferred_separator == '/' ? '\'' : '"';
+
 importer::ImportOptions options_of(const Arguments& arguments, const std::optional<Model>& earlier) {
     importer::ImportOptions options;
     if (earlier) options = importer::stored_options(*earlier);
     importer::ImportOptions given = arguments.options;
-    importer::rebase_paths(given.fitting, fs::absolute(arguments.model).parent_path());
+    importer::rebase_paths(given.fitting, absolute_path(arguments.model).parent_path());
     importer::merge_options(options, given);
     Shrinking& shrinking = options.shrinking;
     for (const std::string& name : given.shrinking.keep_float) {
@@ -28,7 +31,7 @@ importer::ImportOptions options_of(const Arguments& arguments, const std::option
     }
     std::ranges::sort(shrinking.keep_float);
     if (given.shrinking.precision != Shrinking::Precision::Unchanged) shrinking.precision = given.shrinking.precision;
-    if (!arguments.samples.empty()) shrinking.samples = to_utf8(fs::absolute(arguments.samples));
+    if (!arguments.samples.empty()) shrinking.samples = to_utf8(absolute_path(arguments.samples));
     if (shrinking.precision == Shrinking::Precision::Unchanged && shrinking != Shrinking())
         fail(Fault::InvalidArgument, "--samples and --full-precision are for shrinking; add --precision");
     return options;
@@ -54,7 +57,7 @@ void import_command(const Arguments& arguments) {
     if (fs::equivalent(arguments.model, output, ignored)) {
         fail(Fault::File, "the output {} is the model itself; name another file, ending in .tpass", quote_path(output));
     }
-    const fs::path folder = fs::absolute(arguments.model).parent_path();
+    const fs::path folder = absolute_path(arguments.model).parent_path();
     std::optional<Model> earlier;
     if (!arguments.settings.empty()) earlier = asset::load(arguments.settings);
     const importer::ImportOptions options = options_of(arguments, earlier);
@@ -82,10 +85,11 @@ void import_command(const Arguments& arguments) {
         fmt::print("  labels {} has {}\n", quote(labels.output), to_string(labels));
     for (const std::string& note : model.metadata.notes) fmt::print("note: {}\n", printable(note));
     for (const auto& [pattern, pairs] : importer::suggest_state_pairs(model)) {
-        fmt::print("note: the output {} looks like the next {}{}; to keep that state on the GPU, add --state '{}={}'\n",
-                   quote(pairs[0].output), quote(pairs[0].input),
-                   pairs.size() > 1 ? fmt::format(", and there are {} such pairs", pairs.size()) : "", pattern.output,
-                   pattern.input);
+        fmt::print(
+            "note: the output {} looks like the next {}{}; to keep that state on the GPU, add --state {}{}={}{}\n",
+            quote(pairs[0].output), quote(pairs[0].input),
+            pairs.size() > 1 ? fmt::format(", and there are {} such pairs", pairs.size()) : "", kShellQuote,
+            pattern.output, pattern.input, kShellQuote);
     }
     if (shrinks) print_report(result.report);
 }

@@ -19,16 +19,14 @@ class MadeFolders {
 public:
     void make(const fs::path& folder) {
         std::error_code error;
-        fs::path partial;
-        for (const fs::path& part : folder) {
-            partial /= part;
-            if (fs::is_directory(partial, error)) continue;
-            if (!fs::create_directory(partial, error)) {
-                fail(Fault::File, "cannot make the folder {}: {}; name another --output-dir", quote_path(partial),
-                     error.message());
-            }
-            made_.push_front(partial);
+        if (folder.empty() || fs::is_directory(folder, error)) return;
+        if (folder.has_relative_path()) make(folder.parent_path());
+        if (fs::is_directory(folder, error)) return;  // Its last part was empty, or dots.
+        if (!fs::create_directory(folder, error)) {
+            fail(Fault::File, "cannot make the folder {}: {}; name another --output-dir", quote_path(folder),
+                 error.message());
         }
+        made_.push_front(folder);
     }
 
     ~MadeFolders() {

@@ -17,7 +17,7 @@ inline void ignore_warning(const std::string& /*sentence*/) {}
 using ShapeCheck = std::function<void(const Shape&)>;
 inline void accept_shape(const Shape& /*shape*/) {}
 
-inline constexpr std::array kArrayExtensions{".npy", ".npz", ".pb", ".csv", ".tsv"};
+inline constexpr std::array<const char*, 5> kArrayExtensions{".npy", ".npz", ".pb", ".csv", ".tsv"};
 
 /// Returns the extension in lower case, such as ".npy" for "INPUT.NPY".
 std::string lower_case_extension(const std::filesystem::path& path);

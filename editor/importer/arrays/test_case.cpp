@@ -36,7 +36,7 @@ std::vector<fs::path> list(const fs::path& folder, std::string_view prefix = "",
 /// them.
 void collect_cases(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& cases) {
     std::error_code ignored;
-    if (!visited.insert(fs::canonical(folder, ignored)).second) return;
+    if (!visited.insert(real_path(folder, ignored)).second) return;
     if (fs::exists(case_model(folder), ignored) || fs::exists(folder / "test_data_set_0", ignored)) {
         cases.push_back(folder);
         return;

@@ -253,7 +253,7 @@ void write_ssd_tail(Tail& tail) {
     Candidates candidates{.scores = class_scores(tail, scores)};
     TensorIndex points = 0;
     if (tail.has("anchors")) {
-        const Array given = read_array(tail.folder / path_from_utf8(tail.text("anchors")));
+        const Array given = read_array(path_in(tail.folder, tail.text("anchors")));
         const Reals factors = tail.reals("variances", {0.1, 0.2});
         if (!is_float(given.type) || given.shape != Shape{count, 4} || factors.size() != 2)
             fail(Fault::Shape, "it needs two variances, and {}x4 floats as its anchors, not {} {}", count,

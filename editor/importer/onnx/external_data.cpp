@@ -37,8 +37,7 @@ bool are_cached_together(const fs::path& model, const fs::path& root, const fs::
     std::error_code error;
     const fs::path blobs = file.parent_path();
     const fs::path snapshots = blobs.parent_path() / "snapshots";
-    return blobs.filename() == "blobs" && is_inside(snapshots, root) &&
-           fs::canonical(model, error).parent_path() == blobs;
+    return blobs.filename() == "blobs" && is_inside(snapshots, root) && real_path(model, error).parent_path() == blobs;
 }
 
 /// Returns the path of an external data file, and refuses one outside the model's folder. The location is checked as
@@ -59,9 +58,9 @@ fs::path locate_inside(const fs::path& model, const std::string& location) {
     const fs::path relative = path_from_utf8(location).lexically_normal();
     require_inside(!relative.has_root_path() && *relative.begin() != "..");
     std::error_code error;
-    const fs::path root = fs::canonical(model.parent_path(), error);
-    fs::path file = error ? root : fs::canonical(root / relative, error);
-    if (error)
+    const fs::path root = real_path(model.parent_path(), error);
+    fs::path file = error ? root : real_path(root / relative, error);
+    if (error || !fs::exists(file, error))
         fail(Fault::File, "its external data file {} is missing; put that file beside the model", quote(location));
     require_inside(is_inside(root, file) || are_cached_together(model, root, file));
     return file;

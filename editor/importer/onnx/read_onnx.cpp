@@ -44,7 +44,7 @@ Model read_onnx(Bytes file, const fs::path& path, const std::vector<KeptOperator
                              [](const auto& opset) { return opset.domain().empty() || opset.domain() == "ai.onnx"; }) &&
         !classes.notes.empty())
         proto.add_opset_import()->set_version(1);
-    Model model = convert(proto, fs::absolute(path), expansion);
+    Model model = convert(proto, absolute_path(path), expansion);
     model.metadata.labels = std::move(classes.labels);
     model.metadata.notes.insert(model.metadata.notes.end(), classes.notes.begin(), classes.notes.end());
     validate(model);

@@ -9,7 +9,9 @@
 namespace tp::inspector {
 
 /// Formats as printf does. Pass users' text as an argument, never as the pattern.
-#ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+[[gnu::format(gnu_printf, 1, 2)]]
+#elif defined(__GNUC__)
 [[gnu::format(printf, 1, 2)]]
 #endif
 std::string

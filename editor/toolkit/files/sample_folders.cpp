@@ -107,7 +107,7 @@ std::vector<GivenInputs> find_samples(const Model& model, const fs::path& folder
         } else if (needed != 1 && importer::lower_case_extension(file) != ".npz") {
             skip(file, "it holds one input, and the model needs several", warn);
         } else {
-            samples.push_back(assign_inputs(model, {to_utf8(fs::absolute(file))}, warn));
+            samples.push_back(assign_inputs(model, {to_utf8(absolute_path(file))}, warn));
             require_complete(model, samples.back(), file, "array");
         }
     }

@@ -8,7 +8,7 @@
 // Sounds as a model's inputs and outputs.
 namespace tp::toolkit {
 
-inline constexpr std::array kSoundExtensions{".wav", ".flac", ".ogg"};
+inline constexpr std::array<const char*, 3> kSoundExtensions{".wav", ".flac", ".ogg"};
 
 /// Whether the path has one of those extensions, in upper or lower case.
 bool is_sound_file(const std::filesystem::path& path);

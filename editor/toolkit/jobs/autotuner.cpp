@@ -72,9 +72,9 @@ Json read_tuning(const std::filesystem::path& path) {
 
 class Tuner {
 public:
-    Tuner(const ModelFile& file, const std::vector<Shape>& shapes, const std::string& device)
+    Tuner(const ModelFile& file, const std::vector<Shape>& shapes, const DeviceOptions& device)
         : file_(file),
-          device_({.name = device}),
+          device_(device),
           inputs_(seeded_inputs(file.model, shapes)),
           untuned_(device_.context, file, {}),
           expected_(untuned_.run(inputs_)),
@@ -170,7 +170,8 @@ std::string Tuned::summary() const {
                        layers.size(), layers.size() == 1 ? "layer" : "layers");
 }
 
-Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher, const std::string& device) {
+Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher,
+           const DeviceOptions& device) {
     return Tuner(file, shapes, device).run(watcher);
 }
 

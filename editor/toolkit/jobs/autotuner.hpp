@@ -7,6 +7,7 @@
 
 #include "editor/toolkit/files/model_file.hpp"
 #include "editor/toolkit/jobs/progress.hpp"
+#include "editor/toolkit/running/plan_options.hpp"
 
 namespace tp::toolkit {
 
@@ -33,9 +34,9 @@ struct Tuned {
 };
 
 /// Tunes the model for these input shapes. It makes a GL context of its own current, so call it on a thread that has
-/// none. `device` is as in HeadlessOptions.
+/// none.
 Tuned tune(const ModelFile& file, const std::vector<Shape>& shapes, const Watcher& watcher,
-           const std::string& device = "");
+           const DeviceOptions& device = {});
 
 /// Throws if the file exists and is not a tuning file.
 void require_tuning_file(const std::filesystem::path& path);

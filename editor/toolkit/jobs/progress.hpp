@@ -1,9 +1,15 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include <cstdio>
 #include <functional>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 namespace tp::toolkit {
 
@@ -15,7 +21,7 @@ inline Watcher progress_bar(const char* label) {
     return [label](float share) {
         constexpr int kWidth = 40;
         const auto done = static_cast<int>(share * kWidth);
-        if (isatty(STDERR_FILENO) != 0)
+        if (isatty(fileno(stderr)) != 0)
             fmt::print(stderr, "\r{} [{:#<{}}{:<{}}]{}", label, "", done, "", kWidth - done, share < 1 ? "" : "\n");
         return true;
     };

@@ -251,9 +251,9 @@ Shrunk shrink(const Model& model, const Shrinking& shrinking, const fs::path& fo
         fail(Fault::MissingInput, "8-bit activations are calibrated on sample inputs; name a folder of them");
     if (shrinking.samples.empty()) return Shrinker(model, {}, watcher, ignore_warning).run(shrinking);
 
-    const fs::path base = fs::weakly_canonical(folder);
-    const fs::path samples = (base / path_from_utf8(shrinking.samples) / "").lexically_normal().parent_path();
     std::error_code ignored;
+    const fs::path base = real_path(folder, ignored);
+    const fs::path samples = normal_path(path_in(base, shrinking.samples) / "").parent_path();
     if (!fs::is_directory(samples, ignored))
         fail(Fault::File, "there is no folder {}; name the folder of samples", quote_path(samples));
     // Record only the folder's name. A full path would reveal the user's folders, and make the asset depend on where

@@ -1,5 +1,7 @@
 #include "editor/toolkit/program/exit_status.hpp"
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <cstdio>
 #include <new>
@@ -30,7 +32,11 @@ int run_program(const char* name, void (*body)(int, char**), int count, char** w
     std::signal(SIGXFSZ, SIG_IGN);
 #endif
     const auto report = [name](int status, const char* message, const char* advice = "") {
-        std::fprintf(stderr, "%s: %s%s\n", name, message, advice);
+        try {
+            fmt::print(stderr, "{}: {}{}\n", name, message,
+                       advice);            // Unlike fprintf, it gives Windows' console UTF-16.
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): only the status can still tell.
+        }
         return status;
     };
     try {

@@ -70,7 +70,7 @@ std::optional<tensorpass::Tokenizer> stored_tokenizer(const Model& model) {
 
 std::optional<tensorpass::Tokenizer> find_tokenizer(const Model& model, const fs::path& path) {
     if (std::optional<tensorpass::Tokenizer> stored = stored_tokenizer(model)) return stored;
-    const fs::path folder = fs::absolute(path).lexically_normal().parent_path();
+    const fs::path folder = normal_path(absolute_path(path)).parent_path();
     for (const fs::path& place : {folder, folder.filename() == "onnx" ? folder.parent_path() : folder}) {
         if (fs::exists(place / kTokenizerKey)) return tensorpass::Tokenizer(to_utf8(place / kTokenizerKey));
     }

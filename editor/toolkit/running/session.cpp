@@ -44,7 +44,9 @@ tensorpass::Context make_context(HeadlessContext& gl, const DeviceOptions& optio
 }  // namespace
 
 Device::Device(const DeviceOptions& options)
-    : gl({.device = options.name, .api = options.es ? HeadlessOptions::Api::Es : HeadlessOptions::Api::Either}),
+    : gl({.device = options.name,
+          .api = options.es ? HeadlessOptions::Api::Es : HeadlessOptions::Api::Either,
+          .hears_resets = true}),
       context(make_context(gl, options)) {}
 
 // The C++ standard fixes the engine's sequence but not a distribution's, so this uses no distribution.

@@ -203,7 +203,9 @@ void Window::begin_frame() {
     ImGui_ImplOpenGL3_NewFrame();
     if (window_ != nullptr) {
         ImGui_ImplGlfw_NewFrame();
-        glfwGetFramebufferSize(window_, &pixels_.width, &pixels_.height);
+        demo::Size pixels;
+        glfwGetFramebufferSize(window_, &pixels.width, &pixels.height);
+        if (pixels.width > 0 && pixels.height > 0) pixels_ = pixels;  // On Windows, a minimised window has none.
         deliver_events();
         // A slow frame must not make a short press look held.
         if (has_backlog()) io.DeltaTime = std::min(io.DeltaTime, 0.05F);

@@ -26,7 +26,7 @@ stage "$linux" linux-x64 '*.so'
 licensed=(libcereal-dev libfmt-dev libxxhash-dev nlohmann-json3-dev python3-glad)
 if [[ $windows ]]; then
   stage "$windows" win-x64 '*.dll'
-  licensed+=(mingw-w64-common)
+  licensed+=(libpcre2-dev libutf8proc-dev mingw-w64-common)
 fi
 for package in "${licensed[@]}"; do
   install -D -m 644 "/usr/share/doc/$package/copyright" "$staged/files/licences/$package.txt"

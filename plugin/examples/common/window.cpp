@@ -195,7 +195,7 @@ void Window::end_frame() {
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
     if (++frame_ == options_.frames && !options_.screenshot.empty()) {
         demo::save_screenshot(gl(), surface_->framebuffer(), size_, options_.screenshot);
-        std::printf("Wrote %s, drawn %s.\n", std::filesystem::absolute(options_.screenshot).c_str(),
+        std::printf("Wrote %s, drawn %s.\n", std::filesystem::absolute(options_.screenshot).string().c_str(),
                     surface_->framebuffer() == 0 ? "in a window" : "headless");
     }
     surface_->present();

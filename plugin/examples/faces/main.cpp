@@ -34,7 +34,7 @@ std::vector<fs::path> list_frames(const fs::path& input) {
     if (!fs::is_directory(input)) return {input};
     std::vector<fs::path> frames;
     for (const fs::directory_entry& entry : fs::directory_iterator(input)) {
-        if (entry.is_regular_file() && stbi_info(entry.path().c_str(), nullptr, nullptr, nullptr))
+        if (entry.is_regular_file() && stbi_info(entry.path().string().c_str(), nullptr, nullptr, nullptr))
             frames.push_back(entry);
     }
     if (frames.empty()) throw std::runtime_error("There is no picture in the folder '" + input.string() + "'.");
@@ -45,7 +45,7 @@ std::vector<fs::path> list_frames(const fs::path& input) {
 void load_picture(const demo::Gl& gl, const fs::path& path, demo::Target& picture) {
     demo::Size size;
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-        stbi_load(path.c_str(), &size.width, &size.height, nullptr, 4), stbi_image_free);
+        stbi_load(path.string().c_str(), &size.width, &size.height, nullptr, 4), stbi_image_free);
     if (!pixels)
         throw std::runtime_error("Cannot read '" + path.string() + "' as a picture: " + stbi_failure_reason() + ".");
     picture.resize(size);
@@ -144,7 +144,7 @@ void run(Options options, const std::string& landmarks, const std::string& input
         overlay.draw(picture, finder, window.size());
         window.end_frame();
     }
-    std::printf("Faces in %s: %u\n", frames[shown].c_str(), overlay.faces_drawn());
+    std::printf("Faces in %s: %u\n", frames[shown].string().c_str(), overlay.faces_drawn());
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ enum class Matches : uint8_t { Removed, Isolated, MergedWithPrevious, MergedWith
 
 Matches read_behaviour(const Part& part) {
     constexpr std::array kNames{"Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"};
-    const auto* found = std::ranges::find(kNames, part.text("behavior", "Isolated"));
+    const auto found = std::ranges::find(kNames, part.text("behavior", "Isolated"));
     if (found == kNames.end()) part.refuse("behavior");
     return static_cast<Matches>(found - kNames.begin());
 }

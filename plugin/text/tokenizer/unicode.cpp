@@ -152,7 +152,7 @@ std::string printable_to_bytes(std::string_view text) {
     std::string bytes;
     bool all_found = true;
     each_character(text, [&](int32_t character) {
-        const auto* found = std::ranges::find(kPrintable, static_cast<char32_t>(character));
+        const auto found = std::ranges::find(kPrintable, static_cast<char32_t>(character));
         all_found = all_found && found != kPrintable.end();
         bytes += static_cast<char>(found - kPrintable.begin());
     });

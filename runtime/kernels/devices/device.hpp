@@ -152,6 +152,9 @@ inline constexpr std::array kProfiles{Profile::Software, Profile::Unknown, Profi
 /// Returns a profile, less whatever a device with these limits could not run.
 Tuning tuning_of(Profile profile, const Limits& limits = {});
 
+/// Changes a tuning for SwiftShader, which is slow to compile long shaders.
+void keep_shaders_short(Tuning& tuning);
+
 /// Picks the profile of a hardware GPU by the names that its driver gives for the vendor and the renderer. An unknown
 /// GPU under OpenGL ES is taken for a mobile one.
 Profile hardware_profile(std::string_view vendor, std::string_view renderer, bool es = false);

@@ -163,9 +163,21 @@ Tuning tuning_of(Profile profile, const Limits& limits) {
     return tuning;
 }
 
+// SwiftShader's time and memory to compile grow much faster than a shader's length. With llvmpipe's tiles, or with
+// dense layers in one kernel, it takes ten times as long over a small policy.
+void keep_shaders_short(Tuning& tuning) {
+    tuning.mlp_rows = 0;
+    tuning.step_size = 128;
+    tuning.large_layer = 0;
+    for (TileTuning* tile : {&tuning.dense, &tuning.matrix, &tuning.depthwise}) {
+        tile->max_width = 4;
+        tile->max_area = 4;
+    }
+}
+
 Profile hardware_profile(std::string_view vendor, std::string_view renderer, bool es) {
     for (const std::string_view name : {renderer, vendor}) {
-        const auto* found =
+        const auto found =
             std::ranges::find_if(kMarks, [&](const auto& mark) { return name.find(mark.first) != name.npos; });
         if (found != kMarks.end()) return found->second;
     }

@@ -104,7 +104,7 @@ bool is_variant(std::string_view name) {
 }
 
 Device with_variant(Device device, std::string_view name) {
-    const auto* variant = std::ranges::find(kVariants, name, &Variant::name);
+    const auto variant = std::ranges::find(kVariants, name, &Variant::name);
     if (variant != kVariants.end()) variant->apply(device.tuning, device.limits);
     return device;
 }

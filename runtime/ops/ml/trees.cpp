@@ -87,7 +87,7 @@ Forest read_named_nodes(const Call& c, const std::string& prefix) {
     const Shape no = of_nodes("falsenodeids");
     const Shape missing = of_nodes("missing_value_tracks_true");
     for (size_t i = 0; i < modes.size(); ++i) {
-        const auto* mode = std::ranges::find(kModes, modes[i], &std::pair<std::string_view, int>::first);
+        const auto mode = std::ranges::find(kModes, modes[i], &std::pair<std::string_view, int>::first);
         if (modes[i] == "LEAF") {
             forest.add_leaf();
         } else if (mode == kModes.end()) {

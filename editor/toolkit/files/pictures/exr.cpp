@@ -33,7 +33,7 @@ std::vector<std::string> colour_channels(const std::filesystem::path& path, cons
 }
 
 Array read_pixels(const std::filesystem::path& path) {
-    Imf::InputFile file(path.c_str());
+    Imf::InputFile file(to_utf8(path).c_str());
     const Imath::Box2i window = file.header().dataWindow();
     const int64_t width = int64_t{window.max.x} - window.min.x + 1;
     const int64_t height = int64_t{window.max.y} - window.min.y + 1;

@@ -48,7 +48,7 @@ Array decode_with_stb(const std::filesystem::path& path, StbFormat format) {
     int width = 0;
     int height = 0;
     int channels = 0;
-    if (!stbi_info(path.c_str(), &width, &height, &channels)) refuse(path);
+    if (!stbi_info(to_utf8(path).c_str(), &width, &height, &channels)) refuse(path);
     // A BMP file that starts with its top row has a negative height.
     require_picture_size(path, width, std::abs(int64_t{height}));
 
