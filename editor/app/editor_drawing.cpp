@@ -139,7 +139,7 @@ void Editor::draw_welcome() {
         ui::heading("Samples", theme_.bold);
         ImGui::Separator();
         for (const Sample& sample : kSamples) {
-            const fs::path path = demo::sample_path(sample.file);
+            const fs::path path = path_from_utf8(demo::sample_path(sample.file));
             if (ui::link(sample.title)) chosen_.emplace_back([this, path] { open(path, false); });
             ui::mark(std::string("sample ") + sample.title);
             ImGui::SameLine(ui::em(8));

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, recent, sources, folde
 fs::path Settings::default_path() {
     for (const auto& [variable, below] : {std::pair("XDG_CONFIG_HOME", ""), {"APPDATA", ""}, {"HOME", ".config"}}) {
         const char* folder = std::getenv(variable);
-        if (folder != nullptr && *folder != '\0') return fs::path(folder) / below / "tensorpass" / "editor.json";
+        if (folder != nullptr && *folder != '\0') return path_from_utf8(folder) / below / "tensorpass" / "editor.json";
     }
     return {};
 }

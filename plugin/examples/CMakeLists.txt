@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-tensorpass_check_includes("${sources}" "examples;demo;headless;sound")
+tensorpass_check_includes("${sources}" "examples;demo;headless;sound;model")
 
 add_subdirectory(common)
 add_subdirectory(minimal)

@@ -24,6 +24,18 @@
  * later one. */
 #define TP_VERSION 10000
 
+/* Windows' winnt.h has a type called TP_VERSION. So that <windows.h> may follow this header, the macro is a number only
+ * before winnt.h begins and after winbase.h does. It tells by their include guards, which are defined as nothing. */
+#if defined(_WIN32) && !defined(_WINNT_)
+#undef TP_VERSION
+#define TP_VERSION TP_EXPAND_AND_JOIN(TP_VERSION_BEFORE, _WINNT_, OR, _WINBASE_)
+#define TP_EXPAND_AND_JOIN(a, b, c, d) TP_JOIN(a, b, c, d)
+#define TP_JOIN(a, b, c, d) a##b##c##d
+#define TP_VERSION_BEFORE_WINNT_OR_WINBASE_ 10000 /* Before both. */
+#define TP_VERSION_BEFOREOR_WINBASE_ TP_VERSION   /* In winnt.h, which gets the name as it is. */
+#define TP_VERSION_BEFOREOR TP_VERSION_BEFORE_WINNT_OR_WINBASE_
+#endif
+
 #if defined(__GNUC__) && !defined(_WIN32)
 #define TP_API __attribute__((visibility("default")))
 #else

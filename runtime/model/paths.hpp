@@ -5,7 +5,8 @@
 #include <string_view>
 
 // Paths that mean the same with every standard library. On Windows, GCC's takes \\server\share for a folder of the
-// current drive, and knows nothing of links. So use these in place of the std::filesystem functions that they name.
+// current drive, knows nothing of links, and in version 12 reads narrow text as Latin-1. So never make a path straight
+// from a user's text, and use these in place of the std::filesystem functions that they name.
 namespace tp {
 
 /// These convert between paths and UTF-8 text, which is how Tensorpass stores and shows paths on every system. The text

@@ -1,4 +1,9 @@
+add_library(tp_text_surface OBJECT text_surface.c)
+target_link_libraries(tp_text_surface PRIVATE tensorpass::text)
+
 tensorpass_suite(tensorpass tp_asset tp_ops)
+target_compile_definitions(test_abi PRIVATE TENSORPASS_TEXT_LIBRARY="$<TARGET_FILE:tensorpass_text>")
+add_dependencies(test_abi tp_text_surface tensorpass_text)
 target_compile_definitions(test_abi PRIVATE TENSORPASS_LIBRARY="$<TARGET_FILE:tensorpass>" TENSORPASS_VERSION="${PROJECT_VERSION}")
 
 if(TARGET tp_minimal_platform)

@@ -28,20 +28,25 @@ std::string missing(const std::string& wanted, const std::string& given) {
     return rest;
 }
 
-std::string pinned(const char* kinds) {
-    return fmt::format(R"(grep -oP '^({})\(\K\w+' tests/abi/surface.def)", kinds);
+std::string pinned(const char* kinds, const char* lists = "*surface.def") {
+    return fmt::format(R"(grep -ohP '^({})\(\K\w+' tests/abi/{})", kinds, lists);
 }
 
 }  // namespace
 
-TEST_CASE("the shared library exports the pinned functions, and nothing else") {
-    const std::string exported = "nm -D --defined-only --format=just-symbols '" TENSORPASS_LIBRARY "'";
-    CHECK(missing(exported, pinned("FUNCTION")) == "");
-    CHECK(missing(pinned("FUNCTION"), exported) == "");
+TEST_CASE("each shared library exports the pinned functions, and nothing else") {
+    for (const auto& [library, list] :
+         {std::pair(TENSORPASS_LIBRARY, "surface.def"), std::pair(TENSORPASS_TEXT_LIBRARY, "text_surface.def")}) {
+        const std::string exported = fmt::format("nm -D --defined-only --format=just-symbols '{}'", library);
+        CHECK(missing(exported, pinned("FUNCTION", list)) == "");
+        CHECK(missing(pinned("FUNCTION", list), exported) == "");
+    }
 }
 
 TEST_CASE("every function, type and value of the headers is pinned") {
-    const auto declared = [](const char* pattern) { return fmt::format("grep -ohP '{}' plugin/include/*.h", pattern); };
+    const auto declared = [](const char* pattern) {
+        return fmt::format("grep -ohP '{}' plugin/include/*.h plugin/text/include/*.h", pattern);
+    };
     CHECK(missing(declared(R"(^TP_API \w+ \K\w+)"), pinned("FUNCTION")) == "");
     CHECK(missing(declared(R"(^typedef (struct|enum) \K\w+(?= \{))"), pinned("STRUCT|ENUM")) == "");
     CHECK(missing(declared(R"(\bTP_\w+(?= = ))"), pinned("VALUE")) == "");

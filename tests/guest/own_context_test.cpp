@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Network, "an own context leaves the host's context current, an
 }
 
 TEST_CASE("a hidden context hears of a reset of the GPU, and can still be shared") {
-    const HeadlessContext context({.hears_resets = true});
+    const HeadlessContext context(HeadlessOptions{.hears_resets = true});
     const HeadlessContext second = HeadlessContext::sharing(context);
     second.make_current();
     constexpr GLenum kResetStrategy = 0x8256;

@@ -13,6 +13,7 @@
 
 #include "plugin/demo/screenshot.hpp"
 #include "plugin/headless/headless_context.hpp"
+#include "runtime/model/paths.hpp"
 
 namespace tp::example {
 
@@ -194,8 +195,9 @@ void Window::end_frame() {
     ImGui::Render();
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
     if (++frame_ == options_.frames && !options_.screenshot.empty()) {
-        demo::save_screenshot(gl(), surface_->framebuffer(), size_, options_.screenshot);
-        std::printf("Wrote %s, drawn %s.\n", std::filesystem::absolute(options_.screenshot).string().c_str(),
+        const std::filesystem::path path = absolute_path(path_from_utf8(options_.screenshot));
+        demo::save_screenshot(gl(), surface_->framebuffer(), size_, path);
+        std::printf("Wrote %s, drawn %s.\n", to_utf8(path).c_str(),
                     surface_->framebuffer() == 0 ? "in a window" : "headless");
     }
     surface_->present();

@@ -10,12 +10,14 @@
 
 #include "plugin/examples/common/window.hpp"
 #include "plugin/examples/faces/face_finder.hpp"
+#include "runtime/model/paths.hpp"
 
 namespace {
 
 using namespace tp::example;
 namespace demo = tp::demo;
 namespace fs = std::filesystem;
+using tp::to_utf8;
 
 constexpr const char* kGlsl =
 #include "faces.glsl.inc"
@@ -34,10 +36,10 @@ std::vector<fs::path> list_frames(const fs::path& input) {
     if (!fs::is_directory(input)) return {input};
     std::vector<fs::path> frames;
     for (const fs::directory_entry& entry : fs::directory_iterator(input)) {
-        if (entry.is_regular_file() && stbi_info(entry.path().string().c_str(), nullptr, nullptr, nullptr))
+        if (entry.is_regular_file() && stbi_info(to_utf8(entry.path()).c_str(), nullptr, nullptr, nullptr))
             frames.push_back(entry);
     }
-    if (frames.empty()) throw std::runtime_error("There is no picture in the folder '" + input.string() + "'.");
+    if (frames.empty()) throw std::runtime_error("There is no picture in the folder '" + to_utf8(input) + "'.");
     std::ranges::sort(frames);
     return frames;
 }
@@ -45,9 +47,9 @@ std::vector<fs::path> list_frames(const fs::path& input) {
 void load_picture(const demo::Gl& gl, const fs::path& path, demo::Target& picture) {
     demo::Size size;
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-        stbi_load(path.string().c_str(), &size.width, &size.height, nullptr, 4), stbi_image_free);
+        stbi_load(to_utf8(path).c_str(), &size.width, &size.height, nullptr, 4), stbi_image_free);
     if (!pixels)
-        throw std::runtime_error("Cannot read '" + path.string() + "' as a picture: " + stbi_failure_reason() + ".");
+        throw std::runtime_error("Cannot read '" + to_utf8(path) + "' as a picture: " + stbi_failure_reason() + ".");
     picture.resize(size);
     gl.BindTexture(GL_TEXTURE_2D, picture.texture());
     gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE, pixels.get());
@@ -126,7 +128,7 @@ void run(Options options, const std::string& landmarks, const std::string& input
     if (options.model.empty() || landmarks.empty() || input.empty())
         throw std::runtime_error(
             "Give a detector, --landmarks and --input. docs/get-started/faces.md shows how to get the models.");
-    const std::vector<fs::path> frames = list_frames(input);
+    const std::vector<fs::path> frames = list_frames(tp::path_from_utf8(input));
     options.screenshot_frames = static_cast<int>(frames.size());
     Window window(options);
     Overlay overlay(window.gl());
@@ -144,7 +146,7 @@ void run(Options options, const std::string& landmarks, const std::string& input
         overlay.draw(picture, finder, window.size());
         window.end_frame();
     }
-    std::printf("Faces in %s: %u\n", frames[shown].string().c_str(), overlay.faces_drawn());
+    std::printf("Faces in %s: %u\n", to_utf8(frames[shown]).c_str(), overlay.faces_drawn());
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include "plugin/demo/scene.hpp"
 #include "plugin/demo/screenshot.hpp"
+#include "runtime/model/paths.hpp"
 
 namespace {
 
@@ -72,7 +73,8 @@ void play(SDL_Window* window, const char* model_path, const char* screenshot) {
         gl.Clear(GL_COLOR_BUFFER_BIT);
         show(gl, small, 0, pane);
         show(gl, large, pane.width, pane);
-        if (screenshot != nullptr && frame == kScreenshotFrame) return save_screenshot(gl, 0, size, screenshot);
+        if (screenshot != nullptr && frame == kScreenshotFrame)
+            return save_screenshot(gl, 0, size, tp::path_from_utf8(screenshot));
         SDL_GL_SwapWindow(window);
     }
 }

@@ -9,6 +9,10 @@
 
 #include "platform.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
 static tp_error error;
 
 static void expect(int holds, int line) {
@@ -19,6 +23,16 @@ static void expect(int holds, int line) {
 
 #define EXPECT(condition) expect(condition, __LINE__)
 #define OK(call) EXPECT((call) == TP_OK)
+
+/* A window that does not answer would hang any program that broadcasts a message. */
+static void check_hidden_windows(void) {
+#ifdef _WIN32
+    int found = 0;
+    for (HWND window = NULL; (window = FindWindowExW(NULL, window, L"STATIC", NULL)) != NULL; ++found)
+        EXPECT(SendMessageTimeoutW(window, WM_NULL, 0, 0, SMTO_NORMAL, 60000, NULL) != 0);
+    EXPECT(found > 0);
+#endif
+}
 
 static void act(const char* path, tp_prepare_mode mode, float action[2]) {
     tp_context* context;
@@ -41,6 +55,7 @@ static void act(const char* path, tp_prepare_mode mode, float action[2]) {
     while (tp_instance_enqueue(instance, &error) == TP_NOT_READY) OK(tp_context_update(context, &error));
     OK(error.status);
     OK(tp_instance_read(instance, "action", TP_FLOAT32, action, 2 * sizeof(float), NULL, &error));
+    check_hidden_windows();
     tp_context_destroy(context);
 }
 
@@ -52,6 +67,7 @@ static void check_same(const char* path, tp_prepare_mode mode, const float expec
 
 int main(int argc, char** argv) {
     EXPECT(argc == 2);
+    EXPECT(tp_version() == TP_VERSION); /* On Windows, this comes after a type of the same name. */
     const char* path = utf8_argument(argv, 1);
     float action[2];
     act(path, TP_PREPARE_BLOCKING, action);

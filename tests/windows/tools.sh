@@ -1,0 +1,57 @@
+# shellcheck shell=bash disable=SC2154 # check.sh sources this, and sets the variables.
+# Uses the package's programs.
+
+tensorpass() { wine "$package/bin/tensorpass.exe" "$@"; }
+samples=$package/share/tensorpass/samples
+mkdir "$WINEPREFIX/drive_c/$home/modèles"
+cd "$WINEPREFIX/drive_c/$home/modèles"
+models="C:\\$home\\modèles"
+
+echo "== An asset is the same as on Linux"
+cp "$samples/upscaler_x2.onnx" .
+tensorpass import "$models\\upscaler_x2.onnx"
+cmp upscaler_x2.tpass "$samples/upscaler_x2.tpass"
+
+echo "== The examples find their samples"
+for example in crowd upscaler; do
+  wine "$package/bin/tensorpass-$example.exe" --size 320x180 --frames 3 --screenshot "$models\\$example é.png"
+  [[ -s "$example é.png" ]]
+done
+
+if [[ -d $shared/models ]]; then
+  echo "== A face is found, and shown in the editor"
+  cp "$shared/models/blazeface/model.onnx" 'détecteur 检测.onnx'
+  cp "$shared/images/astronaut.png" 'photo é.png'
+  tensorpass import "$models\\détecteur 检测.onnx" --image input:0=signed,fit=letterbox --tail ssd
+  tensorpass run 'détecteur 检测.tpass' --input "$models\\photo é.png" -o "$models\\trouvé\\ici" | tee /dev/stderr |
+    grep -qF '0.921  class 0  (45, 21) to (68, 44)'
+  [[ -s trouvé/ici/output_0.overlay.png ]]
+  wine "$package/bin/tensorpass-editor.exe" 'détecteur 检测.tpass' --input 'photo é.png' --size 1360x820 \
+    --screenshot shot.png --landmarks landmarks
+  grep -q '^first box' landmarks
+  cp shot.png "${zip%.zip}-editor.png"
+
+  tensorpass import 'détecteur 检测.onnx' -o crops.tpass --image input:0=signed,fit=letterbox --tail ssd,most=8 \
+    --tail crops,scale=1.5,points=0:1
+  tensorpass import "$shared/models/face_landmark/model.onnx" -o marks.tpass --image input_1=signed --head batch,name=faces
+  wine "$package/bin/tensorpass-faces.exe" crops.tpass --landmarks marks.tpass --input 'photo é.png' --frames 3 |
+    grep 'photo é.png: 1'
+
+  echo "== Files on a network share"
+  mkdir -p "$WINEPREFIX/dosdevices/unc/nas"
+  cp -r --no-preserve=mode "$shared/models/policy_external_data" "$WINEPREFIX/dosdevices/unc/nas/équipe"
+  share='\\nas\équipe'
+  tensorpass import "$share\\model.onnx" -o "$share\\policy.tpass" --precision float16 --samples "$share"
+  tensorpass run "$share\\policy.tpass" --input "$share\\test_data_set_0\\input_0.pb" -o "$share\\out\\put"
+  [[ -s $WINEPREFIX/dosdevices/unc/nas/équipe/out/put/output_0.npy ]]
+
+  echo "== The shared models and suites"
+  tensorpass verify "$shared"/{models,tflite-models,onnx-suite,edge-cases,reported-cases} | grep -v '^pass'
+fi
+
+echo "== The tests of the command line and of the editor, on the programs for Windows"
+cd "$scratch"
+mkdir "tests é 模型"
+export TMPDIR="$scratch/tests é 模型" TENSORPASS_PACKAGE=$package TENSORPASS_DISPLAY=$DISPLAY
+TENSORPASS_TEST_PROGRAM=$here/tensorpass "$build/tests/bin/test_cli"
+TENSORPASS_TEST_EDITOR=$here/tensorpass-editor "$build/tests/bin/test_editor" --source-file='*window_test*'
