@@ -102,7 +102,7 @@ demo::Size parse_size(const std::string& text) {
 void parse_and_run(int count, char** words) {
     Arguments arguments;
     CLI::App app("Imports a model, and shows what happens inside it while it runs.", "tensorpass-editor");
-    toolkit::set_help_style(app);
+    toolkit::set_style(app);
     app.set_version_flag("--version", "tensorpass-editor " TENSORPASS_VERSION, "Print the version and exit");
     CLI::Option* model = toolkit::add_path(app, "MODEL", "", arguments.model, "A .tpass, .onnx or .tflite file");
     app.add_option("--input", arguments.start.inputs,

@@ -329,7 +329,7 @@ void dispatch(int count, char** words) {
     Arguments arguments;
     if (count > 2) arguments.flags = fmt::format("{}", fmt::join(words + 2, words + count, " "));
     CLI::App app("Imports, inspects and runs neural networks on OpenGL 4.3 compute shaders.", "tensorpass");
-    toolkit::set_help_style(app);
+    toolkit::set_style(app);
     app.set_version_flag("--version", "tensorpass " TENSORPASS_VERSION, "Print the version and exit");
     app.require_subcommand(0, 1);
     add_commands(app, arguments);

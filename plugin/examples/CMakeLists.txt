@@ -24,7 +24,13 @@ endif()
 # eSpeak NG is under the GPL, so this example is neither installed nor packaged.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(tp_talk_libraries QUIET IMPORTED_TARGET sdl2 espeak-ng)
+# A compiler with a root of its own, such as conda-forge's, does not see the system's headers that pkg-config does.
 if(tp_talk_libraries_FOUND)
+  include(CheckIncludeFile)
+  set(CMAKE_REQUIRED_INCLUDES ${tp_talk_libraries_INCLUDE_DIRS})
+  check_include_file(espeak-ng/speak_lib.h tp_sees_espeak)
+endif()
+if(tp_talk_libraries_FOUND AND tp_sees_espeak)
   file(GLOB talk_sources CONFIGURE_DEPENDS talk/*.cpp)
   add_executable(tensorpass-talk ${talk_sources})
   target_link_libraries(tensorpass-talk PRIVATE tensorpass::text tp_example_host tp_sound tp_audio tp_json PkgConfig::tp_talk_libraries)

@@ -53,7 +53,7 @@ Native create_on(void* display, void* share, bool es, bool hears_resets) {
 
 }  // namespace
 
-const char* remedy() {
+const char* remedy(bool /*needs_es*/) {
     return "Install or update the graphics driver and its EGL library; with no GPU, install Mesa's (on Debian, "
            "libegl1, libegl-mesa0 and libgl1-mesa-dri).";
 }

@@ -57,7 +57,7 @@ HeadlessContext::HeadlessContext(const HeadlessOptions& options) {
         throw std::runtime_error("No device with " + api + " matches '" + options.device + "'. Device " + others + ".");
     throw std::runtime_error(api + " is not available: " +
                              (devices.empty() ? "no driver was found. " : "no driver offers such a context. ") +
-                             headless::remedy());
+                             headless::remedy(options.api == Api::Es));
 }
 
 HeadlessContext HeadlessContext::sharing(const HeadlessContext& other) {

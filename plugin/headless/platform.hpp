@@ -16,7 +16,7 @@ struct Native {
 };
 
 /// Says what to install when no device works.
-const char* remedy();
+const char* remedy(bool needs_es);
 
 /// Lists the devices that are worth trying, with hardware first. It is empty if there is no driver.
 std::vector<void*> devices();

@@ -102,7 +102,8 @@ HGLRC create_core(HDC device, HGLRC share, bool hears_resets) {
 
 }  // namespace
 
-const char* remedy() {
+const char* remedy(bool needs_es) {
+    if (needs_es) return "On Windows, a hidden context is always one of desktop OpenGL; try OpenGL ES on Linux.";
     return "Install the graphics driver from the GPU's maker; with no GPU, put Mesa's opengl32.dll beside the program.";
 }
 

@@ -318,7 +318,7 @@ TEST_CASE("tune adds to a file that the other commands take, and spares any othe
     CHECK(devices.size() == 2);
     CHECK(devices["another card"]["a layer"] == "direct");
     shell.succeeds("bench " + model + " --runs 1 --tuning ours.json");
-    CHECK(holds(shell.succeeds("tune " + model + " --shape observation=2x10 --gles -o ours.json"), "tune that asset"));
+    CHECK(holds(shell.succeeds("tune " + model + " --shape observation=2x10 -o ours.json"), "tune that asset"));
 }
 
 TEST_CASE("a memory limit is given with its unit") {

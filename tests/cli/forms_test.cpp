@@ -259,7 +259,7 @@ TEST_CASE_FIXTURE(Forms, "every form of sound gives the clean file's output, in 
 TEST_CASE_FIXTURE(Forms, "an oversized file is refused from its header") {
     constexpr uint64_t kGiB = uint64_t{1} << 30;
     // There is too little memory to hold any of these.
-    if (!kSanitised) environment = "ulimit -v 2000000 &&";
+    if (!kSanitised) environment = "ulimit -S -v 2000000 &&";
     identity("m.onnx", "1 n");
     write_sparse("big.npy", "", 5 * kGiB);
     write_sparse("big.csv", "1,2\n", 3 * kGiB);

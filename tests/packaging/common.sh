@@ -19,7 +19,7 @@ configure_game() {
 
 # gives_action COMMAND...: the command must print what ONNX Runtime computes for the minimal host's observation.
 gives_action() {
-  "$@" | tee /dev/stderr | grep -qF 'action: 1.0000 0.8435'
+  "$@" | tee -a /dev/stderr | grep -qF 'action: 1.0000 0.8435'
 }
 
 # play_game BUILD_FOLDER

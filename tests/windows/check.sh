@@ -2,7 +2,7 @@
 # usage: check.sh ZIP LINUX_BUILD_FOLDER SHARED_FOLDER
 # Unpacks the package for Windows into a folder that no code page can spell, and uses all of it under Wine.
 # It leaves a screenshot of the editor beside the zip.
-set -euo pipefail
+set -Eeuo pipefail
 # Wine needs a display, even for a hidden window.
 [[ ${TENSORPASS_HAS_XVFB:-} ]] || TENSORPASS_HAS_XVFB=1 exec xvfb-run -a -s '-screen 0 1440x900x24' "$0" "$@"
 zip=$(realpath -e "$1")

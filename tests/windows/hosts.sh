@@ -26,9 +26,9 @@ cp -r game/assets "$home"
 cp mingw/assets/policy.tpass "$home/política.tpass"
 gives_action wine mingw/tensorpass-minimal.exe "$home\\política.tpass"
 gives_action wine mingw/own_context.exe "$home\\política.tpass"
-wine mingw/release_tensorpass_static.exe "$home" "$home/кэш" | tee /dev/stderr | grep -q ' 0 loaded'
+wine mingw/release_tensorpass_static.exe "$home" "$home/кэш" | tee -a /dev/stderr | grep -q ' 0 loaded'
 ls "$home"/кэш/*.program >/dev/null
-wine mingw/release_tensorpass.exe "$home" "$home/кэш" | tee /dev/stderr | grep -q ': 0 programs compiled'
+wine mingw/release_tensorpass.exe "$home" "$home/кэш" | tee -a /dev/stderr | grep -q ': 0 programs compiled'
 
 echo "== A game with Microsoft's ABI and import libraries"
 cmake -S "$here/microsoft" -B microsoft -G Ninja --toolchain "$here/microsoft/clang-cl.cmake" --log-level=WARNING \

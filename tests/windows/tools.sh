@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # check.sh sources this, and sets the variables.
 # Uses the package's programs.
 
-tensorpass() { wine "$package/bin/tensorpass.exe" "$@"; }
+# The time limit is only there to end a program that has hung.
+tensorpass() { timeout 3600 wine "$package/bin/tensorpass.exe" "$@"; }
 samples=$package/share/tensorpass/samples
 mkdir "$WINEPREFIX/drive_c/$home/modèles"
 cd "$WINEPREFIX/drive_c/$home/modèles"
@@ -11,6 +12,10 @@ echo "== An asset is the same as on Linux"
 cp "$samples/upscaler_x2.onnx" .
 tensorpass import "$models\\upscaler_x2.onnx"
 cmp upscaler_x2.tpass "$samples/upscaler_x2.tpass"
+
+echo "== A driver that is too old is named as the cause"
+if MESA_GL_VERSION_OVERRIDE=3.3 tensorpass bench upscaler_x2.tpass --shape image=1x3x8x8 2>refusal; then false; fi
+grep 'Install the graphics driver' refusal
 
 echo "== The examples find their samples"
 for example in crowd upscaler; do
@@ -23,7 +28,7 @@ if [[ -d $shared/models ]]; then
   cp "$shared/models/blazeface/model.onnx" 'détecteur 检测.onnx'
   cp "$shared/images/astronaut.png" 'photo é.png'
   tensorpass import "$models\\détecteur 检测.onnx" --image input:0=signed,fit=letterbox --tail ssd
-  tensorpass run 'détecteur 检测.tpass' --input "$models\\photo é.png" -o "$models\\trouvé\\ici" | tee /dev/stderr |
+  tensorpass run 'détecteur 检测.tpass' --input "$models\\photo é.png" -o "$models\\trouvé\\ici" | tee -a /dev/stderr |
     grep -qF '0.921  class 0  (45, 21) to (68, 44)'
   [[ -s trouvé/ici/output_0.overlay.png ]]
   wine "$package/bin/tensorpass-editor.exe" 'détecteur 检测.tpass' --input 'photo é.png' --size 1360x820 \
@@ -53,5 +58,6 @@ echo "== The tests of the command line and of the editor, on the programs for Wi
 cd "$scratch"
 mkdir "tests é 模型"
 export TMPDIR="$scratch/tests é 模型" TENSORPASS_PACKAGE=$package TENSORPASS_DISPLAY=$DISPLAY
-TENSORPASS_TEST_PROGRAM=$here/tensorpass "$build/tests/bin/test_cli"
+TENSORPASS_TEST_PROGRAM=$here/tensorpass "$build/tests/bin/test_cli" --test-suite-exclude=slow \
+  --test-case-exclude='without OpenGL*,a write that fails half way*,running out of memory*' # These need Linux's limits.
 TENSORPASS_TEST_EDITOR=$here/tensorpass-editor "$build/tests/bin/test_editor" --source-file='*window_test*'

@@ -28,14 +28,15 @@ public:
     }
 };
 
-/// Sets how --help looks. Call it before adding commands, since they inherit the style.
-inline void set_help_style(CLI::App& app) {
+/// Sets how flags are written, and how --help looks. Call it before adding commands, since they inherit the style.
+inline void set_style(CLI::App& app) {
     constexpr size_t kColumnWidth = 34;
     app.formatter(std::make_shared<HelpFormatter>());
     app.get_formatter()->column_width(kColumnWidth);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app.get_formatter()->label("Positionals", "Arguments");
     app.group("Commands");
+    app.allow_windows_style_options(false);  // A path may start with a slash there too.
 }
 
 /// Adds an option that takes a path. An empty path, such as an unset shell variable gives, is a usage error.

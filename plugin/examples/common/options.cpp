@@ -28,6 +28,7 @@ demo::Size parse_size(const std::string& text) {
 int run_example(int argc, char** argv, Options options, const std::function<void(const Options&)>& example) {
     try {
         CLI::App app(options.summary, options.name);
+        app.allow_windows_style_options(false);  // A path may start with a slash there too.
         std::string size = std::to_string(options.size.width) + "x" + std::to_string(options.size.height);
         app.add_option("model", options.model, options.model_help);
         for (const Options::Flag& flag : options.flags)

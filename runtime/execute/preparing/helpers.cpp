@@ -21,7 +21,8 @@ bool SharedPrograms::try_take(size_t program) {
 }
 
 void SharedPrograms::take(size_t program) {
-    if (!try_take(program)) entries_[program].state.wait(State::Helped);
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [&] { return try_take(program); });
 }
 
 bool SharedPrograms::help(const gl::Driver& driver, gl::ProgramCache& cache) {
@@ -42,8 +43,9 @@ bool SharedPrograms::help(const gl::Driver& driver, gl::ProgramCache& cache) {
         // The thread that needs the program will try it again, and can report a failure.
         next_ = order_.size();
     }
+    const std::lock_guard lock(mutex_);
     entry.state = State::Taken;
-    entry.state.notify_all();
+    finished_.notify_all();
     return true;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <deque>
+#include <mutex>
 
 #include "runtime/compile/plan.hpp"
 #include "runtime/execute/preparing/worker.hpp"
@@ -43,6 +45,9 @@ private:
     std::vector<size_t> order_;
     /// The place in `order_` that helpers go on from. The first is left to the thread that needs the programs.
     std::atomic<size_t> next_ = 1;
+    /// These signal that a helper has finished a program. std::atomic::wait can miss that on Windows, with GCC 12.
+    std::mutex mutex_;
+    std::condition_variable finished_;
 };
 
 /// Threads that compile programs, each in a GL context of its own.
