@@ -52,7 +52,7 @@ int Process::wait() {
 
 Desktop::Desktop(const Scratch& folder)
     : folder_(folder),
-      server_("Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 1280x720x24 >display 2>/dev/null", folder) {
+      server_("Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 1440x900x24 >display 2>/dev/null", folder) {
     REQUIRE_MESSAGE(eventually([&] { return contents(folder, "display").ends_with('\n'); }), "Xvfb did not start");
     display_ = fmt::format("env -u WAYLAND_DISPLAY DISPLAY=:{}", std::stoi(folder.read("display")));
 }
@@ -95,8 +95,8 @@ void Desktop::send(const std::string& arguments, bool settle) {
 
 void Desktop::click(const std::string& name, double x, double y, bool settle) {
     const Landmark at = await(name);
-    send(fmt::format("mousemove {:.0f} {:.0f} click 1", at.left + x * (at.right - at.left),
-                     at.top + y * (at.bottom - at.top)),
+    send(fmt::format("search --onlyvisible --name Tensorpass mousemove --window %1 {:.0f} {:.0f} click 1",
+                     at.left + x * (at.right - at.left), at.top + y * (at.bottom - at.top)),
          settle);
 }
 

@@ -293,7 +293,7 @@ TEST_SUITE("slow") {
         check_step("Step 3 of 4", 0.75);
 
         // A window that is longer than the hop starts with what came before.
-        fill(desktop, "hop", "512");
+        fill(desktop, "hop", "256");
         fill(desktop, "window", "1024");
         fill(desktop, "hop", "0");
         CHECK(contains(desktop.text("stream remark"), "'hop' must be"));

@@ -58,6 +58,7 @@ echo "== The tests of the command line and of the editor, on the programs for Wi
 cd "$scratch"
 mkdir "tests é 模型"
 export TMPDIR="$scratch/tests é 模型" TENSORPASS_PACKAGE=$package TENSORPASS_DISPLAY=$DISPLAY
+# The cases that are left out set Linux's limits on the program, or hide EGL from it.
 TENSORPASS_TEST_PROGRAM=$here/tensorpass "$build/tests/bin/test_cli" --test-suite-exclude=slow \
-  --test-case-exclude='without OpenGL*,a write that fails half way*,running out of memory*' # These need Linux's limits.
+  --test-case-exclude='without OpenGL*,a write that fails half way*,running out of memory*,a failed write*'
 TENSORPASS_TEST_EDITOR=$here/tensorpass-editor "$build/tests/bin/test_editor" --source-file='*window_test*'

@@ -16,6 +16,12 @@ namespace fs = std::filesystem;
 
 constexpr size_t kLongestSuggestion = 100;
 
+/// Windows' Explorer copies a path in quotes, which no name there can hold.
+std::string without_quotes(std::string text) {
+    if (fs::path::preferred_separator != '/') std::erase(text, '"');
+    return text;
+}
+
 }  // namespace
 
 FileBrowser::FileBrowser(Theme& theme, const fs::path& folder, Request given)
@@ -63,7 +69,7 @@ void FileBrowser::enter(const fs::path& folder) {
 
 void FileBrowser::accept() {
     std::error_code ignored;
-    fs::path path = path_in(folder_, name_);
+    fs::path path = path_in(folder_, without_quotes(name_));
     wants_focus_ = true;
     if (fs::is_directory(path, ignored)) {
         name_.clear();
@@ -109,7 +115,7 @@ bool FileBrowser::draw() {
     }
     ImGui::SameLine();
     if (ui::input("folder", folder_text_, "Folder", -1, ImGuiInputTextFlags_EnterReturnsTrue))
-        enter(path_from_utf8(folder_text_));
+        enter(path_from_utf8(without_quotes(folder_text_)));
     draw_entries();
 
     if (std::exchange(wants_focus_, false)) ImGui::SetKeyboardFocusHere();
