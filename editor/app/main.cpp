@@ -77,6 +77,7 @@ void run(const Arguments& arguments) {
         settings.width = arguments.size->width;
         settings.height = arguments.size->height;
     }
+    if (arguments.screenshot.empty()) editor::system::leave_console();
     toolkit::Window window({settings.width, settings.height}, !arguments.screenshot.empty());
     Editor editor(window, settings, arguments.start);
     if (!arguments.model.empty()) editor.open(arguments.model, false);

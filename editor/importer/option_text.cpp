@@ -170,9 +170,8 @@ void rebase_paths(Fitting& fitting, const std::filesystem::path& folder) {
         const std::filesystem::path path = normal_path(absolute_path(path_from_utf8(text.substr(begin, end - begin))));
         // The file's own name stays, since it may be a link into a cache.
         std::error_code error;
-        const std::filesystem::path parent = real_path(path.parent_path(), error);
+        const std::filesystem::path way = path_from(folder, path.parent_path(), error);
         if (error) fail(Fault::File, "cannot read {}: {}; check the path", quote_path(path), error.message());
-        const std::filesystem::path way = parent.lexically_proximate(real_path(folder, error));
         text.replace(begin, end - begin, to_utf8(normal_path(way / path.filename())));
     };
     for (std::string& text : fitting.appended) rebase(text, 0, parse_appended_model(text).path.size());

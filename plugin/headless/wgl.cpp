@@ -54,7 +54,7 @@ public:
 
     ~Window() {
         group.reset();
-        if (handle != nullptr) TP_SYSTEM("user32", PostMessageW)(handle, WM_QUIT, 0, 0);
+        if (handle != nullptr) TP_SYSTEM("user32", PostThreadMessageW)(thread_id_, WM_QUIT, 0, 0);
         thread_.join();
     }
 
@@ -64,20 +64,26 @@ public:
     std::shared_ptr<ShareGroup> group;
 
 private:
+    /// No other program may close the window under its context.
+    static LRESULT CALLBACK answer(HWND window, UINT message, WPARAM first, LPARAM second) {
+        return message == WM_CLOSE ? 0 : TP_SYSTEM("user32", DefWindowProcW)(window, message, first, second);
+    }
+
     void serve(std::promise<void> made) {
         handle = TP_SYSTEM("user32", CreateWindowExW)(0, L"STATIC", L"", WS_POPUP, 0, 0, 1, 1, nullptr, nullptr,
                                                       nullptr, nullptr);
-        if (handle != nullptr) device = TP_SYSTEM("user32", GetDC)(handle);
+        if (handle == nullptr) return made.set_value();
+        TP_SYSTEM("user32", SetWindowLongPtrW)(handle, GWLP_WNDPROC, reinterpret_cast<LONG_PTR>(answer));
+        device = TP_SYSTEM("user32", GetDC)(handle);
+        thread_id_ = GetCurrentThreadId();
         made.set_value();
-        if (handle == nullptr) return;
-        // Only WM_QUIT ends the loop, so that a WM_CLOSE from elsewhere cannot take the window from its context.
-        for (MSG message; TP_SYSTEM("user32", GetMessageW)(&message, nullptr, 0, 0) > 0;) {
-            if (message.message != WM_CLOSE) TP_SYSTEM("user32", DispatchMessageW)(&message);
-        }
+        for (MSG message; TP_SYSTEM("user32", GetMessageW)(&message, nullptr, 0, 0) > 0;)
+            TP_SYSTEM("user32", DispatchMessageW)(&message);
         TP_SYSTEM("user32", ReleaseDC)(handle, device);
         TP_SYSTEM("user32", DestroyWindow)(handle);
     }
 
+    DWORD thread_id_ = 0;
     std::thread thread_;
 };
 

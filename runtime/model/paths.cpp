@@ -19,6 +19,12 @@ bool is_on_network(const fs::path& path) {
     return path.native().size() > 2 && path.native().find_first_not_of(L"/\\") == 2;
 }
 
+/// Returns the drive or the share of a real path. No ".." leads out of either.
+std::wstring volume_of(const fs::path& path) {
+    const std::wstring& name = path.native();
+    return is_on_network(path) ? name.substr(0, name.find(L'\\', name.find(L'\\', 2) + 1)) : path.root_name().native();
+}
+
 }  // namespace
 
 // Unlike the standard library, Windows replaces what is not Unicode, and does not throw.
@@ -61,7 +67,15 @@ fs::path real_path(const fs::path& path, std::error_code& error) {
 
 fs::path path_in(const fs::path& folder, std::string_view path) {
     const fs::path given = path_from_utf8(path);
-    return is_on_network(given) ? given : folder / given;
+    // Windows takes ".." as text, so the folder's links are resolved first.
+    std::error_code ignored;
+    return is_on_network(given) ? given : real_path(folder, ignored) / given;
+}
+
+fs::path path_from(const fs::path& folder, const fs::path& path, std::error_code& error) {
+    const fs::path from = real_path(folder, error);
+    const fs::path to = real_path(path, error);
+    return volume_of(from) == volume_of(to) ? to.lexically_proximate(from) : to;
 }
 #else
 fs::path path_from_utf8(std::string_view text) {
@@ -86,6 +100,10 @@ fs::path real_path(const fs::path& path, std::error_code& error) {
 
 fs::path path_in(const fs::path& folder, std::string_view path) {
     return folder / path_from_utf8(path);
+}
+
+fs::path path_from(const fs::path& folder, const fs::path& path, std::error_code& error) {
+    return fs::proximate(path, folder, error);
 }
 #endif
 

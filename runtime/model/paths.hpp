@@ -27,4 +27,8 @@ std::filesystem::path real_path(const std::filesystem::path& path, std::error_co
 /// Like `folder / path`, for a path that a user gave, which may be absolute.
 std::filesystem::path path_in(const std::filesystem::path& folder, std::string_view path);
 
+/// Like proximate(), so that path_in() leads back to `path`.
+std::filesystem::path path_from(const std::filesystem::path& folder, const std::filesystem::path& path,
+                                std::error_code& error);
+
 }  // namespace tp

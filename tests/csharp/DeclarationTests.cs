@@ -27,7 +27,6 @@ internal static class DeclarationTests
     public static void TheLibraryHasEveryDeclaredFunctionAndThePackagesVersion()
     {
         That(Context.LibraryVersion.ToString(3) == typeof(Context).Assembly.GetName().Version!.ToString(3));
-        OnlyOnLinux();
         Marshal.PrelinkAll(typeof(Context).Assembly.GetType("Tensorpass.Interop.Native", throwOnError: true)!);
     }
 }

@@ -14,7 +14,6 @@ internal static class TextTests
 
     public static void ATokenizerEncodesAndDecodes()
     {
-        OnlyOnLinux();
         using var tokenizer = new Tokenizer(Letters);
         Same(tokenizer.Encode("baéé<end>", TextOptions.Special), [3, 2, 1, 4]);
         Same(tokenizer.Encode(""), []);
@@ -24,7 +23,6 @@ internal static class TextTests
 
     public static void AGeneratorGivesTheReferenceTokensWithNoGarbage()
     {
-        OnlyOnLinux();
         using var context = new Context();
         using var model = new Model(context, Shared("llama.tpass"));
         using var generator = new Generator(model, new GeneratorOptions { Capacity = 128 });
@@ -43,7 +41,6 @@ internal static class TextTests
 
     public static void AChatEndsInOneOfItsChoices()
     {
-        OnlyOnLinux();
         using var context = new Context();
         using var model = new Model(context, Shared("llama.tpass"));
         using var tokenizer = new Tokenizer(Letters);

@@ -71,7 +71,7 @@ export LC_ALL=C.UTF-8 WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES='
 # Wine 8 crashes any .NET 8 program at its second exception, so these are the tests that throw none.
 tests=(StructsAreLaidOutAsInC AnInstanceKeepsItsContextAliveAndIsCollected OneInstanceFeedsAnotherOnTheGpu
   APolicyPreparesInTheBackgroundAndKeepsToABudget ASteadyFrameMakesNoGarbage)
-[[ ! -d $shared/models ]] || tests+=(TheMlAgentsPolicyGivesTheReferenceActions)
+[[ ! -d $shared/models ]] || tests+=(TheMlAgentsPolicyGivesTheReferenceActions AChatEndsInOneOfItsChoices)
 # Wine's server must not outlive the display.
 # shellcheck disable=SC2016 # The inner shell expands these.
 xvfb-run -a bash -c 'timeout 600 wine "$@"; status=$?; wineserver -k; wineserver -w; exit $status' - \

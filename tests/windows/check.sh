@@ -28,8 +28,13 @@ unzip -q "$zip" -d "$WINEPREFIX/drive_c/$home"
 package=$(echo "$WINEPREFIX/drive_c/$home"/tensorpass-*)
 
 echo "== Every file needs only the package's DLLs, and Windows' own"
-if x86_64-w64-mingw32-objdump -p "$package"/bin/* | sed -n 's/.*DLL Name: //p' | grep -vxFf <(ls "$package/bin") |
-  grep -vixE '(advapi32|gdi32|imm32|kernel32|msvcrt|ole32|oleaut32|shell32|user32|version|winmm)\.dll'; then false; fi
+x86_64-w64-mingw32-objdump -p "$package"/bin/* | sed -n 's/.*DLL Name: //p' | grep -vxFf <(ls "$package/bin") >needed
+if grep -vixE '(advapi32|gdi32|imm32|kernel32|msvcrt|ole32|oleaut32|shell32|user32|version|winmm)\.dll' needed; then false; fi
+
+echo "== Each library that was built has its licence"
+sed -nE 's/^ *(library|fetch) ([a-z][a-z0-9]+).*/\2/p' "$source_dir/plugin/cmake/windows/dependencies.sh" | while read -r name; do
+  grep -q "source package $name " "$package/share/doc/tensorpass/licences/$name.txt"
+done
 
 source "$here/hosts.sh"
 source "$here/tools.sh"

@@ -35,4 +35,4 @@ cmake -S "$here/microsoft" -B microsoft -G Ninja --toolchain "$here/microsoft/cl
   -DCMAKE_BUILD_TYPE=Release "${cross[0]}"
 ninja -C microsoft
 cp "$package"/bin/libtensorpass*.dll mingw/assets/policy.tpass microsoft
-(cd microsoft && wine game.exe)
+(cd microsoft && timeout 600 wine game.exe)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # check.sh sources this, and sets the variables.
+# shellcheck shell=bash disable=SC2154,SC2164 # check.sh sources this, and sets the variables and -e.
 # Uses the package's programs.
 
 # The time limit is only there to end a program that has hung.
@@ -49,9 +49,14 @@ if [[ -d $shared/models ]]; then
   tensorpass import "$share\\model.onnx" -o "$share\\policy.tpass" --precision float16 --samples "$share"
   tensorpass run "$share\\policy.tpass" --input "$share\\test_data_set_0\\input_0.pb" -o "$share\\out\\put"
   [[ -s $WINEPREFIX/dosdevices/unc/nas/équipe/out/put/output_0.npy ]]
+  printf '0.5,0,0,0,0,0,0,0,0,0,0,0,0\r\n' >"$WINEPREFIX/dosdevices/unc/nas/équipe/obs.csv"
+  cp "$shared/models/policy_external_data"/{model.onnx,policy.onnx.data} .
+  tensorpass import model.onnx --constant "obs=$share\\obs.csv" | grep -F '//nas/équipe/obs.csv'
 
   echo "== The shared models and suites"
   tensorpass verify "$shared"/{models,tflite-models,onnx-suite,edge-cases,reported-cases} | grep -v '^pass'
+else
+  echo "There are no models in $shared, so the checks that use them are skipped."
 fi
 
 echo "== The tests of the command line and of the editor, on the programs for Windows"

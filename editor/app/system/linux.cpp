@@ -41,5 +41,7 @@ void run_visibly(const std::function<void()>& body) {
     body();
 }
 
+void leave_console() {}
+
 }  // namespace tp::editor::system
 #endif

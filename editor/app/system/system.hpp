@@ -22,4 +22,7 @@ std::vector<std::filesystem::path> drives();
 /// Calls `body` so that the user sees what it prints or throws, even if the editor was started with no terminal.
 void run_visibly(const std::function<void()>& body);
 
+/// Call this before a long time on screen. On Windows, the editor would otherwise end with the console that it joined.
+void leave_console();
+
 }  // namespace tp::editor::system

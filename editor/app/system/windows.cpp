@@ -67,16 +67,20 @@ std::vector<fs::path> drives() {
 void run_visibly(const std::function<void()>& body) {
     const bool has_output = is_connected(STD_OUTPUT_HANDLE);
     const bool has_errors = is_connected(STD_ERROR_HANDLE);
-    const bool has_console = AttachConsole(ATTACH_PARENT_PROCESS) != 0;
-    const char* device = has_console ? "CONOUT$" : "NUL";
+    const char* device = AttachConsole(ATTACH_PARENT_PROCESS) != 0 ? "CONOUT$" : "NUL";
     if (!has_output) std::freopen(device, "w+", stdout);
     if (!has_errors) std::freopen(device, "w+", stderr);
     try {
         body();
     } catch (const std::exception& failure) {
+        const bool has_console = GetConsoleCP() != 0;
         if (!has_errors && !has_console) MessageBoxA(nullptr, toolkit::message_of(failure), "Tensorpass", MB_ICONERROR);
         throw;
     }
+}
+
+void leave_console() {
+    FreeConsole();
 }
 
 }  // namespace tp::editor::system

@@ -21,7 +21,8 @@ void fix_input(Model& model, std::string_view text, const std::filesystem::path&
     if (input.is_low_precision()) real.type = input.quantisation.real_type;
     const std::string_view given = text.substr(equals + 1);
     const std::filesystem::path file = path_from_utf8(given);
-    const Array values = is_array_file(file) ? read_array_for(folder / file, real) : parse_literal(given, real);
+    const Array values =
+        is_array_file(file) ? read_array_for(path_in(folder, given), real) : parse_literal(given, real);
     input.quantisation = {};
     std::erase(model.graphs[0].inputs, index);
     GraphWriter writer(model);

@@ -28,6 +28,10 @@ fetch() {
     # shellcheck disable=SC2016 # These are apt's variables.
     apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Identifier: Packages' 'Origin: Debian' |
       sort -u >"$work/sources.list"
+    if [[ ! -s $work/sources.list ]]; then
+      echo "apt knows of no Debian mirror. As root, run: apt-get update"
+      return 1
+    fi
     "${private_apt[@]}" update
     touch "$work/sources.fresh"
   fi
@@ -42,6 +46,13 @@ fetch() {
     echo
     cat source/debian/copyright
   } >"$licences/$1.txt"
+}
+
+# take_licence PACKAGE: for files that come from an installed package.
+take_licence() {
+  # shellcheck disable=SC2016 # These are dpkg's variables.
+  dpkg-query -Wf 'Taken from the Debian package ${Package} ${Version}.\n\n' "$1" |
+    cat - "/usr/share/doc/$1/copyright" >"$licences/$1.txt"
 }
 
 # step NAME COMMAND...: runs the command in an empty folder, and shows its output only if it fails.
@@ -62,8 +73,8 @@ step() {
 # with_cmake [OPTION=VALUE...]: builds and installs "source".
 with_cmake() {
   local options=(CMAKE_BUILD_TYPE=Release CMAKE_{C,CXX}_FLAGS_RELEASE='-O2 -DNDEBUG' CMAKE_INSTALL_PREFIX="$prefix"
-    CMAKE_FIND_ROOT_PATH="$prefix" CMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY
-    BUILD_SHARED_LIBS=OFF BUILD_{DOCS,EXAMPLES,PROGRAMS,TESTING}=OFF "$@")
+    CMAKE_FIND_ROOT_PATH="$prefix" CMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}"=ONLY"
+    BUILD_SHARED_LIBS=OFF BUILD_{DOCS,EXAMPLES,PROGRAMS,TESTING}"=OFF" "$@")
   cmake -S source -B build -G Ninja --toolchain "$toolchain" "${options[@]/#/-D}"
   ninja -C build install
 }
@@ -87,7 +98,7 @@ build_zlib() {
   cp "/usr/$host"/include/{zlib,zconf}.h "$prefix/include"
   cp "/usr/$host/lib/libz.a" "$prefix/lib"
   sed "s|^prefix=.*|prefix=$prefix|" "/usr/$host/lib/pkgconfig/zlib.pc" >"$prefix/lib/pkgconfig/zlib.pc"
-  cp /usr/share/doc/libz-mingw-w64/copyright "$licences/zlib.txt"
+  take_licence libz-mingw-w64
 }
 
 # The importer needs only ONNX's schema, with the full Protobuf runtime, since it walks the schema's descriptors.
@@ -97,7 +108,7 @@ build_onnx() {
   protoc --cpp_out=. onnx/onnx-ml.proto
   archive onnx_proto g++ -DNDEBUG -I. -I"$prefix/include" onnx/onnx-ml.pb.cc
   cp onnx/onnx-ml.pb.h /usr/include/onnx/onnx_pb.h "$prefix/include/onnx"
-  cp /usr/share/doc/python3-onnx/copyright "$licences/onnx.txt"
+  take_licence python3-onnx
   cat >"$prefix/lib/cmake/ONNX/ONNXConfig.cmake" <<CMAKE
 add_library(ONNX::onnx_proto INTERFACE IMPORTED)
 target_compile_definitions(ONNX::onnx_proto INTERFACE ONNX_ML)
@@ -137,7 +148,7 @@ fill_bundle() {
     /usr/share/fonts/truetype/{dejavu/DejaVuSans{,Mono}.ttf,droid/DroidSansFallbackFull.ttf}
   local name
   for name in fonts-{dejavu-core,droid-fallback,inter} gcc-mingw-w64-base mingw-w64-common; do
-    cp "/usr/share/doc/$name/copyright" "$licences/$name.txt"
+    take_licence "$name"
   done
   # Debian's licence files refer to these.
   cp /usr/share/common-licenses/{Apache-2.0,GPL-3,LGPL-2.1} "$licences"
@@ -170,4 +181,6 @@ library imath IMATH_INSTALL_PKG_CONFIG=ON PYTHON=OFF
 library openexr OPENEXR_{BUILD_TOOLS,INSTALL_EXAMPLES,INSTALL_TOOLS}=OFF OPENEXR_INSTALL_PKG_CONFIG=ON
 library protobuf protobuf_BUILD_{PROTOC_BINARIES,TESTS}=OFF protobuf_WITH_ZLIB=OFF
 step onnx build_onnx
+# pkg-config escapes the spaces of a folder only if it works that folder out by itself.
+step relocation sed -i "s|$prefix|\${pcfiledir}/../..|g" "$prefix"/lib/pkgconfig/*.pc
 step bundle fill_bundle

@@ -24,12 +24,12 @@ static void expect(int holds, int line) {
 #define EXPECT(condition) expect(condition, __LINE__)
 #define OK(call) EXPECT((call) == TP_OK)
 
-/* A window that does not answer would hang any program that broadcasts a message. */
+/* A window that does not answer would hang any program that broadcasts a message. It must not close either. */
 static void check_hidden_windows(void) {
 #ifdef _WIN32
     int found = 0;
     for (HWND window = NULL; (window = FindWindowExW(NULL, window, L"STATIC", NULL)) != NULL; ++found)
-        EXPECT(SendMessageTimeoutW(window, WM_NULL, 0, 0, SMTO_NORMAL, 60000, NULL) != 0);
+        EXPECT(SendMessageTimeoutW(window, WM_CLOSE, 0, 0, SMTO_NORMAL, 60000, NULL) != 0 && IsWindow(window));
     EXPECT(found > 0);
 #endif
 }
@@ -55,7 +55,7 @@ static void act(const char* path, tp_prepare_mode mode, float action[2]) {
     while (tp_instance_enqueue(instance, &error) == TP_NOT_READY) OK(tp_context_update(context, &error));
     OK(error.status);
     OK(tp_instance_read(instance, "action", TP_FLOAT32, action, 2 * sizeof(float), NULL, &error));
-    check_hidden_windows();
+    if (mode == TP_PREPARE_BLOCKING) check_hidden_windows(); /* The host has no window of its own yet. */
     tp_context_destroy(context);
 }
 

@@ -15,22 +15,28 @@ static tp_error error;
 /* The compiler refers to this in any file that has floats. */
 int _fltused; /* NOLINT(clang-diagnostic-reserved-identifier) */
 
-int start(void) {
-    tp_context* context;
+static int play(tp_context* context) {
     tp_model model;
     tp_instance instance;
     float action[2];
     EXPECT(tp_version() == TP_VERSION);
-    EXPECT(tp_context_create(&context_desc, &context, &error) == TP_OK);
     EXPECT(tp_model_load(context, &model_desc, &model, &error) == TP_OK);
     EXPECT(tp_instance_create(model, &instance, &error) == TP_OK);
     EXPECT(tp_instance_write(instance, "observation", TP_FLOAT32, observation, sizeof observation, &error) == TP_OK);
     EXPECT(tp_instance_enqueue(instance, &error) == TP_OK);
     EXPECT(tp_instance_read(instance, "action", TP_FLOAT32, action, sizeof action, NULL, &error) == TP_OK);
     EXPECT(action[0] > 0.9999F && action[1] > 0.8434F && action[1] < 0.8436F);
-    tp_context_destroy(context);
 
     tp_tokenizer* tokenizer;
     EXPECT(tp_tokenizer_load(&tokenizer_desc, &tokenizer, &error) == TP_ERROR_FILE);
     return 0;
+}
+
+/* Returning ends only this thread, so the context's threads must be gone by then. */
+int start(void) {
+    tp_context* context;
+    EXPECT(tp_context_create(&context_desc, &context, &error) == TP_OK);
+    const int failed_line = play(context);
+    tp_context_destroy(context);
+    return failed_line;
 }

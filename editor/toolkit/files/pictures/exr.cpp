@@ -33,7 +33,12 @@ std::vector<std::string> colour_channels(const std::filesystem::path& path, cons
 }
 
 Array read_pixels(const std::filesystem::path& path) {
+#if OPENEXR_VERSION_MAJOR * 100 + OPENEXR_VERSION_MINOR >= 303  // It would print each error before it throws.
+    const auto ignore = [](exr_const_context_t, exr_result_t, const char*) {};
+    Imf::InputFile file(to_utf8(path).c_str(), Imf::ContextInitializer().setErrorHandler(ignore));
+#else
     Imf::InputFile file(to_utf8(path).c_str());
+#endif
     const Imath::Box2i window = file.header().dataWindow();
     const int64_t width = int64_t{window.max.x} - window.min.x + 1;
     const int64_t height = int64_t{window.max.y} - window.min.y + 1;

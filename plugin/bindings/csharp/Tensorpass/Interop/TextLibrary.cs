@@ -14,7 +14,7 @@ internal static unsafe class TextLibrary
         catch (DllNotFoundException failure)
         {
             throw new PlatformNotSupportedException(
-                "Tokenizers and generators need Linux, with libpcre2-8.so.0 and libutf8proc.so.2 installed.", failure);
+                "Tokenizers and generators need libtensorpass_text, and on Linux libpcre2-8.so.0 and libutf8proc.so.2.", failure);
         }
     }
 }
