@@ -51,7 +51,7 @@ if [[ -d $shared/models ]]; then
   [[ -s $WINEPREFIX/dosdevices/unc/nas/équipe/out/put/output_0.npy ]]
   printf '0.5,0,0,0,0,0,0,0,0,0,0,0,0\r\n' >"$WINEPREFIX/dosdevices/unc/nas/équipe/obs.csv"
   cp "$shared/models/policy_external_data"/{model.onnx,policy.onnx.data} .
-  tensorpass import model.onnx --constant "obs=$share\\obs.csv" | grep -F '//nas/équipe/obs.csv'
+  tensorpass import model.onnx --constant "obs=$share\\obs.csv" | grep -F '/nas/équipe/obs.csv'
 
   echo "== The shared models and suites"
   tensorpass verify "$shared"/{models,tflite-models,onnx-suite,edge-cases,reported-cases} | grep -v '^pass'
