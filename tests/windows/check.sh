@@ -12,7 +12,7 @@ here=$(dirname "$(readlink -f "$0")")
 source "$here/../packaging/common.sh"
 
 export LC_ALL=C.UTF-8 WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
-trap 'wineserver -k || true; rm -rf "$scratch"' EXIT
+trap 'wineserver -k || true; wineserver -w; rm -rf "$scratch"' EXIT
 # The server stays up, since starting it takes longer than most commands do.
 start_wine() {
   wineserver -k || true

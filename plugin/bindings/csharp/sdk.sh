@@ -12,7 +12,7 @@ from_conda_forge() {
     exit 1
   fi
   rm -rf "${work:?}/$1"
-  micromamba create --yes --quiet --prefix "$work/$1" --override-channels --channel conda-forge "${@:2}"
+  micromamba create --yes --prefix "$work/$1" --override-channels --channel conda-forge "${@:2}" >/dev/null
   touch "$work/$1/installed"
 }
 
